@@ -1,0 +1,146 @@
+"""What a cell can hold. A number is rounded once, here, so that every format shows the same."""
+
+import math
+import re
+from dataclasses import dataclass
+
+
+from glmkit.errors import GlmkitError
+
+MISSING = "—"
+_MAX_DIGITS = 15
+
+_BREAKS = re.compile("[\t\n\r\u2028\u2029]+")
+# Controls, marks that reorder text, and code points that UTF-8 or XML cannot hold.
+_HIDDEN = re.compile(
+    r"[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
+
+
+def printable(text: str) -> str:
+    """Text on one line, with whatever could steer a terminal or a reader spelt out."""
+    if text.isprintable():
+        return text
+    return _HIDDEN.sub(lambda match: ascii(match[0])[1:-1], _BREAKS.sub(" ", text))
+
+
+@dataclass(frozen=True)
+class Number:
+    """A value at full precision (None if there is none), and how it is shown."""
+
+    value: float | None
+    text: str
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "text", printable(self.text))
+
+
+@dataclass(frozen=True)
+class Interval:
+    """Two limits: one cell on a page, two in a spreadsheet."""
+
+    low: Number
+    high: Number
+
+    @property
+    def text(self) -> str:
+        if self.low.value is None and self.high.value is None:
+            return self.low.text
+        return f"{self.low.text}, {self.high.text}"
+
+
+Cell = str | Number | Interval
+
+
+def absent(text: str = MISSING) -> Number:
+    """Words in the place of a number, such as "Reference" or "not estimable"."""
+    return Number(None, text)
+
+
+def number(value: float | None, *, digits: int = 2, ratio: bool = False) -> Number:
+    """A number with `digits` decimals, or more if it would pass for 0 (or a `ratio` for 1)."""
+    _check(digits)
+    if ratio and value is not None and round(value, digits) == 1 and abs(value - 1) > 1e-13:
+        digits = max(digits, _decimals(value - 1, figures=1))
+    return _rounded(value, digits, ratio)
+
+
+def estimate(
+    value: float | None,
+    low: float | None,
+    high: float | None,
+    *,
+    digits: int = 2,
+    ratio: bool = False,
+) -> tuple[Number, Interval]:
+    """An estimate and its interval, with enough decimals to tell the three apart."""
+    _check(digits)
+    if low is None or high is None or not 0 < high - low < math.inf:
+        return number(value, digits=digits, ratio=ratio), Interval(
+            number(low, digits=digits, ratio=ratio), number(high, digits=digits, ratio=ratio)
+        )
+    # Values that are tiny themselves get their figures from scientific notation.
+    if high - low < 2 * 10.0**-digits and max(abs(low), abs(high)) >= 1e-4:
+        digits = min(_decimals((high - low) / 2, figures=1), _MAX_DIGITS)
+    limits = Interval(_rounded(low, digits, ratio), _rounded(high, digits, ratio))
+    return _rounded(value, digits, ratio), limits
+
+
+def interval(
+    low: float | None, high: float | None, *, digits: int = 2, ratio: bool = False
+) -> Interval:
+    """An interval on its own."""
+    return estimate(None, low, high, digits=digits, ratio=ratio)[1]
+
+
+def count(value: float | None) -> Number:
+    """A whole number, grouped in thousands. A weighted count keeps its decimals."""
+    if value is None or not abs(value) < 1e15 or value != int(value):
+        return number(value)
+    return Number(int(value), f"{int(value):,}")
+
+
+def percent(share: float | None, *, digits: int = 1) -> Number:
+    """A share of 1, shown in per cent. Only all or none shows as 100% or 0%."""
+    _check(digits)
+    if share is None or not math.isfinite(share):
+        return number(share)
+    if share != 1 and round(100 * share, digits) == 100:
+        digits = max(digits, _decimals(100 * (share - 1), figures=1))
+    return Number(float(share), _rounded(100 * share, digits).text + "%")
+
+
+def p_value(value: float | None, *, digits: int = 3) -> Number:
+    """A p-value, shown as a bound when it is too near 0 or 1 for its digits."""
+    _check(digits)
+    if value is None or math.isnan(value):
+        return absent()
+    step = 10.0**-digits
+    if value < step:
+        return Number(float(value), f"<{step:.{digits}f}")
+    if value > 1 - step:
+        return Number(float(value), f">{1 - step:.{digits}f}")
+    return Number(float(value), f"{value:.{digits}f}")
+
+
+def _rounded(value: float | None, digits: int, ratio: bool = False) -> Number:
+    if value is None or math.isnan(value):
+        return absent()
+    value = float(value) + 0.0  # Turns -0.0 into 0.0.
+    size = abs(value)
+    if size == math.inf:
+        return Number(value, "∞" if value > 0 else "-∞")
+    lost = 0 < size < 10.0**-digits
+    if size >= (1e6 if ratio else 1e10) or (lost and size < 1e-4):
+        return Number(value, f"{value:.{1 if lost else 2}e}")
+    return Number(value, f"{value:.{_decimals(size, figures=2) if lost else digits}f}")
+
+
+def _decimals(value: float, *, figures: int) -> int:
+    """The decimals that show so many significant figures."""
+    return figures - 1 - int(f"{value:.{figures - 1}e}".partition("e")[2])
+
+
+def _check(digits: int) -> None:
+    if isinstance(digits, bool | float) or digits not in range(_MAX_DIGITS + 1):
+        raise GlmkitError(f"digits is {digits!r}. Give a whole number from 0 to {_MAX_DIGITS}.")

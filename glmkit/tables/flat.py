@@ -1,0 +1,91 @@
+"""A table as a plain rectangle of values: a DataFrame, or CSV."""
+
+from __future__ import annotations
+
+import csv
+import io
+import math
+import unicodedata
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from glmkit.tables import layout
+from glmkit.tables.cells import MISSING, Cell, Interval, Number
+
+if TYPE_CHECKING:
+    from glmkit.tables.table import Table
+
+
+def split_intervals(table: Table) -> Table:
+    """The same table with a column for each limit of an interval."""
+    double = [
+        any(isinstance(row.cells[j], Interval) for row in table.rows)
+        for j in range(len(table.columns))
+    ]
+    columns = [
+        replace(column, header=column.header + end)
+        for column, two in zip(table.columns, double, strict=True)
+        for end in ((" lower", " upper") if two else ("",))
+    ]
+    rows = []
+    for row in table.rows:
+        cells: list[Cell] = []
+        for cell, two in zip(row.cells, double, strict=True):
+            cells += (cell.low, cell.high) if isinstance(cell, Interval) else (cell, "")[: 1 + two]
+        rows.append(replace(row, cells=cells))
+    return replace(table, columns=columns, rows=rows)
+
+
+def headers(table: Table) -> list[str]:
+    """One header for each column, led by its spanner."""
+    return [": ".join(filter(None, (c.spanner, c.header))) for c in table.columns]
+
+
+def frame(table: Table) -> pd.DataFrame:
+    """Numbers as numbers, and NaN where a column of them has words or a blank."""
+    table = _rectangle(table)
+    columns = {}
+    for j, numeric in enumerate(layout.numeric(table)):
+        cells = [row.cells[j] for row in table.rows]
+        values = [
+            c.value if isinstance(c, Number) and c.value is not None else math.nan for c in cells
+        ]
+        columns[j] = values if numeric else cells
+    return pd.DataFrame(columns).set_axis(headers(table), axis="columns")
+
+
+def render(table: Table) -> bytes:
+    table = _rectangle(table)
+    buffer = io.StringIO()
+    writer = csv.writer(buffer)
+    writer.writerow(map(_field, headers(table)))
+    writer.writerows(map(_field, row.cells) for row in table.rows)
+    # Without the byte-order mark, Excel reads the file in the system's own code page.
+    return buffer.getvalue().encode("utf-8-sig")
+
+
+def _rectangle(table: Table) -> Table:
+    """Rows that stand alone, even when sorted: a level's label carries its factor's name."""
+    rows, group = [], ""
+    for row, opens in zip(table.rows, layout.opens_group(table), strict=True):
+        label, *rest = row.cells
+        if not row.indent:
+            group = label if isinstance(label, str) else ""
+        elif group and isinstance(label, str):
+            label = f"{group}: {label}"
+        if not (opens and group) or any(rest):
+            rows.append(replace(row, cells=[label, *rest]))
+    return split_intervals(replace(table, rows=rows))
+
+
+def _field(cell: Cell) -> str:
+    if isinstance(cell, Number) and cell.value is not None:
+        # The space stops a spreadsheet from taking the minus sign for the start of a formula.
+        return {math.inf: "Inf", -math.inf: " -Inf"}.get(cell.value, str(cell.value))
+    if not isinstance(cell, str):
+        cell = "" if cell.text == MISSING else cell.text
+    # Japanese Excel also starts a formula at the full-width forms of these signs.
+    formula = unicodedata.normalize("NFKC", cell).lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{cell}" if formula else cell

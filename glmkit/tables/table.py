@@ -1,0 +1,152 @@
+"""The table that every summary becomes."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from glmkit.errors import GlmkitError
+from glmkit.files import as_path, replacing
+from glmkit.tables import flat, html, text
+from glmkit.tables.cells import Cell, Interval, Number, printable
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# Modules by name, so that openpyxl and python-docx load only when they are used.
+_RENDERERS = {
+    ".txt": "text",
+    ".md": "markdown",
+    ".csv": "flat",
+    ".html": "html",
+    ".tex": "latex",
+    ".xlsx": "excel",
+    ".docx": "word",
+}
+
+
+@dataclass(frozen=True)
+class Column:
+    """A column's header. Neighbours with the same `spanner` share it as an upper header."""
+
+    header: str
+    spanner: str = ""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "header", printable(self.header))
+        object.__setattr__(self, "spanner", printable(self.spanner))
+
+
+@dataclass(frozen=True)
+class Row:
+    """Cells from the left; the rest are blank.
+
+    Rows with `indent` belong to the last row without it, as levels do to their factor.
+    `rule` draws a line above the row.
+    """
+
+    cells: Sequence[Cell]
+    indent: bool = False
+    rule: bool = False
+
+    def __post_init__(self) -> None:
+        cells = (c if isinstance(c, Number | Interval) else printable(c) for c in self.cells)
+        object.__setattr__(self, "cells", tuple(cells))
+
+
+@dataclass(frozen=True, repr=False)
+class Table:
+    """A table for a reader: it prints as text, shows as HTML in Jupyter, and saves by suffix."""
+
+    columns: Sequence[Column]
+    rows: Sequence[Row]
+    title: str = ""
+    notes: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        size = len(self.columns)
+        if not size or any(len(row.cells) > size for row in self.rows):
+            raise GlmkitError("A table needs at least one column, and a column for every cell.")
+        rows = (
+            replace(row, cells=(*row.cells, *[""] * blanks))
+            if (blanks := size - len(row.cells))
+            else row
+            for row in self.rows
+        )
+        object.__setattr__(self, "columns", tuple(self.columns))
+        object.__setattr__(self, "rows", tuple(rows))
+        object.__setattr__(self, "title", printable(self.title))
+        object.__setattr__(self, "notes", tuple(map(printable, self.notes)))
+
+    def __repr__(self) -> str:
+        return text.plain(self)
+
+    def _repr_html_(self) -> str:
+        return f"<style>{html.CSS}</style>\n{html.fragment(self)}"
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a .txt, .md, .csv, .html, .tex, .xlsx or .docx file."""
+        renderer = _RENDERERS.get(as_path(path).suffix.lower())
+        if renderer is None:
+            raise GlmkitError(
+                f"Cannot tell which format to write from the name {os.fspath(path)!r}. "
+                f"End it with one of {', '.join(_RENDERERS)}."
+            )
+        content = import_module(f"glmkit.tables.{renderer}").render(self)
+        with replacing(path) as file:
+            file.write(content)
+
+    def to_frame(self) -> "pd.DataFrame":
+        """The values at full precision, an interval as two columns, without title or notes."""
+        return flat.frame(self)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain data that strict JSON can hold."""
+        return {
+            "title": self.title,
+            "columns": [asdict(column) for column in self.columns],
+            "rows": [
+                {"cells": list(map(_encode, row.cells)), "indent": row.indent, "rule": row.rule}
+                for row in self.rows
+            ],
+            "notes": list(self.notes),
+        }
+
+    @classmethod
+    def from_dict(cls, data: dict[str, Any]) -> "Table":
+        """The table that `to_dict` described."""
+        try:
+            columns = [Column(**column) for column in data["columns"]]
+            rows = [
+                Row(list(map(_decode, row["cells"])), bool(row["indent"]), bool(row["rule"]))
+                for row in data["rows"]
+            ]
+            return cls(columns, rows, data["title"], data["notes"])
+        except (AttributeError, KeyError, OverflowError, TypeError, ValueError) as error:
+            raise GlmkitError(
+                f"The stored table is damaged ({error!r}). Save it again from its source."
+            ) from error
+
+
+def _encode(cell: Cell) -> Any:
+    if isinstance(cell, Interval):
+        return {"low": _encode(cell.low), "high": _encode(cell.high)}
+    if isinstance(cell, Number):
+        # Strict JSON has no infinity.
+        infinite = cell.value in (float("inf"), float("-inf"))
+        return {"value": str(cell.value) if infinite else cell.value, "text": cell.text}
+    return cell
+
+
+def _decode(data: Any) -> Cell:
+    if isinstance(data, str):
+        return data
+    if "low" in data:
+        return Interval(_decode_number(data["low"]), _decode_number(data["high"]))
+    return _decode_number(data)
+
+
+def _decode_number(data: dict[str, Any]) -> Number:
+    value = data["value"]
+    return Number(value if value is None or type(value) is int else float(value), data["text"])
