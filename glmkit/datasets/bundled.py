@@ -61,5 +61,4 @@ def read_bundled(name: str) -> pd.DataFrame:
     return pd.read_csv(
         FOLDER / BUNDLED[name].path,
         dtype={column: pd.CategoricalDtype(levels) for column, levels in factors.items()},
-        float_precision="round_trip",
     )
