@@ -4,10 +4,9 @@ import math
 import re
 from dataclasses import dataclass
 
-
 from glmkit.errors import GlmkitError
 
-MISSING = "—"
+MISSING = "-"
 _MAX_DIGITS = 15
 
 _BREAKS = re.compile("[\t\n\r\u2028\u2029]+")
@@ -60,7 +59,8 @@ def absent(text: str = MISSING) -> Number:
 def number(value: float | None, *, digits: int = 2, ratio: bool = False) -> Number:
     """A number with `digits` decimals, or more if it would pass for 0 (or a `ratio` for 1)."""
     _check(digits)
-    if ratio and value is not None and round(value, digits) == 1 and abs(value - 1) > 1e-13:
+    value = _real(value)
+    if ratio and round(value, digits) == 1 and abs(value - 1) > 1e-13:
         digits = max(digits, _decimals(value - 1, figures=1))
     return _rounded(value, digits, ratio)
 
@@ -75,7 +75,8 @@ def estimate(
 ) -> tuple[Number, Interval]:
     """An estimate and its interval, with enough decimals to tell the three apart."""
     _check(digits)
-    if low is None or high is None or not 0 < high - low < math.inf:
+    low, high = _real(low), _real(high)
+    if not 0 < high - low < math.inf:
         return number(value, digits=digits, ratio=ratio), Interval(
             number(low, digits=digits, ratio=ratio), number(high, digits=digits, ratio=ratio)
         )
@@ -83,7 +84,7 @@ def estimate(
     if high - low < 2 * 10.0**-digits and max(abs(low), abs(high)) >= 1e-4:
         digits = min(_decimals((high - low) / 2, figures=1), _MAX_DIGITS)
     limits = Interval(_rounded(low, digits, ratio), _rounded(high, digits, ratio))
-    return _rounded(value, digits, ratio), limits
+    return _rounded(_real(value), digits, ratio), limits
 
 
 def interval(
@@ -95,7 +96,8 @@ def interval(
 
 def count(value: float | None) -> Number:
     """A whole number, grouped in thousands. A weighted count keeps its decimals."""
-    if value is None or not abs(value) < 1e15 or value != int(value):
+    value = _real(value)
+    if not abs(value) < 1e15 or value != int(value):
         return number(value)
     return Number(int(value), f"{int(value):,}")
 
@@ -103,33 +105,39 @@ def count(value: float | None) -> Number:
 def percent(share: float | None, *, digits: int = 1) -> Number:
     """A share of 1, shown in per cent. Only all or none shows as 100% or 0%."""
     _check(digits)
-    if share is None or not math.isfinite(share):
+    share = _real(share)
+    if not math.isfinite(share):
         return number(share)
     if share != 1 and round(100 * share, digits) == 100:
         digits = max(digits, _decimals(100 * (share - 1), figures=1))
-    return Number(float(share), _rounded(100 * share, digits).text + "%")
+    return Number(share, _rounded(100 * share, digits).text + "%")
 
 
 def p_value(value: float | None, *, digits: int = 3) -> Number:
     """A p-value, shown as a bound when it is too near 0 or 1 for its digits."""
     _check(digits)
-    if value is None or math.isnan(value):
+    value, digits = _real(value), max(digits, 1)
+    if math.isnan(value):
         return absent()
     step = 10.0**-digits
     if value < step:
-        return Number(float(value), f"<{step:.{digits}f}")
+        return Number(value, f"<{step:.{digits}f}")
     if value > 1 - step:
-        return Number(float(value), f">{1 - step:.{digits}f}")
-    return Number(float(value), f"{value:.{digits}f}")
+        return Number(value, f">{1 - step:.{digits}f}")
+    return Number(value, f"{value:.{digits}f}")
 
 
-def _rounded(value: float | None, digits: int, ratio: bool = False) -> Number:
-    if value is None or math.isnan(value):
+def _real(value: float | None) -> float:
+    # Adding zero turns -0.0 into 0.0.
+    return math.nan if value is None else float(value) + 0.0
+
+
+def _rounded(value: float, digits: int, ratio: bool = False) -> Number:
+    if math.isnan(value):
         return absent()
-    value = float(value) + 0.0  # Turns -0.0 into 0.0.
     size = abs(value)
     if size == math.inf:
-        return Number(value, "∞" if value > 0 else "-∞")
+        return Number(value, "Inf" if value > 0 else "-Inf")
     lost = 0 < size < 10.0**-digits
     if size >= (1e6 if ratio else 1e10) or (lost and size < 1e-4):
         return Number(value, f"{value:.{1 if lost else 2}e}")

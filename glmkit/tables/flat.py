@@ -44,15 +44,12 @@ def headers(table: Table) -> list[str]:
 
 
 def frame(table: Table) -> pd.DataFrame:
-    """Numbers as numbers, and NaN where a column of them has words or a blank."""
+    """Numbers as numbers, and NaN where a column of them has none."""
     table = _rectangle(table)
-    columns = {}
-    for j, numeric in enumerate(layout.numeric(table)):
-        cells = [row.cells[j] for row in table.rows]
-        values = [
-            c.value if isinstance(c, Number) and c.value is not None else math.nan for c in cells
-        ]
-        columns[j] = values if numeric else cells
+    columns = {
+        j: [_value(row.cells[j]) if numeric else row.cells[j] for row in table.rows]
+        for j, numeric in enumerate(layout.numeric(table))
+    }
     return pd.DataFrame(columns).set_axis(headers(table), axis="columns")
 
 
@@ -78,6 +75,12 @@ def _rectangle(table: Table) -> Table:
         if not (opens and group) or any(rest):
             rows.append(replace(row, cells=[label, *rest]))
     return split_intervals(replace(table, rows=rows))
+
+
+def _value(cell: Cell) -> float | str:
+    if isinstance(cell, Number) and cell.value is not None:
+        return cell.value
+    return cell if isinstance(cell, str) and cell else math.nan
 
 
 def _field(cell: Cell) -> str:

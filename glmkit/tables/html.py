@@ -34,15 +34,15 @@ CSS = """
 .glmkit-table table .gk-rule { border-top: 1px solid currentColor; }
 .glmkit-table table .gk-group { break-after: avoid; }
 .glmkit-table table .gk-indent > :is(th, td):first-child { padding-left: 1.3em; }
-.glmkit-table table .gk-long { min-width: 9em; overflow-wrap: anywhere; }
+.glmkit-table table .gk-long { min-width: 7.5em; overflow-wrap: anywhere; }
 .glmkit-table table .gk-number { text-align: right; }
-.glmkit-table table td.gk-number { white-space: nowrap; }
+.glmkit-table table td.gk-number:not(.gk-words) { white-space: nowrap; }
 .glmkit-table table [data-pad]::after { content: attr(data-pad); visibility: hidden; }
 .glmkit-table table thead .gk-span { text-align: center; padding-bottom: 0; }
 .glmkit-table .gk-span div { border-bottom: 1px solid currentColor; padding-bottom: .3em; }
 @media (max-width: 32em) {
-  .glmkit-table { font-size: .85em; }
-  .glmkit-table table :is(th, td) { padding-inline: .4em; }
+  .glmkit-table { font-size: .8em; }
+  .glmkit-table table :is(th, td) { padding-inline: .35em; }
 }
 @media print { .glmkit-table .gk-scroll { overflow: visible; } }
 """
@@ -55,7 +55,7 @@ _PAGE = """<!DOCTYPE html>
 <title>{title}</title>
 <style>
 :root {{ color-scheme: light dark; }}
-body {{ font-family: system-ui, sans-serif; max-width: 64em; margin: auto; padding: 0 .8em; }}
+body {{ font-family: system-ui, sans-serif; max-width: 80em; margin: auto; padding: 0 .8em; }}
 body > .glmkit-table {{ margin-inline: auto; }}
 {css}</style>
 </head>
@@ -111,8 +111,9 @@ def _spanner(span: layout.Span) -> str:
 
 def _cell(cell: layout.Shown, numeric: bool, *, first: bool) -> str:
     if numeric:
+        classes = _classes(number=True, words=cell.text[:1].isalpha())
         pad = f' data-pad="{escape(cell.pad)}"' if cell.pad else ""
-        return f'<td class="gk-number"{pad}>{escape(layout.with_minus(cell.text))}</td>'
+        return f"<td{classes}{pad}>{escape(layout.typeset(cell.text))}</td>"
     rest = f"{_classes(long=layout.width(cell.text) > _LONG)}>{escape(cell.text)}"
     return f'<th scope="row"{rest}</th>' if first else f"<td{rest}</td>"
 

@@ -10,15 +10,15 @@ from typing import TYPE_CHECKING
 
 from wcwidth import wcswidth
 
-from glmkit.tables.cells import Cell, Interval
+from glmkit.tables.cells import MISSING, Cell, Interval
 
 if TYPE_CHECKING:
     from glmkit.tables.table import Table
 
 INDENT = 2
 _NARROWEST_TEXT = 16
-_AFTER_UNITS = re.compile(r"[<>-]?[\d,]+(.*)")
-_MINUS = re.compile(r"(?:^|(?<=, )|(?<=\de))-(?=[\d∞])")
+_AFTER_UNITS = re.compile(r"[<>-]?(?:[\d,]+|Inf)(.*)")
+_FIGURES = re.compile(r"(?:[-+\d.,e% ]|Inf)+")
 
 
 @dataclass(frozen=True)
@@ -43,9 +43,14 @@ def width(text: str) -> int:
     return len(text) if text.isascii() else wcswidth(text)
 
 
-def with_minus(text: str) -> str:
-    """A number's text with true minus signs, for the typeset formats."""
-    return _MINUS.sub("−", text)
+def typeset(text: str) -> str:
+    """A number's text with the true signs for minus, infinity and no value."""
+    if not _FIGURES.fullmatch(text):
+        return text
+    return ", ".join(
+        "—" if part == MISSING else part.replace("-", "−").replace("Inf", "∞")
+        for part in text.split(", ")
+    )
 
 
 def numeric(table: Table) -> list[bool]:

@@ -1,4 +1,4 @@
-"""Plain text, for a terminal."""
+"""Plain text. Its own characters are ASCII, which any terminal or log can take and line up."""
 
 from __future__ import annotations
 
@@ -29,14 +29,14 @@ def plain(table: Table) -> str:
     sizes = layout.widths(table, body, room=_ROOM, gap=len(_GAP))
     for span in spans:
         sizes[span.start] += max(0, width(span.text) - _extent(sizes[span.start : span.stop]))
-    rule = "─" * _extent(sizes)
+    rule = "-" * _extent(sizes)
     measure = min(max(len(rule), _NARROWEST_NOTE), _ROOM)
 
     lines = [*wrap(table.title, max(measure, 80)), rule] if table.title else [rule]
     if spans:
         over = [(span.text, _extent(sizes[span.start : span.stop])) for span in spans]
         lines.append(_GAP.join(_centred(text, size) for text, size in over))
-        lines.append(_GAP.join(("─" if text else " ") * size for text, size in over))
+        lines.append(_GAP.join(("-" if text else " ") * size for text, size in over))
     lines += _lines([column.header for column in table.columns], sizes, right, indent=0)
     for i, (row, cells) in enumerate(zip(table.rows, body, strict=True)):
         if row.rule or i == 0:
@@ -49,15 +49,17 @@ def plain(table: Table) -> str:
     return "\n".join(line.rstrip() for line in lines)
 
 
-def wrap(text: str, size: int) -> list[str]:
+def wrap(text: str, size: int, *, hang: str = "") -> list[str]:
     """Lines no wider than `size` in a terminal."""
-    return [text] if width(text) <= size else wcwidth.wrap(text, size)
+    return [text] if width(text) <= size else wcwidth.wrap(text, size, subsequent_indent=hang)
 
 
 def _lines(
     texts: Sequence[str], sizes: Sequence[int], right: Sequence[bool], *, indent: int
 ) -> Iterator[str]:
-    blocks = [[" " * indent + line for line in wrap(texts[0], sizes[0] - indent)]]
+    # A label's later lines hang by one place, so that they pass for neither a row nor a level.
+    label = wrap(texts[0], sizes[0] - indent, hang=" ")
+    blocks = [[" " * indent + line for line in label]]
     blocks += map(wrap, texts[1:], sizes[1:])
     for parts in zip_longest(*blocks, fillvalue=""):
         yield _GAP.join(map(justified, parts, sizes, right))
