@@ -61,7 +61,7 @@ def render(table: Table) -> bytes:
     head, rows = _head(table), _rows(table, body, wrapped, long=long)
     if long:
         package = ",longtable"
-        lines = _longtable(table, columns, font, head, rows, extent * _CHARACTER_EM)
+        lines = _longtable(table, columns, font, head, rows, (extent - len(sizes)) * _CHARACTER_EM)
     else:
         shrink = extent > _TIGHT_ROOM
         package = ",graphicx" * shrink
@@ -100,7 +100,8 @@ def _longtable(
 ) -> list[str]:
     notes = [
         # A box of no width, so that the notes cannot stretch the last column.
-        rf"\multicolumn{{{len(table.columns)}}}{{c}}{{\makebox[0pt]{{\parbox[t]{{{em:g}em}}{{%",
+        r"\addlinespace[2pt]",
+        rf"\multicolumn{{{len(table.columns)}}}{{@{{}}l}}{{\rlap{{\parbox[t]{{{em:g}em}}{{%",
         *_notes(table, font),
         r"}}} \\",
     ]

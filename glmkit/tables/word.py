@@ -22,7 +22,8 @@ from glmkit.tables.table import Table
 _MAX_COLUMNS = 63
 # In points: an A4 page, and the room that Word leaves at the two sides of a cell.
 _PAGE, _MARGIN, _PADDING = (595, 842), 72, 12
-_POINTS, _SMALLEST_POINTS = 10, 7
+_LARGER_PAGES = [(1191, 842), (1584, 842)]  # A3, and the widest that Word allows.
+_POINTS, _SMALLEST_POINTS = 10, 8
 _CHARACTER_EM = 0.54  # A little over a digit of Times New Roman, to allow for bold and capitals.
 _THIN, _THICK = 4, 10  # Eighths of a point.
 
@@ -84,17 +85,17 @@ def render(table: Table) -> bytes:
 def _fit(
     table: Table, body: Sequence[Sequence[layout.Shown]]
 ) -> tuple[tuple[int, int], int, list[float]]:
-    """The page, type size and column widths: upright if it can be, else turned, then smaller."""
+    """The page, type size and column widths: the first choice in which no number wraps."""
     turned = [(_PAGE[::-1], points) for points in range(_POINTS, _SMALLEST_POINTS - 1, -1)]
-    for page, points in [(_PAGE, _POINTS), (_PAGE, _POINTS - 1), *turned]:
+    larger = [(page, _SMALLEST_POINTS) for page in _LARGER_PAGES]
+    for page, points in [(_PAGE, _POINTS), (_PAGE, _POINTS - 1), *turned, *larger]:
         room, character = page[0] - 2 * _MARGIN, points * _CHARACTER_EM
         sizes = layout.widths(table, body, room=int((room - _PADDING) / character), gap=3)
         widths = [(size + 0.5) * character + _PADDING for size in sizes]
         if sum(widths) <= room:
-            break
-    # A narrow table gets some air; one that is still too wide wraps within its cells.
-    scale = min(1.2, room / sum(widths))
-    return page, points, [width * scale for width in widths]
+            air = min(1.2, room / sum(widths))
+            return page, points, [width * air for width in widths]
+    raise GlmkitError("The table is wider than any page in Word. Save it as .xlsx or .html.")
 
 
 def _document(page: tuple[int, int], points: int) -> Document:

@@ -108,6 +108,8 @@ def test_word_table(summary, saved):
 def test_limits_are_refused_and_nothing_is_cut(saved):
     with pytest.raises(GlmkitError, match="Word allows 63"):
         saved(Table([Column("a")] * 64, []), ".docx")
+    with pytest.raises(GlmkitError, match="wider than any page"):
+        saved(Table([Column("a")] * 60, [Row([number(12345.6)] * 60)]), ".docx")
     with pytest.raises(GlmkitError, match="32,767"):
         saved(Table([Column("a" * 40_000)], []), ".xlsx")
 
