@@ -1,0 +1,237 @@
+"""Blocks of rows, and products with a choice of their columns."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.linalg.blas import dtrsm
+
+from glmkit.engine.arrays import Arrays, Floats, Indicators, Indices, Part, width_of
+
+# Counting beats a dense product only for several levels, and enough rows to repay the calls.
+_FEWEST_COUNTED_LEVELS = 4
+_FEWEST_COUNTED_CELLS = 100_000
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Which design columns every block holds as dense numbers, and which as factor codes."""
+
+    width: int
+    dense_columns: Indices
+    dense_sources: tuple[tuple[int, int], ...]  # (part, code), with code 0 for a plain part
+    coded: tuple[tuple[int, range], ...]  # (part, its design columns)
+
+    @classmethod
+    def of(cls, parts: Sequence[Part], row_count: int) -> Layout:
+        sources: list[tuple[int, int]] = []
+        dense: list[int] = []
+        coded = []
+        start = 0
+        for number, part in enumerate(parts):
+            width = width_of(part)
+            if width >= _FEWEST_COUNTED_LEVELS and row_count * width**2 >= _FEWEST_COUNTED_CELLS:
+                coded.append((number, range(start, start + width)))
+            else:
+                codes = range(1, width + 1) if isinstance(part, Indicators) else (0,)
+                sources += [(number, code) for code in codes]
+                dense += range(start, start + width)
+            start += width
+        return cls(start, np.array(dense, dtype=np.intp), tuple(sources), tuple(coded))
+
+    def choose(self, columns: Indices) -> Columns:
+        """Plan products with these design columns, which must be in ascending order."""
+        if not self.coded:
+            rows = None if len(columns) == self.width else columns
+            return Columns(columns, rows, slice(None), ())
+        position = np.full(self.width, -1)
+        position[columns] = np.arange(len(columns))
+        rows = np.flatnonzero(position[self.dense_columns] >= 0)
+        factors = []
+        for part, span in self.coded:
+            at = position[span.start : span.stop]
+            if (used := np.flatnonzero(at >= 0)).size:
+                factors.append(_Levels(part, used + 1, at[used]))
+        every_row = len(rows) == len(self.dense_columns)
+        dense_at = position[self.dense_columns[rows]]
+        return Columns(columns, None if every_row else rows, dense_at, tuple(factors))
+
+
+class Block:
+    """A few thousand rows. Packing them costs a copy, and repays it over many passes."""
+
+    def __init__(self, arrays: Arrays, layout: Layout, *, packed: bool) -> None:
+        self.y = arrays.y
+        self.weights = arrays.weights
+        self.offset = arrays.offset
+        self.trials = arrays.trials
+        self._parts = arrays.parts
+        self._layout = layout
+        self._packed = self._gather(layout.dense_sources) if packed else None
+        self._factors = {part: self._widen(part) for part, _ in layout.coded} if packed else {}
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    @cached_property
+    def log_y(self) -> Floats:
+        """The response's logarithm, or 0 where it is 0."""
+        return np.log(self.y + (self.y == 0))
+
+    @cached_property
+    def entropy(self) -> Floats | None:
+        """The least binomial loss of each proportion, or None if all are 0 or 1."""
+        y, rest = self.y, 1 - self.y
+        if not y @ rest:
+            return None
+        return -y * self.log_y - rest * np.log(rest + (rest == 0))
+
+    @cached_property
+    def tally(self) -> tuple[Floats, Floats]:
+        """The response's distinct values in ascending order, and the weight of each."""
+        values, which = np.unique(self.y, return_inverse=True)
+        return values, np.bincount(which, self.weights).astype(np.float64)
+
+    def dense(self, rows: Indices | None) -> Floats:
+        """Dense columns, each laid out as a row, so that a choice of them is a quick copy."""
+        if self._packed is not None:
+            return self._packed if rows is None else self._packed.take(rows, axis=0)
+        sources = self._layout.dense_sources
+        return self._gather(sources if rows is None else [sources[row] for row in rows])
+
+    def factor(self, part: int) -> Indicators:
+        return self._factors.get(part) or self._widen(part)
+
+    def _widen(self, part: int) -> Indicators:
+        factor = self._parts[part]
+        assert isinstance(factor, Indicators)
+        return replace(factor, codes=factor.codes.astype(np.intp, copy=False))
+
+    def _gather(self, sources: Sequence[tuple[int, int]]) -> Floats:
+        columns = [_column(self._parts[part], code) for part, code in sources]
+        if not columns:
+            return np.empty((0, len(self)))
+        return np.concatenate(columns, dtype=np.float64).reshape(len(columns), len(self))
+
+
+def _column(part: Part, code: int) -> NDArray[Any]:
+    if not isinstance(part, Indicators):
+        return part
+    return part.codes == code if part.values is None else (part.codes == code) * part.values
+
+
+@dataclass(frozen=True)
+class _Levels:
+    part: int
+    codes: Indices
+    at: Indices
+
+
+@dataclass(frozen=True)
+class Columns:
+    """Some design columns. With a triangular `whitener` R, they stand for X R⁻¹ instead of X."""
+
+    numbers: Indices
+    dense_rows: Indices | None
+    dense_at: Indices | slice
+    factors: tuple[_Levels, ...]
+    whitener: Floats | None = None
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def of(self, block: Block) -> Matrix:
+        factors = [(block.factor(levels.part), levels) for levels in self.factors]
+        matrix = Matrix(len(self), block.dense(self.dense_rows), self.dense_at, factors)
+        if self.whitener is None:
+            return matrix
+        white = dtrsm(1.0, self.whitener, matrix.transposed().T, side=1).T
+        return Matrix(len(self), white, slice(None), [])
+
+
+@dataclass(slots=True)
+class Matrix:
+    """The matrix X of one block's rows and some columns. The last axis is the one multiplied."""
+
+    width: int
+    dense: Floats
+    dense_at: Indices | slice
+    factors: list[tuple[Indicators, _Levels]]
+
+    def times(self, coefficients: Floats) -> Floats:
+        """X b."""
+        product = np.dot(coefficients[..., self.dense_at], self.dense)
+        for factor, levels in self.factors:
+            effects = np.zeros((*coefficients.shape[:-1], factor.width + 1))
+            effects[..., levels.codes] = coefficients[..., levels.at]
+            product += _scaled(effects.take(factor.codes, axis=-1, mode="clip"), factor.values)
+        return product
+
+    def transposed_times(self, values: Floats) -> Floats:
+        """X' v."""
+        dense = np.dot(values, self.dense.T)
+        if not self.factors:
+            return dense
+        product = np.empty((*values.shape[:-1], self.width))
+        product[..., self.dense_at] = dense
+        for factor, levels in self.factors:
+            product[..., levels.at] = _level_sums(factor, values)[..., levels.codes]
+        return product
+
+    def gram(self, weights: Floats | None) -> Floats:
+        """X' W X, for weights that are not negative."""
+        rooted = self.dense if weights is None else self.dense * np.sqrt(weights)
+        dense = np.dot(rooted, rooted.T)
+        if not self.factors:
+            return dense
+        gram = np.zeros((self.width, self.width))
+        gram[np.ix_(self.dense_at, self.dense_at)] = dense  # type: ignore[arg-type]
+        weighted = _scaled(self.dense, weights)
+        for number, (factor, levels) in enumerate(self.factors):
+            sums = _level_sums(factor, weighted)[:, levels.codes]
+            _set_pair(gram, self.dense_at, levels.at, sums)  # type: ignore[arg-type]
+            own = _scaled(weights, factor.values)
+            squares = np.bincount(factor.codes, _scaled(own, factor.values), factor.width + 1)
+            gram[levels.at, levels.at] = squares[levels.codes]
+            for other, its in self.factors[:number]:
+                shape = (other.width + 1, factor.width + 1)
+                cells = other.codes * shape[1] + factor.codes
+                table = np.bincount(cells, _scaled(own, other.values), shape[0] * shape[1])
+                _set_pair(gram, its.at, levels.at, table.reshape(shape)[its.codes][:, levels.codes])
+        return gram
+
+    def transposed(self) -> Floats:
+        """X' as a dense array."""
+        return self.times(np.eye(self.width)) if self.factors else self.dense
+
+    def extremes(self) -> Floats:
+        """Upper limits on each column's values (first row) and on their negatives (second)."""
+        limits = np.empty((2, self.width))
+        limits[:, self.dense_at] = self.dense.max(axis=1), -self.dense.min(axis=1)
+        for factor, levels in self.factors:
+            values = np.ones(1) if factor.values is None else factor.values
+            limits[:, levels.at] = [[values.max(initial=0)], [-values.min(initial=0)]]
+        return limits
+
+
+def _scaled(values: Any, factor: Floats | None) -> Any:
+    """The product of two arrays, either of which may be None for ones."""
+    if factor is None:
+        return values
+    return factor if values is None else values * factor
+
+
+def _level_sums(factor: Indicators, values: Floats) -> Floats:
+    rows = _scaled(values, factor.values).reshape(-1, len(factor.codes))
+    sums = [np.bincount(factor.codes, row, factor.width + 1) for row in rows]
+    return np.reshape(sums, (*values.shape[:-1], factor.width + 1))
+
+
+def _set_pair(gram: Floats, rows: Indices, columns: Indices, values: Floats) -> None:
+    gram[rows[:, None], columns] = values
+    gram[columns[:, None], rows] = values.T

@@ -1,0 +1,41 @@
+"""Families: a distribution with a link."""
+
+from glmkit.engine.families.base import Family, Totals
+from glmkit.engine.families.binomial import Binomial, CLogLog, Logit, Probit
+from glmkit.engine.families.classes import Classes, Multinomial, OneVsRest
+from glmkit.engine.families.continuous import (
+    Gamma,
+    GammaInverse,
+    GammaLog,
+    Gaussian,
+    LeastSquares,
+)
+from glmkit.engine.families.counts import NegativeBinomial, Poisson, PoissonLog
+
+__all__ = [
+    "Classes",
+    "Family",
+    "LeastSquares",
+    "Multinomial",
+    "NegativeBinomial",
+    "Totals",
+    "family_named",
+]
+
+# For each distribution: its general form, and the links that have a form of their own.
+_FORMS: dict[str, tuple[type[Family], dict[str, type[Family]]]] = {
+    "gaussian": (Gaussian, {"identity": LeastSquares}),
+    "gamma": (Gamma, {"inverse": GammaInverse, "log": GammaLog}),
+    "binomial": (Binomial, {"logit": Logit, "probit": Probit, "cloglog": CLogLog}),
+    "poisson": (Poisson, {"log": PoissonLog}),
+    "negative-binomial": (NegativeBinomial, {}),
+}
+_CLASS_FORMS = {"multinomial": Multinomial, "one-vs-rest": OneVsRest}
+
+
+def family_named(name: str, link: str, classes: int = 0) -> Family:
+    """A quasi family is fitted as its namesake is."""
+    if name in _CLASS_FORMS:
+        return _CLASS_FORMS[name](link, classes)
+    general, special = _FORMS[name.removeprefix("quasi-")]
+    return special.get(link, general)(link)

@@ -1,0 +1,96 @@
+"""Families for several classes. Their predictors form an array with a row for each."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from itertools import combinations_with_replacement
+from typing import Any
+
+import numpy as np
+
+from glmkit.engine.arrays import Floats
+from glmkit.engine.blocks import Block
+from glmkit.engine.families.base import LOWEST_ETA, Family, Local
+from glmkit.engine.families.binomial import logistic_local
+
+
+@dataclass(frozen=True)
+class Classes(Family):
+    classes: int = 3
+
+    def local(self, eta: Floats, block: Block) -> Local:
+        local, weights = self.unweighted(eta, block), block.weights
+        if weights is None:
+            return local
+        curvature = {pair: values * weights for pair, values in local.curvature.items()}
+        return Local(local.loss * weights, local.slope * weights, curvature)
+
+    def constant(self, block: Block) -> float:
+        return 0.0
+
+    def members(self, block: Block) -> Floats:
+        """1 where a row belongs to a class, with a row for each class."""
+        return (block.y == np.arange(self.classes)[:, None]).astype(np.float64)
+
+
+class Multinomial(Classes):
+    """Log odds of each class against the first."""
+
+    # A probability's relative change is a difference of two of the predictors' moves.
+    steepness = 2.0
+
+    @property
+    def predictors(self) -> int:
+        return self.classes - 1
+
+    def mean(self, eta: Floats) -> Floats:
+        return self._softmax(eta)[0]
+
+    def unweighted(self, eta: Floats, block: Block) -> Local:
+        mu, log_total = self._softmax(eta)
+        members = self.members(block)[1:]
+        loss = log_total - np.einsum("kn,kn->n", members, eta)
+        return Local(loss, members - mu[1:], self._curvature(mu))
+
+    def unsettled(self, eta: Floats, block: Block, negligible: float) -> Any:
+        weights = 1.0 if block.weights is None else block.weights
+        possible = (self.mean(eta) * weights > negligible) | (self.members(block) > 0)
+        return self._curvature(possible / possible.sum(axis=0))
+
+    def _softmax(self, eta: Floats) -> tuple[Floats, Floats]:
+        top = eta.max(axis=0, initial=0)
+        odds = np.exp(np.maximum(np.vstack([-top, eta - top]), LOWEST_ETA))
+        total = odds.sum(axis=0)
+        return odds / total, top + np.log(total)
+
+    def _curvature(self, mu: Floats) -> dict[tuple[int, int], Floats]:
+        pairs = combinations_with_replacement(range(self.predictors), 2)
+        return {(j, k): mu[j + 1] * ((j == k) - mu[k + 1]) for j, k in pairs}
+
+
+class OneVsRest(Classes):
+    """A logistic regression for each class. Its probabilities are scaled to add up to one."""
+
+    steepness = 1.0
+
+    @property
+    def predictors(self) -> int:
+        return self.classes
+
+    def mean(self, eta: Floats) -> Floats:
+        each = super().mean(eta)
+        return each / each.sum(axis=0)
+
+    def unweighted(self, eta: Floats, block: Block) -> Local:
+        loss, slope, curvature = logistic_local(eta, self.members(block))
+        return Local(loss.sum(axis=0), slope, _by_class(curvature))
+
+    def unsettled(self, eta: Floats, block: Block, negligible: float) -> Any:
+        weights = 1.0 if block.weights is None else block.weights
+        return _by_class(
+            1.0 * (logistic_local(eta, self.members(block)).loss * weights > negligible)
+        )
+
+
+def _by_class(curvature: Floats) -> dict[tuple[int, int], Floats]:
+    return {(k, k): values for k, values in enumerate(curvature)}

@@ -1,0 +1,113 @@
+"""The one solver: Newton's method with a line search, for any objective."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from glmkit.engine import linalg
+from glmkit.engine.arrays import Floats
+from glmkit.engine.jobs import Job
+from glmkit.engine.objective import Objective, Point
+
+_MOST_ITERATIONS = 300
+_MOST_CUTS = 70
+
+
+@dataclass(frozen=True)
+class Accuracy:
+    """How small the predicted gain of a further step must be."""
+
+    resolution: float  # a gain too small to matter, even near a perfect fit
+    exact: bool  # go on until the coefficients are right too, and not only the deviance
+
+    def negligible(self, value: float) -> float:
+        return 1e-13 * abs(value) + self.resolution
+
+    def goal(self, value: float) -> float:
+        return 1e-17 * abs(value) if self.exact else self.negligible(value)
+
+
+class Iterate(NamedTuple):
+    """A point with its own Hessian, the Newton step from it, and that step's predicted gain."""
+
+    point: Point
+    step: Floats
+    gain: float
+    number: int
+    converged: bool = True
+
+
+def minimise(
+    objective: Objective,
+    point: Point,
+    accuracy: Accuracy,
+    *,
+    enough: Callable[[Iterate], bool] | None = None,
+    borrowed: Floats | None = None,
+) -> Job[Iterate]:
+    """Descend from `point` until converged, or until the caller has seen `enough`.
+
+    A `borrowed` Hessian, from a nearby problem, stands in for the costly true one while it gives
+    quick progress. Only the true one can end the descent.
+    """
+    hessian = borrowed if point.hessian is None else point.hessian
+    previous = np.inf
+    for number in range(_MOST_ITERATIONS):
+        assert hessian is not None
+        step = linalg.solve(linalg.cholesky(hessian), point.gradient)
+        gain = float(point.gradient @ step)
+        iterate = Iterate(point, step, gain, number)
+        rate = gain / previous if previous else 1.0
+        negligible, goal = accuracy.negligible(point.value), accuracy.goal(point.value)
+        own = point.hessian is not None
+        # Separation and rounding both show as slow progress on a negligible gain.
+        finished = gain <= goal or (gain <= negligible and rate > 0.25)
+        if own and (finished or (enough is not None and enough(iterate))):
+            return iterate
+        if own and 0.3 < rate < 0.45 and gain > negligible:
+            # On an exponential tail each step gains a share 1 - 1/e of what is left. Go faster.
+            step = 3 * step
+        refresh = borrowed is None or rate > 0.1 or gain * max(rate, 1e-4) <= goal
+        trial = yield from _line_search(objective, point, step, refresh, negligible)
+        if trial is None:
+            if own:
+                return iterate._replace(converged=gain <= 1e4 * negligible)
+            trial = yield from objective(point.beta, True)
+        hessian = _secant_update(hessian, point, trial) if trial.hessian is None else trial.hessian
+        point, previous = trial, gain
+    return iterate._replace(converged=own and gain <= negligible)
+
+
+def _line_search(
+    objective: Objective, point: Point, step: Floats, hessian: bool, negligible: float
+) -> Job[Point | None]:
+    for _ in range(_MOST_CUTS):
+        slope = float(point.gradient @ step)
+        trial = yield from objective(point.beta + step, hessian)
+        rise = trial.value - point.value
+        if np.isfinite(rise) and np.isfinite(trial.gradient).all():
+            # Near the minimum, rounding hides a fall in value but not a fall in slope.
+            flatter = abs(trial.gradient @ step) <= slope / 2
+            if rise <= -1e-3 * slope or (flatter and rise <= 1e4 * negligible):
+                return trial
+            share = max(slope / (rise + 2 * slope), 0.1)  # to the bottom of a parabola
+        else:
+            share = 0.3
+        step = step * min(share, 0.5)
+        if not slope * share > 1e-3 * negligible:
+            break
+    return None
+
+
+def _secant_update(hessian: Floats, old: Point, new: Point) -> Floats:
+    """The BFGS formula."""
+    step, change = new.beta - old.beta, old.gradient - new.gradient
+    image = hessian @ step
+    observed, assumed = change @ step, image @ step
+    if not 0.1 * assumed < observed < 10 * assumed:
+        return hessian
+    return hessian + np.outer(change, change / observed) - np.outer(image, image / assumed)

@@ -1,0 +1,185 @@
+"""Rows with a family, and how to fit any choice of their columns."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from glmkit.engine import linalg
+from glmkit.engine.arrays import Arrays, Floats, Indices
+from glmkit.engine.blocks import Block, Columns
+from glmkit.engine.families import Family, LeastSquares, NegativeBinomial, Totals
+from glmkit.engine.families.base import totals_of
+from glmkit.engine.families.links import LINKS
+from glmkit.engine.jobs import Job, read, together
+from glmkit.engine.newton import Accuracy, Iterate, minimise
+from glmkit.engine.objective import Deviance, Objective, Point, coefficient_numbers
+from glmkit.engine.root import Root, find_root
+from glmkit.engine.rows import LocalRows, Rows
+from glmkit.engine.theta import JointLikelihood
+from glmkit.errors import GlmkitError
+
+
+class ConvergenceError(GlmkitError):
+    """No maximum of the likelihood was found."""
+
+
+@dataclass(frozen=True)
+class Guess:
+    """Coefficients for every column of the design, with zeros for those not in the model."""
+
+    coefficients: Floats
+    theta: float | None = None
+
+
+@dataclass(frozen=True)
+class Problem:
+    rows: Rows
+    family: Family
+    totals: Totals
+    root: Root
+
+    @classmethod
+    def of(cls, rows: Rows, family: Family, *, root: Root | None = None) -> Problem:
+        jobs: list[Job] = [read(partial(totals_of, family))]
+        if root is None:
+            with_response = isinstance(family, LeastSquares)
+            jobs.append(find_root(rows.layout, rows.count, with_response=with_response))
+        totals, *found = rows.run(together(jobs))
+        return cls(rows, family, Totals(*totals), root or found[0])
+
+    def compressed(self) -> Problem:
+        """For least squares: a few rows that give every model the same fit as all the rows do."""
+        *parts, response = self.root.factor.T
+        return replace(self, rows=LocalRows(Arrays(tuple(parts), response.copy()), packed=True))
+
+    @property
+    def size(self) -> int:
+        """The number of coefficients of the whole design."""
+        return self.rows.layout.width * self.family.predictors
+
+    def accuracy(self, *, exact: bool) -> Accuracy:
+        return Accuracy(self.family.resolution(self.totals), exact)
+
+    def model(self, basis: Indices) -> Submodel:
+        return Submodel(self, self.root.choose(self.rows.layout, basis))
+
+
+@dataclass(frozen=True)
+class Submodel:
+    """Some columns of a problem. The solver sees them whitened if need be, and with log(theta)."""
+
+    problem: Problem
+    columns: Columns
+
+    @property
+    def estimates_theta(self) -> bool:
+        return isinstance(self.problem.family, NegativeBinomial)
+
+    def objective(self) -> Objective:
+        family, columns = self.problem.family, self.columns
+        if isinstance(family, NegativeBinomial):
+            return JointLikelihood(family, columns)
+        if not isinstance(family, LeastSquares):
+            return Deviance(family, columns)
+        if columns.whitener is not None:
+            return Deviance(family, columns, np.eye(len(columns)))
+        factor = self.problem.root.factor[:, columns.numbers]
+        return Deviance(family, columns, factor.T @ factor)
+
+    def beta_of(self, guess: Guess) -> Floats:
+        family, whitener = self.problem.family, self.columns.whitener
+        beta = guess.coefficients[coefficient_numbers(self.columns.numbers, family)]
+        if whitener is not None:
+            beta = (whitener @ beta.reshape(len(whitener), -1)).ravel()
+        return self._with_theta(beta, guess.theta)
+
+    def guess_of(self, beta: Floats) -> Guess:
+        theta = None
+        if self.estimates_theta:
+            beta, theta = beta[:-1], float(np.exp(beta[-1]))
+        coefficients = np.zeros(self.problem.size)
+        where = coefficient_numbers(self.columns.numbers, self.problem.family)
+        coefficients[where] = self.unwhiten(beta)
+        return Guess(coefficients, theta)
+
+    def unwhiten(self, values: Floats) -> Floats:
+        """From the solver's coordinates to the design's, along the first axis."""
+        whitener = self.columns.whitener
+        if whitener is None or not values.size:
+            return values
+        return linalg.back_solve(whitener, values.reshape(len(whitener), -1)).reshape(values.shape)
+
+    def solve(
+        self,
+        accuracy: Accuracy,
+        guesses: Sequence[Guess] = (),
+        *,
+        ceiling: float = np.inf,
+        objective: Objective | None = None,
+        enough: Callable[[Iterate], bool] | None = None,
+        borrowed: Floats | None = None,
+    ) -> Job[Iterate]:
+        """Minimise from the first guess whose value is under `ceiling`, or else from nothing."""
+        objective = objective or self.objective()
+        if isinstance(self.problem.family, LeastSquares):
+            # Each step is exact but for rounding, so steps go on only while they still help.
+            accuracy = replace(accuracy, resolution=np.inf, exact=True)
+        for guess in guesses:
+            point = yield from objective(self.beta_of(guess), borrowed is None)
+            if point.value < ceiling:
+                end = yield from minimise(
+                    objective, point, accuracy, enough=enough, borrowed=borrowed
+                )
+                if end.converged:
+                    return end
+                break
+        point = yield from self.cold_start(objective)
+        end = yield from minimise(objective, point, accuracy, enough=enough)
+        if not end.converged:
+            raise ConvergenceError(
+                f"The fit did not converge with the {self.problem.family.link} link. Look for "
+                "extreme values in the data, or try the family's default link."
+            )
+        return end
+
+    def cold_start(self, objective: Objective) -> Job[Point]:
+        """Aim at means halfway between the responses and their average, or else at the average."""
+        family, totals = self.problem.family, self.problem.totals
+        for share in (0.5, 0.0):
+            beta = np.zeros(len(self.columns) * family.predictors)
+            if family.predictors == 1:
+                average = totals.response / totals.weight
+                aim = partial(_aim, family, self.columns, share, average)
+                gram, products = yield from read(aim)
+                beta = linalg.solve(linalg.cholesky(gram), products)
+            point = yield from objective(self._with_theta(beta, None), True)
+            if np.isfinite(point.value):
+                return point
+        raise ConvergenceError(
+            f"No coefficients were found that keep every mean in range under the {family.link} "
+            "link. Add an intercept, check the offset, or try the family's default link."
+        )
+
+    def _with_theta(self, beta: Floats, theta: float | None) -> Floats:
+        if not self.estimates_theta:
+            return beta
+        # The likelihood is flat where theta is huge, so a start there would never move.
+        totals = self.problem.totals
+        highest = 100 * max(totals.response / totals.weight, 1)
+        return np.append(beta, np.log(min(theta or 1.0, highest)))
+
+
+def _aim(
+    family: Family, columns: Columns, share: float, average: float, block: Block
+) -> tuple[Floats, Floats]:
+    matrix = columns.of(block)
+    eta = LINKS[family.link].predictor(average + share * (block.y - average))
+    weights = family.information(eta, block)
+    target = weights * (eta if block.offset is None else eta - block.offset)
+    if share:
+        target += family.local(eta, block).slope
+    return matrix.gram(weights), matrix.transposed_times(target)

@@ -1,0 +1,134 @@
+"""A square root of X'WX, which knows the rank and conditioning of every choice of columns."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+
+import numpy as np
+from scipy.linalg.lapack import dpotrf
+
+from glmkit.engine import linalg
+from glmkit.engine.arrays import Floats, Indices
+from glmkit.engine.blocks import Block, Columns, Layout, Matrix
+from glmkit.engine.jobs import Job, Triangle, read
+from glmkit.errors import GlmkitError
+
+
+@dataclass(frozen=True)
+class Root:
+    """A short matrix F with F'F = X'WX for the prior weights, to the accuracy of a QR factor."""
+
+    factor: Floats
+    plain: bool  # of full rank and well conditioned, as every choice of its columns then is
+
+    @cached_property
+    def norms(self) -> Floats:
+        return linalg.column_norms(self.factor)
+
+    def basis(self, columns: Indices) -> Indices:
+        """Those of the columns that are not aliased with earlier ones."""
+        if self.plain:
+            return columns
+        return columns[linalg.independent(self.factor[:, columns], self.norms[columns])]
+
+    def choose(self, layout: Layout, basis: Indices) -> Columns:
+        """The columns to solve with: whitened, if their Gram matrix would lose digits."""
+        columns = layout.choose(basis)
+        if self.plain:
+            return columns
+        factor = linalg.triangle(self.factor[:, basis])
+        return columns if linalg.well_conditioned(factor) else replace(columns, whitener=factor)
+
+    def partners(self, basis: Indices, columns: Indices) -> list[Indices]:
+        """For each aliased column, the columns of the basis of which it is a combination."""
+        factor = linalg.triangle(self.factor[:, np.concatenate([basis, columns])])[: len(basis)]
+        weights = linalg.back_solve(factor[:, : len(basis)], factor[:, len(basis) :])
+        shares = np.abs(weights) * self.norms[basis, None] > 1e-7 * self.norms[columns]
+        return [basis[share] for share in shares.T]
+
+
+def find_root(layout: Layout, row_count: int, *, with_response: bool = False) -> Job[Root]:
+    """Use the Gram matrix where it is accurate enough, and a QR decomposition otherwise.
+
+    `with_response` puts the response, less its offset, in a last column.
+    """
+    view = partial(_augmented, layout.choose(np.arange(layout.width)), with_response)
+    if layout.width + with_response <= row_count:
+        (gram,) = yield from read(partial(_gram, view))
+        _check_range(gram.diagonal())
+        factor, failed = dpotrf(gram) if len(gram) else (gram, False)
+        if not failed and linalg.well_conditioned(factor):
+            return Root(factor, plain=True)
+        if (root := (yield from _root_with_aliases(view, gram))) is not None:
+            return root
+    (stacked,) = yield from read(partial(_triangle, view))
+    root = Root(stacked.factor, plain=False)
+    _check_range(root.norms**2)
+    return root
+
+
+def _check_range(squares: Floats) -> None:
+    if not ((squares == 0) | ((squares > 1e-280) & (squares < 1e280))).all():
+        raise GlmkitError(
+            "A column's values are beyond 1e140, or all below 1e-140, so their squares cannot be "
+            "computed. Rescale that column."
+        )
+
+
+def _root_with_aliases(view: partial[Matrix], gram: Floats) -> Job[Root | None]:
+    """The root, if the only trouble is exact aliasing: far cheaper than QR for factors.
+
+    A Gram matrix cannot tell an exact alias from a near one, so a pass measures what is left of
+    each suspect column once the sound ones are taken out.
+    """
+    factor = np.zeros_like(gram)
+    for column, row in enumerate(gram):
+        above = factor[:column, column:]
+        left = row[column:] - above[:, 0] @ above
+        if left[0] * linalg.MOST_INFLATION > row[column]:
+            factor[column, column:] = left / np.sqrt(left[0])
+    is_sound = factor.diagonal() > 0
+    sound = np.flatnonzero(is_sound)
+    suspects = np.flatnonzero(~is_sound & (gram.diagonal() > 0))
+    factor = factor[sound]
+    square = factor[:, sound]
+    if not linalg.well_conditioned(square):
+        return None
+    if suspects.size:
+        weights = linalg.solve(square, gram[np.ix_(sound, suspects)])
+        combinations = np.zeros((len(suspects), len(gram)))
+        combinations[:, sound] = -weights.T
+        combinations[np.arange(len(suspects)), suspects] = 1
+        squares, products = yield from read(partial(_leftovers, view, combinations))
+        correction = linalg.back_solve(square, products[:, sound].T, transposed=True)
+        left = squares - linalg.column_norms(correction) ** 2
+        if (left > (linalg.RANK_TOLERANCE / 100) ** 2 * gram.diagonal()[suspects]).any():
+            return None
+        factor[:, suspects] = square @ weights + correction
+    return Root(factor, plain=False)
+
+
+def _augmented(columns: Columns, with_response: bool, block: Block) -> Matrix:
+    matrix = columns.of(block)
+    if not with_response:
+        return matrix
+    response = block.y if block.offset is None else block.y - block.offset
+    at = np.append(matrix.dense_at, matrix.width) if matrix.factors else slice(None)  # type: ignore[arg-type]
+    return Matrix(matrix.width + 1, np.vstack([matrix.dense, response]), at, matrix.factors)
+
+
+def _gram(view: partial[Matrix], block: Block) -> tuple[Floats]:
+    return (view(block).gram(block.weights),)
+
+
+def _triangle(view: partial[Matrix], block: Block) -> tuple[Triangle]:
+    columns = view(block).transposed()
+    return (Triangle.of((columns if block.weights is None else columns * block.weights**0.5).T),)
+
+
+def _leftovers(view: partial[Matrix], combinations: Floats, block: Block) -> tuple[Floats, Floats]:
+    matrix = view(block)
+    left = matrix.times(combinations)
+    weighted = left if block.weights is None else left * block.weights
+    return np.einsum("ij,ij->i", left, weighted), matrix.transposed_times(weighted)

@@ -1,0 +1,98 @@
+"""Sources of row blocks."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import pairwise
+from typing import Any, TypeVar
+
+import numpy as np
+
+from glmkit.engine.arrays import Arrays, Indices
+from glmkit.engine.blocks import Block, Layout
+from glmkit.engine.jobs import Job, Pass, Sums, merge, sum_over
+from glmkit.engine.threads import serial_blas, spread, thread_count
+
+T = TypeVar("T")
+
+_BLOCK_CELLS = 2**19
+_BLOCK_ROWS = (2_048, 32_768)
+# Blocks are added up in this many fixed runs, so that no sum depends on the number of threads.
+_RUNS = 16
+_FEWEST_THREADED_ROWS = 50_000
+
+
+class Rows(ABC):
+    """All the rows of a problem, wherever they are."""
+
+    layout: Layout
+    count: int
+
+    @abstractmethod
+    def sum(self, passes: Sequence[Pass]) -> Sums:
+        """Apply each pass to every block, and merge the results."""
+
+    def sample(self, size: int) -> Rows | None:
+        """About `size` rows that stand for all, if they are much cheaper to read than all."""
+        return None
+
+    def run(self, job: Job[T]) -> T:
+        results: Any = None
+        with serial_blas(), np.errstate(all="ignore"):
+            while True:
+                try:
+                    passes = job.send(results)
+                except StopIteration as finished:
+                    return finished.value
+                results = self.sum(passes)
+
+
+class LocalRows(Rows):
+    """Rows in memory. Unless they are `packed` for many passes, they are never copied whole."""
+
+    def __init__(self, arrays: Arrays, *, packed: bool, layout: Layout | None = None) -> None:
+        self.count = len(arrays)
+        self.layout = layout or Layout.of(arrays.parts, self.count)
+        self._arrays = arrays
+        self._threads = thread_count() if self.count >= _FEWEST_THREADED_ROWS else 1
+        self.blocks = cut(arrays, self.layout, packed=packed, threads=self._threads)
+        self._runs = [self.blocks[run] for run in _slices(len(self.blocks), _RUNS)]
+
+    def sum(self, passes: Sequence[Pass]) -> Sums:
+        if len(self.blocks) == 1:
+            return [function(self.blocks[0]) for function in passes]
+        return merge(spread(partial(sum_over, passes=passes), self._runs, self._threads))
+
+    def sample(self, size: int) -> Rows | None:
+        if self.count < 8 * size:
+            return None
+        # Short stretches from all over the table: quick to copy, and fair to sorted data.
+        stretch = 16
+        starts = np.linspace(0, self.count - stretch, size // stretch).astype(np.intp)
+        chosen = (starts[:, None] + np.arange(stretch)).ravel()
+        return self.standing_for_all(chosen)
+
+    def standing_for_all(self, chosen: Indices) -> LocalRows:
+        """Some of the rows, weighted up so that their sums estimate those of all."""
+        some, factor = self._arrays[chosen], self.count / len(chosen)
+        weights = np.full(len(chosen), factor) if some.weights is None else factor * some.weights
+        return LocalRows(replace(some, weights=weights), packed=True, layout=self.layout)
+
+
+def cut(arrays: Arrays, layout: Layout, *, packed: bool, threads: int = 1) -> list[Block]:
+    """Cut rows into blocks that suit the processor's cache."""
+    fewest, most = _BLOCK_ROWS
+    size = min(max(_BLOCK_CELLS // max(len(layout.dense_columns), 1), fewest), most)
+    pieces = _slices(len(arrays), -(-len(arrays) // size))
+    if len(pieces) == 1:
+        return [Block(arrays, layout, packed=packed)]
+    return spread(lambda rows: Block(arrays[rows], layout, packed=packed), pieces, threads)
+
+
+def _slices(length: int, count: int) -> list[slice]:
+    count = min(count, length)
+    edges = [length * piece // max(count, 1) for piece in range(count + 1)]
+    return [slice(start, stop) for start, stop in pairwise(edges)]

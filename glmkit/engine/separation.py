@@ -1,0 +1,44 @@
+"""Coefficients whose estimate does not exist.
+
+Under separation some rows are fitted ever better as coefficients run off to infinity. At
+convergence those rows have no loss left. A coefficient exists if the other rows determine it.
+"""
+
+from __future__ import annotations
+
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from glmkit.engine.arrays import Floats
+from glmkit.engine.blocks import Block, Columns
+from glmkit.engine.families import Family
+from glmkit.engine.jobs import Job, read
+from glmkit.engine.objective import predictor, weighted_gram
+from glmkit.engine.problem import Submodel
+
+
+def undetermined(model: Submodel, beta: Floats, negligible: float) -> Job[NDArray[np.bool_]]:
+    """A flag for each of the model's coefficients."""
+    family = model.problem.family
+    (gram,) = yield from read(partial(_unsettled_gram, family, model.columns, beta, negligible))
+    norms = np.repeat(model.problem.root.norms[model.columns.numbers], family.predictors)
+    scale = np.sqrt(gram.diagonal())
+    # Rounding leaves a trace in a whitened column that is truly zero on these rows.
+    floor = 1e-4 * scale.max() if model.columns.whitener is not None else 0.0
+    scale = np.maximum(scale, floor)
+    scale = np.where(scale > 0, scale, norms if model.columns.whitener is None else 1.0)
+    values, vectors = np.linalg.eigh(gram / np.outer(scale, scale))
+    free = model.unwhiten(vectors[:, values < 1e-11] / scale[:, None]) * norms[:, None]
+    if not free.size:
+        return np.zeros(len(beta), dtype=bool)
+    return np.linalg.norm(np.linalg.qr(free)[0], axis=1) > 1e-7
+
+
+def _unsettled_gram(
+    family: Family, columns: Columns, beta: Floats, negligible: float, block: Block
+) -> tuple[Floats]:
+    matrix = columns.of(block)
+    eta = predictor(family, matrix, beta, block)
+    return (weighted_gram(matrix, family.unsettled(eta, block, negligible)),)

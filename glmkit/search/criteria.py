@@ -1,0 +1,86 @@
+"""What a search minimises, or the tests by which it decides."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any, Literal
+
+import numpy as np
+from scipy import special
+
+from glmkit.engine.families import NegativeBinomial
+from glmkit.engine.problem import Problem
+from glmkit.errors import GlmkitError
+
+
+@dataclass(frozen=True)
+class Criterion:
+    """-2 log-likelihood, over a quasi family's dispersion, plus a penalty on the parameters."""
+
+    problem: Problem
+    k: float = 2.0
+    extra: Literal["aicc", "ebic", None] = None
+    dispersion: float | None = None
+    intercept: bool = True
+
+    def __call__(self, misfit: Any, rank: Any) -> Any:
+        problem, family = self.problem, self.problem.family
+        # All perfect fits are equally good, whatever rounding has left of their deviance.
+        misfit = np.maximum(
+            misfit, 1e3 * family.resolution(problem.totals) * family.estimates_dispersion
+        )
+        nuisance = family.estimates_dispersion or isinstance(family, NegativeBinomial)
+        df = rank * family.predictors + (nuisance or self.dispersion is not None)
+        value = (
+            family.minus_two_loglik(misfit, problem.totals) / (self.dispersion or 1) + self.k * df
+        )
+        if self.extra == "aicc":
+            return value + 2 * df * (df + 1) / np.maximum(problem.totals.rows - df - 1, 0.0)
+        if self.extra == "ebic":
+            # Chen and Chen (2008) with gamma = 1: twice the log of the number of such models.
+            chosen, offered = rank - self.intercept, problem.rows.layout.width - self.intercept
+            return value - 2 * (
+                np.log1p(offered) + special.betaln(chosen + 1, offered - chosen + 1)
+            )
+        return value
+
+
+@dataclass(frozen=True)
+class PValues:
+    """Add the most significant term while its p-value is under `enter`, and after each step drop
+    the least significant while its p-value is over `remove`. Tests are likelihood-ratio tests, in
+    their F form where the dispersion is estimated.
+    """
+
+    enter: float = 0.05
+    remove: float = 0.10
+
+    def __post_init__(self) -> None:
+        numbers = isinstance(self.enter, Real) and isinstance(self.remove, Real)
+        if not (numbers and 0 < self.enter <= self.remove < 1):
+            raise GlmkitError(
+                f"PValues has enter={self.enter!r} and remove={self.remove!r}. Give probabilities "
+                "with enter no larger than remove, such as 0.05 and 0.10."
+            )
+
+
+def log_p_value(smaller: Any, larger: Any, df: Any, residual_df: Any = None) -> Any:
+    """For the misfits of two nested models: chi-squared, or F if the larger's `residual_df` is given.
+
+    Where the p-value underflows, the tail's leading term keeps strong terms in order.
+    """
+    gain, half = np.maximum(smaller - larger, 0), df / 2
+    if residual_df is None:
+        p = special.chdtrc(df, gain)
+        far = (half - 1) * np.log(gain / 2) - gain / 2 - special.gammaln(half)
+    else:
+        left, rest = np.where(gain > 0, np.maximum(larger / smaller, 1e-300), 1), residual_df / 2
+        p = special.betainc(rest, half, left)
+        far = (
+            rest * np.log(left)
+            + (half - 1) * np.log1p(-left)
+            - np.log(rest)
+            - special.betaln(rest, half)
+        )
+    return np.where(p > 1e-290, np.log(p), far)

@@ -1,0 +1,96 @@
+"""The models that a search may visit, and the legal moves between them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from glmkit.engine import linalg
+from glmkit.engine.arrays import Indices
+from glmkit.engine.root import Root
+
+Terms: TypeAlias = tuple[int, ...]
+
+
+class Move(NamedTuple):
+    term: int
+    adds: bool
+    change: int  # in the rank
+    # The columns that enter or leave the basis. None where dropping a term frees aliased columns
+    # of others, so that the new basis is no part of the old.
+    columns: Indices | None
+
+
+@dataclass(frozen=True)
+class Space:
+    columns: Sequence[Indices]  # of each term
+    degrees: Sequence[int]  # the number of variables in each term
+    contains: Sequence[frozenset[int]]  # the other terms that lie within each
+    keep: frozenset[int]
+    intercept: bool
+
+    def columns_of(self, terms: Iterable[int]) -> Indices:
+        first = np.arange(int(self.intercept))
+        return np.concatenate([first, *(self.columns[term] for term in terms)])
+
+    def in_order(self, terms: Iterable[int]) -> Terms:
+        return tuple(sorted(terms, key=self.degrees.__getitem__))
+
+    def after(self, terms: Terms, move: Move) -> Terms:
+        if move.adds:
+            return self.in_order((*terms, move.term))
+        return tuple([term for term in terms if term != move.term])
+
+    def addable(self, terms: Terms) -> list[int]:
+        present = set(terms)
+        return [
+            term
+            for term, within in enumerate(self.contains)
+            if term not in present and within <= present
+        ]
+
+    def droppable(self, terms: Terms) -> list[int]:
+        held = self.keep.union(*(self.contains[term] for term in terms))
+        return [term for term in terms if term not in held]
+
+    def adds(self, root: Root, basis: Indices, candidates: Sequence[int]) -> list[Move]:
+        """A move for each candidate, with those of its columns that would add rank."""
+        entering = [self.columns[term] for term in candidates]
+        if not root.plain and candidates:
+            span = np.linalg.qr(root.factor[:, basis])[0]
+            left = root.factor - span @ (span.T @ root.factor)
+            alive = linalg.column_norms(left) > linalg.RANK_TOLERANCE * root.norms
+            entering = [
+                its[
+                    linalg.independent(left[:, its], root.norms[its])
+                    if len(its) > 1
+                    else alive[its]
+                ]
+                for its in entering
+            ]
+        return [
+            Move(term, True, len(its), its) for term, its in zip(candidates, entering, strict=True)
+        ]
+
+    def drops(self, root: Root, basis: Indices, terms: Terms) -> list[Move]:
+        candidates = self.droppable(terms)
+        if root.plain:
+            return [
+                Move(term, False, -len(self.columns[term]), self.columns[term])
+                for term in candidates
+            ]
+        in_basis = np.zeros(len(root.norms), dtype=bool)
+        in_basis[basis] = True
+        has_aliases = np.count_nonzero(root.norms[self.columns_of(terms)]) > len(basis)
+        moves = []
+        for term in candidates:
+            leaving = self.columns[term][in_basis[self.columns[term]]]
+            change = -len(leaving)
+            if has_aliases:
+                rest = self.columns_of(other for other in terms if other != term)
+                change = len(root.basis(rest)) - len(basis)
+            moves.append(Move(term, False, change, leaving if change == -len(leaving) else None))
+        return moves
