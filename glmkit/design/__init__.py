@@ -1,0 +1,31 @@
+"""From a user's frame, formula and options to the engine's arrays, and back to names."""
+
+from glmkit.design.build import model_design
+from glmkit.design.design import Design, Encoder
+from glmkit.design.labels import Level
+from glmkit.design.recipe import Recipe
+from glmkit.design.response import Response
+from glmkit.design.roles import Roles
+from glmkit.design.rows import Counts
+from glmkit.design.scope import Scope, search_scope
+from glmkit.design.table import Table, as_frame, is_dask
+from glmkit.design.terms import INTERCEPT, Term, Variable
+
+__all__ = [
+    "INTERCEPT",
+    "Counts",
+    "Design",
+    "Encoder",
+    "Level",
+    "Recipe",
+    "Response",
+    "Roles",
+    "Scope",
+    "Table",
+    "Term",
+    "Variable",
+    "as_frame",
+    "is_dask",
+    "model_design",
+    "search_scope",
+]

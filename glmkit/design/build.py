@@ -1,0 +1,224 @@
+"""From terms and a table to a design."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from glmkit.design import transforms
+from glmkit.design.arguments import columns_read
+from glmkit.design.calculator import Calculator, unwrapped
+from glmkit.design.cells import check_names, places_of
+from glmkit.design.census import Census, Findings
+from glmkit.design.design import Design
+from glmkit.design.expressions import Expression
+from glmkit.design.formula import Product, expand, identity, label_of
+from glmkit.design.labels import folded
+from glmkit.design.levels import arranged, find_levels
+from glmkit.design.outcome import needs_numbers, settle_response
+from glmkit.design.recipe import Recipe
+from glmkit.design.response import outcome_of
+from glmkit.design.roles import SEVERAL_CLASSES, Roles
+from glmkit.design.rows import Counts, RowRule, trials_of
+from glmkit.design.survey import Profile, survey
+from glmkit.design.syntax import parse_formula
+from glmkit.design.table import Table
+from glmkit.design.terms import (
+    Variable,
+    check_width,
+    contrasts_in_model,
+    contrasts_in_scope,
+    lay_out,
+)
+from glmkit.design.wording import listed
+from glmkit.errors import GlmkitError
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A model as it was asked for, before any row is read."""
+
+    response: Expression
+    products: Sequence[Product]
+    offsets: tuple[Expression, ...]
+    intercept: bool
+    roles: Roles
+
+    @property
+    def variables(self) -> list[Expression]:
+        return list({node.key: node for product in self.products for node in product}.values())
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        nodes = (self.response, *self.variables, *self.offsets)
+        names = [name for node in nodes for name in columns_read(node)]
+        return tuple(dict.fromkeys([*names, *self.roles.columns]))
+
+
+def model_design(formula: str, data: Any, roles: Roles) -> Design:
+    roles, table = roles.resolved(), Table.of(data)
+    left, right = parse_formula(formula)
+    places = places_of(table.frame)
+    side = expand(right, other_columns(left, roles, places))
+    check_names(columns_read(right), places)
+    plan = Plan(left, side.products, side.offsets, side.intercept is not False, roles)
+    return build(plan, table, survey(table, plan.inputs), searching=False)[0]
+
+
+def other_columns(response: Expression, roles: Roles, places: dict[str, int]) -> list[str]:
+    """The columns that have no role, once the response and the roles have been checked."""
+    taken = [*columns_read(response), *roles.columns]
+    check_names([*taken, *places], places)
+    if not response.inputs:
+        raise GlmkitError(
+            f"The response {response.text} is no column. Put a column's name in backticks."
+        )
+    if response.kind == "chain" and response.value[0] == "+":
+        raise GlmkitError(
+            f"The response {response.text} has two meanings. Write cbind(successes, failures) "
+            f"for binomial counts, or I({response.text}) for a sum."
+        )
+    if response.calls("cbind") and roles.trials is not None:
+        raise GlmkitError(f"{response.text} gives the trials already. Leave out trials=.")
+    if response.kind == "column" and response.value in roles.columns:
+        raise GlmkitError(
+            f"{response.value!r} is the response, so it cannot also be the weights, trials, "
+            "offset or exposure. Name another column."
+        )
+    return [name for name in places if name not in taken]
+
+
+def build(
+    plan: Plan, table: Table, profiles: dict[str, Profile], *, searching: bool
+) -> tuple[Design, list[Product]]:
+    """The design, and the terms that were dropped from it as constant."""
+    roles, inputs, nodes = plan.roles, plan.inputs, plan.variables
+    _check_plan(plan, nodes)
+    table = table.narrowed(inputs)
+    kinds = {name: profiles[name].kind for name in inputs}
+    dates = [name for name in inputs if kinds[name] == "date"]
+    calculator = Calculator.trained(table, [plan.response, *nodes, *plan.offsets], dates)
+    rule = RowRule(inputs, roles.weights, trials_of(plan.response, roles.trials))
+    factors = [node for node in nodes if _is_factor(node, kinds)]
+    numbers = [n for n in nodes if not _is_factor(n, kinds) and not n.calls(*transforms.BASES)]
+    outcome = outcome_of(plan.response)
+    as_numbers = needs_numbers(plan.response, roles)
+    is_factor = _is_factor(outcome, kinds) and not as_numbers
+    held_as_text = outcome.kind == "column" and profiles[outcome.value].examples is not None
+    tallied = is_factor or roles.family in SEVERAL_CLASSES or (held_as_text and not as_numbers)
+    notes = _reading_notes([outcome] * (not is_factor) + numbers, profiles)
+
+    counted = factors + [outcome] * tallied
+    found = table.read(Census(rule, calculator, counted, numbers, None if is_factor else outcome))
+    _check_rows(found.counts)
+    has_offset = bool(plan.offsets) or roles.offset is not None or roles.exposure is not None
+    tally = found.tallies[outcome.key] if tallied else None
+    response = settle_response(
+        plan.response, roles, found.outcome, tally, found.trials, has_offset, notes
+    )
+    variables = {node.key: _variable(node, found, profiles, notes) for node in nodes}
+    kept, dropped = _without_constants(plan, variables, found)
+    if dropped and not searching:
+        notes.append(f"Dropped as constant in the rows used: {listed(map(label_of, dropped))}.")
+
+    products = [tuple([variables[node.key] for node in product]) for product in kept]
+    contrasts = (contrasts_in_scope if searching else contrasts_in_model)(products, plan.intercept)
+    terms = lay_out(products, contrasts, plan.intercept)
+    special = roles.weights, roles.trials, roles.offset, roles.exposure
+    recipe = Recipe(response, terms, plan.intercept, plan.offsets, *special, calculator)
+    arrays = chosen = None
+    if table.cells is not None:
+        used = rule.apply(calculator, table.cells)[0]
+        arrays, chosen = recipe.arrays(used), used.positions
+    said = tuple(dict.fromkeys(notes))
+    return Design(recipe, Table(table.frame), rule, found.counts, said, arrays, chosen), dropped
+
+
+def _check_plan(plan: Plan, nodes: list[Expression]) -> None:
+    response = unwrapped(plan.response)
+    for node in nodes:
+        if node == response or (response.kind == "column" and response.value in node.inputs):
+            raise GlmkitError(
+                f"The response {response.label!r} cannot explain itself. "
+                f"Take {node.label!r} out of the terms."
+            )
+    check_width([transforms.width(n) for n in nodes], (n.label for n in nodes), plan.intercept)
+
+
+def _is_factor(node: Expression, kinds: dict[str, str]) -> bool:
+    core = node.core
+    if core.kind == "column":
+        return kinds[core.value] == "factor"
+    return core.calls("C") or core.is_logical
+
+
+def _reading_notes(nodes: Iterable[Expression], profiles: dict[str, Profile]) -> list[str]:
+    """What to say of columns that are read as numbers and are not stored as such."""
+    texts, times = {}, {}
+    for name in (name for node in nodes for name in columns_read(node)):
+        profile = profiles[name]
+        if "number" in profile.cells and profile.examples is None:
+            continue
+        if profile.kind in ("date", "duration"):
+            times[name] = profile.kind
+        elif profile.kind == "number":
+            texts[name] = profile.kind
+    notes = [f"Numbers held as text or objects were read as numbers: {listed(texts)}."] * bool(
+        texts
+    )
+    since = {"date": " since 1970-01-01", "duration": ""}
+    return notes + [f"{n!r} was read as a number of days{since[k]}." for n, k in times.items()]
+
+
+def _check_rows(counts: Counts) -> None:
+    if not counts.used:
+        worst = sorted(counts.lost.items(), key=lambda item: -item[1])[:5]
+        causes = [f"{name!r} is missing in {lost:,}" for name, lost in worst]
+        causes += [f"{counts.zero:,} have zero weight or trials"] * bool(counts.zero)
+        raise GlmkitError(
+            f"No rows are left of {counts.given:,}: {'; '.join(causes)}. "
+            "Leave out the columns with most gaps, or fill them in."
+        )
+
+
+def _variable(
+    node: Expression, found: Findings, profiles: dict[str, Profile], notes: list[str]
+) -> Variable:
+    tally = found.tallies.get(node.key)
+    if tally is None:
+        return Variable(node, None, transforms.width(node))
+    name, inner = Variable(node).name, unwrapped(node)
+    levels = arranged(node, name, find_levels(name, tally, notes))
+    given = profiles[inner.value].tally if inner.kind == "column" else None
+    if given is not None:
+        present = {folded(level) for level in levels}
+        known = given.declared or given.counts or ()
+        if absent := [x for x in known if folded(x) and folded(x) not in present]:
+            notes.append(f"{name!r} has levels with no row in use, now dropped: {listed(absent)}.")
+    return Variable(node, tuple(levels))
+
+
+def _without_constants(
+    plan: Plan, variables: dict[str, Variable], found: Findings
+) -> tuple[list[Product], list[Product]]:
+    """A term with a constant in it goes, unless nothing else in the model stands for it."""
+    constants = {key: v.only for key, v in found.varieties.items() if v and v.only is not None}
+    constants |= {key: 1.0 for key, v in variables.items() if v.levels and len(v.levels) == 1}
+    if not constants:
+        return list(plan.products), []
+    present = {identity(product) for product in plan.products}
+    present = {key for key in present if key.isdisjoint(constants)}
+    if plan.intercept:
+        present.add(frozenset())
+    kept: list[Product] = []
+    dropped: list[Product] = []
+    for product in plan.products:
+        key = identity(product)
+        rest = key.difference(constants)
+        if rest != key and (rest in present or any(constants.get(k) == 0 for k in key)):
+            dropped.append(product)
+        else:
+            kept.append(product)
+            present.add(rest)
+    return kept, dropped

@@ -1,0 +1,53 @@
+"""The pass over the rows used: their count, the levels present, and the response's values."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from glmkit.design.calculator import Calculator, unwrapped
+from glmkit.design.cells import Cells
+from glmkit.design.expressions import Expression
+from glmkit.design.rows import Counts, RowRule, total
+from glmkit.design.summaries import Spread, Tally, Variety
+from glmkit.design.table import merge
+
+
+@dataclass(frozen=True)
+class Findings:
+    """`tallies` and `varieties` are by the key of each variable."""
+
+    counts: Counts
+    tallies: dict[str, Tally]
+    varieties: dict[str, Variety | None]
+    outcome: Spread | None
+    trials: Spread | None
+
+    def merge(self, other: Findings) -> Findings:
+        return Findings(**merge(vars(self), vars(other)))
+
+
+@dataclass(frozen=True)
+class Census:
+    """`outcome` is the response, if it is to be read as numbers."""
+
+    rule: RowRule
+    calculator: Calculator
+    factors: list[Expression]
+    numbers: list[Expression]
+    outcome: Expression | None
+
+    def __call__(self, given: Cells) -> Findings:
+        calculator, trials = self.calculator, self.rule.trials
+        cells, counts = self.rule.apply(calculator, given)
+        return Findings(
+            counts,
+            {node.key: self._tally(node, cells) for node in self.factors},
+            {node.key: Variety.of(calculator.numbers(node, cells)) for node in self.numbers},
+            None if self.outcome is None else Spread.of(calculator.numbers(self.outcome, cells)),
+            Spread.of(total(trials, calculator, cells)) if trials else None,
+        )
+
+    def _tally(self, node: Expression, cells: Cells) -> Tally:
+        inner = unwrapped(node)
+        key = inner.value if inner.kind == "column" else inner
+        return cells.remember(("tally", key), lambda: Tally.of(self.calculator.labels(node, cells)))

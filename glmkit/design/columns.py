@@ -1,0 +1,98 @@
+"""One column of any pandas type, as NumPy arrays."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from glmkit.design.labels import Level, plain
+
+
+@dataclass(frozen=True, slots=True)
+class Column:
+    """`storage` is number, boolean, date, duration, text, category or other.
+
+    Text and categories have `labels`, and `values` are positions among them. Dates and durations
+    are days. `values` mean nothing where `missing` is set.
+    """
+
+    storage: str
+    values: NDArray[Any]
+    missing: NDArray[np.bool_] | None = None
+    labels: list[Level] = field(default_factory=list)
+    may_be_infinite: bool = False
+
+    @property
+    def is_coded(self) -> bool:
+        return self.storage in ("text", "category")
+
+    def take(self, rows: NDArray[np.intp]) -> Column:
+        missing = None if self.missing is None else _if_any(self.missing[rows])
+        return Column(self.storage, self.values[rows], missing, self.labels, self.may_be_infinite)
+
+
+def read_column(array: Any) -> Column:
+    """`array` is a NumPy array or a pandas extension array."""
+    dtype = array.dtype
+    if isinstance(array, np.ndarray) and dtype.kind in "fiub":
+        return numeric_column(array)
+    if isinstance(dtype, pd.CategoricalDtype):
+        return _coded("category", array.codes, dtype.categories.tolist())
+    if isinstance(dtype, pd.PeriodDtype):
+        return read_column(array.to_timestamp())
+    if isinstance(dtype, pd.SparseDtype):
+        return read_column(np.asarray(array))
+    if dtype.kind in "fiub":
+        missing = _if_any(np.asarray(array.isna()))
+        gap = np.nan if dtype.kind == "f" else dtype.numpy_dtype.type(0)
+        found = numeric_column(array.to_numpy(dtype=dtype.numpy_dtype, na_value=gap))
+        return found if dtype.kind == "f" else Column(found.storage, found.values, missing)
+    if dtype.kind in "Mm":
+        return numeric_column(days(array), "date" if dtype.kind == "M" else "duration")
+    if isinstance(dtype, pd.ArrowDtype) and str(dtype).startswith("dictionary"):
+        return read_column(pd.Categorical(array.to_numpy(dtype=object, na_value=None)))
+    try:
+        codes, labels = pd.factorize(array) if isinstance(array, np.ndarray) else array.factorize()
+    except (TypeError, NotImplementedError):  # cells that hold lists and the like
+        return Column("other", np.zeros(len(array)))
+    if dtype.kind == "c":
+        return Column("other", codes)
+    return _coded("text", codes.astype(code_type(len(labels))), labels.tolist())
+
+
+def numeric_column(values: NDArray[Any], storage: str = "number") -> Column:
+    if values.dtype.kind != "f":
+        return Column("boolean" if values.dtype.kind == "b" else storage, values)
+    with np.errstate(all="ignore"):
+        if math.isfinite(np.add.reduce(values)):
+            return Column(storage, values)
+    return Column(storage, values, _if_any(np.isnan(values)), may_be_infinite=True)
+
+
+def days(times: Any) -> NDArray[np.float64]:
+    """Days since 1970-01-01 in UTC, or the length of a duration in days."""
+    if times.dtype.kind == "m":
+        return pd.TimedeltaIndex(times).to_numpy() / np.timedelta64(1, "D")
+    moments = pd.DatetimeIndex(pd.to_datetime(times, utc=True)).tz_localize(None).to_numpy()
+    return (moments - np.datetime64(0, "D")) / np.timedelta64(1, "D")
+
+
+def code_type(count: int) -> np.dtype[Any]:
+    """The smallest signed type that holds the numbers from -1 to `count`."""
+    return np.min_scalar_type(-count - 1)
+
+
+def _coded(storage: str, codes: NDArray[Any], values: list[Any]) -> Column:
+    labels = [plain(value) for value in values]
+    blank = [isinstance(label, str) and not label.strip() for label in labels]
+    missing = np.array([*blank, True])[codes] if any(blank) else codes < 0
+    return Column(storage, codes, _if_any(missing), labels)
+
+
+def _if_any(mask: NDArray[np.bool_]) -> NDArray[np.bool_] | None:
+    return mask if np.count_nonzero(mask) else None

@@ -1,0 +1,104 @@
+"""A recipe, with the rows that it was learnt from."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from glmkit.design.cells import Cells
+from glmkit.design.recipe import Recipe
+from glmkit.design.rows import Counts, RowRule
+from glmkit.design.table import Table
+from glmkit.design.terms import Term, contrasts_in_model, lay_out
+from glmkit.engine.arrays import Arrays, Indices, Part, width_of
+from glmkit.errors import GlmkitError
+
+
+@dataclass(frozen=True)
+class Encoder:
+    """From a partition to the arrays of the rows that its design uses."""
+
+    recipe: Recipe
+    rule: RowRule
+
+    def __call__(self, frame: pd.DataFrame) -> Arrays:
+        return self.recipe.arrays(self._used(frame))
+
+    def rows(self, frame: pd.DataFrame) -> pd.DataFrame:
+        positions = self._used(frame).positions
+        return frame if positions is None else frame.take(positions)
+
+    def _used(self, frame: pd.DataFrame) -> Cells:
+        return self.rule.apply(self.recipe.calculator, Cells(frame))[0]
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """`table` has all the rows given. `arrays` is None for Dask: apply `encoder` to partitions.
+
+    `chosen` are the positions of the rows used, where those are in memory and are not all.
+    """
+
+    recipe: Recipe
+    table: Table
+    rule: RowRule
+    counts: Counts
+    notes: tuple[str, ...]
+    arrays: Arrays | None
+    chosen: Indices | None
+
+    @property
+    def encoder(self) -> Encoder:
+        return Encoder(self.recipe, self.rule)
+
+    @property
+    def positions(self) -> Indices:
+        if not self.table.in_memory:
+            raise GlmkitError("This needs the rows in memory. Fit on data.compute() to have it.")
+        return np.arange(self.counts.given) if self.chosen is None else self.chosen
+
+    @property
+    def frame(self) -> pd.DataFrame:
+        """The rows used, with their own index; lazy for Dask."""
+        if not self.table.in_memory:
+            return self.table.map(self.encoder.rows)
+        frame = self.table.frame
+        return frame.copy(deep=False) if self.chosen is None else frame.take(self.chosen)
+
+    def restrict(self, term_numbers: Iterable[int]) -> tuple[Design, Indices | None]:
+        """The design of some of the terms, on the same rows, and its columns' positions in this.
+
+        There are no positions when the smaller model codes some factor differently.
+        """
+        whole, intercept = self.recipe.terms, self.recipe.intercept
+        old = sorted((whole[i] for i in term_numbers), key=lambda term: len(term.variables))
+        products = [term.variables for term in old]
+        contrasts = contrasts_in_model(products, intercept)
+        if contrasts != [term.contrasts for term in old]:
+            pairs = zip(lay_out(products, contrasts, intercept), old, strict=True)
+            terms = [replace(new, label=term.label) for new, term in pairs]
+            recipe = replace(self.recipe, terms=tuple(terms))
+            arrays = None
+            if self.arrays is not None:
+                arrays = recipe.arrays(Cells(self.table.frame).at(self.chosen))
+            return replace(self, recipe=recipe, arrays=arrays), None
+        terms, columns = [], [0] * intercept
+        for t in old:
+            span = range(len(columns), len(columns) + len(t.columns))
+            terms.append(Term(t.label, t.variables, t.contrasts, span, t.labels, t.levels))
+            columns += t.columns
+        recipe = replace(self.recipe, terms=tuple(terms))
+        arrays = None if self.arrays is None else _with_columns(self.arrays, columns)
+        return replace(self, recipe=recipe, arrays=arrays), np.array(columns, dtype=np.intp)
+
+
+def _with_columns(arrays: Arrays, columns: list[int]) -> Arrays:
+    starts: dict[int, Part] = {}
+    start = 0
+    for part in arrays.parts:
+        starts[start] = part
+        start += width_of(part)
+    return replace(arrays, parts=tuple(starts[j] for j in columns if j in starts))

@@ -1,0 +1,70 @@
+"""What one cell of a text or object column holds, and when two cells are the same label."""
+
+from __future__ import annotations
+
+import datetime
+import decimal
+import numbers
+import re
+import unicodedata
+from typing import Any, TypeAlias
+
+import numpy as np
+
+Level: TypeAlias = str | int | float | bool
+
+_TIME = r"(?:[ T]\d\d?:\d\d(?::\d\d(?:\.\d+)?)? ?(?:Z|[-+]\d\d:?\d\d|[AP]M)?)?"
+_TEXT = re.compile(
+    r"(?P<code>0\d+)"
+    r"|(?P<number>[-+]?(?:(?:\d++\.?\d*+|\.\d+)(?:e[-+]?\d+)?|inf|infinity))"
+    rf"|(?P<date>\d{{4}}-\d\d-\d\d{_TIME})"
+    r"|(?P<written_date>(?:\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?/\d\d?/\d\d|\d{4}[-/.]\d\d?[-/.]\d\d?)"
+    rf"{_TIME})",
+    re.IGNORECASE,
+)
+
+
+def plain(value: Any) -> Level:
+    """The value as a type that JSON can hold."""
+    if type(value) is str:
+        return value
+    if isinstance(value, bool | np.bool_):
+        return bool(value)
+    if isinstance(value, datetime.timedelta | np.timedelta64):
+        return str(value)
+    if isinstance(value, numbers.Integral):
+        return int(value)
+    if isinstance(value, np.floating):
+        return float(str(value))  # so that a float32 0.1 is the label 0.1
+    return float(value) if isinstance(value, numbers.Real | decimal.Decimal) else str(value)
+
+
+def spelling(level: Level) -> str:
+    return str(int(level) if isinstance(level, float) and level.is_integer() else level)
+
+
+def folded(level: Level) -> str:
+    """The same text for labels that differ only in spaces, case or Unicode form."""
+    text = unicodedata.normalize("NFKC", spelling(level)).casefold()
+    return " ".join(text.replace("\u200b", "").replace("\ufeff", "").split())
+
+
+def tidied(text: str) -> str:
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text).replace("\u2212", "-")
+    return text.strip()
+
+
+def content(level: Level) -> str:
+    """One of boolean, number, code (digits after a zero), date (ISO), written_date and word."""
+    if not isinstance(level, str):
+        return "boolean" if isinstance(level, bool) else "number"
+    match = _TEXT.fullmatch(tidied(level))
+    return str(match.lastgroup) if match else "word"
+
+
+def as_number(level: Level) -> float:
+    """NaN for a label that is no number."""
+    if not isinstance(level, str):
+        return float(level)
+    return float(tidied(level)) if content(level) in ("number", "code") else np.nan

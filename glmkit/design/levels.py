@@ -1,0 +1,123 @@
+"""The levels of a factor: finding them, ordering them, and matching labels to them."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from glmkit.design import limits
+from glmkit.design.arguments import arguments
+from glmkit.design.cells import Cells
+from glmkit.design.columns import Column, code_type
+from glmkit.design.expressions import Expression
+from glmkit.design.labels import Level, as_number, content, folded, plain, spelling
+from glmkit.design.summaries import Tally, sort_key
+from glmkit.design.wording import listed, shown
+from glmkit.errors import GlmkitError
+
+
+class Matcher:
+    """Finds a label among levels: as it is spelt, else loosely, if that fits only one level."""
+
+    def __init__(self, levels: Sequence[Level]) -> None:
+        self.levels = levels
+        self._exact = {spelling(level): code for code, level in enumerate(levels)}
+        self._loose: dict[str | float, int] | None = None
+
+    def find(self, label: Level) -> int:
+        """The level's position, or -1."""
+        code = self._exact.get(spelling(label))
+        if code is not None:
+            return code
+        if self._loose is None:
+            loose: dict[str | float, int] = {}
+            for code, level in enumerate(self.levels):
+                for key in _loose_keys(level):
+                    loose[key] = -1 if key in loose else code
+            self._loose = loose
+        # "07" and "7" are two codes, but a number can only mean the one that there is.
+        found = (self._loose.get(key, -1) for key in _loose_keys(label))
+        code, text = next(found), isinstance(label, str)
+        if code < 0 and (code := next(found, -1)) >= 0 and text:
+            return -1 if isinstance(self.levels[code], str) else code
+        return code
+
+    def codes(self, column: Column) -> NDArray[Any]:
+        """The level of each row, or -1."""
+        found = [self.find(label) for label in column.labels]
+        if found == list(range(len(found))):
+            return column.values
+        return np.array(found, dtype=code_type(len(self.levels)))[column.values]
+
+    def known_codes(self, column: Column, name: str, cells: Cells) -> NDArray[Any]:
+        codes = self.codes(column)
+        if len(codes) and codes.min() < 0:
+            first = codes.argmin()
+            raise GlmkitError(
+                f"{name!r} has the level {shown(column.labels[column.values[first]])} in row "
+                f"{cells.row(first)}, which the model was not fitted on. It knows "
+                f"{listed(self.levels)}. Correct it, or pass unseen='nan' to score the other rows."
+            )
+        return codes
+
+    def chosen(self, label: Any, option: str, name: str) -> int:
+        code = self.find(plain(label))
+        if code < 0:
+            raise GlmkitError(
+                f"{option} is {shown(label)}, which {name!r} never is in the rows used. "
+                f"Choose from {listed(self.levels)}."
+            )
+        return code
+
+
+def _loose_keys(label: Level) -> list[str | float]:
+    number = as_number(label)
+    return [folded(label)] if math.isnan(number) or abs(number) > 2**53 else [folded(label), number]
+
+
+def find_levels(name: str, tally: Tally, notes: list[str]) -> list[Level]:
+    if tally.counts is None:
+        raise GlmkitError(
+            f"{name!r} has more than {limits.LABELS:,} levels, and the limit is "
+            f"{limits.COLUMNS:,} columns. Group its levels, or leave it out."
+        )
+    counts = tally.counts
+    spellings: dict[str, list[Level]] = {}
+    for label in sorted(counts, key=lambda label: (-counts[label], sort_key(label))):
+        spellings.setdefault(folded(label), []).append(label)
+    alike = "; ".join([listed(group) for group in spellings.values() if len(group) > 1][:5])
+    if tally.declared:
+        if alike:
+            notes.append(f"{name!r} has categories that look alike and were kept apart: {alike}.")
+        return [level for level in dict.fromkeys(tally.declared) if level in counts]
+    if alike:
+        notes.append(
+            f"{name!r} has spellings that were merged into one level: {alike}. "
+            "Make it a categorical to keep them apart."
+        )
+    levels = sorted((group[0] for group in spellings.values()), key=sort_key)
+    if all(content(level) in ("number", "code") for level in levels):
+        levels.sort(key=as_number)
+    return levels
+
+
+def arranged(node: Expression, name: str, levels: list[Level]) -> list[Level]:
+    """The levels in the order that the options of C() ask for."""
+    node = node.core
+    if not node.calls("C"):
+        return levels
+    (inner,), options = arguments(node)
+    levels = arranged(inner, name, levels)
+    if "levels" in options:
+        codes = dict.fromkeys(map(Matcher(levels).find, options["levels"]))
+        if left := [level for code, level in enumerate(levels) if code not in codes]:
+            raise GlmkitError(f"{node.text} leaves out {listed(left)}. List every level.")
+        levels = [levels[code] for code in codes if code >= 0]
+    if "ref" in options:
+        first = Matcher(levels).chosen(options["ref"], "The reference", name)
+        levels = [levels[first], *levels[:first], *levels[first + 1 :]]
+    return levels

@@ -1,0 +1,172 @@
+"""Settling the family, the classes and the event from the rows used."""
+
+from __future__ import annotations
+
+from glmkit.design.expressions import Expression
+from glmkit.design.labels import Level, as_number, content, folded
+from glmkit.design.levels import Matcher, arranged, find_levels
+from glmkit.design.response import Response
+from glmkit.design.roles import BINOMIAL, COUNTS, SEVERAL_CLASSES, Roles, link_for
+from glmkit.design.summaries import Spread, Tally
+from glmkit.design.wording import listed, shown
+from glmkit.errors import GlmkitError
+
+_EVENT_WORDS = {"yes", "true", "case", "positive", "pos", "event", "success", "present", "はい"}
+_EVENT_LETTERS = {frozenset("yn"): "y", frozenset("tf"): "t"}
+_SMALL_COUNT = 100
+
+
+def needs_numbers(node: Expression, roles: Roles) -> bool:
+    """Whether the options alone show that the response is no set of classes."""
+    if roles.trials is not None or node.calls("cbind"):
+        return True
+    if roles.family is None:
+        return roles.exposure is not None
+    return roles.family not in (*BINOMIAL, *SEVERAL_CLASSES)
+
+
+def settle_response(
+    node: Expression,
+    roles: Roles,
+    spread: Spread | None,
+    tally: Tally | None,
+    trials: Spread | None,
+    has_offset: bool,
+    notes: list[str],
+) -> Response:
+    """`spread` is there if the values are numbers, and `tally` if they may be labels."""
+    name = node.label
+    labels: list[Level] = []
+    if tally is not None and (spread is None or not spread.between or _several(roles)):
+        labels = arranged(node, name, find_levels(name, tally, notes))
+    elif spread is not None and not spread.between:
+        labels = list(dict.fromkeys([spread.low, spread.high]))
+    family = roles.family or _guess(roles, labels, spread, trials is not None)
+    link = link_for(family, roles.link)
+    _check_roles(family, link, roles, trials is not None)
+    successes = spread is not None and trials is not None
+    if spread is not None and not node.calls("cbind"):
+        successes = successes and (spread.whole or spread.high > 1)
+    if len(labels) == 1 and not _can_vary(family, spread, trials, successes, has_offset):
+        raise GlmkitError(
+            f"The response {name!r} is constant: it is {shown(labels[0])} in every row used, so "
+            "there is nothing to model. Check the column, and the rows lost to missing values."
+        )
+    # Two fractions are proportions to someone who asks for the binomial family.
+    fractions = spread is not None and not spread.whole and 0 <= spread.low <= spread.high <= 1
+    fractions = fractions and roles.family is not None and roles.event is None
+    classes: tuple[Level, ...] | None = None
+    mean = spread.mean if spread else None
+    if family in SEVERAL_CLASSES:
+        classes, mean = _classes(name, labels, tally, spread), None
+    elif family in BINOMIAL and labels and trials is None and not fractions:
+        classes = _event_last(name, labels, roles.event)
+        mean = _share(classes, tally, spread)
+    elif successes and spread and trials:
+        mean = spread.mean / trials.mean
+    if roles.event is not None and not (classes and family in BINOMIAL):
+        raise GlmkitError(
+            f"event= is for a binomial response with two values, and {name!r} is not one. "
+            f"Leave it out, or model a comparison such as I({node.text} == {shown(roles.event)})."
+        )
+    whole = spread is None or spread.whole
+    response = Response(node, family, link, roles.family is None, classes, successes, whole, mean)
+    if spread is not None:
+        notes += _hints(response, spread, trials)
+    return response
+
+
+def _several(roles: Roles) -> bool:
+    return roles.family in SEVERAL_CLASSES
+
+
+def _guess(roles: Roles, labels: list[Level], spread: Spread | None, trials: bool) -> str:
+    if trials:
+        return "binomial"
+    if roles.exposure is not None:
+        return "poisson"
+    if labels:
+        return "binomial" if len(labels) <= 2 else "multinomial"
+    return "gaussian"
+
+
+def _check_roles(family: str, link: str, roles: Roles, trials: bool) -> None:
+    if trials and family not in BINOMIAL:
+        raise GlmkitError(
+            f"trials= and cbind() are for the binomial families, not {family}. "
+            "For counts over a time or a population, use exposure=."
+        )
+    if roles.exposure is not None and link != "log":
+        raise GlmkitError(
+            f"exposure= needs the log link, and this {family} model has the {link} link. "
+            "Give link='log' or family='poisson', or use offset=."
+        )
+
+
+def _can_vary(
+    family: str, spread: Spread | None, trials: Spread | None, successes: bool, has_offset: bool
+) -> bool:
+    """Whether equal counts still make different rates."""
+    if spread is None or spread.low == 0:
+        return False
+    if trials is not None:
+        return successes and trials.low < trials.high
+    return has_offset and family not in (*BINOMIAL, *SEVERAL_CLASSES)
+
+
+def _classes(
+    name: str, labels: list[Level], tally: Tally | None, spread: Spread | None
+) -> tuple[Level, ...]:
+    rows = sum(((tally and tally.counts) or {}).values())
+    if len(labels) > max(rows / 2, 10):
+        remedy = "choose a family for numbers" if spread else "convert it to numbers"
+        raise GlmkitError(
+            f"The response {name!r} has {len(labels):,} classes in {rows:,} rows, such as "
+            f"{listed(labels[:3])}. Group them, or {remedy}."
+        )
+    return tuple(labels)
+
+
+def _event_last(name: str, labels: list[Level], event: object) -> tuple[Level, ...]:
+    if len(labels) != 2:
+        raise GlmkitError(
+            f"A binomial response has two values, and {name!r} has {len(labels):,}: "
+            f"{listed(labels)}. Correct them, or use family='multinomial'."
+        )
+    words = [folded(label) for label in labels]
+    plain_words = _EVENT_WORDS | {_EVENT_LETTERS.get(frozenset(words))}
+    if event is not None:
+        first = Matcher(labels).chosen(event, "event", name) == 0
+    elif all(content(label) in ("number", "code", "boolean") for label in labels):
+        first = as_number(labels[0]) > as_number(labels[1])
+    else:
+        first = words[0] in plain_words and words[1] not in plain_words
+    return tuple(labels[::-1] if first else labels)
+
+
+def _share(classes: tuple[Level, ...], tally: Tally | None, spread: Spread | None) -> float | None:
+    if tally is not None and tally.counts:
+        find = Matcher(classes).find
+        events = sum(count for label, count in tally.counts.items() if find(label) == 1)
+        return events / sum(tally.counts.values())
+    other, event = map(as_number, classes)
+    return (spread.mean - other) / (event - other) if spread else None
+
+
+def _hints(response: Response, spread: Spread, trials: Spread | None) -> list[str]:
+    name, family = response.name, response.family
+    small = spread.whole and spread.low >= 0 and spread.high <= _SMALL_COUNT
+    if response.guessed and family == "gaussian" and small:
+        return [
+            f"{name!r} holds small whole numbers and was taken as Gaussian. For counts give "
+            "family='poisson', and for classes family='multinomial'."
+        ]
+    if family in COUNTS and family != "quasi-poisson" and not spread.whole:
+        return [
+            f"{name!r} is not all whole numbers, so it has no {family} likelihood or AIC. "
+            "Model the counts with exposure=, or use family='quasi-poisson'."
+        ]
+    ambiguous = trials and trials.high > 1 and spread.high == 1 and response.successes
+    if ambiguous and not response.expression.calls("cbind"):
+        return [f"{name!r} is only 0 or 1, and was read as a count of successes, not a proportion."]
+    return []

@@ -1,0 +1,122 @@
+"""How a frame becomes a model's columns, as plain data."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from glmkit.design import storage
+from glmkit.design.arguments import columns_read
+from glmkit.design.calculator import Calculator
+from glmkit.design.cells import Cells
+from glmkit.design.expressions import Expression, column
+from glmkit.design.parts import term_parts
+from glmkit.design.response import Response
+from glmkit.design.rows import RowRule, total, total_offset, trials_of
+from glmkit.design.terms import INTERCEPT, Term, Variable
+from glmkit.design.wording import shown
+from glmkit.engine.arrays import Arrays, Part
+from glmkit.errors import GlmkitError
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """`offsets` are those in the formula, and `offset` is the column given as an option."""
+
+    response: Response
+    terms: tuple[Term, ...]
+    intercept: bool
+    offsets: tuple[Expression, ...]
+    weights: str | None
+    trials: str | None
+    offset: str | None
+    exposure: str | None
+    calculator: Calculator
+
+    @cached_property
+    def formula(self) -> str:
+        terms = [term.text for term in self.terms]
+        terms += [f"offset({node.text})" for node in self.offsets]
+        right = " + ".join((terms or ["1"]) if self.intercept else ["0", *terms])
+        return f"{self.response.expression.text} ~ {right}"
+
+    @cached_property
+    def labels(self) -> tuple[str, ...]:
+        return (INTERCEPT,) * self.intercept + tuple(x for t in self.terms for x in t.labels)
+
+    @cached_property
+    def variables(self) -> tuple[Variable, ...]:
+        return tuple({v.expression.key: v for t in self.terms for v in t.variables}.values())
+
+    @cached_property
+    def predictors(self) -> tuple[str, ...]:
+        """The columns that a prediction reads."""
+        nodes = [*(variable.expression for variable in self.variables), *self.offsets]
+        names = [*(name for node in nodes for name in columns_read(node)), self.offset]
+        return tuple(name for name in dict.fromkeys([*names, self.exposure]) if name is not None)
+
+    @cached_property
+    def inputs(self) -> tuple[str, ...]:
+        """The columns that a fit reads."""
+        names = [*columns_read(self.response.expression), *self.predictors, self.weights]
+        return tuple(name for name in dict.fromkeys([*names, self.trials]) if name is not None)
+
+    def encode(
+        self, frame: pd.DataFrame, *, response: bool, unseen: str = "raise"
+    ) -> tuple[Arrays, NDArray[np.bool_]]:
+        """The arrays of the rows that can be encoded, and a mask of those rows.
+
+        With `response`, a row also needs its outcome, some weight and some trials.
+        """
+        if unseen not in ("raise", "nan"):
+            raise GlmkitError(f"unseen must be 'raise' or 'nan', not {shown(unseen)}.")
+        cells = Cells(frame)
+        if response:
+            trials = trials_of(self.response.expression, self.trials)
+            cells, _ = RowRule(self.inputs, self.weights, trials).apply(self.calculator, cells)
+        else:
+            cells = cells.where(cells.complete(self.predictors))
+        if unseen == "nan":
+            cells = cells.where(self._seen(cells, response))
+        mask = np.full(len(frame), cells.positions is None)
+        if cells.positions is not None:
+            mask[cells.positions] = True
+        return self.arrays(cells, response=response), mask
+
+    def _seen(self, cells: Cells, response: bool) -> NDArray[np.bool_]:
+        factors = [(v.expression, v.matcher) for v in self.variables if v.levels]
+        if response and self.response.classes:
+            factors.append((self.response.expression, self.response.matcher))
+        seen = np.ones(len(cells), dtype=bool)
+        for node, matcher in factors:
+            seen &= matcher.codes(self.calculator.labels(node, cells)) >= 0
+        return seen
+
+    def arrays(self, cells: Cells, *, response: bool = True) -> Arrays:
+        """The arrays of rows that are known to be complete."""
+        calculator = self.calculator
+        parts: list[Part] = [np.broadcast_to(1.0, len(cells))] if self.intercept else []
+        parts += [part for found in term_parts(self.terms, calculator, cells) for part in found]
+        offsets = self.offsets + (() if self.offset is None else (column(self.offset),))
+        offset = total_offset(offsets, self.exposure, calculator, cells)
+        if not response:
+            return Arrays(tuple(parts), np.broadcast_to(0.0, len(cells)), offset=offset)
+        nodes = trials_of(self.response.expression, self.trials)
+        weights = trials = total(nodes, calculator, cells) if nodes else None
+        if self.weights is not None:
+            prior = total((column(self.weights),), calculator, cells)
+            weights = prior if trials is None else prior * trials
+        y = self.response.values(calculator, cells, trials)
+        return Arrays(tuple(parts), y, weights, offset, trials)
+
+    def to_dict(self) -> dict[str, Any]:
+        return storage.write(vars(self))
+
+    @classmethod
+    def from_dict(cls, record: Any) -> Recipe:
+        return cls(**storage.read(record))

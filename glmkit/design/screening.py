@@ -1,0 +1,71 @@
+"""Why a column that nobody asked for should not be a candidate."""
+
+from __future__ import annotations
+
+import math
+import re
+
+from glmkit.design import limits
+from glmkit.design.labels import content, folded
+from glmkit.design.survey import Profile
+from glmkit.design.wording import shown
+
+MOST_MISSING = 0.2
+_LEVELS_A_ROW = 0.8
+_FEW_STRAYS = 10
+_NAMED_AS_ID = re.compile(
+    r"(?i:(?:^|[\W_])(?:id|uuid|guid|identifier)\W*$|^id[\W_]|^unnamed: 0$|^row[._ ]?names?$)"
+    r"|[^\W_A-Z](?:ID|Id)$|^ID[a-z]{2}|^[Ii]d[A-Z]"
+)
+
+
+def objection(name: str, profile: Profile, intercept: bool) -> str | None:
+    kind, present = profile.kind, profile.present
+    if _NAMED_AS_ID.search(name.strip()) or _counts_rows(profile):
+        return "identifier"
+    if kind == "date":
+        return "a date; name it as a candidate to use it as a number of days"
+    if profile.rows - present > MOST_MISSING * profile.rows:
+        lost = profile.rows - present
+        return f"missing in {lost:,} of {profile.rows:,} rows ({lost / profile.rows:.0%})"
+    if kind == "other":
+        return "holds neither numbers nor labels"
+    if profile.tally is None:
+        only = profile.variety.only if profile.variety else None
+        # Without an intercept, a column of ones can stand in for one.
+        return "constant" if only == 0 or (only is not None and intercept) else None
+    labels = profile.tally.counts
+    if kind == "number":
+        return _mixed(profile)
+    levels = None if labels is None else len({folded(label) for label in labels})
+    if levels == 1:
+        return "constant"
+    if levels is None:
+        return f"identifier, or a factor past the limit of {limits.COLUMNS:,} levels"
+    if levels >= _LEVELS_A_ROW * present:
+        return "identifier"
+    return f"has {levels:,} levels, past the limit" if levels > limits.COLUMNS else None
+
+
+def _mixed(profile: Profile) -> str | None:
+    """A few stray cells are mistakes, which get an error. Many different ones are references."""
+    word = (profile.examples or {}).get("word")
+    labels = (profile.tally and profile.tally.counts) or {}
+    if word is None or sum(content(label) == "word" for label in labels) <= _FEW_STRAYS:
+        return None
+    return f"mixes numbers with text, such as {shown(word[0])} in row {word[1]}"
+
+
+def _counts_rows(profile: Profile) -> bool:
+    run, count = profile.run, profile.present
+    if run is None or count < 3:
+        return False
+    if run.follows_index:
+        return True
+    last = run.high
+    return (
+        run.low <= 1
+        and last - run.low + 1 == count
+        and math.isclose(run.total, last * (last + 1) / 2, rel_tol=1e-12)
+        and math.isclose(run.squares, last * (last + 1) * (2 * last + 1) / 6, rel_tol=1e-12)
+    )

@@ -1,0 +1,140 @@
+"""The first pass over the rows: what kind of thing each column holds."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from glmkit.design.cells import Cells
+from glmkit.design.labels import Level, content
+from glmkit.design.summaries import Tally, Variety, label_counts
+from glmkit.design.table import Table, merge
+from glmkit.errors import GlmkitError
+
+
+@dataclass(frozen=True, slots=True)
+class Run:
+    """Enough about whole numbers to tell whether they count the rows, in any order."""
+
+    low: float
+    high: float
+    total: float
+    squares: float
+    follows_index: bool
+
+    def merge(self, other: Run) -> Run:
+        return Run(
+            min(self.low, other.low),
+            max(self.high, other.high),
+            self.total + other.total,
+            self.squares + other.squares,
+            self.follows_index and other.follows_index,
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Profile:
+    """`cells` counts the cells that are present, by their storage or, for text, their content.
+
+    `examples` has the first text cell of each content, with its row.
+    """
+
+    rows: int
+    cells: dict[str, int]
+    variety: Variety | None = None
+    run: Run | None = None
+    tally: Tally | None = None
+    examples: dict[str, tuple[Level, str]] | None = None
+
+    def merge(self, other: Profile) -> Profile:
+        runs = all(part.run or not part.cells for part in (self, other))
+        return Profile(
+            self.rows + other.rows,
+            merge(self.cells, other.cells),
+            merge(self.variety, other.variety),
+            merge(self.run, other.run) if runs else None,
+            merge(self.tally, other.tally),
+            (other.examples or {}) | (self.examples or {}) or None,
+        )
+
+    @property
+    def present(self) -> int:
+        return sum(self.cells.values())
+
+    @property
+    def kind(self) -> str:
+        """One of number, date, duration, factor and other. The first two may have stray cells."""
+        cells = self.cells
+        if self.examples is None and len(cells) == 1:
+            (storage,) = cells
+            return "factor" if storage in ("boolean", "category") else storage
+        if "other" in cells:
+            return "other"
+        if 2 * (cells.get("date", 0) + cells.get("written_date", 0)) > self.present:
+            return "date"
+        if "code" in cells or "number" not in cells:
+            return "factor"
+        return "number" if 2 * cells["number"] > self.present or self._many_numbers() else "factor"
+
+    def _many_numbers(self) -> bool:
+        """Whether these are measurements, although most cells hold some mark for a gap."""
+        labels = (self.tally and self.tally.counts) or {}
+        numbers = sum(content(label) == "number" for label in labels)
+        return numbers > 10 * (len(labels) - numbers) or not labels
+
+
+def survey(table: Table, names: Iterable[str]) -> dict[str, Profile]:
+    wanted = list(dict.fromkeys(names))
+    profiles = table.narrowed(wanted).read(lambda cells: {n: _profile(cells, n) for n in wanted})
+    if not profiles[wanted[0]].rows:
+        raise GlmkitError("The data has no rows. Check the file or the filter that made it.")
+    return profiles
+
+
+def _profile(cells: Cells, name: str) -> Profile:
+    column = cells.column(name)
+    rows = len(column.values)
+    values = column.values if column.missing is None else column.values[~column.missing]
+    if not len(values):
+        return Profile(rows, {})
+    if not column.is_coded:
+        run = _run(values, cells) if column.storage == "number" else None
+        return Profile(rows, {column.storage: len(values)}, Variety.of(values), run)
+    tally = cells.remember(("tally", name), lambda: Tally.of(column))
+    if column.storage == "category":
+        return Profile(rows, {"category": len(values)}, tally=tally)
+    counts: dict[str, int] = {}
+    examples: dict[str, tuple[Level, str]] = {}
+    for code, count in enumerate(label_counts(column).tolist()):
+        if count:
+            found = content(column.labels[code])
+            if found not in counts:
+                examples[found] = column.labels[code], cells.row((column.values == code).argmax())
+            counts[found] = counts.get(found, 0) + count
+    run = _run(cells.numbers(name), cells) if _may_count(counts, rows, column.labels) else None
+    return Profile(rows, counts, None, run, tally, examples)
+
+
+def _may_count(counts: dict[str, int], rows: int, labels: list[Level]) -> bool:
+    return counts == {"number": rows} and all(str(label).strip().isdigit() for label in labels)
+
+
+def _run(values: NDArray[Any], cells: Cells) -> Run | None:
+    if not float(values[0]).is_integer():
+        return None
+    head = values[:32].tolist()
+    if len(set(head)) < len(head):
+        return None
+    numbers = values.astype(np.float64)
+    low, high = float(numbers.min()), float(numbers.max())
+    if low < 0 or high > 2**53 or (numbers != np.rint(numbers)).any():
+        return None
+    # Rows that were sampled or filtered keep their index, which gives a counter away.
+    index = cells.frame.index
+    comparable = index.dtype.kind in "iu" and index.name is None and len(index) == len(numbers)
+    follows = comparable and any((numbers == index.to_numpy() + i).all() for i in (0, 1))
+    return Run(low, high, float(numbers.sum()), float(np.square(numbers).sum()), follows)

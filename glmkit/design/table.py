@@ -1,0 +1,109 @@
+"""Sources of rows: a pandas frame is one partition, and a Dask frame is many."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import partial, reduce
+from typing import Any, TypeVar
+
+import pandas as pd
+
+from glmkit.design.cells import Cells, places_of
+from glmkit.errors import GlmkitError
+
+T = TypeVar("T")
+_MERGED_AT_ONCE = 16
+
+
+def is_dask(data: Any) -> bool:
+    return hasattr(data, "__dask_graph__") and hasattr(data, "columns") and data.ndim == 2
+
+
+def as_frame(data: Any) -> Any:
+    """A pandas or Dask frame as it is, and a Polars or Arrow table as a pandas frame."""
+    if isinstance(data, pd.DataFrame) or is_dask(data):
+        return data
+    import narwhals
+
+    frame = narwhals.from_native(data, pass_through=True)
+    if isinstance(frame, narwhals.LazyFrame):
+        frame = frame.collect()
+    if not isinstance(frame, narwhals.DataFrame):
+        raise GlmkitError(
+            f"The data must be a pandas, Dask, Polars or Arrow table, not {type(data).__name__}. "
+            "Make one with pd.DataFrame(...), or read a file with glmkit.read(path)."
+        )
+    return frame.to_pandas()
+
+
+def merge(first: Any, second: Any) -> Any:
+    """Records merge by their own method, containers item by item, and the rest by addition."""
+    if first is None or second is None:
+        return second if first is None else first
+    if hasattr(first, "merge"):
+        return first.merge(second)
+    if isinstance(first, dict):
+        return {key: merge(first.get(key), second.get(key)) for key in first | second}
+    if isinstance(first, tuple):
+        return tuple(merge(a, b) for a, b in zip(first, second, strict=True))
+    return first + second
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """`cells` keeps the columns read so far, while a design is built from a pandas frame."""
+
+    frame: Any
+    cells: Cells | None = None
+
+    @classmethod
+    def of(cls, data: Any) -> Table:
+        frame = as_frame(data)
+        if is_dask(frame):
+            return cls(frame)
+        # While this copy lives, pandas copies any column before the caller writes to it.
+        frame = frame.copy(deep=False)
+        return cls(frame, Cells(frame))
+
+    @property
+    def in_memory(self) -> bool:
+        return isinstance(self.frame, pd.DataFrame)
+
+    def narrowed(self, names: Iterable[str]) -> Table:
+        """A table that need read no other columns from disk."""
+        if self.in_memory:
+            return self
+        places = places_of(self.frame)
+        return Table(self.frame[[self.frame.columns[places[n]] for n in dict.fromkeys(names)]])
+
+    def scan(self, function: Callable[[pd.DataFrame], T], merge: Callable[[T, T], T] = merge) -> T:
+        """One pass: `function` of each partition, merged in order where the partitions are."""
+        if self.in_memory:
+            return function(self.frame)
+        from dask import delayed
+
+        results = [delayed(_call)(partial(function), part) for part in self.frame.to_delayed()]
+        while len(results) > 1:
+            starts = range(0, len(results), _MERGED_AT_ONCE)
+            results = [delayed(reduce)(merge, results[i : i + _MERGED_AT_ONCE]) for i in starts]
+        return results[0].compute()
+
+    def read(self, function: Callable[[Cells], T]) -> T:
+        """As `scan`, for a function of a partition's cells."""
+        if self.cells is not None:
+            return function(self.cells)
+        return self.scan(lambda frame: function(Cells(frame)))
+
+    def map(self, function: Callable[[pd.DataFrame], Any]) -> Any:
+        """The Series or frame that `function` makes of the rows; lazy for Dask.
+
+        Dask learns the result's type from a call on a frame with no rows.
+        """
+        if self.in_memory:
+            return function(self.frame)
+        return self.frame.map_partitions(partial(_call, function), meta=function(self.frame._meta))
+
+
+def _call(function: Callable[[pd.DataFrame], T], frame: pd.DataFrame) -> T:
+    return function(frame)
