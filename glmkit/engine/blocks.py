@@ -232,6 +232,6 @@ def _level_sums(factor: Indicators, values: Floats) -> Floats:
     return np.reshape(sums, (*values.shape[:-1], factor.width + 1))
 
 
-def _set_pair(gram: Floats, rows: Indices, columns: Indices, values: Floats) -> None:
+def _set_pair(gram: Floats, rows: Indices, columns: Indices, values: NDArray[Any]) -> None:
     gram[rows[:, None], columns] = values
     gram[columns[:, None], rows] = values.T

@@ -91,8 +91,8 @@ def descend(
     if not point.value <= start.value * (1 + 1e-9):
         raise GlmkitError(
             f"Gradient descent diverged: the cost rose from {start.value / 2 / count:.6g} to "
-            f"{point.value / 2 / count:.6g} by step {step:,}. Lower the rate from {options.rate:g}, "
-            "or put the columns on one scale with scale() in the formula."
+            f"{point.value / 2 / count:.6g} by step {step:,}. Lower the rate from "
+            f"{options.rate:g}, or put the columns on one scale with scale() in the formula."
         )
     return point, History(
         np.array([step for step, _ in checks]),

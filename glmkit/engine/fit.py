@@ -138,7 +138,8 @@ def fit_columns(
         _null_deviance(replace(problem, family=family), intercept),
     ]
     (information, pearson, nearest, on_edge), null_deviance = rows.run(together(jobs))
-    inverse = linalg.inverse(linalg.cholesky(end.point.hessian if reusable else information))
+    information = end.point.hessian if reusable else information
+    inverse = linalg.inverse(linalg.cholesky(information))
 
     negligible = 1e3 * accuracy.negligible(end.point.deviance)
     lost = np.zeros(len(beta), dtype=bool)

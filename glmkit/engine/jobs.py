@@ -2,7 +2,7 @@
 
 A *pass* is a function of one block. It returns a tuple of small values that merge by addition.
 A *job* is a generator: it yields the passes that it needs next, receives their merged results,
-and at last returns its answer. Jobs never touch rows, so they run unchanged on any source of blocks.
+and at last returns its answer. Jobs never touch rows, so they run on any source of blocks.
 """
 
 from __future__ import annotations
@@ -14,6 +14,7 @@ from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
+from glmkit.engine import linalg
 from glmkit.engine.arrays import Floats
 from glmkit.engine.blocks import Block
 
@@ -41,7 +42,7 @@ class Triangle:
 
     @classmethod
     def of(cls, rows: Floats) -> Triangle:
-        return cls(np.linalg.qr(rows, mode="r"))
+        return cls(linalg.triangle(rows))
 
     def __add__(self, other: Triangle) -> Triangle:
         return Triangle.of(np.vstack([self.factor, other.factor]))

@@ -67,7 +67,7 @@ def with_quadratic(objective: Objective, penalty: Floats) -> Objective:
         point = yield from objective(beta, hessian)
         pull = penalty @ beta
         return point._replace(
-            value=point.value + beta @ pull,
+            value=point.value + float(beta @ pull),
             gradient=point.gradient - pull,
             hessian=None if point.hessian is None else point.hessian + penalty,
         )

@@ -25,6 +25,11 @@ _RUNS = 16
 _FEWEST_THREADED_ROWS = 50_000
 
 
+# glibc hands memory back to the system, and pays for fresh pages in every pass, until it has once
+# freed a large block. Untouched, this one costs nothing.
+np.empty(30 * 2**20, dtype=np.uint8)
+
+
 class Rows(ABC):
     """All the rows of a problem, wherever they are."""
 

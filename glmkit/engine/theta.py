@@ -51,11 +51,8 @@ def _measure(
     share = mu / (theta + mu)
     slope = (block.y + theta) * share - theta * np.log1p(mu / theta)
     bend = share * (block.y * (2 - share) - theta * share) - slope
-    in_theta = _count_terms(theta, *block.tally) + [
-        0.0,
-        weighted_sum(slope, block),
-        weighted_sum(bend, block),
-    ]
+    in_theta = _count_terms(theta, *block.tally)
+    in_theta[1:] += weighted_sum(slope, block), weighted_sum(bend, block)
     gram = matrix.gram(local.curvature) if hessian else None
     return float(local.loss.sum()), matrix.transposed_times(local.slope), gram, in_theta
 

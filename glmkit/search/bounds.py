@@ -30,10 +30,10 @@ from glmkit.engine.objective import coefficient_numbers, predictor, weighted_gra
 from glmkit.search.space import Move
 
 # Rows with less than this share of the average curvature have little room, and are moved less.
-DAMPING = 1e-2
+_DAMPING = 0.02
 # A move that is out of range is pulled in to this share of its room.
-CLIP = 0.9
-ROUNDS = 3
+_CLIP = 0.75
+_ROUNDS = 3
 
 
 @dataclass(frozen=True)
@@ -78,7 +78,7 @@ class Site:
         local = family.local(eta, block)
         if not (family.bounded and family.can_separate):
             return matrix, eta, local, 1.0
-        share = local.curvature / (local.curvature + DAMPING / len(block) * local.curvature.sum())
+        share = local.curvature / (local.curvature + _DAMPING / len(block) * local.curvature.sum())
         if local.loss.min() <= self.negligible:
             # Separated rows have no room at all. Leaving rows out only lowers the bound.
             kept = 1.0 - (family.at_limit(block.y) & (local.loss <= self.negligible))
@@ -106,7 +106,7 @@ def _try_steps(
     """The cost of the earlier steps, clipped, and then the new; and the sums for clipping both."""
     matrix, eta, local, share = site.rows(block)
     up, down = site.family.rates(eta, block)
-    low, high = np.divide(-CLIP, down), np.divide(CLIP, up)
+    low, high = np.divide(-_CLIP, down), np.divide(_CLIP, up)
     moves = whole = matrix.times(steps) * share
     if earlier is not None:
         before = matrix.times(earlier) * share
@@ -213,7 +213,7 @@ class Survey:
         open_ = np.arange(len(moves))
         steps = self._rest[:, None] + self._steps[:, moves] * lengths
         earlier, clipped = None, 0.0
-        for _ in range(ROUNDS):
+        for _ in range(_ROUNDS):
             trial = partial(_try_steps, self.site, None if earlier is None else earlier.T, steps.T)
             cost, sums = yield from read(trial)
             bounds[open_] = self._bounds(moves[open_], steps, clipped + self.gram @ steps, cost)

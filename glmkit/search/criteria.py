@@ -66,7 +66,7 @@ class PValues:
 
 
 def log_p_value(smaller: Any, larger: Any, df: Any, residual_df: Any = None) -> Any:
-    """For the misfits of two nested models: chi-squared, or F if the larger's `residual_df` is given.
+    """From two nested models' misfits: chi-squared, or F given the larger's `residual_df`.
 
     Where the p-value underflows, the tail's leading term keeps strong terms in order.
     """

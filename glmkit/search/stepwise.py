@@ -10,7 +10,8 @@ import numpy as np
 
 from glmkit.engine.jobs import Job
 from glmkit.search.criteria import Criterion, PValues, log_p_value
-from glmkit.search.searcher import Fitted, Searcher
+from glmkit.search.contest import Choice, Contest
+from glmkit.search.fitter import Fitted, Fitter
 from glmkit.search.space import Move, Terms
 
 
@@ -21,23 +22,21 @@ class Step(NamedTuple):
 
 class Rule(Protocol):
     def choose(
-        self, searcher: Searcher, current: Fitted, moves: list[Move]
-    ) -> Job[tuple[Move, Fitted] | None]: ...
+        self, contest: Contest, current: Fitted, moves: list[Move]
+    ) -> Job[Choice | None]: ...
 
 
 @dataclass(frozen=True)
 class ByCriterion:
     criterion: Criterion
 
-    def choose(
-        self, searcher: Searcher, current: Fitted, moves: list[Move]
-    ) -> Job[tuple[Move, Fitted] | None]:
+    def choose(self, contest: Contest, current: Fitted, moves: list[Move]) -> Job[Choice | None]:
         rank = len(current.basis)
 
         def score(misfit: Any, change: Any) -> Any:
             return self.criterion(misfit, rank + change)
 
-        return searcher.best(current, moves, score, score(current.misfit, 0))
+        return contest.best(current, moves, score, score(current.misfit, 0))
 
 
 @dataclass(frozen=True)
@@ -55,37 +54,33 @@ class ByTests:
         )
         return log_p_value(smaller, larger, np.abs(change) * self.predictors, residual_df)
 
-    def choose(
-        self, searcher: Searcher, current: Fitted, moves: list[Move]
-    ) -> Job[tuple[Move, Fitted] | None]:
+    def choose(self, contest: Contest, current: Fitted, moves: list[Move]) -> Job[Choice | None]:
         def score(sign: int) -> Callable[[Any, Any], Any]:
             return lambda misfit, change: sign * self.log_p(current, misfit, change)
 
         drops, adds = [m for m in moves if not m.adds], [m for m in moves if m.adds]
-        chosen = yield from searcher.best(current, drops, score(-1), -np.log(self.levels.remove))
+        chosen = yield from contest.best(current, drops, score(-1), -np.log(self.levels.remove))
         return chosen or (
-            yield from searcher.best(current, adds, score(1), np.log(self.levels.enter))
+            yield from contest.best(current, adds, score(1), np.log(self.levels.enter))
         )
 
 
-def walk(
-    searcher: Searcher, rule: Rule, start: Terms, *, adds: bool, drops: bool
-) -> Iterator[Step]:
+def walk(fitter: Fitter, rule: Rule, start: Terms, *, adds: bool, drops: bool) -> Iterator[Step]:
     """Each step in turn. No model is visited twice, so the walk always ends."""
-    space, rows = searcher.space, searcher.problem.rows
-    current = rows.run(searcher.fit(space.in_order(start)))
+    space, rows, contest = fitter.space, fitter.problem.rows, Contest(fitter)
+    current = rows.run(fitter.fit(space.in_order(start)))
     yield Step(None, current)
     visited: list[frozenset[int]] = []
     while True:
         here = frozenset(current.terms)
         behind = {min(gap) for model in visited if len(gap := model ^ here) == 1}
         visited.append(here)
-        moves = searcher.moves(current, adds=adds, drops=drops)
+        moves = fitter.moves(current, adds=adds, drops=drops)
         if idle := [move for move in moves if not move.change]:
-            chosen = idle[-1], rows.run(searcher.fit(space.after(current.terms, idle[-1])))
+            chosen = idle[-1], rows.run(fitter.fit(space.after(current.terms, idle[-1])))
         else:
             fresh = [move for move in moves if move.term not in behind]
-            if (chosen := rows.run(rule.choose(searcher, current, fresh))) is None:  # type: ignore[assignment]
+            if (chosen := rows.run(rule.choose(contest, current, fresh))) is None:  # type: ignore[assignment]
                 return
         yield Step(*chosen)
         current = chosen[1]

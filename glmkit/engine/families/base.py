@@ -123,7 +123,7 @@ class Family:
         raise NotImplementedError
 
     def dual_cost(self, moves: Floats, eta: Floats, block: Block) -> Floats:
-        """The deviance given up by moving the slopes so, for each row of `moves`. NaN if too far."""
+        """The deviance given up by each row of `moves` of the slopes. NaN if one goes too far."""
         up, down = self.rates(eta, block)
         reach = np.maximum(moves * up, moves * -down)
         return (moves * moves * slack(reach)) @ self.local(eta, block).curvature
@@ -134,7 +134,10 @@ def slack(reach: Any) -> Any:
 
     The exact factor is 1 + t/3 + t²/6 + t³/10 + ..., which sums to 2 at t = 1.
     """
-    return np.where(reach <= 1, 1 + reach * (1 + 2 * reach) / 3, np.nan)
+    factor = 1 + reach * (1 + 2 * reach) / 3
+    if np.ndim(reach):
+        factor[reach > 1] = np.nan
+    return factor
 
 
 def weighted_sum(values: Floats, block: Block) -> float:

@@ -92,5 +92,5 @@ class OneVsRest(Classes):
         )
 
 
-def _by_class(curvature: Floats) -> dict[tuple[int, int], Floats]:
+def _by_class(curvature: Any) -> dict[tuple[int, int], Floats]:
     return {(k, k): values for k, values in enumerate(curvature)}

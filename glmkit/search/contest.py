@@ -1,0 +1,126 @@
+"""Finding the best of some moves, with as few refits as proof allows."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from glmkit.engine.arrays import Floats, Indices
+from glmkit.engine.jobs import Job, together
+from glmkit.search.fitter import Fitted, Fitter
+from glmkit.search.outlook import Outlook
+from glmkit.search.space import Move
+
+# From misfits and the changes in rank that go with them. Lower is better, and it rises with misfit.
+Score: TypeAlias = Callable[[Any, Any], Any]
+Choice: TypeAlias = tuple[Move, Fitted]
+
+# Refits that share a pass keep this many Hessian entries between them.
+_SHARED_ENTRIES = 2_000_000
+
+
+class _Lesson(NamedTuple):
+    """What a losing refit showed about adding a term. It guides later work, and proves nothing."""
+
+    step: Floats
+    gain: float
+    statistic: float
+
+
+@dataclass
+class Contest:
+    fitter: Fitter
+    _lessons: dict[int, _Lesson] = field(default_factory=dict)
+    # The score statistic of each add at the time when no bound could be found for it.
+    _unbounded: dict[int, float] = field(default_factory=dict)
+
+    def best(
+        self, current: Fitted, moves: Sequence[Move], score: Score, to_beat: float
+    ) -> Job[Choice | None]:
+        """The move that refitting all of them would choose, if any beats `to_beat`."""
+        if not moves:
+            return None
+        tie = self.fitter.tie
+        outlook = yield from Outlook.of(self.fitter, current, moves)
+        changes, bounds, estimates = outlook.changes, outlook.bounds, self._estimates(outlook)
+        promise = score(estimates, changes)
+        lengths = _lengths(changes, score(current.misfit, changes), promise, to_beat)
+        outlook.bound_freely(lengths)
+        bar = to_beat
+        fits: dict[int, Fitted] = {}
+
+        def refit(number: int) -> Job[None]:
+            def beaten(low: float, high: float) -> bool:
+                nonlocal bar
+                bar = min(bar, score(high, changes[number]))
+                return bool(score(low - tie(low), changes[number]) > bar)
+
+            move, steps = moves[number], outlook.steps(number)
+            if move.adds and (lesson := self._lessons.get(move.term)):
+                steps = [lesson.step, *steps]
+            fitted = yield from self.fitter.refit(current, move, steps, estimates[number], beaten)
+            bounds[number] = np.inf
+            if not fitted.abandoned:
+                fits[number] = fitted
+            if move.adds:
+                self._learn(move, current, fitted, outlook.statistics[number])
+
+        def contenders() -> Indices:
+            return np.flatnonzero(score(bounds - tie(current.misfit), changes) <= bar)
+
+        if promise.min() < to_beat:
+            yield from refit(int(promise.argmin()))
+        if (left := contenders()).size:
+            yield from self._tighten(outlook, left, lengths)
+            left = contenders()
+            left = left[np.argsort(promise[left], kind="stable")].tolist()
+            batch = 1 + _SHARED_ENTRIES // (len(current.basis) + abs(changes).max()) ** 2
+            for first in range(0, len(left), batch):
+                yield from together([refit(number) for number in left[first : first + batch]])
+
+        numbers = sorted(fits)
+        misfits, changes = np.array([fits[number].misfit for number in numbers]), changes[numbers]
+        if not numbers or score(misfits + tie(misfits), changes).min() >= to_beat:
+            return None
+        tied = score(misfits - tie(misfits), changes) <= score(misfits, changes).min()
+        winner = numbers[int(tied.argmax())]
+        return moves[winner], fits[winner]
+
+    def _estimates(self, outlook: Outlook) -> Floats:
+        """Score statistics, corrected by how far off they proved to be before."""
+        estimates = outlook.estimates
+        if self._lessons:
+            for number, move in enumerate(outlook.moves):
+                if move.adds and (lesson := self._lessons.get(move.term)):
+                    gain = lesson.gain * outlook.statistics[number] / lesson.statistic
+                    estimates[number] = max(outlook.current.misfit - gain, 0)
+        return estimates
+
+    def _learn(self, move: Move, current: Fitted, fitted: Fitted, statistic: float) -> None:
+        gain = current.misfit - fitted.misfit
+        # Where the score statistic was right, the Newton step is the better start.
+        if statistic > 0 and abs(gain - statistic) > 0.1 * gain:
+            step = fitted.guess.coefficients - current.guess.coefficients
+            self._lessons[move.term] = _Lesson(step, gain, statistic)
+        else:
+            self._lessons.pop(move.term, None)
+
+    def _tighten(self, outlook: Outlook, chosen: Indices, lengths: Floats) -> Job[None]:
+        """Seek bounds from the rows, but not where that failed and little has changed since."""
+        moves, statistics = outlook.moves, outlook.statistics
+        failed_at = [self._unbounded.get(moves[number].term, np.inf) for number in chosen]
+        chosen = chosen[
+            (outlook.changes[chosen] < 0) | (statistics[chosen] < 0.7 * np.array(failed_at))
+        ]
+        yield from outlook.bound_tightly(chosen, lengths)
+        for number in chosen[outlook.bounds[chosen] == 0].tolist():
+            self._unbounded[moves[number].term] = statistics[number]
+
+
+def _lengths(changes: Indices, now: Floats, promise: Floats, to_beat: float) -> Floats:
+    """The share of its step that each move takes. A drop takes just enough to be ruled out."""
+    needed = (to_beat - now) / (promise - now)
+    return np.where(changes > 0, 1, np.fmax(np.fmin(1.5 * needed + 1e-3, 1), 1e-3))

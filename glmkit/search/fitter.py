@@ -1,0 +1,117 @@
+"""Fitting the models of a search, only as far as comparing them needs."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from glmkit.engine.arrays import Floats, Indices
+from glmkit.engine.families import LeastSquares
+from glmkit.engine.families.base import slack
+from glmkit.engine.jobs import Job
+from glmkit.engine.newton import Iterate
+from glmkit.engine.problem import Guess, Problem
+from glmkit.search.bounds import Extent, measure_extent
+from glmkit.search.space import Move, Space, Terms
+
+# Told a lower and an upper limit on a model's misfit, says whether the model is out of the running.
+Verdict: TypeAlias = Callable[[float, float], bool]
+
+
+@dataclass(frozen=True)
+class Fitted:
+    terms: Terms
+    basis: Indices
+    guess: Guess
+    deviance: float
+    misfit: float  # the deviance, plus the part of the likelihood that varies with theta
+    abandoned: bool = False  # as out of the running, so that its figures are only estimates
+
+
+def _never(low: float, high: float) -> bool:
+    return False
+
+
+class Fitter:
+    def __init__(self, problem: Problem, space: Space) -> None:
+        quadratic = isinstance(problem.family, LeastSquares)
+        self.problem = problem = problem.compressed() if quadratic else problem
+        self.space = space
+        self._accuracy = problem.accuracy(exact=False)
+        self.extent: Extent | None = None
+        if not quadratic:
+            layout = problem.rows.layout
+            self.extent = problem.rows.run(measure_extent(layout.choose(np.arange(layout.width))))
+
+    def tie(self, misfit: Any) -> Any:
+        """Differences in misfit up to this size are rounding."""
+        return 100 * self._accuracy.negligible(misfit)
+
+    def moves(self, current: Fitted, *, adds: bool, drops: bool) -> list[Move]:
+        """The legal moves in the order that settles ties. None leads to a saturated model."""
+        space, root, basis = self.space, self.problem.root, current.basis
+        moves = space.drops(root, basis, current.terms) if drops else []
+        if adds:
+            room = self.problem.totals.rows - len(basis)
+            candidates = space.adds(root, basis, space.addable(current.terms))
+            moves += [move for move in candidates if 0 < move.change < room]
+        return moves
+
+    def fit(self, terms: Terms, guesses: Sequence[Guess] = ()) -> Job[Fitted]:
+        return self._solve(terms, self._basis(terms), guesses, np.inf, _never)
+
+    def refit(
+        self,
+        current: Fitted,
+        move: Move,
+        steps: Sequence[Floats],
+        estimate: float,
+        beaten: Verdict = _never,
+    ) -> Job[Fitted]:
+        """Fit a neighbouring model, from the first of the `steps` that lands near the `estimate`."""
+        terms = self.space.after(current.terms, move)
+        if move.columns is None:
+            basis = self._basis(terms)
+        elif move.adds:
+            basis = np.sort(np.concatenate([current.basis, move.columns]))
+        else:
+            basis = np.delete(current.basis, current.basis.searchsorted(move.columns))
+        guesses = [Guess(current.guess.coefficients + step, current.guess.theta) for step in steps]
+        # From a start far worse than expected, starting afresh is quicker and safer.
+        allowance = self.tie(current.misfit) if move.adds else 4 * estimate - 3.5 * current.misfit
+        return self._solve(terms, basis, guesses, current.misfit + allowance, beaten)
+
+    def _basis(self, terms: Terms) -> Indices:
+        return np.sort(self.problem.root.basis(self.space.columns_of(terms)))
+
+    def _solve(
+        self,
+        terms: Terms,
+        basis: Indices,
+        guesses: Sequence[Guess],
+        ceiling: float,
+        beaten: Verdict,
+    ) -> Job[Fitted]:
+        model = self.problem.model(basis)
+        steepness = self.problem.family.steepness if model.columns.whitener is None else np.inf
+        abandoned = False
+
+        def enough(end: Iterate) -> bool:
+            """Each iterate gives the bound of `bounds.py`, with its own Newton step as the move."""
+            nonlocal abandoned
+            value, reach = end.point.value, steepness
+            if self.extent is not None and steepness < np.inf:
+                reach *= self.extent.reach(basis, end.step[:, None])[0]
+            most_gain = slack(reach) * end.gain if reach <= 1 else value
+            abandoned = beaten(value - most_gain, value)
+            doubt = most_gain - end.gain + 1e-9 * end.gain
+            return abandoned or doubt <= self._accuracy.negligible(value)
+
+        end = yield from model.solve(self._accuracy, guesses, ceiling=ceiling, enough=enough)
+        misfit = max(end.point.value - end.gain, 0.0)
+        deviance = end.point.deviance if model.estimates_theta else misfit
+        guess = model.guess_of(end.point.beta + end.step)
+        return Fitted(terms, basis, guess, deviance, misfit, abandoned or beaten(misfit, misfit))

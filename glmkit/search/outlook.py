@@ -1,0 +1,124 @@
+"""What is known of some moves before any is refitted."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from glmkit.engine import linalg
+from glmkit.engine.arrays import Floats, Indices
+from glmkit.engine.families import NegativeBinomial
+from glmkit.engine.jobs import Job, together
+from glmkit.engine.objective import coefficient_numbers
+from glmkit.search.bounds import Site, Survey, survey
+from glmkit.search.fitter import Fitted, Fitter
+from glmkit.search.space import Move
+
+# A survey's Gram matrix holds the model's columns and about this many more.
+_SURVEY_COLUMNS = 192
+
+
+@dataclass
+class Outlook:
+    """Arrays have an entry for each move. `bounds` on the misfit only ever rise."""
+
+    fitter: Fitter
+    current: Fitted
+    moves: Sequence[Move]
+    changes: Indices
+    statistics: Floats  # score statistics for adds, and Wald statistics for drops
+    bounds: Floats
+    surveys: list[tuple[Survey, Indices]]  # each with the numbers of its moves
+
+    @classmethod
+    def of(cls, fitter: Fitter, current: Fitted, moves: Sequence[Move]) -> Job[Outlook]:
+        """Survey all the moves in one pass."""
+        groups = list(_groups(moves))
+        found = yield from together(
+            [_survey(fitter, current, [moves[number] for number in group]) for group in groups]
+        )
+        surveys = [(each, np.array(group)) for each, group in zip(found, groups, strict=True)]
+        changes = np.array([move.change for move in moves])
+        statistics = np.zeros(len(moves))
+        for each, numbers in surveys:
+            statistics[numbers] = each.statistics
+        # A model never fits better than one that contains it.
+        bounds = np.where(changes > 0, 0, current.misfit - fitter.tie(current.misfit))
+        return cls(fitter, current, moves, changes, statistics, bounds, surveys)
+
+    @property
+    def estimates(self) -> Floats:
+        return np.maximum(self.current.misfit - np.sign(self.changes) * self.statistics, 0)
+
+    def bound_freely(self, lengths: Floats) -> None:
+        """Raise the bounds without reading a row. A drop takes only its `length` of its step."""
+        if self._provable():
+            for each, numbers in self.surveys:
+                self._lift(numbers, each.free_bounds(self.fitter.extent, lengths[numbers]))
+
+    def bound_tightly(self, chosen: Indices, lengths: Floats) -> Job[None]:
+        """Raise the chosen moves' bounds by reading the rows."""
+        fitter = self.fitter
+        if not (
+            chosen.size and fitter.extent and fitter.problem.family.bounded and self._provable()
+        ):
+            return
+        wanted = np.zeros(len(self.moves), dtype=bool)
+        wanted[chosen] = True
+        jobs, targets = [], []
+        for each, numbers in self.surveys:
+            if (own := np.flatnonzero(wanted[numbers] & each.trusted)).size:
+                jobs.append(each.tight_bounds(own, lengths[numbers[own]]))
+                targets.append(numbers[own])
+        for numbers, bounds in zip(targets, (yield from together(jobs)), strict=True):
+            self._lift(numbers, bounds)
+
+    def steps(self, number: int) -> list[Floats]:
+        """Changes to the coefficients from which a move's refit may start, the likeliest first."""
+        problem = self.fitter.problem
+        step = np.zeros(problem.size)
+        for each, numbers in self.surveys:
+            at = numbers.searchsorted(number)
+            if at < len(numbers) and numbers[at] == number:
+                step[coefficient_numbers(each.site.columns.numbers, problem.family)] = each.step(at)
+                return [step, 0.3 * step, 0 * step] if self.moves[number].adds else [step, 0 * step]
+        return [step]
+
+    def _lift(self, numbers: Indices, bounds: Floats) -> None:
+        self.bounds[numbers] = np.maximum(self.bounds[numbers], bounds)
+
+    def _provable(self) -> bool:
+        """Whether a Gram matrix of the current columns keeps enough digits for a proof."""
+        root = self.fitter.problem.root
+        return root.plain or linalg.well_conditioned(
+            linalg.triangle(root.factor[:, self.current.basis]), most_inflation=1e10
+        )
+
+
+def _survey(fitter: Fitter, current: Fitted, moves: Sequence[Move]) -> Job[Survey]:
+    family = fitter.problem.family
+    if isinstance(family, NegativeBinomial):
+        family = replace(family, theta=current.guess.theta or 1.0)
+    entering = [move.columns for move in moves if move.adds and move.columns is not None]
+    numbers = np.sort(np.concatenate([current.basis, *entering]))
+    beta = current.guess.coefficients[coefficient_numbers(numbers, family)]
+    columns = fitter.problem.rows.layout.choose(numbers)
+    return survey(Site(family, columns, beta, fitter.tie(current.misfit)), current.basis, moves)
+
+
+def _groups(moves: Sequence[Move]) -> Iterator[list[int]]:
+    """The numbers of the moves that have a Newton step, in groups that share a Gram matrix."""
+    group: list[int] = []
+    entering = 0
+    for number, move in enumerate(moves):
+        if move.columns is None or not move.change:
+            continue
+        if entering >= _SURVEY_COLUMNS:
+            yield group
+            group, entering = [], 0
+        group.append(number)
+        entering += max(move.change, 0)
+    if group:
+        yield group
