@@ -13,7 +13,7 @@ from glmkit.engine import linalg
 from glmkit.engine.arrays import Floats, Indices
 from glmkit.engine.blocks import Block, Columns
 from glmkit.engine.descent import GradientDescent, History, descend
-from glmkit.engine.families import Family, LeastSquares, NegativeBinomial, Totals
+from glmkit.engine.families import Classes, Family, LeastSquares, NegativeBinomial, Totals
 from glmkit.engine.families.links import LINKS
 from glmkit.engine.jobs import Job, Largest, read, together
 from glmkit.engine.newton import Accuracy, Iterate, minimise
@@ -37,7 +37,7 @@ class Fit:
 
     coefficients: Floats  # 0 where aliased, and merely large where undetermined
     covariance: Floats  # at unit dispersion; NaN where there is none to give
-    aliases: dict[int, list[int]]  # an aliased column, and the earlier ones that make it up
+    aliases: dict[int, dict[int, float]]  # each aliased column, as a sum of multiples of others
     undetermined: NDArray[np.bool_]  # the estimate does not exist
     df: float  # the rank, or less under a ridge penalty
     deviance: float
@@ -139,6 +139,7 @@ def fit_columns(
     ]
     (information, pearson, nearest, on_edge), null_deviance = rows.run(together(jobs))
     information = end.point.hessian if reusable else information
+    assert information is not None
     inverse = linalg.inverse(linalg.cholesky(information))
 
     negligible = 1e3 * accuracy.negligible(end.point.deviance)
@@ -225,7 +226,7 @@ def _inspect(
     local = family.local(eta, block)
     curvature = local.curvature if family.observed_is_expected else family.information(eta, block)
     information = weighted_gram(matrix, curvature) if gram else None
-    if family.predictors > 1:
+    if isinstance(family, Classes):
         least = min(values.min() for (j, k), values in curvature.items() if j == k)
         return information, np.nan, Largest(-min(least, family.mean(eta).min())), 0
     pearson = float(local.slope @ (local.slope / curvature))
@@ -238,7 +239,7 @@ def _null_deviance(problem: Problem, intercept: bool) -> Job[float]:
     columns = problem.rows.layout.choose(np.arange(int(intercept)))
     objective = Deviance(family, columns)
     beta = np.zeros(len(columns) * family.predictors)
-    if intercept and family.predictors == 1:
+    if intercept and not isinstance(family, Classes):
         beta += LINKS[family.link].predictor(np.array(totals.response / totals.weight))
     point = yield from objective(beta, True)
     if not (intercept and np.isfinite(point.value)):
@@ -247,13 +248,13 @@ def _null_deviance(problem: Problem, intercept: bool) -> Job[float]:
     return end.point.value
 
 
-def _aliases(problem: Problem, order: Indices, basis: Indices) -> dict[int, list[int]]:
+def _aliases(problem: Problem, order: Indices, basis: Indices) -> dict[int, dict[int, float]]:
     if len(basis) == len(order):
         return {}
     position = {column: at for at, column in enumerate(order.tolist())}
     aliased = order[~np.isin(order, basis)]
     partners = problem.root.partners(basis, aliased)
     return {
-        position[column]: sorted(position[partner] for partner in its.tolist())
+        position[column]: dict(sorted((position[partner], x) for partner, x in its.items()))
         for column, its in zip(aliased.tolist(), partners, strict=True)
     }

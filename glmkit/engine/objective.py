@@ -14,7 +14,7 @@ import numpy as np
 
 from glmkit.engine.arrays import Floats, Indices
 from glmkit.engine.blocks import Block, Columns, Matrix
-from glmkit.engine.families import Family
+from glmkit.engine.families import Classes, Family
 from glmkit.engine.jobs import Job, read
 
 
@@ -57,8 +57,9 @@ def _measure(
 
 
 def predictor(family: Family, matrix: Matrix, beta: Floats, block: Block) -> Floats:
-    count = family.predictors
-    eta = matrix.times(beta if count == 1 else beta.reshape(-1, count).T)
+    eta = matrix.times(
+        beta.reshape(-1, family.predictors).T if isinstance(family, Classes) else beta
+    )
     if block.offset is not None:
         eta += block.offset
     return eta

@@ -11,7 +11,7 @@ import numpy as np
 from glmkit.engine import linalg
 from glmkit.engine.arrays import Arrays, Floats, Indices
 from glmkit.engine.blocks import Block, Columns
-from glmkit.engine.families import Family, LeastSquares, NegativeBinomial, Totals
+from glmkit.engine.families import Classes, Family, LeastSquares, NegativeBinomial, Totals
 from glmkit.engine.families.base import totals_of
 from glmkit.engine.families.links import LINKS
 from glmkit.engine.jobs import Job, read, together
@@ -151,7 +151,7 @@ class Submodel:
         family, totals = self.problem.family, self.problem.totals
         for share in (0.5, 0.0):
             beta = np.zeros(len(self.columns) * family.predictors)
-            if family.predictors == 1:
+            if not isinstance(family, Classes):
                 average = totals.response / totals.weight
                 aim = partial(_aim, family, self.columns, share, average)
                 gram, products = yield from read(aim)

@@ -40,12 +40,15 @@ class Root:
         factor = linalg.triangle(self.factor[:, basis])
         return columns if linalg.well_conditioned(factor) else replace(columns, whitener=factor)
 
-    def partners(self, basis: Indices, columns: Indices) -> list[Indices]:
-        """For each aliased column, the columns of the basis of which it is a combination."""
+    def partners(self, basis: Indices, columns: Indices) -> list[dict[int, float]]:
+        """For each aliased column, the multiples of the basis's columns that make it up."""
         factor = linalg.triangle(self.factor[:, np.concatenate([basis, columns])])[: len(basis)]
         weights = linalg.back_solve(factor[:, : len(basis)], factor[:, len(basis) :])
-        shares = np.abs(weights) * self.norms[basis, None] > 1e-7 * self.norms[columns]
-        return [basis[share] for share in shares.T]
+        shares = np.abs(weights) * self.norms[basis, None] > 1e-9 * self.norms[columns]
+        return [
+            dict(zip(basis[share].tolist(), its[share].tolist(), strict=True))
+            for share, its in zip(shares.T, weights.T, strict=True)
+        ]
 
 
 def find_root(layout: Layout, row_count: int, *, with_response: bool = False) -> Job[Root]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import pairwise
@@ -11,8 +11,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from glmkit.engine.arrays import Arrays, Indices
-from glmkit.engine.blocks import Block, Layout
+from glmkit.engine.arrays import Arrays, Floats, Indices
+from glmkit.engine.blocks import Block, Layout, Matrix
 from glmkit.engine.jobs import Job, Pass, Sums, merge, sum_over
 from glmkit.engine.threads import serial_blas, spread, thread_count
 
@@ -87,12 +87,28 @@ class LocalRows(Rows):
         return LocalRows(replace(some, weights=weights), packed=True, layout=self.layout)
 
 
+def for_each_row(arrays: Arrays, function: Callable[[Matrix, Block], Floats]) -> Floats:
+    """Apply a function to each block with all its columns. Its results' last axis is the rows."""
+    layout = Layout.of(arrays.parts, len(arrays))
+    columns = layout.choose(np.arange(layout.width))
+    blocks = cut(arrays, layout, packed=False)
+
+    def apply(block: Block) -> Floats:
+        with np.errstate(all="ignore"):
+            return function(columns.of(block), block)
+
+    if len(blocks) == 1:
+        return apply(blocks[0])
+    with serial_blas():
+        return np.concatenate(spread(apply, blocks, thread_count()), axis=-1)
+
+
 def cut(arrays: Arrays, layout: Layout, *, packed: bool, threads: int = 1) -> list[Block]:
     """Cut rows into blocks that suit the processor's cache."""
     fewest, most = _BLOCK_ROWS
     size = min(max(_BLOCK_CELLS // max(len(layout.dense_columns), 1), fewest), most)
     pieces = _slices(len(arrays), -(-len(arrays) // size))
-    if len(pieces) == 1:
+    if len(pieces) <= 1:
         return [Block(arrays, layout, packed=packed)]
     return spread(lambda rows: Block(arrays[rows], layout, packed=packed), pieces, threads)
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from glmkit.engine.arrays import Floats, Indices
-from glmkit.engine.jobs import Job, together
+from glmkit.engine.jobs import Job, T, together
 from glmkit.search.fitter import Fitted, Fitter
 from glmkit.search.outlook import Outlook
 from glmkit.search.space import Move
@@ -76,10 +76,7 @@ class Contest:
         if (left := contenders()).size:
             yield from self._tighten(outlook, left, lengths)
             left = contenders()
-            left = left[np.argsort(promise[left], kind="stable")].tolist()
-            batch = 1 + _SHARED_ENTRIES // (len(current.basis) + abs(changes).max()) ** 2
-            for first in range(0, len(left), batch):
-                yield from together([refit(number) for number in left[first : first + batch]])
+            yield from in_batches(refit, sorted(left.tolist(), key=promise.__getitem__), outlook)
 
         numbers = sorted(fits)
         misfits, changes = np.array([fits[number].misfit for number in numbers]), changes[numbers]
@@ -118,6 +115,17 @@ class Contest:
         yield from outlook.bound_tightly(chosen, lengths)
         for number in chosen[outlook.bounds[chosen] == 0].tolist():
             self._unbounded[moves[number].term] = statistics[number]
+
+
+def in_batches(
+    refit: Callable[[int], Job[T]], numbers: Sequence[int], outlook: Outlook
+) -> Job[list[T]]:
+    """Refit moves side by side, as many at once as memory allows."""
+    size = 1 + _SHARED_ENTRIES // int(len(outlook.current.basis) + abs(outlook.changes).max()) ** 2
+    answers: list[T] = []
+    for first in range(0, len(numbers), size):
+        answers += yield from together([refit(number) for number in numbers[first : first + size]])
+    return answers
 
 
 def _lengths(changes: Indices, now: Floats, promise: Floats, to_beat: float) -> Floats:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from numbers import Real
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from scipy import special
@@ -20,7 +20,7 @@ class Criterion:
 
     problem: Problem
     k: float = 2.0
-    extra: Literal["aicc", "ebic", None] = None
+    name: str | None = None  # "aicc" and "ebic" add a term of their own
     dispersion: float | None = None
     intercept: bool = True
 
@@ -35,9 +35,9 @@ class Criterion:
         value = (
             family.minus_two_loglik(misfit, problem.totals) / (self.dispersion or 1) + self.k * df
         )
-        if self.extra == "aicc":
+        if self.name == "aicc":
             return value + 2 * df * (df + 1) / np.maximum(problem.totals.rows - df - 1, 0.0)
-        if self.extra == "ebic":
+        if self.name == "ebic":
             # Chen and Chen (2008) with gamma = 1: twice the log of the number of such models.
             chosen, offered = rank - self.intercept, problem.rows.layout.width - self.intercept
             return value - 2 * (

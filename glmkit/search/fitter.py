@@ -71,7 +71,7 @@ class Fitter:
         estimate: float,
         beaten: Verdict = _never,
     ) -> Job[Fitted]:
-        """Fit a neighbouring model, from the first of the `steps` that lands near the `estimate`."""
+        """Fit a neighbouring model, from the first of `steps` that lands near `estimate`."""
         terms = self.space.after(current.terms, move)
         if move.columns is None:
             basis = self._basis(terms)

@@ -80,7 +80,7 @@ class Outlook:
         problem = self.fitter.problem
         step = np.zeros(problem.size)
         for each, numbers in self.surveys:
-            at = numbers.searchsorted(number)
+            at = int(numbers.searchsorted(number))
             if at < len(numbers) and numbers[at] == number:
                 step[coefficient_numbers(each.site.columns.numbers, problem.family)] = each.step(at)
                 return [step, 0.3 * step, 0 * step] if self.moves[number].adds else [step, 0 * step]

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from glmkit.engine.jobs import Job
-from glmkit.search.criteria import Criterion, PValues, log_p_value
 from glmkit.search.contest import Choice, Contest
+from glmkit.search.criteria import Criterion, PValues, log_p_value
 from glmkit.search.fitter import Fitted, Fitter
 from glmkit.search.space import Move, Terms
 

@@ -28,14 +28,15 @@ _FORMS: dict[str, tuple[type[Family], dict[str, type[Family]]]] = {
     "gamma": (Gamma, {"inverse": GammaInverse, "log": GammaLog}),
     "binomial": (Binomial, {"logit": Logit, "probit": Probit, "cloglog": CLogLog}),
     "poisson": (Poisson, {"log": PoissonLog}),
-    "negative-binomial": (NegativeBinomial, {}),
 }
 _CLASS_FORMS = {"multinomial": Multinomial, "one-vs-rest": OneVsRest}
 
 
-def family_named(name: str, link: str, classes: int = 0) -> Family:
+def family_named(name: str, link: str, classes: int = 0, theta: float | None = None) -> Family:
     """A quasi family is fitted as its namesake is."""
     if name in _CLASS_FORMS:
         return _CLASS_FORMS[name](link, classes)
+    if name == "negative-binomial":
+        return NegativeBinomial(link, theta or 1.0)
     general, special = _FORMS[name.removeprefix("quasi-")]
     return special.get(link, general)(link)

@@ -1,0 +1,135 @@
+"""The frozen record of a fit. All of it is plain data, except the rows that it may still hold."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from glmkit.design import Counts, Design, Level, Recipe
+from glmkit.engine.arrays import Floats
+from glmkit.engine.descent import GradientDescent
+from glmkit.engine.families import Classes, Family
+from glmkit.engine.fit import Fit
+from glmkit.engine.penalties import Firth, Ridge
+from glmkit.errors import GlmkitError
+from glmkit.results.likelihood import family_of, lacks_likelihood
+from glmkit.results.trail import Trail
+
+
+@dataclass(frozen=True)
+class Origin:
+    """How a model came about: the function, its first argument, and the options that were given."""
+
+    verb: str
+    subject: str
+    options: dict[str, Any]
+    source: str | None = None  # the data's credit, where it carries one
+    simulated: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Record:
+    """Arrays have an entry for each coefficient. With several classes, those of a design column
+    lie side by side, in the order of `classes`.
+    """
+
+    recipe: Recipe
+    fit: Fit
+    counts: Counts
+    notes: tuple[str, ...]
+    origin: Origin
+    penalty: Ridge | Firth | None = None
+    solver: GradientDescent | None = None
+    trail: Trail | None = None  # how a search chose the terms
+    design: Design | None = None  # the rows, which a saved model does not have
+
+    def rows_for(self, purpose: str, *, in_memory: bool = False) -> Design:
+        """The design with its rows, or an error that says what needed them."""
+        if self.design is None:
+            raise GlmkitError(
+                f"{purpose} needs the training rows, which a saved model does not hold. "
+                "Pass data= where that is an option, or fit the model again."
+            )
+        if in_memory and self.design.arrays is None:
+            raise GlmkitError(
+                f"{purpose} needs the rows in memory. Fit on data.compute() or on a sample."
+            )
+        return self.design
+
+    def without_rows(self) -> Record:
+        """All that predictions need, small enough to send to another process."""
+        return replace(self, design=None, trail=None)
+
+    @cached_property
+    def family(self) -> Family:
+        return family_of(self.recipe, self.fit.theta)
+
+    @property
+    def classes(self) -> tuple[Level, ...]:
+        """With several classes, those that have coefficients of their own. Otherwise empty."""
+        count = self.family.predictors
+        several = isinstance(self.family, Classes)
+        return (self.recipe.response.classes or ())[-count:] if several else ()
+
+    @cached_property
+    def aliased(self) -> Any:
+        flags = np.zeros((len(self.recipe.labels), self.family.predictors), dtype=bool)
+        flags[list(self.fit.aliases)] = True
+        return flags.ravel()
+
+    @property
+    def estimates(self) -> Floats:
+        """The coefficients, with NaN for those that are aliased or do not exist."""
+        return np.where(self.aliased | self.fit.undetermined, np.nan, self.fit.coefficients)
+
+    @property
+    def covariance(self) -> Floats:
+        return self.fit.covariance * self.dispersion
+
+    @property
+    def errors(self) -> Floats:
+        return np.sqrt(self.fit.covariance.diagonal() * self.dispersion)
+
+    @property
+    def is_quasi(self) -> bool:
+        return self.recipe.response.family.startswith("quasi-")
+
+    @property
+    def estimates_dispersion(self) -> bool:
+        """Whether tests are t and F tests."""
+        return self.is_quasi or self.family.estimates_dispersion
+
+    @property
+    def df_resid(self) -> float:
+        return self.counts.used - self.fit.df
+
+    @property
+    def dispersion(self) -> float:
+        if not self.estimates_dispersion:
+            return 1.0
+        return self.fit.pearson / self.df_resid if self.df_resid > 0 else np.nan
+
+    @property
+    def llf(self) -> float:
+        """NaN where there is no likelihood: for quasi families, and counts that are not whole."""
+        return np.nan if lacks_likelihood(self.recipe) else -self.fit.minus_two_loglik / 2
+
+    @property
+    def parameters(self) -> float:
+        """As AIC counts them, with an estimated dispersion or theta."""
+        return self.fit.df + (self.family.estimates_dispersion or self.fit.theta is not None)
+
+    @property
+    def aic(self) -> float:
+        return -2 * self.llf + 2 * self.parameters
+
+    @property
+    def bic(self) -> float:
+        return -2 * self.llf + float(np.log(self.counts.used)) * self.parameters
+
+    @property
+    def converged(self) -> bool:
+        return self.fit.at_optimum and not self.fit.undetermined.any()

@@ -1,0 +1,81 @@
+"""Splitting rows into a training set and a test set."""
+
+from __future__ import annotations
+
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from glmkit.design import as_frame, is_dask
+from glmkit.design.wording import nearest, shown
+from glmkit.engine.arrays import Indices
+from glmkit.errors import GlmkitError
+
+
+def split(
+    data: Any, train_size: float, *, seed: int, stratify: Any = None
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Shuffle the rows into (train, test), as scikit-learn's `train_test_split` does for this seed.
+
+    `train_size` is a number of rows, or a share below 1. `stratify` names a column whose values
+    keep their shares in both sets.
+    """
+    frame = as_frame(data)
+    if is_dask(frame):
+        raise GlmkitError("split needs the rows in memory. For Dask, use data.random_split().")
+    if not (isinstance(seed, Integral) and 0 <= seed < 2**32):
+        raise GlmkitError(f"seed is {seed!r}. Give a whole number from 0, such as 1.")
+    size, random = _train_rows(train_size, len(frame)), np.random.RandomState(seed)
+    if stratify is None:
+        test, train = np.split(random.permutation(len(frame)), [len(frame) - size])
+    else:
+        train, test = _stratified(_strata(frame, stratify), size, random)
+    return frame.take(train), frame.take(test)
+
+
+def _train_rows(train_size: Any, rows: int) -> int:
+    size = 0
+    if isinstance(train_size, Integral) and not isinstance(train_size, bool):
+        size = int(train_size)
+    elif isinstance(train_size, Real) and 0 < float(train_size) < 1:
+        size = int(float(train_size) * rows)
+    if not 0 < size < rows:
+        raise GlmkitError(
+            f"train_size is {train_size!r}, which does not leave some of the {rows:,} rows for "
+            "each set. Give a whole number of rows, or a share such as 0.7."
+        )
+    return size
+
+
+def _strata(frame: pd.DataFrame, name: Any) -> Indices:
+    if not pd.api.types.is_scalar(name):
+        raise GlmkitError("stratify takes the name of a column. Put the values in the data.")
+    if (copies := list(frame.columns).count(name)) != 1:
+        hint = "Rename the others." if copies else nearest(str(name), map(str, frame.columns))
+        raise GlmkitError(
+            f"stratify names {shown(name)}, and the data has {copies} such columns. {hint}"
+        )
+    # Rows without a value form a stratum of their own, so that none is lost.
+    return pd.factorize(frame[name].to_numpy(), sort=True, use_na_sentinel=False)[0]
+
+
+def _stratified(
+    strata: Indices, size: int, random: np.random.RandomState
+) -> tuple[Indices, Indices]:
+    counts = np.bincount(strata)
+    exact = counts / counts.sum() * size
+    taken = np.floor(exact).astype(np.intp)
+    # The largest remainders get the rows that are left, and lots are drawn among equal ones.
+    remainders = exact - taken
+    for remainder in np.unique(remainders)[::-1]:
+        if short := size - taken.sum():
+            equal = np.flatnonzero(remainders == remainder)
+            taken[random.choice(equal, min(len(equal), short), replace=False)] += 1
+    members = np.split(np.argsort(strata, kind="stable"), counts.cumsum()[:-1])
+    pairs = [
+        np.split(random.permutation(rows), [n]) for rows, n in zip(members, taken, strict=True)
+    ]
+    train, test = (random.permutation(np.concatenate(sets)) for sets in zip(*pairs, strict=True))
+    return train, test

@@ -1,0 +1,55 @@
+"""A model that a search selected."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from glmkit.errors import GlmkitError
+from glmkit.model import Model
+from glmkit.results.trail import PathStep, RankedModel, Trail
+
+if TYPE_CHECKING:
+    from glmkit.tables import Table
+
+
+class Selection(Model):
+    """A `Model`, with the story of how its terms were chosen."""
+
+    @property
+    def path(self) -> pd.DataFrame:
+        """A row for each step: `action`, `term`, `df`, `deviance` and `criterion`."""
+        return pd.DataFrame(self._trail.path, columns=PathStep._fields)
+
+    @property
+    def excluded(self) -> pd.DataFrame:
+        """The `term` and `reason` of each candidate that is not in the model."""
+        return pd.DataFrame(self._trail.excluded.items(), columns=["term", "reason"])
+
+    @property
+    def proven(self) -> bool:
+        """Whether `best_subset` has proved that no model in the scope has a lower criterion."""
+        return bool(self._trail.proven)
+
+    @property
+    def models(self) -> pd.DataFrame:
+        """The best few models of `best_subset`, with Akaike weights among them."""
+        if not self._trail.ranking:
+            raise GlmkitError("Only best_subset ranks models. For this search, see .path.")
+        frame = pd.DataFrame(self._trail.ranking, columns=RankedModel._fields)
+        delta = frame["criterion"] - frame["criterion"].min()
+        evidence = np.exp(-delta / 2)
+        return frame.assign(delta=delta, weight=evidence / evidence.sum())
+
+    def path_table(self) -> Table:
+        """The path as a table to print or save."""
+        from glmkit.tables.search import path_table
+
+        return path_table(self.record)
+
+    @property
+    def _trail(self) -> Trail:
+        assert self.record.trail is not None
+        return self.record.trail

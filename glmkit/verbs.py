@@ -1,0 +1,162 @@
+"""The functions that make models."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable
+from numbers import Integral, Real
+from typing import Any
+
+from glmkit.design import Roles, model_design, search_scope
+from glmkit.engine.descent import GradientDescent
+from glmkit.engine.penalties import Firth, Ridge
+from glmkit.errors import GlmkitError
+from glmkit.model import Model
+from glmkit.results.fitting import fit_design
+from glmkit.results.plan import SearchPlan
+from glmkit.results.record import Origin, Record
+from glmkit.results.selecting import select
+from glmkit.search.criteria import PValues
+from glmkit.selection import Selection
+
+Terms = str | Iterable[str]
+
+
+def glm(
+    formula: str,
+    data: Any,
+    *,
+    family: Any = None,
+    link: str | None = None,
+    event: Any = None,
+    weights: str | None = None,
+    trials: str | None = None,
+    offset: str | None = None,
+    exposure: str | None = None,
+    penalty: Ridge | Firth | None = None,
+    solver: GradientDescent | None = None,
+) -> Model:
+    """Fit a generalized linear model, such as `"low ~ age + race + smoke"`.
+
+    `data` is a pandas, Dask, Polars or Arrow table. `family` is a name or a statsmodels family,
+    and is inferred from the response if not given. `event` is the outcome that a binomial model
+    predicts. `weights`, `trials`, `offset` and `exposure` are column names.
+    """
+    roles = Roles(family, link, event, weights, trials, offset, exposure)
+    design = model_design(formula, data, roles)
+    origin = _origin(glm, formula, data, roles, {"penalty": penalty, "solver": solver})
+    return Model(fit_design(design, origin, penalty, solver))
+
+
+def stepwise(
+    data: Any,
+    response: str,
+    *,
+    candidates: Terms | None = None,
+    exclude: Terms = (),
+    keep: Terms = (),
+    intercept: bool = True,
+    start: Terms | None = None,
+    direction: str = "both",
+    criterion: str | float | PValues = "aic",
+    progress: bool | None = None,
+    family: Any = None,
+    link: str | None = None,
+    event: Any = None,
+    weights: str | None = None,
+    trials: str | None = None,
+    offset: str | None = None,
+    exposure: str | None = None,
+) -> Selection:
+    """Add and drop whole terms while that lowers the criterion, by the rules of R's `step`.
+
+    `response` is a column, or a formula for the largest model. `candidates` are the terms to try;
+    by default, every other usable column. Terms in `keep` are never dropped.
+
+    `start` is "null", "full" or a list of terms; by default "null", or "full" for a backward
+    search. `direction` is "both", "forward" or "backward". `criterion` is "aic", "aicc", "bic",
+    "ebic", "qaic", a penalty k for each parameter, or `PValues(enter, remove)`. The other options
+    are those of `glm`.
+    """
+    roles = Roles(family, link, event, weights, trials, offset, exposure)
+    terms = _scope_options(candidates=candidates, exclude=exclude, keep=keep, start=start)
+    begin = terms["start"]
+    if begin is None:
+        begin = "full" if str(direction).strip().lower() == "backward" else "null"
+    scope = search_scope(data, response, roles, intercept=intercept, **terms | {"start": begin})
+    plan = SearchPlan(scope, criterion, direction)
+    options = terms | {"intercept": intercept, "direction": direction, "criterion": criterion}
+    return Selection(select(plan, _origin(stepwise, response, data, roles, options), progress))
+
+
+def best_subset(
+    data: Any,
+    response: str,
+    *,
+    candidates: Terms | None = None,
+    exclude: Terms = (),
+    keep: Terms = (),
+    intercept: bool = True,
+    criterion: str | float = "aic",
+    top: int = 5,
+    time_limit: float | None = None,
+    progress: bool | None = None,
+    family: Any = None,
+    link: str | None = None,
+    event: Any = None,
+    weights: str | None = None,
+    trials: str | None = None,
+    offset: str | None = None,
+    exposure: str | None = None,
+) -> Selection:
+    """The model with the provably lowest criterion. `.models` lists the `top` few.
+
+    Branch and bound starts from the stepwise result. If it takes more than `time_limit` seconds,
+    the best model so far is returned as unproven. The other options are those of `stepwise`.
+    """
+    if not (isinstance(top, Integral) and top > 0):
+        raise GlmkitError(f"top is {top!r}. Give the number of models to list, such as 5.")
+    if time_limit is not None and not (isinstance(time_limit, Real) and time_limit > 0):
+        raise GlmkitError(f"time_limit is {time_limit!r}. Give seconds above 0, or None.")
+    roles = Roles(family, link, event, weights, trials, offset, exposure)
+    terms = _scope_options(candidates=candidates, exclude=exclude, keep=keep)
+    scope = search_scope(data, response, roles, intercept=intercept, **terms)
+    plan = SearchPlan(scope, criterion, "both", top, time_limit)
+    limits = {"top": top, "time_limit": time_limit}
+    options = terms | {"intercept": intercept, "criterion": criterion} | limits
+    return Selection(select(plan, _origin(best_subset, response, data, roles, options), progress))
+
+
+def load(path: str | os.PathLike[str]) -> Model:
+    """The model that `Model.save` wrote."""
+    from glmkit.saving import load_record
+
+    record: Record = load_record(path)
+    return Model(record) if record.trail is None else Selection(record)
+
+
+def _scope_options(**options: Any) -> dict[str, Any]:
+    """Lists of terms as tuples of text, since both the search and its record read them."""
+
+    def settled(terms: Any) -> Any:
+        if isinstance(terms, str) or not isinstance(terms, Iterable):
+            return terms
+        return tuple(sorted(terms, key=str) if isinstance(terms, set | frozenset) else terms)
+
+    return {name: settled(terms) for name, terms in options.items()}
+
+
+def _origin(
+    verb: Callable[..., Model], subject: Any, data: Any, roles: Roles, options: dict[str, Any]
+) -> Origin:
+    defaults = verb.__kwdefaults__ or {}
+    given = {
+        name: value
+        for name, value in (options | vars(roles.resolved())).items()
+        if value is not None and value != defaults[name]
+    }
+    credit = getattr(data, "attrs", None)
+    credit = credit if isinstance(credit, dict) else {}
+    source = credit.get("source")
+    source = source if isinstance(source, str) else None
+    return Origin(verb.__name__, str(subject), given, source, credit.get("simulated") is True)
