@@ -13,7 +13,7 @@ from glmkit.results import prediction
 from glmkit.results.record import Record
 
 if TYPE_CHECKING:
-    from glmkit.results.evaluation import Evaluation
+    from glmkit.evaluation import Evaluation
 
 
 class Model:
@@ -120,9 +120,10 @@ class Model:
 
     def evaluate(self, data: Any = None, *, threshold: float = 0.5) -> Evaluation:
         """How well the model predicts `data`, or the rows used. Unscorable rows are counted."""
+        from glmkit.evaluation import Evaluation
         from glmkit.results.evaluation import evaluate
 
-        return evaluate(self.record, data, threshold=threshold)
+        return Evaluation(evaluate(self.record, data, threshold=threshold))
 
     def decision_boundary(self, *, threshold: float = 0.5) -> Any:
         """Where the event's probability is `threshold`, for one or two numeric predictors."""
