@@ -32,7 +32,20 @@ def split(
         test, train = np.split(random.permutation(len(frame)), [len(frame) - size])
     else:
         train, test = _stratified(_strata(frame, stratify), size, random)
-    return frame.take(train), frame.take(test)
+    made = {
+        "seed": int(seed),
+        "train_size": size,
+        "stratify": None if stratify is None else str(stratify),
+    }
+    return _part(frame, train, made | {"part": "train"}), _part(
+        frame, test, made | {"part": "test"}
+    )
+
+
+def _part(frame: pd.DataFrame, rows: Indices, made: dict[str, Any]) -> pd.DataFrame:
+    part = frame.take(rows)
+    part.attrs["split"] = made  # so that a report can say how to repeat the run
+    return part
 
 
 def _train_rows(train_size: Any, rows: int) -> int:

@@ -155,8 +155,8 @@ def _origin(
         for name, value in (options | vars(roles.resolved())).items()
         if value is not None and value != defaults[name]
     }
-    credit = getattr(data, "attrs", None)
-    credit = credit if isinstance(credit, dict) else {}
-    source = credit.get("source")
-    source = source if isinstance(source, str) else None
-    return Origin(verb.__name__, str(subject), given, source, credit.get("simulated") is True)
+    attrs = getattr(data, "attrs", None)
+    kinds = {"source": str, "simulated": bool, "split": dict}
+    marks: dict[str, Any] = attrs if isinstance(attrs, dict) else {}
+    known = {key: marks[key] for key, kind in kinds.items() if isinstance(marks.get(key), kind)}
+    return Origin(verb.__name__, str(subject), given, **known)

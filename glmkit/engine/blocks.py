@@ -150,7 +150,11 @@ class Columns:
         matrix = Matrix(len(self), block.dense(self.dense_rows), self.dense_at, factors)
         if self.whitener is None:
             return matrix
-        white = dtrsm(1.0, self.whitener, matrix.transposed().T, side=1).T
+        # The first column is usually the intercept. Taking it out apart then centres without error.
+        columns, rest = matrix.transposed(), self.whitener.copy()
+        rest[0, 1:] = 0
+        centred = columns - np.outer((self.whitener[0] - rest[0]) / rest[0, 0], columns[0])
+        white = dtrsm(1.0, rest, centred.T, side=1, overwrite_b=True).T
         return Matrix(len(self), white, slice(None), [])
 
 

@@ -28,6 +28,7 @@ class Origin:
     options: dict[str, Any]
     source: str | None = None  # the data's credit, where it carries one
     simulated: bool = False
+    split: dict[str, Any] | None = None  # how `split` made the data, if it did
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +46,9 @@ class Record:
     solver: GradientDescent | None = None
     trail: Trail | None = None  # how a search chose the terms
     design: Design | None = None  # the rows, which a saved model does not have
+    # A saved model has these in their place: its default table, and a hash of the rows.
+    summary: dict[str, Any] | None = None
+    fingerprint: str | None = None
 
     def rows_for(self, purpose: str, *, in_memory: bool = False) -> Design:
         """The design with its rows, or an error that says what needed them."""

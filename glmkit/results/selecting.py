@@ -33,7 +33,9 @@ def select(plan: SearchPlan, origin: Origin, progress: bool | None) -> Record:
             ranking, proven = search.ranking(end, tick)
         for value, model in ranking.models:
             names = tuple(labels[term] for term in model.terms)
-            ranked.append(RankedModel(names, _df(search, model), model.deviance, value))
+            ranked.append(
+                RankedModel(names, _df(search, model), search.fitter.deviance(model), value)
+            )
         best = ranking.models[0][1]
         steps += _steps_between(search, end, best)
         end = replace(best, terms=steps[-1].fitted.terms)
@@ -81,7 +83,7 @@ def _path(search: Search, steps: Sequence[Step], labels: Sequence[str]) -> Itera
         else:
             action, term = "add" if move.adds else "drop", labels[move.term]
             df = abs(_df(search, model) - _df(search, before))
-        yield PathStep(action, term, df, float(model.deviance), float(value))
+        yield PathStep(action, term, df, search.fitter.deviance(model), float(value))
         before = model
 
 

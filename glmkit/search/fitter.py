@@ -9,12 +9,13 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from glmkit.engine.arrays import Floats, Indices
-from glmkit.engine.families import LeastSquares
+from glmkit.engine.families import LeastSquares, NegativeBinomial
 from glmkit.engine.families.base import slack
 from glmkit.engine.jobs import Job
 from glmkit.engine.newton import Iterate
+from glmkit.engine.objective import Deviance, coefficient_numbers
 from glmkit.engine.problem import Guess, Problem
-from glmkit.search.bounds import Extent, measure_extent
+from glmkit.search.bounds import Extent, Site, measure_extent
 from glmkit.search.space import Move, Space, Terms
 
 # Told a lower and an upper limit on a model's misfit, says whether the model is out of the running.
@@ -26,7 +27,6 @@ class Fitted:
     terms: Terms
     basis: Indices
     guess: Guess
-    deviance: float
     misfit: float  # the deviance, plus the part of the likelihood that varies with theta
     abandoned: bool = False  # as out of the running, so that its figures are only estimates
 
@@ -49,6 +49,20 @@ class Fitter:
     def tie(self, misfit: Any) -> Any:
         """Differences in misfit up to this size are rounding."""
         return 100 * self._accuracy.negligible(misfit)
+
+    def site(self, fitted: Fitted, numbers: Indices) -> Site:
+        """A fitted model on its own columns and perhaps more, with its theta held."""
+        family = self.problem.family
+        if isinstance(family, NegativeBinomial):
+            family = NegativeBinomial(family.link, fitted.guess.theta or 1.0)
+        beta = fitted.guess.coefficients[coefficient_numbers(numbers, family)]
+        return Site(family, self.problem.rows.layout.choose(numbers), beta, self.tie(fitted.misfit))
+
+    def deviance(self, fitted: Fitted) -> float:
+        if fitted.guess.theta is None:
+            return float(fitted.misfit)
+        site = self.site(fitted, fitted.basis)
+        return self.problem.rows.run(Deviance(site.family, site.columns)(site.beta, False)).value
 
     def moves(self, current: Fitted, *, adds: bool, drops: bool) -> list[Move]:
         """The legal moves in the order that settles ties. None leads to a saturated model."""
@@ -112,6 +126,5 @@ class Fitter:
 
         end = yield from model.solve(self._accuracy, guesses, ceiling=ceiling, enough=enough)
         misfit = max(end.point.value - end.gain, 0.0)
-        deviance = end.point.deviance if model.estimates_theta else misfit
         guess = model.guess_of(end.point.beta + end.step)
-        return Fitted(terms, basis, guess, deviance, misfit, abandoned or beaten(misfit, misfit))
+        return Fitted(terms, basis, guess, misfit, abandoned or beaten(misfit, misfit))

@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from glmkit.engine import linalg
 from glmkit.engine.arrays import Floats, Indices
-from glmkit.engine.families import NegativeBinomial
 from glmkit.engine.jobs import Job, together
 from glmkit.engine.objective import coefficient_numbers
-from glmkit.search.bounds import Site, Survey, survey
+from glmkit.search.bounds import Survey, survey
 from glmkit.search.fitter import Fitted, Fitter
 from glmkit.search.space import Move
 
@@ -98,14 +97,9 @@ class Outlook:
 
 
 def _survey(fitter: Fitter, current: Fitted, moves: Sequence[Move]) -> Job[Survey]:
-    family = fitter.problem.family
-    if isinstance(family, NegativeBinomial):
-        family = replace(family, theta=current.guess.theta or 1.0)
     entering = [move.columns for move in moves if move.adds and move.columns is not None]
     numbers = np.sort(np.concatenate([current.basis, *entering]))
-    beta = current.guess.coefficients[coefficient_numbers(numbers, family)]
-    columns = fitter.problem.rows.layout.choose(numbers)
-    return survey(Site(family, columns, beta, fitter.tie(current.misfit)), current.basis, moves)
+    return survey(fitter.site(current, numbers), current.basis, moves)
 
 
 def _groups(moves: Sequence[Move]) -> Iterator[list[int]]:
