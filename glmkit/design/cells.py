@@ -23,7 +23,9 @@ class Cells:
     def __init__(self, frame: pd.DataFrame) -> None:
         self.frame = frame
         self.positions: NDArray[np.intp] | None = None
-        self._whole: Cells | None = None
+        # Whole columns, which every choice of rows from this frame shares.
+        self._whole: dict[str, Column] = {}
+        self._places: dict[str, int] = {}
         self._memory: dict[Hashable, Any] = {}
 
     def __len__(self) -> int:
@@ -44,7 +46,7 @@ class Cells:
         if positions is None:
             return self
         chosen = Cells(self.frame)
-        chosen._whole = self if self._whole is None else self._whole
+        chosen._whole, chosen._places = self._whole, self._places
         chosen.positions = positions
         return chosen
 
@@ -61,15 +63,11 @@ class Cells:
         return shown(self.frame.index[place])
 
     def column(self, name: str) -> Column:
-        found = self._memory.get(name)
-        if found is None:
-            if self._whole is None or self.positions is None:
-                # A Series for each column would cost more than the rest of a small design.
-                found = read_column(self.frame._get_column_array(self._place(name)))
-            else:
-                found = self._whole.column(name).take(self.positions)
-            self._memory[name] = found
-        return found
+        whole, positions = self._whole.get(name), self.positions
+        if whole is None:
+            # A Series for each column would cost more than the rest of a small design.
+            whole = self._whole[name] = read_column(self.frame._get_column_array(self._place(name)))
+        return whole if positions is None else self.remember(name, lambda: whole.take(positions))
 
     def numbers(self, name: str, *, date: bool = False) -> NDArray[Any]:
         """A column with no missing cell, as finite numbers in its own type."""
@@ -106,9 +104,10 @@ class Cells:
         return values
 
     def _place(self, name: str) -> int:
-        places = self.remember(None, lambda: places_of(self.frame))
-        check_names([name], places)
-        return places[name]
+        if not self._places:
+            self._places.update(places_of(self.frame))
+        check_names([name], self._places)
+        return self._places[name]
 
 
 def places_of(frame: Any) -> dict[str, int]:

@@ -1,4 +1,4 @@
-"""The algebra of terms: what `+`, `-`, `*`, `:`, `/`, `^` and `.` make of a formula's right side."""
+"""The algebra of terms: what `+`, `-`, `*`, `:`, `/`, `^` and `.` make of the right side."""
 
 from __future__ import annotations
 

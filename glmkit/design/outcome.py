@@ -11,7 +11,7 @@ from glmkit.design.summaries import Spread, Tally
 from glmkit.design.wording import listed, shown
 from glmkit.errors import GlmkitError
 
-_EVENT_WORDS = {"yes", "true", "case", "positive", "pos", "event", "success", "present", "はい"}
+_EVENT_WORDS = {"yes", "true", "case", "positive", "pos", "event", "success", "present"}
 _EVENT_LETTERS = {frozenset("yn"): "y", frozenset("tf"): "t"}
 _SMALL_COUNT = 100
 
@@ -44,6 +44,11 @@ def settle_response(
     family = roles.family or _guess(roles, labels, spread, trials is not None)
     link = link_for(family, roles.link)
     _check_roles(family, link, roles, trials is not None)
+    if has_offset and family == "multinomial":
+        raise GlmkitError(
+            "One offset cannot serve the several equations of a multinomial model. "
+            "Leave it out, or make it a term."
+        )
     successes = spread is not None and trials is not None
     if spread is not None and not node.calls("cbind"):
         successes = successes and (spread.whole or spread.high > 1)

@@ -56,8 +56,8 @@ class Recipe:
     @cached_property
     def predictors(self) -> tuple[str, ...]:
         """The columns that a prediction reads."""
-        nodes = [*(variable.expression for variable in self.variables), *self.offsets]
-        names = [*(name for node in nodes for name in columns_read(node)), self.offset]
+        nodes = [*(variable.expression for variable in self.variables), *self.all_offsets]
+        names = [name for node in nodes for name in columns_read(node)]
         return tuple(name for name in dict.fromkeys([*names, self.exposure]) if name is not None)
 
     @cached_property
@@ -65,6 +65,10 @@ class Recipe:
         """The columns that a fit reads."""
         names = [*columns_read(self.response.expression), *self.predictors, self.weights]
         return tuple(name for name in dict.fromkeys([*names, self.trials]) if name is not None)
+
+    @property
+    def all_offsets(self) -> tuple[Expression, ...]:
+        return self.offsets + (() if self.offset is None else (column(self.offset),))
 
     def encode(
         self, frame: pd.DataFrame, *, response: bool, unseen: str = "raise"
@@ -102,8 +106,7 @@ class Recipe:
         calculator = self.calculator
         parts: list[Part] = [np.broadcast_to(1.0, len(cells))] if self.intercept else []
         parts += [part for found in term_parts(self.terms, calculator, cells) for part in found]
-        offsets = self.offsets + (() if self.offset is None else (column(self.offset),))
-        offset = total_offset(offsets, self.exposure, calculator, cells)
+        offset = total_offset(self.all_offsets, self.exposure, calculator, cells)
         if not response:
             return Arrays(tuple(parts), np.broadcast_to(0.0, len(cells)), offset=offset)
         nodes = trials_of(self.response.expression, self.trials)

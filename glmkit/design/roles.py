@@ -84,7 +84,7 @@ def _family_and_link(family: Any, link: Any) -> tuple[str | None, str | None]:
         return None, link
     if not isinstance(family, str):
         family, own = _from_statsmodels(family)
-        if link not in (None, own):
+        if own and link not in (None, own):
             raise GlmkitError(f"The family has the {own} link, but link={link!r}. Give only one.")
         link = own or link
     name = _FAMILIES.get(re.sub(r"[-_. ]", "", family.lower()))

@@ -120,10 +120,9 @@ def _term_tree(text: str, places: dict[str, int]) -> Expression:
     """A column's exact name, else the label of an interaction, else a piece of a formula."""
     if text in places:
         return column(text)
-    if all(name in places for name in text.split(":")):
-        return parse(":".join(column(name).text for name in text.split(":")))
+    pieces = [text] if "`" in text else text.split(":")
     try:
-        tree = parse(text)
+        tree = parse(":".join(column(piece).text if piece in places else piece for piece in pieces))
     except GlmkitError as error:
         if "(" in text or "limit" in str(error):
             raise

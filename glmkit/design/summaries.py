@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -63,7 +63,10 @@ def coded(column: Column) -> Column:
     if column.storage == "date":
         moments = np.round(values * 86_400).astype("datetime64[s]")
         values = np.datetime_as_string(moments, unit="auto")
-    return Column("text", codes, column.missing, [plain(value) for value in values])
+    short = values.dtype in (np.float16, np.float32)
+    return Column(
+        "text", codes, column.missing, list(map(plain, values)) if short else values.tolist()
+    )
 
 
 def label_counts(column: Column) -> NDArray[np.intp]:
@@ -109,7 +112,7 @@ class Spread:
     def of(cls, values: NDArray[Any]) -> Spread | None:
         if not len(values):
             return None
-        low, high = values.min().item(), values.max().item()
+        low, high = cast(tuple[float, float], (plain(values.min()), plain(values.max())))
         with np.errstate(over="ignore", invalid="ignore"):
             mean = float(values.sum(dtype=np.float64)) / len(values)
             centred = np.subtract(values, mean, dtype=np.float64)

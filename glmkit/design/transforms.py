@@ -48,7 +48,7 @@ class Quadrature:
     @classmethod
     def of(cls, points: Floats, weights: Floats, size: int) -> Quadrature:
         distinct, places = np.unique(points, return_inverse=True)
-        rule = cls(distinct, np.bincount(places, weights), size)
+        rule = cls(distinct, np.bincount(places, weights).astype(float, copy=False), size)
         if len(distinct) <= size:
             return rule
         centres, norms = rule.recurrence()
