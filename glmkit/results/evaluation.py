@@ -1,0 +1,249 @@
+"""How well a model predicts some rows. Every figure comes from sums that partitions can merge."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import entr
+
+from glmkit.design import Design
+from glmkit.design.wording import listed
+from glmkit.engine.arrays import Floats
+from glmkit.engine.jobs import read
+from glmkit.results import metrics
+from glmkit.results.metrics import Moments, total
+from glmkit.results.ranking import MOST_BINS, Ranking
+from glmkit.results.record import Record
+from glmkit.results.scoring import (
+    Coverage,
+    Scored,
+    check_threshold,
+    class_labels,
+    has_classes,
+    summarise,
+    table_for,
+)
+from glmkit.results.source import rows_of
+
+_CONSTANT = "the outcome does not vary in these rows"
+_OUT_OF_RANGE = "a prediction is outside the family's range"
+_ONE_CLASS = "these rows hold only one class"
+_WHY_UNDEFINED = {
+    "baseline_sse": "it needs the training rows, which a saved model does not hold",
+    "correlation": "the outcome or the prediction does not vary in these rows",
+    "r2": _CONSTANT,
+    "deviance": _OUT_OF_RANGE,
+    "precision": "a class is never predicted",
+    "recall": "these rows hold no event",
+    "specificity": _ONE_CLASS,
+    "f1": "no event is observed or predicted",
+    "auc": _ONE_CLASS,
+    "log_loss": _OUT_OF_RANGE,
+    "calibration_slope": "the predictions for the classes do not overlap, or do not vary",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Assessment:
+    """`metrics` are those that suit the family. Each one that is NaN has an entry in `reasons`."""
+
+    response: str
+    family: str
+    metrics: dict[str, float]
+    reasons: dict[str, str]
+    confusion: pd.DataFrame | None
+    coverage: Coverage
+    training: bool  # whether these are the rows that the model was fitted on
+    simulated: bool
+    notes: tuple[str, ...]
+
+
+def evaluate(record: Record, data: Any = None, *, threshold: float = 0.5) -> Assessment:
+    check_threshold(record, threshold)
+    binned = not table_for(record, data, "evaluate()").in_memory
+    gather = partial(_sums, record.without_rows(), _baseline_level(record), threshold, binned)
+    sums, coverage = summarise(record, data, "evaluate()", gather)
+    values, notes = _error_metrics(record, sums), _notes(record, threshold)
+    confusion = None
+    if has_classes(record):
+        values |= _class_metrics(record, sums)
+        notes += _class_notes(record, sums)
+        confusion = confusion_frame(record, sums["confusion"])
+    why = _WHY_UNDEFINED
+    if confusion is not None and np.count_nonzero(confusion.sum(axis=1)) < 2:
+        why = why | {"calibration_slope": _ONE_CLASS}
+    return Assessment(
+        record.recipe.response.name,
+        record.recipe.response.family,
+        values,
+        {name: why.get(name, "a sum overflowed") for name in values if math.isnan(values[name])},
+        confusion,
+        coverage,
+        data is None,
+        is_simulated(record, data),
+        tuple(notes),
+    )
+
+
+def is_simulated(record: Record, data: Any) -> bool:
+    return record.origin.simulated or bool(getattr(data, "attrs", {}).get("simulated"))
+
+
+def confusion_frame(record: Record, counts: Floats) -> pd.DataFrame:
+    """Whole numbers, unless weights make them fractions."""
+    labels, whole = class_labels(record), np.rint(counts)
+    exact = np.allclose(counts, whole, rtol=1e-12, atol=0) and whole.max() < 2**53
+    return pd.DataFrame(
+        whole.astype(np.int64) if exact else counts,
+        index=pd.Index(labels, name="observed"),
+        columns=pd.Index(labels, name="predicted"),
+    )
+
+
+def _follows_offset(record: Record) -> bool:
+    """Whether the baseline is a constant rate or shift, rather than a constant."""
+    recipe = record.recipe
+    has_offset = bool(recipe.all_offsets) or recipe.exposure is not None
+    return has_offset and record.family.link in ("log", "identity")
+
+
+def _baseline_level(record: Record) -> float:
+    """The constant that, with any offset, matches the training rows' total."""
+    totals = record.fit.totals
+    if not _follows_offset(record):
+        return totals.response / totals.weight
+    if record.design is None:
+        return math.nan
+    if record.family.link == "log":
+        return totals.response / _offset_total(record.design, np.exp)
+    return (totals.response - _offset_total(record.design, np.positive)) / totals.weight
+
+
+def _offset_total(design: Design, transform: np.ufunc) -> float:
+    job = read(lambda block: (total(transform(block.offset), block.weights),))
+    return rows_of(design, many_passes=False).run(job)[0]
+
+
+def _sums(
+    record: Record, level: float, threshold: float, binned: bool, scored: Scored
+) -> dict[str, Any]:
+    y, weights, offset = scored.arrays.y, scored.arrays.weights, scored.arrays.offset
+    sums: dict[str, Any] = {
+        "moments": tuple(Moments.of(*pair, weights) for pair in scored.by_class()),
+        "deviance": 2 * float(scored.losses.sum()),
+    }
+    if has_classes(record):
+        sums["confusion"] = metrics.confusion(y, scored.mean, weights, threshold)
+        sums["rankings"] = scored.rankings(record, binned=binned)
+    if record.classes:
+        chances = scored.mean[y.astype(np.intp), np.arange(len(y))]
+        return sums | {"log_loss": -total(np.log(chances), weights)}
+    baseline: Any = level
+    if offset is not None and _follows_offset(record):
+        baseline = level * np.exp(offset) if record.family.link == "log" else level + offset
+    sums["baseline_sse"] = total((y - baseline) ** 2, weights)
+    if has_classes(record):
+        # Trials that share a row differ from its proportion, which the sums above do not see.
+        mixed = (y > 0) & (y < 1)
+        shares, sizes = y[mixed], None if weights is None else weights[mixed]
+        sums["log_loss"] = sums["deviance"] / 2 + total(entr(shares) + entr(1 - shares), sizes)
+        sums["within_rows"] = total(shares * (1 - shares), sizes)
+    return sums
+
+
+def _error_metrics(record: Record, sums: dict[str, Any]) -> dict[str, float]:
+    moments: tuple[Moments, ...] = sums["moments"]
+    if not record.classes:
+        (only,) = moments
+        values = {"sse": only.sse, "baseline_sse": sums["baseline_sse"]}
+        values |= {"correlation": only.correlation, "rmse": only.rmse, "mae": only.mae}
+        return values | {"r2": only.r2, "deviance": sums["deviance"]}
+    sse, variation = sum(m.sse for m in moments), sum(m.variation for m in moments)
+    shifts = np.array([m.centres[0] for m in moments]) - _training_shares(record)
+    return {
+        "sse": sse,
+        "baseline_sse": variation + moments[0].weight * float(shifts @ shifts),
+        "correlation": _average([moments[k].correlation for k in _present(sums)]),
+        "r2": 1 - metrics.ratio(sse, variation),
+        "deviance": sums["deviance"],
+    }
+
+
+def _training_shares(record: Record) -> Floats:
+    count = len(class_labels(record))
+    if record.design is None:
+        return np.full(count, np.nan)
+    job = read(lambda block: (np.bincount(block.y.astype(np.intp), block.weights, count),))
+    return rows_of(record.design, many_passes=False).run(job)[0] / record.fit.totals.weight
+
+
+def _class_metrics(record: Record, sums: dict[str, Any]) -> dict[str, float]:
+    counts, weight = sums["confusion"], sums["moments"][0].weight
+    rankings: list[Ranking] = list(sums["rankings"])
+    if record.classes:
+        rankings = [rankings[k] for k in _present(sums)]
+    rates = [metrics.class_rates(counts, k) for k in (_present(sums) if record.classes else [1])]
+    squares = sum(m.sse for m in sums["moments"]) + sums.get("within_rows", 0.0)
+    return {
+        "accuracy": float(counts.trace() / counts.sum()),
+        **{name: _average([each[name] for each in rates]) for name in rates[0]},
+        "auc": _average([ranking.auc for ranking in rankings]),
+        "log_loss": sums["log_loss"] / weight,
+        "brier": squares / weight,
+        "calibration_slope": _average([ranking.calibration_slope for ranking in rankings]),
+    }
+
+
+def _present(sums: dict[str, Any]) -> list[int]:
+    """The classes that occur among the outcomes."""
+    return np.flatnonzero(sums["confusion"].sum(axis=1)).tolist()
+
+
+def _average(values: list[float]) -> float:
+    return sum(values) / len(values)
+
+
+def _notes(record: Record, threshold: float) -> list[str]:
+    recipe, notes = record.recipe, []
+    if record.classes:
+        notes.append(
+            "The likeliest class is predicted. Errors are summed over the classes' probabilities; "
+            "rates, AUC, slope and correlation are plain averages of each class against the rest."
+        )
+        notes.append("The baseline predicts each class's share of the training rows.")
+    elif not _follows_offset(record):
+        notes.append("The baseline predicts the training mean for every row.")
+    elif record.family.link == "log":
+        notes.append("The baseline predicts the training rate times each row's exposure.")
+    else:
+        notes.append("The baseline predicts a constant plus each row's offset.")
+    if has_classes(record) and not record.classes:
+        event = recipe.response.event
+        subject = "An event" if event is None else f"The event, {event!r},"
+        notes.append(f"{subject} is predicted at a probability of {threshold:g} or more.")
+    if recipe.trials is not None or recipe.response.expression.calls("cbind"):
+        notes.append(
+            "Errors are of proportions, weighted by their trials. Class metrics count each trial."
+        )
+    if recipe.weights is not None:
+        notes.append(f"Every metric is weighted by {recipe.weights!r}.")
+    return notes
+
+
+def _class_notes(record: Record, sums: dict[str, Any]) -> list[str]:
+    notes, present = [], _present(sums)
+    absent = [label for k, label in enumerate(class_labels(record)) if k not in present]
+    if record.classes and absent:
+        notes.append(f"The averages leave out {listed(absent)}, which these rows do not hold.")
+    errors = [ranking.auc_error for ranking in sums["rankings"] if ranking.auc_error > 0]
+    if errors:
+        notes.append(
+            f"AUC and the calibration slope come from at most {MOST_BINS:,} bins of the "
+            f"predictions. AUC is within {max(errors):.1e} of its exact value."
+        )
+    return notes

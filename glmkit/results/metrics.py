@@ -1,0 +1,117 @@
+"""Metrics of predictions, from arrays. Each kind of sum merges with that of other rows.
+
+`y` and `mean` have an entry for each row. Rows count by their `weights`, or once each without any.
+A metric that is undefined is NaN.
+"""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from glmkit.engine.arrays import Floats
+
+
+def total(values: Floats, weights: Floats | None) -> float:
+    return float(values.sum() if weights is None else values @ weights)
+
+
+def ratio(part: float, whole: float) -> float:
+    return float(part / whole) if whole > 0 else math.nan
+
+
+@dataclass(frozen=True)
+class Moments:
+    """Outcomes, then predictions. `products` are about the `centres`, so that nothing cancels."""
+
+    weight: float
+    centres: Floats
+    products: Floats  # 2 × 2
+    sse: float
+    absolute_error: float
+
+    @classmethod
+    def of(cls, y: Floats, mean: Floats, weights: Floats | None = None) -> Moments:
+        weight = float(len(y) if weights is None else weights.sum())
+        (y_centre, u), (mean_centre, v) = (_centred(x, weights, weight) for x in (y, mean))
+        uu, uv, vv = (total(product, weights) for product in (u * u, u * v, v * v))
+        errors = np.abs(y - mean)
+        return cls(
+            weight,
+            np.array([y_centre, mean_centre]),
+            np.array([[uu, uv], [uv, vv]]),
+            total(errors * errors, weights),
+            total(errors, weights),
+        )
+
+    def merge(self, other: Moments) -> Moments:
+        # The pairwise update of Chan, Golub and LeVeque.
+        weight, gap = self.weight + other.weight, other.centres - self.centres
+        share = other.weight / weight
+        return Moments(
+            weight,
+            self.centres + gap * share,
+            self.products + other.products + np.outer(gap, gap) * self.weight * share,
+            self.sse + other.sse,
+            self.absolute_error + other.absolute_error,
+        )
+
+    @property
+    def variation(self) -> float:
+        """The outcomes' sum of squares about their own mean."""
+        return float(self.products[0, 0])
+
+    @property
+    def rmse(self) -> float:
+        return math.sqrt(self.sse / self.weight)
+
+    @property
+    def mae(self) -> float:
+        return self.absolute_error / self.weight
+
+    @property
+    def r2(self) -> float:
+        return 1 - ratio(self.sse, self.variation)
+
+    @property
+    def correlation(self) -> float:
+        spreads = np.sqrt(self.products.diagonal())
+        return float(np.clip(ratio(self.products[0, 1], spreads.prod()), -1, 1))
+
+
+def brier(y: Floats, mean: Floats, weights: Floats | None = None) -> float:
+    """The mean squared error of each trial, where `y` is a row's share of events."""
+    return float(np.average((y - mean) ** 2 + y * (1 - y), weights=weights))
+
+
+def confusion(y: Floats, mean: Floats, weights: Floats | None, threshold: float) -> Floats:
+    """Observed classes down, predicted across. For several, `mean` has a row for each class."""
+    if mean.ndim == 2:
+        count = len(mean)
+        pairs = y.astype(np.intp) * count + mean.argmax(axis=0)
+        return np.bincount(pairs, weights, count**2).reshape(count, count).astype(np.float64)
+    chosen = (mean >= threshold).astype(np.intp)
+    shares = (1 - y, y) if weights is None else ((1 - y) * weights, y * weights)
+    return np.array([np.bincount(chosen, share, 2) for share in shares], dtype=np.float64)
+
+
+def class_rates(counts: Floats, k: int) -> dict[str, float]:
+    """From a confusion matrix, the rates of class `k` against all the others."""
+    hits, observed, predicted = counts[k, k], counts[k].sum(), counts[:, k].sum()
+    others = np.delete(counts, k, axis=0)
+    return {
+        "precision": ratio(hits, predicted),
+        "recall": ratio(hits, observed),
+        "specificity": 1 - ratio(others[:, k].sum(), others.sum()),
+        "f1": ratio(2 * hits, observed + predicted),
+    }
+
+
+def _centred(values: Floats, weights: Floats | None, weight: float) -> tuple[float, Floats]:
+    # Measured from the first value, a constant column has a spread of exactly zero.
+    shifted = values - values[0]
+    shift = total(shifted, weights) / weight
+    shifted -= shift
+    return values[0] + shift, shifted

@@ -1,0 +1,125 @@
+"""How well scores tell events from the rest: the ROC curve, its area and the calibration slope.
+
+`y` is each row's share of events, and `weights` include its trials.
+"""
+
+from __future__ import annotations
+
+import math
+from bisect import bisect_left
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import logit
+
+from glmkit.engine.arrays import Arrays, Floats
+from glmkit.engine.families import family_named
+from glmkit.engine.fit import fit_rows
+from glmkit.engine.problem import ConvergenceError
+from glmkit.engine.rows import LocalRows
+from glmkit.results.metrics import ratio
+
+MOST_BINS = 8_192
+_WIDTHS = [2.0**power for power in range(-60, 1024)]
+
+
+def log_odds(mean: Floats) -> Floats:
+    """Finite even where a probability has rounded to 0 or 1."""
+    return logit(np.clip(mean, np.finfo(float).tiny, 1 - np.finfo(float).epsneg))
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """The weights of `events` and `others` at each distinct score, from the lowest up.
+
+    With a `width`, each score is the mean of a bin that wide. Widths are powers of two, so the
+    bins of any two rankings nest.
+    """
+
+    scores: Floats
+    events: Floats
+    others: Floats
+    width: float = 0.0
+
+    @classmethod
+    def of(cls, y: Floats, scores: Floats, weights: Floats | None = None) -> Ranking:
+        events, others = (y, 1 - y) if weights is None else (y * weights, (1 - y) * weights)
+        return cls(scores, events, others)._sorted()
+
+    def merge(self, other: Ranking) -> Ranking:
+        both = Ranking(
+            np.r_[self.scores, other.scores],
+            np.r_[self.events, other.events],
+            np.r_[self.others, other.others],
+            max(self.width, other.width),
+        )
+        return both._sorted().binned()
+
+    def binned(self) -> Ranking:
+        """At most MOST_BINS scores, in the narrowest bins that allow it."""
+
+        def few_enough(width: float) -> bool:
+            return np.count_nonzero(np.diff(np.floor(self.scores / width))) < MOST_BINS
+
+        if not self.width and len(self.scores) <= MOST_BINS:
+            return self
+        narrowest = bisect_left(_WIDTHS, self.width)
+        width = _WIDTHS[bisect_left(_WIDTHS, True, lo=narrowest, key=few_enough)]
+        starts, sizes = _starts(np.floor(self.scores / width)), self.events + self.others
+        sums, events, others = (
+            np.add.reduceat(x, starts) for x in (self.scores * sizes, self.events, self.others)
+        )
+        # Rounding must not carry a mean out of its bin.
+        ends = np.r_[starts[1:], len(sizes)] - 1
+        centres = np.clip(sums / (events + others), self.scores[starts], self.scores[ends])
+        return Ranking(centres, events, others, width)
+
+    @property
+    def auc(self) -> float:
+        """The chance that an event outscores another outcome, with ties as a half."""
+        below = np.cumsum(self.others) - self.others / 2
+        return min(ratio(self.events @ below, self._pairs), 1.0)
+
+    @property
+    def auc_error(self) -> float:
+        """The most by which binning can have moved `auc`: pairs in one bin count as ties."""
+        return ratio(self.events @ self.others / 2, self._pairs) if self.width else 0.0
+
+    @property
+    def curve(self) -> tuple[Floats, Floats]:
+        """The false and the true positive rate, as the threshold falls past each score."""
+        false, true = (np.r_[0, np.cumsum(x[::-1])] for x in (self.others, self.events))
+        return false / false[-1], true / true[-1]
+
+    @property
+    def calibration_slope(self) -> float:
+        """The slope of a logistic regression of the outcome on the scores, which are log odds."""
+        events, others = self.scores[self.events > 0], self.scores[self.others > 0]
+        if not (len(events) and len(others) and events[0] < others[-1] and others[0] < events[-1]):
+            return math.nan  # without overlap there is no maximum
+        sizes = self.events + self.others
+        arrays = Arrays((np.broadcast_to(1.0, len(sizes)), self.scores), self.events / sizes, sizes)
+        family = family_named("binomial", "logit", 2, None)
+        try:
+            fit = fit_rows(LocalRows(arrays, packed=True), family, intercept=True)
+        except ConvergenceError:
+            return math.nan
+        return math.nan if fit.aliases or fit.undetermined[1] else float(fit.coefficients[1])
+
+    @property
+    def _pairs(self) -> float:
+        return float(self.events.sum() * self.others.sum())
+
+    def _sorted(self) -> Ranking:
+        order = np.argsort(self.scores)
+        scores = self.scores[order]
+        starts = _starts(scores)
+        events, others = self.events[order], self.others[order]
+        if len(starts) < len(scores):
+            events, others = np.add.reduceat(events, starts), np.add.reduceat(others, starts)
+        return replace(self, scores=scores[starts], events=events, others=others)
+
+
+def _starts(ordered: Floats) -> np.ndarray:
+    """Where each run of equal values begins."""
+    return np.flatnonzero(np.concatenate([[True], ordered[1:] != ordered[:-1]]))

@@ -1,0 +1,170 @@
+"""Outcomes beside their predictions, for the rows of a frame that have both."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from numbers import Real
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from glmkit.design import Table
+from glmkit.design.cells import Cells, check_names, places_of
+from glmkit.design.rows import RowRule, trials_of
+from glmkit.design.table import merge
+from glmkit.design.wording import shown
+from glmkit.engine.arrays import Arrays, Floats
+from glmkit.engine.objective import predictor
+from glmkit.engine.rows import for_each_row
+from glmkit.errors import GlmkitError
+from glmkit.results.ranking import Ranking, log_odds
+from glmkit.results.record import Record
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """Of the rows `given`, those `scored`, and why the rest were not. Causes may overlap."""
+
+    given: int
+    scored: int
+    causes: dict[str, int]
+
+    def merge(self, other: Coverage) -> Coverage:
+        causes = merge(self.causes, other.causes)
+        return Coverage(self.given + other.given, self.scored + other.scored, causes)
+
+    @property
+    def explanation(self) -> str:
+        """A sentence on the rows that were left out, if any were."""
+        if self.given == self.scored:
+            return ""
+        causes = "; ".join(f"{cause} in {rows:,}" for cause, rows in self.causes.items())
+        return f"{self.given - self.scored:,} of {self.given:,} rows could not be scored: {causes}."
+
+
+@dataclass(frozen=True)
+class Scored:
+    """With several classes, `mean` and `eta` have a row for each. `losses` are half deviances."""
+
+    arrays: Arrays
+    mean: Floats
+    eta: Floats
+    losses: Floats
+
+    def by_class(self) -> list[tuple[Floats, Floats]]:
+        """Outcomes and predictions: one pair, or one for each class against the rest."""
+        y = self.arrays.y
+        if self.mean.ndim == 1:
+            return [(y, self.mean)]
+        return [((y == k).astype(np.float64), chances) for k, chances in enumerate(self.mean)]
+
+    def rankings(self, record: Record, *, binned: bool) -> tuple[Ranking, ...]:
+        # Where the predictor is the log odds, it keeps digits that a probability near 1 has lost.
+        direct = not record.classes and record.family.link == "logit"
+        found = (
+            Ranking.of(y, self.eta if direct else log_odds(mean), self.arrays.weights)
+            for y, mean in self.by_class()
+        )
+        return tuple(ranking.binned() if binned else ranking for ranking in found)
+
+
+def has_classes(record: Record) -> bool:
+    return bool(record.classes) or record.recipe.response.family.endswith("binomial")
+
+
+def class_labels(record: Record) -> list[Any]:
+    """The user's labels, with a binomial's event last."""
+    return list(record.recipe.response.classes or (0, 1))
+
+
+def check_threshold(record: Record, threshold: float) -> None:
+    if not (isinstance(threshold, Real) and 0 <= threshold <= 1):
+        raise GlmkitError(f"threshold is {threshold!r}. Give a probability from 0 to 1.")
+    if threshold == 0.5:
+        return
+    if record.classes:
+        raise GlmkitError("With several classes the likeliest is chosen. Leave out threshold=.")
+    if not has_classes(record):
+        family = record.recipe.response.family
+        raise GlmkitError(f"A {family} model has no classes. Leave out threshold=.")
+
+
+def table_for(record: Record, data: Any, purpose: str) -> Table:
+    """The columns that scoring reads, of `data` or else of the training rows."""
+    if data is None:
+        return record.rows_for(purpose).table
+    table = Table.of(data)
+    check_names(record.recipe.inputs, places_of(table.frame))
+    return table.narrowed(record.recipe.inputs)
+
+
+def summarise(
+    record: Record, data: Any, purpose: str, function: Callable[[Scored], T]
+) -> tuple[T, Coverage]:
+    """`function` of the scored rows of `data`, or of the rows used. For Dask its results merge."""
+    table, light = table_for(record, data, purpose), record.without_rows()
+    if data is not None:
+        result, coverage = table.scan(partial(_of_new_rows, light, function))
+    elif (design := record.rows_for(purpose)).arrays is not None:
+        result, coverage = _of_arrays(record, function, design.arrays)
+    else:
+        encoder = design.encoder
+        result, coverage = table.scan(lambda frame: _of_arrays(light, function, encoder(frame)))
+    if result is None:
+        problem = coverage.explanation or "The data has no rows."
+        raise GlmkitError(f"{problem} {purpose} needs a row with its outcome and its predictors.")
+    return result, coverage
+
+
+def score(record: Record, arrays: Arrays) -> Scored:
+    family, beta = record.family, record.fit.coefficients
+
+    def stacked(matrix: Any, block: Any) -> Floats:
+        eta = predictor(family, matrix, beta, block)
+        return np.vstack([family.local(eta, block).loss, eta, family.mean(eta)])
+
+    rows, split = for_each_row(arrays, stacked), 1 + family.predictors
+    if record.classes:
+        return Scored(arrays, rows[split:], rows[1:split], rows[0])
+    return Scored(arrays, rows[2], rows[1], rows[0])
+
+
+def _of_arrays(
+    record: Record, function: Callable[[Scored], T], arrays: Arrays
+) -> tuple[T | None, Coverage]:
+    if not len(arrays):
+        return None, Coverage(0, 0, {})
+    scored = score(record, arrays)
+    finite = np.isfinite(np.atleast_2d(scored.mean)).all(axis=0)
+    if finite.all():
+        return function(scored), Coverage(len(arrays), len(arrays), {})
+    result, coverage = _of_arrays(record, function, arrays[finite])
+    lost = int(np.count_nonzero(~finite))
+    return result, coverage.merge(Coverage(lost, 0, {"the prediction is not finite": lost}))
+
+
+def _of_new_rows(
+    record: Record, function: Callable[[Scored], T], frame: pd.DataFrame
+) -> tuple[T | None, Coverage]:
+    recipe, response = record.recipe, record.recipe.response
+    rule = RowRule(recipe.inputs, recipe.weights, trials_of(response.expression, recipe.trials))
+    cells, counts = rule.apply(recipe.calculator, Cells(frame))
+    causes = {f"{name!r} is missing": rows for name, rows in counts.lost.items()}
+    if counts.zero:
+        causes["the weight or the number of trials is zero"] = counts.zero
+    factors = [(v.name, v.expression, v.matcher) for v in recipe.variables if v.levels]
+    if response.classes:
+        factors.append((response.name, response.expression, response.matcher))
+    seen = np.ones(len(cells), dtype=bool)
+    for name, node, matcher in factors:
+        known = matcher.codes(recipe.calculator.labels(node, cells)) >= 0
+        if not known.all():
+            causes[f"{shown(name)} has a level unseen in the fit"] = int(np.count_nonzero(~known))
+            seen &= known
+    result, coverage = _of_arrays(record, function, recipe.arrays(cells.where(seen)))
+    return result, replace(coverage, given=len(frame), causes=causes | coverage.causes)
