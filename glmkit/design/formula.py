@@ -120,11 +120,12 @@ class _Expander:
                 f"In a formula, a power crosses terms, as in (a + b)^2, so {node.text} is no "
                 f"arithmetic. Write I({node.text}) for that."
             )
-        total = base
+        total = newest = base
         for _ in range(int(power.value) - 1):
-            before, total = len(total), self.cross(base, total)
-            if len(total) == before:
+            newest = {key: p for key, p in self.cross(base, newest).items() if key not in total}
+            if not newest:
                 break
+            total = self.union(total, newest)
         return total
 
     def cross(self, left: Products, right: Products) -> Products:
@@ -142,6 +143,11 @@ class _Expander:
         for product in products:
             found.setdefault(identity(product), product)
             check_count(len(found))
+            if len(product) > limits.DEGREE:
+                raise GlmkitError(
+                    f"An interaction passes the limit of {limits.DEGREE} variables. "
+                    "Compute their product as a column."
+                )
             self.work += 1 + len(product) // 4
             if self.work > limits.PRODUCTS:
                 raise GlmkitError(

@@ -66,5 +66,6 @@ def content(level: Level) -> str:
 def as_number(level: Level) -> float:
     """NaN for a label that is no number."""
     if not isinstance(level, str):
-        return float(level)
+        # An integer too large for a float is infinite, as it would be in text.
+        return float(str(level)) if type(level) is int else float(level)
     return float(tidied(level)) if content(level) in ("number", "code") else np.nan

@@ -16,7 +16,8 @@ _TOKEN = re.compile(
     rf"|(?P<name>{NAME})"
     r"|(?P<quoted>`(?:[^`\\]|\\.)*+`)"
     r"""|(?P<text>"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+')"""
-    r"|(?P<symbol>\*\*|%in%|%%|%/%|//|[=!<>]=|\S)",
+    # An unclosed quote takes the rest of the text, which is then searched only once.
+    r"""|(?P<symbol>[`"'].*|\*\*|%in%|%%|%/%|//|[=!<>]=|\S)""",
     re.DOTALL,
 )
 # From the loosest to the tightest, as in R.
@@ -52,7 +53,7 @@ _QUOTE = "Put a name that holds spaces or punctuation in backticks, as in `unit 
 def parse_formula(text: str) -> tuple[Expression, Expression]:
     """The two sides of `response ~ terms`."""
     parser = _Parser(text)
-    if parser.next == "~" or all(token != "~" for _, token, _ in parser.tokens):
+    if parser.next == "~" or "~" not in text:
         raise GlmkitError(f"The formula {shown(text)} has no response. Write it as 'y ~ a + b'.")
     left = parser.expression()
     parser.expect("~")

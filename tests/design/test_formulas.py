@@ -113,6 +113,8 @@ def test_labels_are_unique(data):
         pytest.param("y ~ " + "(" * 500 + "x" + ")" * 500, "limit", id="deep"),
         pytest.param("y ~ " + "-" * 500 + "x", "limit", id="signs"),
         pytest.param("y ~ " + "*".join(f"I(x+{i})" for i in range(40)), "limit", id="terms"),
+        pytest.param("y ~ " + ":".join(f"I(x+{i})" for i in range(40)), "limit", id="degree"),
+        pytest.param("y ~ " + '"\\' * 90_000, "Cannot read", id="unclosed"),
         ("y ~ C(x):C(z):a", "limit of 5,000 columns"),
     ],
 )
