@@ -1,0 +1,67 @@
+"""Which character parts the cells of a text file."""
+
+import re
+from dataclasses import dataclass
+from itertools import groupby
+
+from glmkit.errors import GlmkitError
+from glmkit.reading.numerals import numeral
+
+WHITESPACE = " "
+# The rarer a character is inside cells, the earlier it stands: the first wins a tie.
+SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", WHITESPACE: "spaces"}
+
+_SEP_LINE = re.compile(rb'"?sep=([ -~\t])"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
+_QUOTED = re.compile(r'(?<![^\s,;|])"(?:[^"]|"")*+"')
+_WORD = re.compile(rb'"(?:[^"\r\n]|"")*+"(?!\S)|\S+')
+_FENCED = re.compile(rb"```\w*([\r\n].*)```\s*", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """How a file was written. `format` is "text", "xlsx" or "parquet"."""
+
+    format: str = "text"
+    encoding: str = "utf-8"
+    sep: str = ","
+    decimal: str = "."
+    sheet: str | None = None
+
+
+def separated(data: bytes, sep: str | None) -> tuple[bytes, str]:
+    """The text, with single spaces if white space parts its cells, and its separator."""
+    sep = {"tab": "\t", r"\t": "\t", "space": WHITESPACE, r"\s+": WHITESPACE}.get(sep or "", sep)
+    if sep is not None and (len(sep.encode()) != 1 or sep.isalnum() or sep in '"\r\n'):
+        raise GlmkitError(f"sep={sep!r} cannot part cells. Give one sign, 'tab' or 'space'.")
+    if fenced := _FENCED.fullmatch(data):
+        data = fenced[1]
+    if declared := _SEP_LINE.match(data):
+        data, sep = data[declared.end() :], sep or declared[1].decode()
+    sep = sep or _likeliest(data)
+    if sep == WHITESPACE:
+        data = b"\n".join(b" ".join(_WORD.findall(line)) for line in data.splitlines())
+    return data, sep
+
+
+def _likeliest(data: bytes) -> str:
+    """The separator found in the longest run of rows, which is the one that the header shares."""
+    head = _QUOTED.sub("q", data[: 1 << 18].decode(errors="ignore"))
+    lines = [line for line in re.split(r"[\r\n]+", head)[:200] if line.strip()]
+    runs = {sep: _longest_run([sep in line for line in lines]) for sep in SEPARATORS}
+    runs[WHITESPACE] = _longest_run([_spaced_width(line) for line in lines])
+    if not any(numeral(word) for line in lines for word in line.split()):
+        runs[WHITESPACE] = 0  # Labels of two words are likelier than a table with no number.
+    best = max(runs, key=runs.__getitem__)
+    if best == WHITESPACE and runs["\t"] * 2 > len(lines):
+        return "\t"
+    return best if runs[best] >= min(2, len(lines)) else ","
+
+
+def _spaced_width(line: str) -> int:
+    words = line.split()
+    is_spaced = all(numeral(word) for word in words if re.search("[,;|]", word))
+    return len(words) if is_spaced and len(words) > 1 else 0
+
+
+def _longest_run(values: list[int]) -> int:
+    return max((len(list(run)) for value, run in groupby(values) if value), default=0)

@@ -1,0 +1,80 @@
+"""Numbers as people write them: decimal commas, thousands, signs and full-width digits."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+_TO_ASCII = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | str.maketrans(
+    "−’\xa0\u202f\u2009\u3000￥", "-'    ¥"
+)
+_CURRENCY = r"(?:[A-Z]{0,2}\$|[€£¥₹₩₽₺円元\\]|USD|EUR|GBP|JPY|CHF|kr\.?|zł)"
+_SIGNED = re.compile(
+    rf"(?P<sign>[-+(]?)(?:(?P<before>{_CURRENCY}) ?(?P<late_sign>[-(]?))?"
+    r"(?P<digits>[0-9.,](?:[0-9.,' ]*[0-9.,])?)(?P<exponent>[eE][-+]?[0-9]{1,3})?"
+    rf"(?: ?(?P<after>%|{_CURRENCY}))?(?P<close>\)?)"
+)
+# For each decimal mark, the digits that are well formed. Groups of two are Indian.
+_WELL_FORMED = {
+    ".": re.compile(
+        r"(?:\d+|[1-9]\d{0,2}([,' ])\d{3}(?:\1\d{3})*|[1-9]\d?(?:,\d\d)+,\d{3})(?:\.\d*)?|\.\d+"
+    ),
+    ",": re.compile(r"(?:\d+|[1-9]\d{0,2}([.' ])\d{3}(?:\1\d{3})*)(?:,\d+)?|,\d+"),
+}
+_TO_PLAIN = {".": str.maketrans("", "", ",' "), ",": str.maketrans(",", ".", ".' ")}
+
+
+@dataclass(frozen=True, slots=True)
+class Numeral:
+    """A written number, taken apart. `marks` holds the decimal marks that it could be using."""
+
+    sign: str
+    digits: str
+    exponent: str
+    unit: str
+    marks: str
+
+    @property
+    def is_ambiguous(self) -> bool:
+        return len(self.marks) == 2 and ("," in self.digits or "." in self.digits)
+
+    def plain(self, mark: str) -> str:
+        """The number as Python writes it."""
+        # An exponent divides by 100 with no second rounding.
+        exponent = f"e{int(self.exponent[1:] or 0) - 2}" if self.unit == "%" else self.exponent
+        return self.sign + self.digits.translate(_TO_PLAIN[mark]) + exponent
+
+
+def narrow(text: str) -> str:
+    """Full-width characters and typographic spaces as their ASCII forms."""
+    return text if text.isascii() else text.translate(_TO_ASCII)
+
+
+def numeral(text: str) -> Numeral | None:
+    """The number in a cell, or None if the cell holds anything else."""
+    match = _SIGNED.fullmatch(narrow(text))
+    if match is None:
+        return None
+    sign, before, late_sign, digits, exponent, after, close = match.groups("")
+    sign += late_sign
+    marks = "".join([mark for mark, form in _WELL_FORMED.items() if form.fullmatch(digits)])
+    if not marks or len(sign) > 1 or (sign == "(") != bool(close):
+        return None
+    return Numeral("-" if sign in ("-", "(") else "", digits, exponent, before + after, marks)
+
+
+def proven_mark(numerals: Iterable[Numeral | None]) -> str | None:
+    """The decimal mark of most of those numbers that can be read in only one way."""
+    votes = Counter(each.marks for each in numerals if each and len(each.marks) == 1)
+    return max(".,", key=votes.__getitem__) if votes else None
+
+
+def shared_mark(columns: Iterable[Iterable[str]]) -> str | None:
+    """The decimal mark that the number columns agree on, if they prove one."""
+    marks = set()
+    for cells in columns:
+        numerals = [numeral(cell) for cell in cells if cell]
+        if numerals.count(None) * 2 <= len(numerals):
+            marks.add(proven_mark(numerals))
+    marks.discard(None)
+    return marks.pop() if len(marks) == 1 else None

@@ -1,0 +1,153 @@
+"""The one reader, for Python and for the command line."""
+
+import io
+import os
+import re
+import warnings
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from glmkit.errors import GlmkitError, GlmkitWarning
+from glmkit.reading.dialect import SEPARATORS, Dialect, separated
+from glmkit.reading.source import Source, as_utf8, load_bytes
+from glmkit.reading.table import Options, Reading, read_table
+from glmkit.reading.workbook import sheet_as_csv
+
+MISSING = ("NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NAN", "NULL", "null", "<NA>")
+
+_OLD_OR_LOCKED_WORKBOOK = b"\xd0\xcf\x11\xe0"
+
+
+def read(
+    path: Source,
+    *,
+    encoding: str | None = None,
+    sep: str | None = None,
+    decimal: str | None = None,
+    sheet: str | int | None = None,
+    header: int | None = None,
+    names: Sequence[str] | None = None,
+    skip: Collection[int] = (),
+    missing: Collection[str] = MISSING,
+    text: Collection[str] = (),
+) -> pd.DataFrame:
+    """Read delimited text, gzip, xlsx or Parquet from a path or a binary file object.
+
+    Anything other than plain UTF-8 with commas is told in one `GlmkitWarning`. A file that
+    could be read in two ways raises a `GlmkitError` that names the row and the remedy.
+
+    Args:
+        encoding, sep, decimal: Override what is found. `sep=" "` means any white space.
+        sheet: A sheet's name, or its number from 1. By default, the first that holds anything.
+        header: The row that holds the names, counted from 1 as in the file.
+        names: Names for a file with no header; with `header`, they replace the file's.
+        skip: Rows to leave out, counted from 1 as in the file.
+        missing: The cells that mean "missing", besides empty ones.
+        text: Columns to keep as text, whatever they hold.
+    """
+    reading = read_file(
+        path,
+        encoding=encoding,
+        sep=sep,
+        decimal=decimal,
+        sheet=sheet,
+        header=header,
+        names=names,
+        skip=skip,
+        missing=missing,
+        text=text,
+    )
+    if absent := [name for name in _listed(text) if name not in reading.frame]:
+        raise GlmkitError(f"text= names {absent[0]!r}, but the columns are {[*reading.frame]}.")
+    if reading.note:
+        warnings.warn(reading.note, GlmkitWarning, stacklevel=2)
+    return reading.frame
+
+
+def read_file(
+    path: Source,
+    *,
+    encoding: str | None = None,
+    sep: str | None = None,
+    decimal: str | None = None,
+    sheet: str | int | None = None,
+    header: int | None = None,
+    names: Sequence[str] | None = None,
+    skip: Collection[int] = (),
+    missing: Collection[str] = MISSING,
+    text: Collection[str] = (),
+    keep_cells: bool = False,
+) -> Reading:
+    """As `read`, but the note is returned, with row numbers, dialect and, if asked, cell text.
+
+    Names in `text` that the file lacks are passed over, for the model to report.
+    """
+    if decimal not in (None, ".", ","):
+        raise GlmkitError(f"decimal={decimal!r} is no decimal mark. Give '.' or ','.")
+    if isinstance(names, str):
+        raise GlmkitError("names= takes a list, with a name for each column.")
+    markers = {"", *map(str, _listed(missing))}
+    options = Options(decimal, header, names, _listed(skip), markers, _listed(text), keep_cells)
+    name = os.fspath(path) if isinstance(path, str | os.PathLike) else "the input"
+    try:
+        reading = _read_bytes(load_bytes(path), encoding, sep, sheet, options)
+    except GlmkitError as error:
+        raise GlmkitError(f"Cannot read {name}. {error}") from None
+    return replace(reading, note=reading.note and f"Read {name}: {reading.note}.")
+
+
+def _listed(value: Collection | int) -> list:
+    return [value] if isinstance(value, str | int) else list(value)
+
+
+def _read_bytes(
+    data: bytes, encoding: str | None, sep: str | None, sheet: str | int | None, options: Options
+) -> Reading:
+    if data.startswith(_OLD_OR_LOCKED_WORKBOOK):
+        raise GlmkitError("It is an xls workbook, or has a password. Save it as xlsx or CSV.")
+    if data.startswith(b"PK\x03\x04"):
+        _refuse("xlsx", encoding=encoding, sep=sep)
+        data, title, titles = sheet_as_csv(data, sheet)
+        notes = [f"sheet {title!r}, one of {len(titles)}"] if sheet is None and titles[1:] else []
+        return read_table(data, Dialect("xlsx", sheet=title), notes, options)
+    if data.startswith(b"PAR1\x15"):
+        layout = {"header": options.header, "names": options.names, "skip": options.skip or None}
+        _refuse(
+            "Parquet", encoding=encoding, sep=sep, decimal=options.decimal, sheet=sheet, **layout
+        )
+        return _read_parquet(data, options)
+    _refuse("text", sheet=sheet)
+    data, encoding = as_utf8(data, encoding)
+    notes = []
+    if encoding != "utf-8":
+        # A word as it was read lets the user see at a glance that the encoding is right.
+        word = re.search(rb"[A-Za-z]{0,20}+[\x80-\xff][A-Za-z\x80-\xff]{0,30}", data[: 1 << 20])
+        notes.append(encoding + (f" (as in {word[0].decode(errors='ignore')!r})" if word else ""))
+    data, sep = separated(data, sep)
+    if sep != ",":
+        notes.append(f"separated by {SEPARATORS.get(sep, repr(sep))}")
+    return read_table(data, Dialect("text", encoding, sep), notes, options)
+
+
+def _refuse(kind: str, **options: object) -> None:
+    for option, value in options.items():
+        if value is not None:
+            raise GlmkitError(f"{option}= does not apply to {kind} files. Leave it out.")
+
+
+def _read_parquet(data: bytes, options: Options) -> Reading:
+    try:
+        frame = pd.read_parquet(io.BytesIO(data))
+    except ImportError:
+        raise GlmkitError("Parquet needs pyarrow: pip install 'glmkit[arrow]'.") from None
+    except (ValueError, OSError) as error:
+        raise GlmkitError(f"The Parquet file is damaged ({error}). Get a new copy.") from None
+    is_data = any(name is not None and name not in frame for name in frame.index.names)
+    frame = frame.reset_index(drop=not is_data)
+    cells = frame.convert_dtypes().astype("str").fillna("") if options.keep_cells else None
+    for name in set(options.text) & set(frame):
+        frame[name] = frame[name].convert_dtypes().astype("str")
+    return Reading(frame, np.arange(1, len(frame) + 1), "", Dialect("parquet"), cells)

@@ -1,0 +1,144 @@
+"""Where the records of delimited text lie.
+
+pandas pads short rows, drops leading zeros and keeps no line numbers, all in silence. One pass
+over the bytes, far cheaper than parsing them, finds what it would hide.
+"""
+
+import re
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from glmkit.errors import GlmkitError
+
+_BLOCK_BYTES = 1 << 19
+_LF, _CR, _SPACE, _QUOTE, _ZERO = b'\n\r "0'
+_LINE_END = re.compile(rb"\r\n?|\n|\Z")
+
+
+@dataclass(frozen=True)
+class Records:
+    """The records that are not blank. Each array has one entry for each record."""
+
+    data: bytes
+    sep: str
+    starts: np.ndarray
+    stops: np.ndarray
+    widths: np.ndarray
+    rows: np.ndarray  # The file's own numbers, from 1.
+    zero_led: frozenset[int]  # Columns in which some word starts like 007.
+
+    def cells(self, record: int) -> list[str]:
+        """The cells of one record, without the spaces around them."""
+        text = self.data[self.starts[record] : self.stops[record]].decode()
+        sep = re.escape(self.sep)
+        found = re.findall(rf'{sep}(?:"((?:[^"]++|"")*+)"|([^{sep}]*))', self.sep + text)
+        return [(quoted.replace('""', '"') + bare).strip() for quoted, bare in found]
+
+    def text(self, chosen: np.ndarray) -> bytes:
+        """The chosen records, end to end."""
+        starts, stops = self.starts[chosen], self.stops[chosen]
+        gaps = np.flatnonzero(starts[1:] != stops[:-1])
+        runs = zip(starts[np.r_[0, gaps + 1]], stops[np.r_[gaps, -1]], strict=True)
+        return b"".join([self.data[start:stop] for start, stop in runs])
+
+
+class _LooseQuoteError(Exception):
+    """A quote that does not open or close a cell, such as the inch mark in 5'11"."""
+
+
+def find_records(data: bytes, sep: str, pool: Executor, *, count_lines: bool) -> Records:
+    """Rows are numbered by line as in an editor, or else by record as in a spreadsheet."""
+    try:
+        blocks = list(pool.map(lambda span: _scan(data, *span, ord(sep)), pairwise(_cuts(data))))
+    except _LooseQuoteError:
+        return find_records(_requoted(data, sep), sep, pool, count_lines=count_lines)
+    stops, widths, lines, filled, zero_led = map(np.concatenate, zip(*blocks, strict=True))
+    rows = np.cumsum(lines) - lines + 1 if count_lines else np.arange(1, len(stops) + 1)
+    kept = slice(None) if filled.all() else filled
+    starts = np.r_[0, stops[:-1]]
+    columns = frozenset(zero_led.tolist())
+    return Records(data, sep, starts[kept], stops[kept], widths[kept], rows[kept], columns)
+
+
+def _cuts(data: bytes) -> list[int]:
+    """Offsets that part the text into blocks of whole records, small enough to stay in cache."""
+    cuts, end, is_quoted = [0], 0, False
+    while end < len(data):
+        start = end
+        line_end = _LINE_END.search(data, start + (0 if is_quoted else _BLOCK_BYTES))
+        end = line_end.end() if line_end else len(data)
+        if data.find(b'"', start, end) >= 0:
+            quotes = np.count_nonzero(np.frombuffer(data, np.uint8, end - start, start) == _QUOTE)
+            is_quoted ^= bool(quotes % 2)
+        if not is_quoted:
+            cuts.append(end)
+    if is_quoted:
+        raise _LooseQuoteError
+    return cuts
+
+
+def _scan(data: bytes, start: int, stop: int, sep: int) -> tuple[np.ndarray, ...]:
+    """Each record's end, cells, lines and whether it is filled; and the columns like 007."""
+    block = np.frombuffer(data, np.uint8, stop - start, start)
+    is_sep, is_break = block == sep, block == _LF
+    if data.find(b"\r", start, stop) >= 0:
+        is_break[:-1] |= (block[:-1] == _CR) & ~is_break[1:]
+    is_break[-1] = True
+    line_ends = np.flatnonzero(is_break) + 1
+    last_lines = np.arange(len(line_ends))
+    is_ink = (block > _SPACE) & ~is_sep
+    if data.find(b'"', start, stop) >= 0:
+        is_quote = block == _QUOTE
+        outside = _outside_quotes(block, np.flatnonzero(is_quote), sep)
+        is_sep &= outside
+        is_ink &= ~is_quote
+        last_lines = last_lines[outside[line_ends - 1]]
+    bounds = np.r_[0, line_ends[last_lines]]
+
+    is_zero_led = (block[:-1] == _ZERO) & (block[1:] - _ZERO < 10)
+    is_zero_led[1:] &= ~is_ink[:-2]
+    zeros = np.flatnonzero(is_zero_led)
+    seps, seps_at_zeros = np.split(_count_before(is_sep, np.r_[bounds, zeros]), [len(bounds)])
+    zero_led = seps_at_zeros - seps[np.searchsorted(bounds, zeros, side="right") - 1]
+    filled = np.diff(_count_before(is_ink, bounds)) > 0
+    lines = np.diff(last_lines, prepend=-1)
+    return start + bounds[1:], np.diff(seps) + 1, lines, filled, np.unique(zero_led)
+
+
+def _outside_quotes(block: np.ndarray, quotes: np.ndarray, sep: int) -> np.ndarray:
+    """A mask of the bytes that are in no quoted cell."""
+    beside = np.r_[quotes[::2] - 1, quotes[1::2] + 1]
+    beside = beside[(beside >= 0) & (beside < len(block))]
+    if not np.isin(block[beside], [sep, _LF, _CR, _QUOTE], kind="table").all():
+        raise _LooseQuoteError
+    return np.repeat(np.arange(len(quotes) + 1) % 2 == 0, np.diff(np.r_[0, quotes, len(block)]))
+
+
+def _count_before(mask: np.ndarray, positions: np.ndarray) -> np.ndarray:
+    """The sum of `mask[:p]` for each position, counted 64 bytes at a time."""
+    bits = np.packbits(mask, bitorder="little")
+    words = np.r_[bits, np.zeros(16 - len(bits) % 8, np.uint8)].view("<u8")
+    totals = np.cumsum(np.bitwise_count(words), dtype=np.int64)
+    word, bit = positions >> 6, (positions & 63).astype(np.uint64)
+    return totals[word] - np.bitwise_count(words[word] >> bit)
+
+
+def _requoted(data: bytes, sep: str) -> bytes:
+    """The text with no spaces around quoted cells, and with loose quotes made literal."""
+    ends = re.escape(sep).encode() + rb"\r\n"
+    pad = b"" if sep == " " else b" *+"
+    quoted = rb'%b("(?:[^"]++|"")*+")%b(?![^%b])' % (pad, pad, ends)
+    loose = rb'[^%b"]*+"[^%b]*+' % (ends, ends)
+
+    def mend(cell: re.Match[bytes]) -> bytes:
+        if cell[1]:
+            return cell[1]
+        if cell[0].lstrip().startswith(b'"') and cell[0].count(b'"') % 2:
+            row = len(data[: cell.end()].splitlines())
+            raise GlmkitError(f"A quote opens in row {row} and is not closed. Close or remove it.")
+        return b'"%b"' % cell[0].replace(b'"', b'""')
+
+    return re.sub(rb"(?<![^%b])(?:%b|%b)" % (ends, quoted, loose), mend, data)

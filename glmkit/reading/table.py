@@ -1,0 +1,150 @@
+"""From delimited UTF-8 text to a typed frame."""
+
+import os
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from itertools import zip_longest
+
+import numpy as np
+import pandas as pd
+
+from glmkit.errors import GlmkitError
+from glmkit.reading.columns import Conventions, labels, spread, typed
+from glmkit.reading.dialect import Dialect
+from glmkit.reading.layout import Layout, find_layout
+from glmkit.reading.numerals import shared_mark
+from glmkit.reading.parsing import Parser
+from glmkit.reading.records import find_records
+from glmkit.reading.totals import find_totals
+
+
+@dataclass(frozen=True)
+class Options:
+    decimal: str | None
+    header: int | None
+    names: Sequence[str] | None
+    skip: Collection[int]
+    missing: Collection[str]
+    text: Collection[str]
+    keep_cells: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """A file's table, and what a caller needs to speak of the file or to write it back."""
+
+    frame: pd.DataFrame
+    rows: np.ndarray  # The file's own number, from 1, for each row of the frame.
+    note: str  # One line on all that was not plain UTF-8 with commas; else empty.
+    dialect: Dialect
+    cells: pd.DataFrame | None  # On request, the same rows and columns as they were written.
+
+
+def read_table(data: bytes, dialect: Dialect, notes: list[str], options: Options) -> Reading:
+    if not data:
+        raise GlmkitError("The file is empty. Export it again.")
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
+        records = find_records(data, dialect.sep, pool, count_lines=dialect.format == "text")
+        layout = find_layout(
+            records,
+            header=options.header,
+            names=options.names,
+            skip=options.skip,
+            missing=options.missing,
+        )
+        notes = notes + layout.notes
+        parser = Parser(records, layout.body, len(layout.names), pool)
+        frame, names, remarks = _frame(parser, layout, dialect, options)
+        rows = records.rows[parser.body]
+        if totals := find_totals(frame, rows):
+            notes.append(f"totals in row {_some([str(row) for row in rows[totals]])} left out")
+            # A total's label may have made text of a column of numbers or dates.
+            parser, rows = (
+                replace(parser, body=np.delete(parser.body, totals)),
+                np.delete(rows, totals),
+            )
+            frame, names, remarks = _frame(parser, layout, dialect, options)
+        cells = None
+        if options.keep_cells:
+            cells = pd.DataFrame(parser.text(names, missing=())).fillna("").rename(columns=names)
+    if "decimal commas" in remarks:
+        dialect = replace(dialect, decimal=",")
+    notes += [
+        f"{remark} in {_some(where)}" if where else remark for remark, where in remarks.items()
+    ]
+    return Reading(frame, rows, "; ".join(notes), dialect, cells)
+
+
+def _frame(
+    parser: Parser, layout: Layout, dialect: Dialect, options: Options
+) -> tuple[pd.DataFrame, dict[int, str], dict[str, list[str]]]:
+    """The frame, its names by place in the file, and remarks with the columns they concern."""
+    rows = parser.records.rows[parser.body]
+    as_text = {at for at, name in enumerate(layout.names) if name in options.text}
+    columns, mark = _parse(parser, layout, dialect, options, as_text)
+    names = _names(layout.names, columns, rows)
+    file = Conventions(rows, options.missing, options.decimal, mark, dialect.sep)
+
+    def convert(at: int) -> tuple[pd.Series, list[str]]:
+        if at in as_text:
+            return labels(columns[at], options.missing), []
+        return typed(names[at], columns[at], file)
+
+    converted, remarks = {}, defaultdict(list)
+    for name, (column, notes) in zip(names.values(), parser.pool.map(convert, names), strict=True):
+        converted[name] = column
+        for note in notes:
+            remarks[note].append(repr(name))
+    if mark == ",":
+        remarks["decimal commas"] = []
+    return pd.DataFrame(converted, copy=False), names, remarks
+
+
+def _parse(
+    parser: Parser, layout: Layout, dialect: Dialect, options: Options, as_text: set[int]
+) -> tuple[dict[int, pd.Series], str | None]:
+    """The columns, as numbers where that is beyond doubt, and the file's decimal mark if known."""
+    sample = list(zip_longest(*layout.sample, fillvalue=""))
+    mark = options.decimal or shared_mark(c for at, c in enumerate(sample) if at not in as_text)
+    is_workbook = dialect.format == "xlsx"  # Its true numbers have points, whatever its text has.
+    columns = parser.numbers_or_text(
+        text=as_text | {at for at in parser.records.zero_led if at < parser.width},
+        decimal="," if mark == "," and not is_workbook else ".",
+        missing=options.missing,
+    )
+    if mark is None and not is_workbook:
+        texts = [c for at, c in columns.items() if c.dtype == "str" and at not in as_text]
+        if dialect.sep == ";" or shared_mark(map(spread, texts)) == ",":
+            # The first rows proved nothing, so 1.234 may yet be a whole number.
+            floats = [at for at, column in columns.items() if column.dtype.kind == "f"]
+            doubted = parser.text(floats, missing=options.missing)
+            columns |= doubted
+            texts += doubted.values()
+        mark = shared_mark(map(spread, texts))
+    return columns, mark
+
+
+def _names(header: list[str], columns: dict[int, pd.Series], rows: np.ndarray) -> dict[int, str]:
+    """Columns with no name are dropped if empty, and else named by their place."""
+    names = {}
+    for at, name in enumerate(header):
+        if not name:
+            filled = columns[at].notna() & (columns[at].astype("str").str.strip() != "")
+            if not filled.any():
+                continue
+            if not any(header[at:]) and filled.mean() < 0.5:
+                raise GlmkitError(
+                    f"Row {rows[filled.argmax()]} has a value in column {at + 1}, past the last "
+                    "name in the header. Mend the ragged row, or name the column."
+                )
+            name = f"column{at + 1}"
+            while name in header:
+                name += "_"
+        names[at] = name
+    return names
+
+
+def _some(items: list[str]) -> str:
+    return ", ".join(items[:3]) + (f" and {len(items) - 3} more" if len(items) > 3 else "")

@@ -1,0 +1,83 @@
+"""A sheet of an xlsx workbook as CSV, so that one set of rules serves both."""
+
+import csv
+import io
+import re
+import warnings
+from typing import Any
+
+from glmkit.errors import GlmkitError
+
+
+def sheet_as_csv(data: bytes, sheet: str | int | None) -> tuple[bytes, str, list[str]]:
+    """A record for each row of the sheet, the sheet's name, and the names of all sheets."""
+    try:
+        with warnings.catch_warnings():
+            # openpyxl warns of styles and extensions that it could not write back.
+            warnings.filterwarnings("ignore", module="openpyxl")
+            book = _open(data, results=True)
+            chosen = _choose(book.worksheets, sheet)
+            rows = _rows(chosen, data)
+    except GlmkitError:
+        raise
+    except Exception as error:  # A damaged workbook can fail anywhere in the zip or the XML.
+        raise GlmkitError(
+            f"The file is not a sound xlsx workbook ({error}). Save it again as xlsx or CSV."
+        ) from error
+    width = max(map(len, rows), default=0)
+    text = io.StringIO()
+    csv.writer(text).writerows(row + [""] * (width - len(row)) for row in rows)
+    return text.getvalue().encode(), chosen.title, [each.title for each in book.worksheets]
+
+
+def _open(data: bytes, *, results: bool) -> Any:
+    from openpyxl import load_workbook
+
+    book = load_workbook(io.BytesIO(data), read_only=True, data_only=results)
+    for sheet in book.worksheets:
+        sheet.reset_dimensions()  # Some programs state too small a size, which would lose rows.
+    return book
+
+
+def _choose(sheets: list[Any], wanted: str | int | None) -> Any:
+    if wanted is None:
+        shown = (sheet for sheet in sheets if sheet.sheet_state == "visible")
+        return next((sheet for sheet in shown if any(map(any, sheet.values))), sheets[0])
+    known = {str(number): sheet for number, sheet in enumerate(sheets, 1)}
+    if isinstance(wanted, str):
+        known |= {sheet.title.casefold(): sheet for sheet in sheets}
+    if str(wanted).casefold() not in known:
+        titles = ", ".join(repr(sheet.title) for sheet in sheets)
+        raise GlmkitError(f"There is no sheet {wanted!r}. Give one of {titles}, or count from 1.")
+    return known[str(wanted).casefold()]
+
+
+def _rows(sheet: Any, data: bytes) -> list[list[str]]:
+    rows, hollow = [], set()
+    for cells in sheet.iter_rows():
+        row = [_text(cell) for cell in cells]
+        while row and not row[-1]:
+            row.pop()
+        rows.append(row)
+        stored = (cell for cell in cells if cell.value is None and hasattr(cell, "coordinate"))
+        hollow.update(cell.coordinate for cell in stored if cell.data_type == "n")
+    if hollow:  # A formula that was never calculated would pass for a missing value.
+        for cells in _open(data, results=False)[sheet.title].iter_rows():
+            for cell in cells:
+                if cell.data_type == "f" and cell.coordinate in hollow:
+                    raise GlmkitError(
+                        f"The formula in cell {cell.coordinate} has no stored result. "
+                        "Open the workbook in a spreadsheet and save it."
+                    )
+    return rows
+
+
+def _text(cell: Any) -> str:
+    value = cell.value
+    if value is None:
+        return ""
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, int) and re.fullmatch("00+", cell.number_format):
+        return str(value).zfill(len(cell.number_format))
+    return str(value).removesuffix(" 00:00:00") if cell.is_date else str(value)
