@@ -32,20 +32,13 @@ def split(
         test, train = np.split(random.permutation(len(frame)), [len(frame) - size])
     else:
         train, test = _stratified(_strata(frame, stratify), size, random)
-    made = {
-        "seed": int(seed),
-        "train_size": size,
-        "stratify": None if stratify is None else str(stratify),
-    }
-    return _part(frame, train, made | {"part": "train"}), _part(
-        frame, test, made | {"part": "test"}
-    )
-
-
-def _part(frame: pd.DataFrame, rows: Indices, made: dict[str, Any]) -> pd.DataFrame:
-    part = frame.take(rows)
-    part.attrs["split"] = made  # so that a report can say how to repeat the run
-    return part
+    parts = {"train": frame.take(train), "test": frame.take(test)}
+    column = None if stratify is None else str(stratify)
+    for name, part in parts.items():
+        # So that a report can say how to repeat the run.
+        part.attrs["split"] = {"seed": int(seed), "train_size": size, "stratify": column}
+        part.attrs["split"]["part"] = name
+    return parts["train"], parts["test"]
 
 
 def _train_rows(train_size: Any, rows: int) -> int:

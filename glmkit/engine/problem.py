@@ -43,13 +43,16 @@ class Problem:
     root: Root
 
     @classmethod
-    def of(cls, rows: Rows, family: Family, *, root: Root | None = None) -> Problem:
-        jobs: list[Job] = [read(partial(totals_of, family))]
+    def of(
+        cls, rows: Rows, family: Family, *, root: Root | None = None, totals: Totals | None = None
+    ) -> Problem:
+        """Give `totals` where the rows stand for others, as with counts for weights."""
+        jobs: list[Job] = [] if totals else [read(partial(totals_of, family))]
         if root is None:
             with_response = isinstance(family, LeastSquares)
             jobs.append(find_root(rows.layout, rows.count, with_response=with_response))
-        totals, *found = rows.run(together(jobs))
-        return cls(rows, family, Totals(*totals), root or found[0])
+        found = rows.run(together(jobs))
+        return cls(rows, family, totals or Totals(*found[0]), root or found[-1])
 
     def compressed(self) -> Problem:
         """For least squares: a few rows that give every model the same fit as all the rows do."""
@@ -83,10 +86,8 @@ class Submodel:
         family, columns = self.problem.family, self.columns
         if isinstance(family, NegativeBinomial):
             return JointLikelihood(family, columns)
-        if not isinstance(family, LeastSquares):
+        if not isinstance(family, LeastSquares) or columns.whitener is not None:
             return Deviance(family, columns)
-        if columns.whitener is not None:
-            return Deviance(family, columns, np.eye(len(columns)))
         factor = self.problem.root.factor[:, columns.numbers]
         return Deviance(family, columns, factor.T @ factor)
 

@@ -15,7 +15,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -89,6 +89,13 @@ class Site:
         return matrix, eta, local, share
 
 
+class Sums(NamedTuple):
+    deviance: float
+    gradient: Floats
+    gram: Floats
+    steepness: float
+
+
 def _survey(site: Site, block: Block) -> tuple[float, Floats, Floats, Largest]:
     matrix, eta, local, share = site.rows(block)
     family = site.family
@@ -124,7 +131,7 @@ def _clip(values: Floats, low: Any, high: Any) -> Floats:
 
 def survey(site: Site, basis: Indices, moves: Sequence[Move]) -> Job[Survey]:
     deviance, gradient, gram, steepness = yield from read(partial(_survey, site))
-    return Survey(site, basis, moves, deviance, gradient, gram, float(steepness.value))
+    return Survey(site, basis, moves, Sums(deviance, gradient, gram, float(steepness.value)))
 
 
 class Survey:
@@ -135,65 +142,33 @@ class Survey:
     Gram matrix, so that all its arithmetic is a few products shared by every move.
     """
 
-    def __init__(
-        self,
-        site: Site,
-        basis: Indices,
-        moves: Sequence[Move],
-        deviance: float,
-        gradient: Floats,
-        gram: Floats,
-        steepness: float,
-    ) -> None:
-        self.site, self.gram = site, gram
-        self._deviance, self._gradient, self._steepness = deviance, gradient, steepness
-        family, numbers = site.family, site.columns.numbers
-        self._scale = np.sqrt(gram.diagonal())
-        sizes = np.array([abs(move.change) for move in moves]) * family.predictors
-        self._firsts = np.cumsum(sizes) - sizes
-        self._owners = np.repeat(np.arange(len(moves)), sizes)
-        self._adds = np.array([move.adds for move in moves])
+    def __init__(self, site: Site, basis: Indices, moves: Sequence[Move], sums: Sums) -> None:
+        self.site, self._sums = site, sums
+        family, numbers, gram = site.family, site.columns.numbers, sums.gram
+        changes = np.array([move.change for move in moves])
+        sizes = np.abs(changes) * family.predictors
+        self._signs = np.sign(changes)
+        self._firsts = sizes.cumsum() - sizes
+        self._owners = np.arange(len(moves)).repeat(sizes)
         changed = np.concatenate([move.columns for move in moves])
         self._changed = changed = coefficient_numbers(numbers.searchsorted(changed), family)
-        active = coefficient_numbers(numbers.searchsorted(basis), family)
+        self._active = active = coefficient_numbers(numbers.searchsorted(basis), family)
+        self._scale = np.sqrt(gram.diagonal())
 
-        within = np.ix_(active, active)
-        own = gram[within]
+        own = gram.take(active, axis=0).take(active, axis=1)
         # Separation leaves the matrix singular, though its equations can still be met.
         own.flat[:: len(own) + 1] *= 1 + 1e-13
-        self._inverse = np.zeros_like(gram)
-        self._inverse[within] = linalg.inverse(linalg.cholesky(own))
-        added = self._adds[self._owners]
-        levers = np.where(added, -self._inverse @ gram[:, changed], self._inverse[:, changed])
-        levers[changed[added], np.flatnonzero(added)] = 1
-        self._orthonormalise(levers, np.where(added, 0, site.beta[changed]), sizes)
+        self._factor = linalg.cholesky(own)
+        signs = self._signs.repeat(sizes)
+        added, units = signs > 0, np.eye(len(gram)).take(changed, axis=1)
+        levers = self._solve(np.where(added, -gram.take(changed, axis=1), units)) + units * added
+        targets = self._orthonormalise(levers, site.beta[changed], added, sizes)
 
-        self._rest = self._inverse @ gradient  # what the current fit left undone
-        self._pulls = np.where(added, 1, -1) * (gradient @ self._levers) - self._targets
-        self._steps = np.add.reduceat(self._levers * self._pulls, self._firsts, axis=1)
+        self._rest = self._solve(sums.gradient)  # what the current fit left undone
+        pulls = signs * (sums.gradient @ self._levers) - targets
+        self._steps = np.add.reduceat(self._levers * pulls, self._firsts, axis=1)
         # The score statistic of an add, and the Wald statistic of a drop.
-        self.statistics = np.add.reduceat(self._pulls**2, self._firsts)
-
-    def _orthonormalise(self, levers: Floats, targets: Floats, sizes: Indices) -> None:
-        added, changed = self._adds[self._owners], self._changed
-        products = np.where(added, self.gram @ levers, levers)[changed]
-        squares = products.diagonal().copy()
-        lengths = np.sqrt(np.abs(squares))
-        self._levers, self._targets = levers / lengths, targets / lengths
-        for first, size in zip(self._firsts[sizes > 1], sizes[sizes > 1], strict=True):
-            span = slice(first, first + size)
-            factor = linalg.cholesky(products[span, span])
-            turn = linalg.triangular_inverse(factor)
-            self._levers[:, span], self._targets[span] = (
-                levers[:, span] @ turn,
-                targets[span] @ turn,
-            )
-            squares[span] = 1 / linalg.column_norms(turn.T) ** 2
-        # Rounding swamps a column that is nearly a combination of the others.
-        sound = squares > np.where(added, 1e-10 * self._scale[changed] ** 2, 0)
-        self.trusted: NDArray[np.bool_] = np.logical_and.reduceat(sound, self._firsts)
-        doubtful = ~self.trusted[self._owners]
-        self._levers[:, doubtful] = self._targets[doubtful] = 0
+        self.statistics = np.add.reduceat(pulls * pulls, self._firsts)
 
     def step(self, move: int) -> Floats:
         return self._rest + self._steps[:, move]
@@ -201,10 +176,10 @@ class Survey:
     def free_bounds(self, extent: Extent | None, lengths: Floats) -> Floats:
         """Bounds that need no pass. A drop may take just a share of its step: its `length`."""
         steps = self._rest[:, None] + self._steps * lengths
-        moved = self.gram @ steps
+        moved = self._sums.gram @ steps
         cost = np.einsum("ij,ij->j", steps, moved)
         if extent is not None:
-            cost *= slack(self._steepness * extent.reach(self.site.columns.numbers, steps))
+            cost *= slack(self._sums.steepness * extent.reach(self.site.columns.numbers, steps))
         return self._bounds(np.arange(len(lengths)), steps, moved, cost)
 
     def tight_bounds(self, moves: Indices, lengths: Floats) -> Job[Floats]:
@@ -216,34 +191,62 @@ class Survey:
         for _ in range(_ROUNDS):
             trial = partial(_try_steps, self.site, None if earlier is None else earlier.T, steps.T)
             cost, sums = yield from read(trial)
-            bounds[open_] = self._bounds(moves[open_], steps, clipped + self.gram @ steps, cost)
+            moved = clipped + self._sums.gram @ steps
+            bounds[open_] = self._bounds(moves[open_], steps, moved, cost)
             again = np.isnan(cost)
             if not again.any():
                 break
             earlier = (steps if earlier is None else earlier + steps)[:, again]
             open_, clipped = open_[again], sums[again].T
-            steps = self._corrections(moves[open_], self._gradient[:, None] - clipped)
+            steps = self._corrections(moves[open_], self._sums.gradient[:, None] - clipped)
         return bounds
 
-    def _levers_of(self, moves: Indices) -> NDArray[np.bool_]:
-        """Which levers (rows) belong to which of the moves (columns)."""
-        return self._owners[:, None] == moves
+    def _solve(self, right: Floats) -> Floats:
+        """The step in the current model's coefficients that meets its equations."""
+        step = np.zeros(right.shape)
+        step[self._active] = linalg.solve(self._factor, right[self._active])
+        return step
+
+    def _orthonormalise(
+        self, levers: Floats, targets: Floats, added: NDArray[np.bool_], sizes: Indices
+    ) -> Floats:
+        """Keep the levers, and return the coefficients to drop in the levers' own units."""
+        products = np.where(added, self._sums.gram @ levers, levers)[self._changed]
+        squares = products.diagonal().copy()
+        lengths = np.sqrt(np.abs(squares))
+        self._levers, turned = levers / lengths, targets / lengths
+        for move in np.flatnonzero(sizes > 1):
+            span = slice(self._firsts[move], self._firsts[move] + sizes[move])
+            turn = linalg.triangular_inverse(linalg.cholesky(products[span, span]))
+            self._levers[:, span], turned[span] = levers[:, span] @ turn, targets[span] @ turn
+            squares[span] = np.minimum(squares[span], 1 / linalg.column_norms(turn.T) ** 2)
+        # Rounding swamps a column that is nearly a combination of the others.
+        sound = squares > 1e-10 * added * self._scale[self._changed] ** 2
+        self.trusted: NDArray[np.bool_] = np.logical_and.reduceat(sound, self._firsts)
+        if not sound.all():
+            doubtful = ~self.trusted[self._owners]
+            self._levers[:, doubtful] = turned[doubtful] = 0
+        return turned
 
     def _corrections(self, moves: Indices, residuals: Floats) -> Floats:
         """The steps that meet each move's equations again, where these residuals are left."""
-        pulls = (self._levers.T @ residuals) * self._levers_of(moves)
-        return self._inverse @ residuals + self._levers @ (
-            pulls * np.where(self._adds[moves], 1, -1)
-        )
+        pulls = (self._levers.T @ residuals) * (self._owners[:, None] == moves)
+        return self._solve(residuals) + self._levers @ (pulls * self._signs[moves])
 
     def _bounds(self, moves: Indices, steps: Floats, moved: Floats, cost: Floats) -> Floats:
-        beta = self.site.beta
-        residuals = (self._gradient[:, None] - moved)[self._changed] * self._levers_of(moves)
-        # An added coefficient is zero now, so only drops contribute.
-        bounds = self._deviance + 2 * beta[self._changed] @ residuals - cost
-        # The equations hold only to rounding, which grows with cancellation among the columns.
+        beta, deviance = self.site.beta, self._sums.deviance
+        # 1 for a coefficient that the move adds, -1 for one that it drops.
+        roles = np.zeros(steps.shape)
+        roles[self._changed] = (self._owners[:, None] == moves) * self._signs[moves]
+        residuals = self._sums.gradient[:, None] - moved
+        bounds = deviance - 2 * beta @ (residuals * roles) - cost
+
+        # The bound holds only if the equations do. Allow for rounding, and for nothing more.
+        roles[self._active] += 1
+        unmet = 1 / (self._scale + 1e-300) @ np.abs(residuals * roles)
         size = self._scale @ (np.abs(steps) + np.abs(self._steps[:, moves]))
-        own_size = self._scale @ np.abs(beta)
-        bounds -= 1e-11 * size * size + 1e-13 * own_size * (size + self._deviance**0.5)
-        bounds -= 1e-4 * self.site.family.can_separate
-        return np.where(self.trusted[moves] & (bounds == bounds), bounds, -np.inf)
+        reach = size + deviance**0.5
+        bounds -= size * (10 * unmet + 1e-11 * size) + 1e-13 * (self._scale @ np.abs(beta)) * reach
+        bounds -= 1e-4 * self.site.family.can_separate  # for rows that are all but separated
+        proven = self.trusted[moves] & (unmet <= 1e-10 * reach) & (bounds == bounds)
+        return np.where(proven, bounds, -np.inf)

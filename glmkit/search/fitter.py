@@ -121,7 +121,7 @@ class Fitter:
                 reach *= self.extent.reach(basis, end.step[:, None])[0]
             most_gain = slack(reach) * end.gain if reach <= 1 else value
             abandoned = beaten(value - most_gain, value)
-            doubt = most_gain - end.gain + 1e-9 * end.gain
+            doubt = most_gain - (1 - 1e-9) * end.gain if reach <= 1 else value
             return abandoned or doubt <= self._accuracy.negligible(value)
 
         end = yield from model.solve(self._accuracy, guesses, ceiling=ceiling, enough=enough)
