@@ -30,7 +30,9 @@ class Conventions:
 
 def spread(column: pd.Series) -> list[str]:
     """Some filled cells from all over a column of text."""
-    present = column.dropna()
+    present = column.iloc[:: len(column) // 500 + 1].dropna()
+    if len(present) < 50:
+        present = column.dropna()
     return [cell.strip() for cell in present.iloc[:: len(present) // 500 + 1]]
 
 

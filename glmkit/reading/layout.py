@@ -158,7 +158,7 @@ def _is_year(cell: str) -> bool:
 
 def _is_units(row: list[str], shape: _Shape) -> bool:
     is_all_units = all(_UNIT.fullmatch(cell) for cell in row if cell)
-    return is_all_units and bool(set(shape.words(row)) - {"-"})
+    return is_all_units and bool(shape.words(row))
 
 
 def _refuse_second_header(

@@ -12,7 +12,7 @@ _CURRENCY = r"(?:[A-Z]{0,2}\$|[€£¥₹₩₽₺円元\\]|USD|EUR|GBP|JPY|CHF|
 _SIGNED = re.compile(
     rf"(?P<sign>[-+(]?)(?:(?P<before>{_CURRENCY}) ?(?P<late_sign>[-(]?))?"
     r"(?P<digits>[0-9.,](?:[0-9.,' ]*[0-9.,])?)(?P<exponent>[eE][-+]?[0-9]{1,3})?"
-    rf"(?: ?(?P<after>%|{_CURRENCY}))?(?P<close>\)?)"
+    rf"(?: ?(?P<after>%|{_CURRENCY}))?(?P<close>[-)]?)"
 )
 # For each decimal mark, the digits that are well formed. Groups of two are Indian.
 _WELL_FORMED = {
@@ -56,11 +56,11 @@ def numeral(text: str) -> Numeral | None:
     if match is None:
         return None
     sign, before, late_sign, digits, exponent, after, close = match.groups("")
-    sign += late_sign
+    sign += late_sign + close
     marks = "".join([mark for mark, form in _WELL_FORMED.items() if form.fullmatch(digits)])
-    if not marks or len(sign) > 1 or (sign == "(") != bool(close):
+    if not marks or sign not in ("", "+", "-", "()"):
         return None
-    return Numeral("-" if sign in ("-", "(") else "", digits, exponent, before + after, marks)
+    return Numeral("-" if sign in ("-", "()") else "", digits, exponent, before + after, marks)
 
 
 def proven_mark(numerals: Iterable[Numeral | None]) -> str | None:

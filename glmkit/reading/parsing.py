@@ -10,7 +10,8 @@ import pandas as pd
 
 from glmkit.reading.records import Records
 
-_PIECE_BYTES = 1 << 21
+_PIECE_BYTES = 1 << 22
+_PIECE_BYTES_A_COLUMN = 1 << 16
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ class Parser:
 
         def parse(chosen: np.ndarray) -> pd.DataFrame:
             return pd.read_csv(
-                io.BytesIO(header + self.records.text(chosen)),
+                io.BytesIO(self.records.text(header, chosen)),
                 sep=self.records.sep,
                 header=0,
                 names=range(self.width),
@@ -64,6 +65,6 @@ class Parser:
             )
 
         # Each column of each piece has a fixed cost, so wide files get longer pieces.
-        size = max(_PIECE_BYTES, self.width << 16)
+        size = max(_PIECE_BYTES, self.width * _PIECE_BYTES_A_COLUMN)
         count = min(len(self.records.data) // size + 1, len(self.body))
         return list(self.pool.map(parse, np.array_split(self.body, count)))

@@ -41,7 +41,7 @@ def read(
 
     Args:
         encoding, sep, decimal: Override what is found. `sep=" "` means any white space.
-        sheet: A sheet's name, or its number from 1. By default, the first that holds anything.
+        sheet: A sheet's name, or its number from 1. By default, the first that holds a table.
         header: The row that holds the names, counted from 1 as in the file.
         names: Names for a file with no header; with `header`, they replace the file's.
         skip: Rows to leave out, counted from 1 as in the file.
@@ -110,7 +110,7 @@ def _read_bytes(
         raise GlmkitError("It is an xls workbook, or has a password. Save it as xlsx or CSV.")
     if data.startswith(b"PK\x03\x04"):
         _refuse("xlsx", encoding=encoding, sep=sep)
-        data, title, titles = sheet_as_csv(data, sheet)
+        data, title, titles = sheet_as_csv(data, sheet, options.decimal)
         notes = [f"sheet {title!r}, one of {len(titles)}"] if sheet is None and titles[1:] else []
         return read_table(data, Dialect("xlsx", sheet=title), notes, options)
     if data.startswith(b"PAR1\x15"):

@@ -37,12 +37,12 @@ class Records:
         found = re.findall(rf'{sep}(?:"((?:[^"]++|"")*+)"|([^{sep}]*))', self.sep + text)
         return [(quoted.replace('""', '"') + bare).strip() for quoted, bare in found]
 
-    def text(self, chosen: np.ndarray) -> bytes:
-        """The chosen records, end to end."""
+    def text(self, header: bytes, chosen: np.ndarray) -> bytes:
+        """A header and the chosen records, end to end."""
         starts, stops = self.starts[chosen], self.stops[chosen]
         gaps = np.flatnonzero(starts[1:] != stops[:-1])
         runs = zip(starts[np.r_[0, gaps + 1]], stops[np.r_[gaps, -1]], strict=True)
-        return b"".join([self.data[start:stop] for start, stop in runs])
+        return b"".join([header, *(memoryview(self.data)[start:stop] for start, stop in runs)])
 
 
 class _LooseQuoteError(Exception):
@@ -52,7 +52,7 @@ class _LooseQuoteError(Exception):
 def find_records(data: bytes, sep: str, pool: Executor, *, count_lines: bool) -> Records:
     """Rows are numbered by line as in an editor, or else by record as in a spreadsheet."""
     try:
-        blocks = list(pool.map(lambda span: _scan(data, *span, ord(sep)), pairwise(_cuts(data))))
+        blocks = list(pool.map(lambda span: _scan(data, ord(sep), *span), pairwise(_cuts(data))))
     except _LooseQuoteError:
         return find_records(_requoted(data, sep), sep, pool, count_lines=count_lines)
     stops, widths, lines, filled, zero_led = map(np.concatenate, zip(*blocks, strict=True))
@@ -80,7 +80,7 @@ def _cuts(data: bytes) -> list[int]:
     return cuts
 
 
-def _scan(data: bytes, start: int, stop: int, sep: int) -> tuple[np.ndarray, ...]:
+def _scan(data: bytes, sep: int, start: int, stop: int) -> tuple[np.ndarray, ...]:
     """Each record's end, cells, lines and whether it is filled; and the columns like 007."""
     block = np.frombuffer(data, np.uint8, stop - start, start)
     is_sep, is_break = block == sep, block == _LF

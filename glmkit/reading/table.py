@@ -111,7 +111,7 @@ def _parse(
     is_workbook = dialect.format == "xlsx"  # Its true numbers have points, whatever its text has.
     columns = parser.numbers_or_text(
         text=as_text | {at for at in parser.records.zero_led if at < parser.width},
-        decimal="," if mark == "," and not is_workbook else ".",
+        decimal=options.decimal or ("," if mark == "," and not is_workbook else "."),
         missing=options.missing,
     )
     if mark is None and not is_workbook:

@@ -4,12 +4,18 @@ import csv
 import io
 import re
 import warnings
+from itertools import islice
 from typing import Any
 
 from glmkit.errors import GlmkitError
+from glmkit.reading.numerals import numeral, proven_mark
+
+_POINT_OR_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 
 
-def sheet_as_csv(data: bytes, sheet: str | int | None) -> tuple[bytes, str, list[str]]:
+def sheet_as_csv(
+    data: bytes, sheet: str | int | None, decimal: str | None
+) -> tuple[bytes, str, list[str]]:
     """A record for each row of the sheet, the sheet's name, and the names of all sheets."""
     try:
         with warnings.catch_warnings():
@@ -17,7 +23,7 @@ def sheet_as_csv(data: bytes, sheet: str | int | None) -> tuple[bytes, str, list
             warnings.filterwarnings("ignore", module="openpyxl")
             book = _open(data, results=True)
             chosen = _choose(book.worksheets, sheet)
-            rows = _rows(chosen, data)
+            rows = _rows(chosen, data, decimal)
     except GlmkitError:
         raise
     except Exception as error:  # A damaged workbook can fail anywhere in the zip or the XML.
@@ -41,8 +47,8 @@ def _open(data: bytes, *, results: bool) -> Any:
 
 def _choose(sheets: list[Any], wanted: str | int | None) -> Any:
     if wanted is None:
-        shown = (sheet for sheet in sheets if sheet.sheet_state == "visible")
-        return next((sheet for sheet in shown if any(map(any, sheet.values))), sheets[0])
+        shown = [sheet for sheet in sheets if sheet.sheet_state == "visible"] or sheets
+        return max(shown, key=_filled_at_top)  # A cover sheet holds less than the data do.
     known = {str(number): sheet for number, sheet in enumerate(sheets, 1)}
     if isinstance(wanted, str):
         known |= {sheet.title.casefold(): sheet for sheet in sheets}
@@ -52,15 +58,31 @@ def _choose(sheets: list[Any], wanted: str | int | None) -> Any:
     return known[str(wanted).casefold()]
 
 
-def _rows(sheet: Any, data: bytes) -> list[list[str]]:
-    rows, hollow = [], set()
+def _filled_at_top(sheet: Any) -> int:
+    """The filled cells in the first rows, up to a number that any table reaches."""
+    return min(40, sum(value is not None for row in islice(sheet.values, 50) for value in row))
+
+
+def _rows(sheet: Any, data: bytes, decimal: str | None) -> list[list[str]]:
+    rows = []
+    hollow: set[str] = set()
+    doubted: dict[int, Any] = {}
     for cells in sheet.iter_rows():
-        row = [_text(cell) for cell in cells]
+        row = [_text(cell, decimal) for cell in cells]
+        for at, cell in enumerate(cells):
+            if cell.data_type == "s" and _POINT_OR_THOUSANDS.fullmatch(row[at]):
+                doubted.setdefault(at, cell)
         while row and not row[-1]:
             row.pop()
         rows.append(row)
         stored = (cell for cell in cells if cell.value is None and hasattr(cell, "coordinate"))
         hollow.update(cell.coordinate for cell in stored if cell.data_type == "n")
+    for at, cell in doubted.items():
+        if not decimal and not proven_mark(numeral(row[at]) for row in rows if row[at:]):
+            raise GlmkitError(
+                f"The text {cell.value!r} in cell {cell.coordinate} is ambiguous: its point may "
+                "part thousands. Give decimal='.' or decimal=','."
+            )
     if hollow:  # A formula that was never calculated would pass for a missing value.
         for cells in _open(data, results=False)[sheet.title].iter_rows():
             for cell in cells:
@@ -72,12 +94,14 @@ def _rows(sheet: Any, data: bytes) -> list[list[str]]:
     return rows
 
 
-def _text(cell: Any) -> str:
+def _text(cell: Any, decimal: str | None) -> str:
     value = cell.value
     if value is None:
         return ""
     if isinstance(value, bool):
         return str(value).upper()
+    if isinstance(value, float):
+        return str(value).replace(".", decimal or ".")
     if isinstance(value, int) and re.fullmatch("00+", cell.number_format):
         return str(value).zfill(len(cell.number_format))
     return str(value).removesuffix(" 00:00:00") if cell.is_date else str(value)

@@ -1,0 +1,191 @@
+import csv
+import datetime
+import gzip
+import io
+import random
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+
+from glmkit.errors import GlmkitError, GlmkitWarning
+from glmkit.reading import parsing, read, read_file, records
+
+CLEAN = "g,x,n\na,1.5,1200\nNone,2.25,3\nb,-0.5,41\na,1234.5,17\nb,8.5,9\n"
+TABLE = {
+    "g": ["a", "None", "b", "a", "b"],
+    "x": [1.5, 2.25, -0.5, 1234.5, 8.5],
+    "n": [1200, 3, 41, 17, 9],
+}
+GERMAN = CLEAN.replace(",", ";").replace(".", ",")
+SAME = {
+    "semicolons": CLEAN.replace(",", ";"),
+    "tabs": CLEAN.replace(",", "\t"),
+    "white space": CLEAN.replace(",", "   "),
+    "decimal commas": GERMAN,
+    "thousands points": GERMAN.replace("1200", "1.200").replace("1234", "1.234"),
+    "thousands spaces": GERMAN.replace("1234", "1\xa0234"),
+    "thousands commas": CLEAN.replace("1200", '"1,200"').replace("1234.5", '"1,234.5"'),
+    "quotes and spaces": CLEAN.replace("a,", ' " a" , ').replace("x", " x "),
+    "CRLF": CLEAN.replace("\n", "\r\n"),
+    "CR": CLEAN.replace("\n", "\r"),
+    "mixed line ends": CLEAN.replace("\n", "\r", 2),
+    "BOM": "\ufeff" + CLEAN,
+    "UTF-16": CLEAN.encode("utf-16"),
+    "gzip": gzip.compress(CLEAN.encode()),
+    "empty rows": CLEAN.replace("\n", "\n\n,,\n  \n"),
+    "trailing separator": CLEAN.replace("\n", ",\n"),
+    "title": "Survey,,\n\n" + CLEAN,
+    "export details": "Exported,2024-01-02\nRows,5\n\n" + CLEAN,
+    "sep line": "sep=;\n" + GERMAN,
+    "units": CLEAN.replace("n\n", "n\n,(kg),-\n", 1),
+    "group names": ",Measures,\n" + CLEAN,
+    "totals": CLEAN + "Total,1246.25,1270\n",
+    "full-width digits": CLEAN.replace("2.25", "２．２５"),
+    "currency": CLEAN.replace("2.25", "$2.25").replace("-0.5", "($0.50)"),
+    "trailing minus": CLEAN.replace("-0.5", "0.5-"),
+}
+REFUSED = {
+    "empty": "",
+    "no data": "a,b\n",
+    "no header: row 1": CLEAN.removeprefix("g,x,n\n"),
+    "Row 2 .*second header": "g,before,after\nlabel,size,count\n" + CLEAN[6:],
+    "Row 7 .*totals": CLEAN + "Total,5,5\n",
+    "Row 7 holds the sums": CLEAN + ",1246.25,1270\n",
+    "Row 4 .*2 cells": CLEAN.replace(",41", ""),
+    "Row 2 .*4 cells": CLEAN.replace("1.5", "1,5"),
+    "duplicate name 'x'": CLEAN.replace(",n", ",x"),
+    "row 3, is ambiguous": 'a,b\n1,2\n2,"1,234"\n',
+    "row 2, is ambiguous": "a;b\n1;1.234\n2;850\n",
+    "row 3, does not fit": "a,b\n1,5%\n2,7\n",
+    "quote opens in row 3": CLEAN.replace("None", '"None'),
+}
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(content):
+        path = tmp_path / "data"
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return save
+
+
+def workbook(*sheets):
+    book, file = openpyxl.Workbook(), io.BytesIO()
+    book.remove(book.active)
+    for rows in sheets:
+        sheet = book.create_sheet()
+        for row in rows:
+            sheet.append(row)
+    book.save(file)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize("form", SAME)
+def test_form_gives_the_clean_table(saved, form):
+    pd.testing.assert_frame_equal(read_file(saved(SAME[form])).frame, pd.DataFrame(TABLE))
+
+
+@pytest.mark.parametrize("message", REFUSED)
+def test_doubtful_file_is_refused_with_its_cause(saved, message):
+    with pytest.raises(GlmkitError, match=message):
+        read(saved(REFUSED[message]))
+
+
+@pytest.mark.parametrize(
+    ("encoding", "names"),
+    [
+        ("cp932", ["価格", "成長期平均気温"]),
+        ("cp932", ["体重（kg）", "y"]),
+        ("cp1252", ["Größe", "âge"]),
+        ("cp1252", ["µg", "°C"]),
+        ("utf-8", ["€€€", "§¶"]),
+        ("utf-16", ["価格", "é"]),
+    ],
+)
+def test_encodings(saved, encoding, names):
+    reading = read_file(saved((",".join(names) + "\n" + "1.5,2\n" * 3000).encode(encoding)))
+    assert (list(reading.frame), reading.dialect.encoding) == (names, encoding)
+
+
+def test_only_unusual_files_get_a_note(saved):
+    assert read_file(saved(CLEAN)).note == ""
+    with pytest.warns(GlmkitWarning, match="semicolons; decimal commas"):
+        read(io.BytesIO(GERMAN.encode()))
+
+
+@pytest.mark.parametrize(
+    ("cells", "options", "expected"),
+    [
+        (["1", "", "NA", "n/a", " NaN"], {}, [1, None, None, None, None]),
+        (["1", "-99", "2"], {"missing": ["-99"]}, [1, None, 2]),
+        (["TRUE", "false", ""], {}, [True, False, None]),
+        (["5%", "12,5 %"], {}, [0.05, 0.125]),
+        (["1,5", "#DIV/0!", "2,5"], {}, ["1.5", "#DIV/0!", "2.5"]),
+        (["1,234", "5"], {"decimal": "."}, [1234, 5]),
+        (["1,234", "5"], {"decimal": ","}, [1.234, 5]),
+        (["1", "2"], {"text": ["v"]}, ["1", "2"]),
+        (["5'11\"", "6'0\""], {}, ["5'11\"", "6'0\""]),
+        (["01/02/2024", "03/04/2024"], {}, ["01/02/2024", "03/04/2024"]),
+        (["2024-01-31"], {}, [pd.Timestamp(2024, 1, 31)]),
+        (["31.01.2024"], {}, [pd.Timestamp(2024, 1, 31)]),
+        (["1/31/2024"], {}, [pd.Timestamp(2024, 1, 31)]),
+    ],
+)
+def test_column(saved, cells, options, expected):
+    path = saved("k;v\n" + "".join(f"1;{cell}\n" for cell in cells))
+    column = read_file(path, **options).frame["v"]
+    assert [None if pd.isna(value) else value for value in column] == expected
+
+
+@pytest.mark.parametrize("cell", ["20240131", "45322"])
+def test_dates_do_not_pass_for_numbers(saved, cell):
+    assert read_file(saved(f"date,y\n{cell},1\n")).frame["date"][0] == pd.Timestamp(2024, 1, 31)
+
+
+def test_headers(saved):
+    assert list(read(saved("land,2020,2021\nA,1,2\nB,3,5\n"))) == ["land", "2020", "2021"]
+    assert read(saved("1,2\n3,4\n"), names=["a", "b"])["a"].tolist() == [1, 3]
+    assert read(saved("1,2\n3,4\n5,6\n"), header=1, skip=[2])["1"].tolist() == [5]
+
+
+def test_workbook_follows_the_same_rules(saved):
+    day = datetime.datetime(2024, 1, 31)
+    rows = [["Title"], [], ["id", "x", "on"], ["007", 1.5, day], ["8", 2.5, day], ["Total", 4]]
+    path = saved(workbook([["Cover"]], rows))
+    reading = read_file(path)
+    assert reading.frame.to_dict("list") == {"id": ["007", "8"], "x": [1.5, 2.5], "on": [day] * 2}
+    assert reading.rows.tolist() == [4, 5]
+    with pytest.raises(GlmkitError, match="no sheet 'z'"):
+        read(path, sheet="z")
+
+
+@pytest.mark.parametrize(("cell", "cause"), [("=1+1", "no stored result"), ("1.200", "ambiguous")])
+def test_doubtful_workbook_cell_is_named(saved, cell, cause):
+    with pytest.raises(GlmkitError, match=f"B2 .*{cause}"):
+        read(saved(workbook([["a", "b"], [1, cell], [2, 3]])))
+
+
+def test_parquet(saved):
+    pytest.importorskip("pyarrow")
+    assert read(saved(pd.DataFrame(TABLE).to_parquet())).to_dict("list") == TABLE
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_what_is_written_comes_back_across_blocks(saved, monkeypatch, seed):
+    monkeypatch.setattr(records, "_BLOCK_BYTES", 100)
+    monkeypatch.setattr(parsing, "_PIECE_BYTES", 2000)
+    monkeypatch.setattr(parsing, "_PIECE_BYTES_A_COLUMN", 1)
+    rng = random.Random(seed)
+    words = ["a", "b,c", 'd"e', "f\ng", "é;", "h\r\ni"]
+    rows = [[rng.choice(words), repr(rng.gauss(0, 1)), str(rng.randrange(99))] for _ in range(300)]
+    rows[-2][2] = "007"
+    text = io.StringIO()
+    csv.writer(text, delimiter=",;\t"[seed % 3]).writerows([["w", "x", "code"], *rows])
+    reading = read_file(saved(text.getvalue()), keep_cells=True)
+    assert reading.cells.to_numpy().tolist() == rows
+    assert reading.frame.to_numpy().tolist() == [[w, float(x), code] for w, x, code in rows]
+    assert np.diff(reading.rows).tolist() == [1 + row[0].count("\n") for row in rows[:-1]]
