@@ -13,6 +13,7 @@ import numpy as np
 
 from glmkit.design import Scope
 from glmkit.design.wording import nearest
+from glmkit.engine.families import Totals
 from glmkit.engine.fit import fit_columns
 from glmkit.engine.problem import Problem
 from glmkit.engine.rows import Rows
@@ -68,8 +69,8 @@ class SearchPlan:
         name = _NAMES.get(str(self.criterion)) or f"AIC (k = {self.criterion:g})"
         return "Q" + name.removeprefix("Q") if self.is_quasi else name
 
-    def on(self, rows: Rows) -> Search:
-        problem = Problem.of(rows, family_of(self.scope.design.recipe))
+    def on(self, rows: Rows, totals: Totals | None = None) -> Search:
+        problem = Problem.of(rows, family_of(self.scope.design.recipe), totals=totals)
         return Search(self, problem, Fitter(problem, self.space), self._rule(problem))
 
     def _rule(self, problem: Problem) -> ByCriterion | ByTests:
