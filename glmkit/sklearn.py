@@ -1,0 +1,170 @@
+"""Stepwise selection as scikit-learn estimators."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from glmkit.design import as_frame
+from glmkit.design.roles import BINOMIAL, SEVERAL_CLASSES, Roles
+from glmkit.design.wording import listed
+from glmkit.errors import GlmkitError
+from glmkit.search.criteria import PValues
+from glmkit.verbs import stepwise
+
+try:
+    from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+    from sklearn.utils.multiclass import check_classification_targets
+    from sklearn.utils.validation import (
+        check_array,
+        check_consistent_length,
+        check_is_fitted,
+        column_or_1d,
+        validate_data,
+    )
+except ImportError as error:
+    raise ImportError(
+        "glmkit.sklearn needs scikit-learn 1.6 or later. Install it with: "
+        "pip install 'glmkit[sklearn]'"
+    ) from error
+
+Terms = str | Sequence[str]
+
+
+class _Stepwise(BaseEstimator):
+    def __init__(
+        self,
+        *,
+        candidates: Terms | None = None,
+        exclude: Terms = (),
+        keep: Terms = (),
+        intercept: bool = True,
+        start: Terms | None = None,
+        direction: str = "both",
+        criterion: str | float | PValues = "aic",
+        family: Any = None,
+        link: str | None = None,
+        weights: str | None = None,
+        offset: str | None = None,
+        exposure: str | None = None,
+    ) -> None:
+        self.candidates = candidates
+        self.exclude = exclude
+        self.keep = keep
+        self.intercept = intercept
+        self.start = start
+        self.direction = direction
+        self.criterion = criterion
+        self.family = family
+        self.link = link
+        self.weights = weights
+        self.offset = offset
+        self.exposure = exposure
+
+    def _select(self, frame: pd.DataFrame, y: Any, family: Any, event: Any = None) -> Self:
+        check_consistent_length(frame, y)
+        response = "y"
+        while response in frame.columns:
+            response += "_"
+        options = self.get_params(deep=False) | {"family": family, "event": event}
+        if self.candidates is None and not hasattr(self, "feature_names_in_"):
+            # A bare array holds features alone, so 0, 1, 2, ... is no row counter to leave out.
+            options["candidates"] = frame.columns.drop(
+                [self.weights, self.offset, self.exposure], errors="ignore"
+            )
+        self.selection_ = stepwise(frame.assign(**{response: y}), response, **options)
+        return self
+
+    def _frame(self, table: Any, *, fitting: bool) -> pd.DataFrame:
+        """A frame keeps its factors. An array's columns are named x0, x1, and so on."""
+        if hasattr(table, "columns"):
+            frame = as_frame(table)
+            validate_data(self, frame, reset=fitting, skip_check_array=True)
+        else:
+            values = validate_data(self, table, reset=fitting, ensure_min_samples=1 + fitting)
+            frame = pd.DataFrame(values)
+        names = getattr(self, "feature_names_in_", [f"x{i}" for i in range(frame.shape[1])])
+        return frame.set_axis(list(names), axis="columns")
+
+    def _target(self, y: Any, dtype: Any) -> Any:
+        return check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=dtype, input_name="y")
+
+    def _means(self, table: Any) -> Any:
+        check_is_fitted(self)
+        frame = self._frame(table, fitting=False)
+        # An array of labels has no room for a gap, and no scorer takes one.
+        gaps = frame[list(self.selection_.record.recipe.predictors)].isna()
+        means = self.selection_.predict(frame).to_numpy(copy=True)
+        if np.isnan(means).any() and gaps.any(axis=None):
+            row, column = np.argwhere(gaps)[0]
+            raise GlmkitError(
+                f"{gaps.columns[column]!r} is missing (NaN) in row {frame.index[row]}. Put an "
+                "imputer before this step, or use selection_.predict, which gives NaN there."
+            )
+        return means
+
+
+class StepwiseRegressor(RegressorMixin, _Stepwise):
+    """`glmkit.stepwise` for a numeric target, with its options. `selection_` is its result.
+
+    The family is Gaussian unless given, or Poisson with an `exposure`. `weights`, `offset` and
+    `exposure` name columns of X.
+    """
+
+    def fit(self, X: Any, y: Any) -> Self:  # noqa: N803
+        frame, y = self._frame(X, fitting=True), self._target(y, np.float64)
+        family = self.family or ("gaussian" if self.exposure is None else "poisson")
+        if Roles(family).resolved().family in SEVERAL_CLASSES:
+            raise GlmkitError(f"The {family} family predicts classes. Use StepwiseClassifier.")
+        return self._select(frame, y, family)
+
+    def predict(self, X: Any) -> Any:  # noqa: N803
+        return self._means(X)
+
+
+class StepwiseClassifier(ClassifierMixin, _Stepwise):
+    """`glmkit.stepwise` for classes, with its options. `selection_` is its result.
+
+    The family is binomial, with `classes_[1]` as its event, or multinomial for more classes.
+    `weights` and `offset` name columns of X.
+    """
+
+    def fit(self, X: Any, y: Any) -> Self:  # noqa: N803
+        frame, y = self._frame(X, fitting=True), self._target(y, None)
+        check_classification_targets(y)
+        self.classes_, codes = np.unique(y, return_inverse=True)
+        if len(self.classes_) < 2:
+            raise GlmkitError(f"y has one class, {self.classes_[0]}. A classifier needs two.")
+        family = self.family or ("binomial" if len(self.classes_) == 2 else "multinomial")
+        name = Roles(family).resolved().family
+        if name not in (*BINOMIAL, *SEVERAL_CLASSES):
+            raise GlmkitError(f"The {name} family predicts numbers. Use StepwiseRegressor.")
+        labels = pd.Categorical.from_codes(codes, self.classes_)
+        self._select(frame, labels, family, self.classes_[-1] if name in BINOMIAL else None)
+        known = [place for place in self._places() if place >= 0]
+        if len(set(known)) < len(known):
+            raise GlmkitError(
+                f"Some of the classes {listed(self.classes_.tolist())} differ only in case or "
+                "spacing. Spell them alike, or give them distinct names."
+            )
+        return self
+
+    def predict_proba(self, X: Any) -> Any:  # noqa: N803
+        """A column for each of `classes_`."""
+        means = self._means(X)
+        if means.ndim == 1:
+            means = np.column_stack([1 - means, means])
+        # A class whose rows were all lost to missing values is unknown to the model.
+        return np.pad(means, ((0, 0), (0, 1)))[:, self._places()]
+
+    def predict(self, X: Any) -> Any:  # noqa: N803
+        likeliest = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[likeliest]
+
+    def _places(self) -> list[int]:
+        """Where the model has each of `classes_`, or -1."""
+        matcher = self.selection_.record.recipe.response.matcher
+        return [matcher.find(label) for label in self.classes_.tolist()]
