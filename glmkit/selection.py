@@ -13,10 +13,13 @@ from glmkit.results.trail import PathStep, RankedModel, Trail
 
 if TYPE_CHECKING:
     from glmkit.tables import Table
+    from glmkit.validation import Validation
 
 
 class Selection(Model):
     """A `Model`, with the story of how its terms were chosen."""
+
+    validation: Validation | None = None  # the latest result of `validate`
 
     @property
     def path(self) -> pd.DataFrame:
@@ -48,6 +51,38 @@ class Selection(Model):
         from glmkit.tables.search import path_table
 
         return path_table(self.record)
+
+    def validate(
+        self,
+        resamples: int = 200,
+        *,
+        seed: int = 0,
+        n_jobs: int = -1,
+        groups: str | None = None,
+        method: str = "cross-validation",
+        folds: int = 10,
+        repeats: int = 2,
+        progress: bool | None = None,
+    ) -> Validation:
+        """Repeat the whole search on resamples, to see how stable it is and how well it predicts.
+
+        Stability comes from bootstrap `resamples`. Performance comes from `repeats` rounds of
+        cross-validation in `folds`, or with `method="bootstrap"` from those resamples' optimism.
+        `groups` names a column of clusters, which are then drawn whole. Long work is shared among
+        `n_jobs` processes, with the same result. `summary` and `report` show the latest result.
+        """
+        from glmkit.results.validation import Scheme, validate
+        from glmkit.validation import Validation
+
+        scheme = Scheme(resamples, seed, method, folds, repeats, groups)
+        self.validation = Validation(validate(self.record, scheme, n_jobs, progress))
+        return self.validation
+
+    def _inclusion(self) -> dict[str, float] | None:
+        return None if self.validation is None else self.validation.inclusion.to_dict()
+
+    def _validation(self) -> Validation | None:
+        return self.validation
 
     @property
     def _trail(self) -> Trail:
