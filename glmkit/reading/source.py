@@ -59,11 +59,12 @@ def _detect(data: bytes) -> str:
 
     # Digits say nothing of an encoding and would drown the few words that do.
     cells = (cell[0] for cell in islice(_NON_ASCII_CELL.finditer(data), 2000))
-    sample = b" ".join(dict.fromkeys(cells))
+    is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    sample = data[:2] if is_wide else b" ".join(dict.fromkeys(cells))
     matches = from_bytes(sample, cp_isolation=ENCODINGS, threshold=1e9, preemptive_behaviour=False)
     if not matches:
         raise GlmkitError("The file's encoding is unknown. Give it with encoding=.")
     # Valid UTF-8 is UTF-8 however odd it looks; a tie goes to the commoner code page.
     return min(
-        matches, key=lambda m: (m.encoding != "utf_8", m.chaos, m.encoding != "cp1252")
+        matches, key=lambda m: (m.encoding != "utf_8", not m.bom, m.chaos, m.encoding != "cp1252")
     ).encoding
