@@ -7,7 +7,7 @@ import re
 import zlib
 from itertools import islice
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from glmkit.errors import GlmkitError
 
@@ -64,7 +64,12 @@ def _detect(data: bytes) -> str:
     matches = from_bytes(sample, cp_isolation=ENCODINGS, threshold=1e9, preemptive_behaviour=False)
     if not matches:
         raise GlmkitError("The file's encoding is unknown. Give it with encoding=.")
-    # Valid UTF-8 is UTF-8 however odd it looks; a tie goes to the commoner code page.
-    return min(
-        matches, key=lambda m: (m.encoding != "utf_8", not m.bom, m.chaos, m.encoding != "cp1252")
-    ).encoding
+    return min(matches, key=_rank).encoding
+
+
+def _rank(match: Any) -> tuple[bool, bool, bool, float, bool]:
+    """Valid UTF-8 is UTF-8 however odd it looks, and a tie goes to the commoner code page."""
+    # Lone bytes such as £ and ° are valid cp932, but Japanese text has two-byte characters.
+    is_unlikely = match.encoding == "cp932" and not match.multi_byte_usage
+    name = match.encoding
+    return name != "utf_8", not match.bom, is_unlikely, match.chaos, name != "cp1252"

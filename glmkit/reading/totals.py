@@ -30,7 +30,7 @@ def find_totals(frame: pd.DataFrame, rows: np.ndarray) -> list[int]:
     labelled = np.flatnonzero(is_labelled)
     for at in labelled:
         spans = [np.arange(start, at)]
-        if at in (0, last):
+        if at in (labelled[0], last):
             spans.append(np.flatnonzero(~is_labelled))
         if any(_adds_up(numbers, at, span, needed=1) for span in spans):
             totals.append(int(at))
