@@ -69,7 +69,8 @@ def _detect(data: bytes) -> str:
 
 def _rank(match: Any) -> tuple[bool, bool, bool, float, bool]:
     """Valid UTF-8 is UTF-8 however odd it looks, and a tie goes to the commoner code page."""
-    # Lone bytes such as £ and ° are valid cp932, but Japanese text has two-byte characters.
-    is_unlikely = match.encoding == "cp932" and not match.multi_byte_usage
+    # Lone bytes such as £ and ° are valid cp932, but Japanese has wide characters or runs of kana.
+    is_japanese = match.multi_byte_usage or re.search("[ｦ-ﾟ]{3}", str(match))
+    is_unlikely = match.encoding == "cp932" and not is_japanese
     name = match.encoding
     return name != "utf_8", not match.bom, is_unlikely, match.chaos, name != "cp1252"
