@@ -1,0 +1,24 @@
+"""Plots of models and of data. Each draws on `ax`, or on a new figure, and returns its Axes."""
+
+from glmkit.plots.agreement import observed_vs_predicted
+from glmkit.plots.classes import calibration, confusion_matrix, roc
+from glmkit.plots.forest import coefficient_forest
+from glmkit.plots.histograms import class_histograms, histogram
+from glmkit.plots.learning import learning_curves
+from glmkit.plots.regions import decision_regions
+from glmkit.plots.scatter import scatter_panels
+from glmkit.plots.search import selection_path
+
+__all__ = [
+    "calibration",
+    "class_histograms",
+    "coefficient_forest",
+    "confusion_matrix",
+    "decision_regions",
+    "histogram",
+    "learning_curves",
+    "observed_vs_predicted",
+    "roc",
+    "scatter_panels",
+    "selection_path",
+]

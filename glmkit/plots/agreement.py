@@ -1,0 +1,42 @@
+"""Outcomes against their predictions."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from matplotlib.axes import Axes
+
+from glmkit.errors import GlmkitError
+from glmkit.plots import canvas, rows
+from glmkit.plots.canvas import Fitted
+from glmkit.plots.classes import event_of, finish_scored
+from glmkit.plots.lettering import name_of
+from glmkit.results.metrics import Moments
+from glmkit.results.scoring import has_classes, summarise, table_for
+from glmkit.tables.cells import number
+
+
+def observed_vs_predicted(model: Fitted, data: Any = None, *, ax: Axes | None = None) -> Axes:
+    """Each row's outcome against its prediction, with the line on which they are equal."""
+    record, purpose = canvas.record_of(model), "observed_vs_predicted()"
+    if record.classes:
+        raise GlmkitError(
+            "With several classes a prediction is no one number. "
+            "Use confusion_matrix() or calibration()."
+        )
+    rows.in_memory(table_for(record, data, purpose).frame, purpose)
+    scored, coverage = summarise(record, data, purpose, lambda scored: scored)
+    y, mean = scored.arrays.y, scored.mean
+    chosen, thinning = rows.thinned(len(y))
+    ax = canvas.axes(ax, canvas.SQUARE)
+    canvas.dots(ax, mean[chosen], y[chosen])
+    low, high = min(*ax.get_xlim(), *ax.get_ylim()), max(*ax.get_xlim(), *ax.get_ylim())
+    ax.set(xlim=(low, high), ylim=(low, high), aspect="equal")
+    canvas.diagonal(ax)
+    name = event_of(record) if has_classes(record) else name_of(record.recipe.response.name)
+    predicted = f"probability of {name}" if has_classes(record) else name
+    ax.set(xlabel=f"Predicted {predicted}", ylabel=f"Observed {name}")
+    moments = Moments.of(y, mean, scored.arrays.weights)
+    figures = {"RMSE": moments.rmse, "correlation": moments.correlation}
+    said = ", ".join(f"{k} {number(x, digits=3).text}" for k, x in figures.items() if x == x)
+    return finish_scored(ax, record, data, coverage, [f"{said}.", thinning])

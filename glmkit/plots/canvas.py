@@ -1,0 +1,195 @@
+"""What every plot shares: its axes, its colours and its finish. No global setting is touched."""
+
+from __future__ import annotations
+
+import textwrap
+from collections.abc import Iterable, Sequence
+from typing import Any, Protocol
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
+from matplotlib.layout_engine import ConstrainedLayoutEngine
+from matplotlib.text import Text
+from matplotlib.ticker import FixedFormatter
+
+from glmkit.errors import GlmkitError
+from glmkit.plots.lettering import letter, name_of
+from glmkit.results.record import Record
+
+# Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#F0E442")
+BLUE, RED = COLOURS[:2]
+GREY, INK = "#8A8A8A", "#3A3A3A"
+MOST_CLASSES = 24
+SQUARE = (5.2, 5.0)
+_MARKERS = "o^sDvPX"
+_DASHES = ("-", "--", ":")
+
+
+class Fitted(Protocol):
+    record: Record
+
+
+def record_of(model: Fitted) -> Record:
+    record = getattr(model, "record", None)
+    if not isinstance(record, Record):
+        raise GlmkitError(
+            f"This plot takes a fitted model first, not a {type(model).__name__}. "
+            "Give the result of glmkit.glm() or glmkit.stepwise()."
+        )
+    return record
+
+
+def colour(k: int) -> str:
+    return COLOURS[k % len(COLOURS)]
+
+
+def marker(k: int) -> str:
+    return _MARKERS[k % len(_MARKERS)]
+
+
+def stroke(k: int) -> dict[str, Any]:
+    """A line's style, different for each of MOST_CLASSES."""
+    return {"color": colour(k), "linestyle": _DASHES[k // len(COLOURS) % 3], "linewidth": 1.8}
+
+
+def check_classes(name: str, count: int) -> None:
+    if count > MOST_CLASSES:
+        raise GlmkitError(
+            f"{name!r} has {count:,} classes, and a plot can tell {MOST_CLASSES} apart. Group them."
+        )
+
+
+def axes(ax: Axes | None, size: tuple[float, float] = (6.4, 4.4)) -> Axes:
+    return panels(ax, 1, size=size)[0]
+
+
+def panels(ax: Any, count: int, *, across: int = 1, size: tuple[float, float]) -> Any:
+    """A flat array of the caller's axes, or of new ones in a figure that pyplot will show."""
+    if ax is not None:
+        given = np.ravel(np.array(ax, dtype=object))
+        if len(given) != count or not all(isinstance(each, Axes) for each in given):
+            raise GlmkitError(f"This plot needs {count} matplotlib Axes in ax=. Or leave it out.")
+        return given
+    from matplotlib import pyplot
+
+    down = -(-count // across)
+    layout = ConstrainedLayoutEngine(w_pad=0.08, h_pad=0.08)
+    figure = pyplot.figure(figsize=(size[0] * across, size[1] * down), layout=layout)
+    grid = figure.add_gridspec(down, across)
+    return np.array([figure.add_subplot(grid[place]) for place in range(count)])
+
+
+def next_style(ax: Axes, kind: str) -> int:
+    """How many lines have this `gid`, so that a second model on the axes gets its own colour."""
+    return sum(line.get_gid() == kind for line in ax.lines)
+
+
+def dots(
+    ax: Axes, x: Any, y: Any, *, color: str = BLUE, shape: str = "o", among: int = 0
+) -> Artist:
+    """Points, smaller and fainter the more there are `among` all on the axes."""
+    count = max(among, len(x))
+    size, alpha = (5.5, 0.8) if count <= 200 else (4.0, 0.5) if count <= 1_500 else (2.8, 0.35)
+    style = {"color": color, "markersize": size, "alpha": alpha, "markeredgewidth": 0}
+    return ax.plot(x, y, shape, rasterized=count > 1_500, **style)[0]  # type: ignore[arg-type]
+
+
+def diagonal(ax: Axes) -> Artist:
+    return ax.axline(
+        (ax.get_xlim()[0],) * 2, slope=1, color=GREY, linestyle="--", linewidth=1, zorder=1
+    )
+
+
+def name_ticks(axis: Axis, labels: Sequence[object]) -> None:
+    """A name at each of 0, 1, 2 and so on."""
+    names = [name_of(label) for label in labels]
+    axis.set_ticks(range(len(names)))
+    axis.set_major_formatter(FixedFormatter(names))
+    if axis.axis_name == "x" and max(map(len, names)) * len(names) > 36:  # type: ignore[attr-defined]
+        for text in axis.get_ticklabels():
+            text.set(rotation=40, horizontalalignment="right", rotation_mode="anchor")
+
+
+def date_ticks(axis: Axis) -> None:
+    """For positions in days since 1970, which is how matplotlib counts too."""
+    locator = AutoDateLocator(minticks=3, maxticks=7)
+    axis.set_major_locator(locator)
+    axis.set_major_formatter(ConciseDateFormatter(locator))
+
+
+def legend(
+    ax: Axes, entries: Iterable[tuple[Any, str]], *, title: str | None = None, loc: Any = "best"
+) -> None:
+    """Add to any legend that is there. A long one goes beside the axes."""
+    handles: dict[str, Any] = {}
+    if old := ax.get_legend():
+        handles = {t.get_text(): h for t, h in zip(old.texts, old.legend_handles, strict=True)}
+    new = [(handle, label) for handle, label in entries if label not in handles]
+    every = [*((handle, label) for label, handle in handles.items()), *new]
+    if not every:
+        return
+    place: dict[str, Any] = {"loc": loc}
+    if len(every) > 6 or loc == "beside":
+        place = {"loc": "upper left", "bbox_to_anchor": (1.01, 1), "ncols": 1 + len(every) // 17}
+    box = ax.legend(
+        *zip(*every, strict=True),
+        title=title,
+        fontsize="small",
+        title_fontsize="small",
+        edgecolor="none",
+        framealpha=0.85,
+        **place,
+    )
+    for handle in box.legend_handles:
+        if handle is not None and hasattr(handle, "set_markersize"):
+            handle.set(alpha=1, markersize=5.5)
+
+
+def finish(drawn: Any, *, simulated: bool, notes: Iterable[str] = ()) -> Any:
+    """Tidy one Axes or an array of them, mark simulated data, and write the notes beneath."""
+    every: list[Axes] = list(np.ravel(drawn))
+    texts = [_caption(every, " ".join(note for note in notes if note))]
+    if simulated:
+        corner = max(every, key=lambda ax: (round(ax.get_position().y1, 2), ax.get_position().x1))
+        corner.set_title("Simulated data", loc="right", fontsize="small", color=INK, style="italic")
+    named = []
+    for ax in every:
+        ax.spines[["top", "right"]].set_visible(False)
+        texts += [ax.xaxis.label, ax.yaxis.label, *ax.texts]
+        if box := ax.get_legend():
+            texts += [*box.texts, box.get_title()]
+        for axis in (ax.xaxis, ax.yaxis):
+            if isinstance(formatter := axis.get_major_formatter(), FixedFormatter):
+                texts += axis.get_ticklabels()
+                named.append(formatter)
+    blanks = letter(text for text in texts if text is not None)
+    for formatter in named:
+        formatter.seq = [name.translate(blanks) for name in formatter.seq]
+    return drawn
+
+
+def _caption(every: list[Axes], note: str) -> Text | None:
+    if not note:
+        return None
+    ax = min(every, key=lambda ax: (round(ax.get_position().y0, 2), ax.get_position().x0))
+    earlier = [text for text in ax.texts if text.get_gid() == "caption"]
+    for text in earlier:
+        said = text.get_text().replace("\n", " ")
+        note = said if note in said else f"{said} {note}"
+        text.remove()
+    inches = ax.get_position().width * ax.figure.bbox.width / ax.figure.dpi
+    return ax.annotate(
+        textwrap.fill(note, max(int(15 * inches), 30), break_on_hyphens=False),
+        (0, 0),
+        xycoords=("axes fraction", ax.xaxis.label),
+        xytext=(0, -6),
+        textcoords="offset points",
+        verticalalignment="top",
+        fontsize=8,
+        color=INK,
+        gid="caption",
+    )

@@ -1,0 +1,122 @@
+"""Coefficients with their intervals."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, StrMethodFormatter
+
+from glmkit.design.wording import nearest, shown
+from glmkit.errors import GlmkitError
+from glmkit.plots import canvas
+from glmkit.plots.canvas import Fitted
+from glmkit.plots.lettering import name_of
+from glmkit.results.coefficients import Inference, as_ratio, infer, ratio_name, why_no_errors
+from glmkit.results.record import Record
+
+_MOST_ROWS = 150
+# Ratios beyond exp() of this leave the range that a logarithmic axis can tick.
+_WIDEST_RATIO = 200
+
+
+def coefficient_forest(
+    model: Fitted,
+    *,
+    terms: Sequence[str] | None = None,
+    level: float = 0.95,
+    exponentiate: bool | None = None,
+    interval: str | None = None,
+    errors: str | None = None,
+    cluster: str | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """The estimates and intervals of `summary()`, but for the intercept; as ratios if apt."""
+    record = canvas.record_of(model)
+    columns, outcomes = _columns(record, terms), record.classes or (None,)
+    canvas.check_classes(record.recipe.response.name, len(outcomes))
+    ratio = ratio_name(record, exponentiate)
+    found = infer(record, Inference(level, interval, errors, cluster))
+    values = np.array([found.estimate, found.low, found.high])
+    values = values.reshape(3, -1, len(outcomes))[:, columns]
+    notes = [why_no_errors(record) or _interval_note(found.asked, found.profiled)]
+    if ratio and (np.abs(values[np.isfinite(values)]) > _WIDEST_RATIO).any():
+        ratio = None
+        notes.append("The ratios are too large to draw. Rescale the columns to have them.")
+    height = 1.3 + len(columns) * (0.14 + 0.13 * len(outcomes))
+    ax = canvas.axes(ax, (6.4, min(max(2.6, height), 60)))
+    ax.set_xscale("log" if ratio else "linear")
+    ax.axvline(1 if ratio else 0, color=canvas.GREY, linestyle="--", linewidth=1)
+    entries = []
+    for k, outcome in enumerate(outcomes):
+        estimate, low, high = as_ratio(values[..., k]) if ratio else values[..., k]
+        places = np.arange(len(columns)) + 0.7 * ((k + 0.5) / len(outcomes) - 0.5)
+        ax.hlines(places, low, high, color=canvas.colour(k), linewidth=1.6)
+        (points,) = ax.plot(estimate, places, canvas.marker(k), color=canvas.colour(k), ms=5)
+        entries.append((points, name_of(outcome)))
+    for place in np.flatnonzero(np.isnan(values[0]).all(axis=1)):
+        words = "aliased" if columns[place] in record.fit.aliases else "not estimable"
+        box = {"facecolor": "white", "edgecolor": "none", "pad": 1}
+        where = ax.get_yaxis_transform()
+        ax.text(0.02, place, words, transform=where, va="center", style="italic", size=9, bbox=box)
+    canvas.name_ticks(ax.yaxis, [record.recipe.labels[column] for column in columns])
+    ax.tick_params(axis="y", length=0)
+    ax.grid(axis="y", color="#EBEBEB")
+    ax.set(ylim=(len(columns) - 0.4, -0.6), ylabel="Term", axisbelow=True)
+    ax.set_xlabel(f"{ratio} (log scale)" if ratio else "Coefficient")
+    if ratio:
+        _ratio_ticks(ax)
+    if record.classes:
+        canvas.legend(ax, entries, title=name_of(record.recipe.response.name), loc="beside")
+    return canvas.finish(ax, simulated=record.origin.simulated, notes=notes + _notes(record))
+
+
+def _columns(record: Record, chosen: Sequence[str] | None) -> list[int]:
+    terms = {term.label: term for term in record.recipe.terms}
+    labels = list(terms if chosen is None else [chosen] if isinstance(chosen, str) else chosen)
+    for label in labels:
+        if label not in terms:
+            raise GlmkitError(f"The model has no term {shown(label)}. {nearest(str(label), terms)}")
+    columns = [column for label in labels for column in terms[label].columns]
+    if not columns:
+        raise GlmkitError("There is no coefficient to draw, but for any intercept. See summary().")
+    if len(columns) > _MOST_ROWS:
+        raise GlmkitError(
+            f"There are {len(columns):,} coefficients to draw, and the limit is {_MOST_ROWS}. "
+            "Choose some with terms=."
+        )
+    return columns
+
+
+def _interval_note(asked: Inference, profiled: bool) -> str:
+    kind = "profile-likelihood" if profiled else "robust Wald" if asked.robust else "Wald"
+    return f"Bars are {100 * asked.level:g}% {kind} intervals."
+
+
+def _notes(record: Record) -> list[str]:
+    response, notes = record.recipe.response, []
+    if response.family == "multinomial" and response.classes:
+        notes.append(f"Each class is set against {name_of(response.classes[0])}.")
+    elif record.classes:
+        notes.append("Each class is set against the rest.")
+    elif response.event is not None:
+        notes.append(f"Event: {name_of(response.name)} = {name_of(response.event)}.")
+    if record.fit.undetermined.any():
+        notes.append("Estimates that do not exist, because of separation, are not drawn.")
+    if record.trail is not None and not why_no_errors(record):
+        notes.append("The intervals do not allow for the selection.")
+    return notes
+
+
+def _ratio_ticks(ax: Axes) -> None:
+    """Plain numbers, however many decades the axis spans."""
+    decades = np.ptp(np.log10(ax.get_xlim()))
+    if decades < 0.8:
+        ax.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+        ax.xaxis.set_major_formatter(StrMethodFormatter("{x:.10g}"))
+        ax.minorticks_off()
+        return
+    ax.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if decades < 2.7 else (1,), numticks=8))
+    ax.xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
+    ax.xaxis.set_minor_formatter(NullFormatter())

@@ -1,0 +1,96 @@
+"""Which class is predicted across the plane of two predictors."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from glmkit.engine.arrays import Floats
+from glmkit.errors import GlmkitError
+from glmkit.plots import canvas, rows
+from glmkit.plots.canvas import Fitted
+from glmkit.plots.lettering import name_of
+from glmkit.plots.slices import Slice
+from glmkit.results.boundary import boundary_level, is_two_class
+from glmkit.results.evaluation import is_simulated
+from glmkit.results.prediction import linear_predictor
+from glmkit.results.record import Record
+from glmkit.results.scoring import check_threshold, class_labels
+
+_GRID = 200
+
+
+def decision_regions(
+    model: Fitted,
+    data: Any = None,
+    *,
+    x: str | None = None,
+    y: str | None = None,
+    threshold: float = 0.5,
+    ax: Axes | None = None,
+) -> Axes:
+    """The predicted class over `x` and `y`, or the first two numeric predictors, with the rows."""
+    record, purpose = canvas.record_of(model), "decision_regions()"
+    response, labels = record.recipe.response, class_labels(record)
+    if not (record.classes or is_two_class(record)):
+        raise GlmkitError(f"A {response.family} model has no classes. Use fitted_curve().")
+    if record.classes:
+        check_threshold(record, threshold)
+    canvas.check_classes(response.name, len(labels))
+    seen = rows.observed(record, data, purpose)
+    plane = Slice.of(record, seen.cells, [x, y], purpose)
+    across, up = (plane.values(seen.cells, name) for name in plane.free)
+    try:
+        grid, scores = _scores(plane, across, up, 0.05, threshold)
+    except GlmkitError:  # the margin has left the range of a function such as log()
+        grid, scores = _scores(plane, across, up, 0, threshold)
+    chosen, thinning = rows.thinned(len(across))
+    codes = np.rint(seen.y[chosen])
+    ax = canvas.axes(ax, (6.4, 4.8))
+    entries = []
+    for k, label in enumerate(labels):
+        # A class's lead over its best rival is smooth, so the edges come out clean.
+        lead = scores[k] - np.delete(scores, k, axis=0).max(axis=0)
+        if lead.max() > 0:
+            ax.contourf(*grid, lead, [0, np.inf], colors=[canvas.colour(k)], alpha=0.16)
+        if lead.min() < 0 < lead.max():
+            ax.contour(*grid, lead, [0], colors=[canvas.INK], linewidths=0.9)
+        members = chosen[codes == k]
+        style: dict[str, Any] = {"color": canvas.colour(k), "shape": canvas.marker(k)}
+        points = canvas.dots(ax, across[members], up[members], among=len(chosen), **style)
+        entries.append((points, name_of(label)))
+    for axis, name in zip((ax.xaxis, ax.yaxis), plane.free, strict=True):
+        axis.set_label_text(name_of(name))
+        if name in record.recipe.calculator.dates:
+            canvas.date_ticks(axis)
+    canvas.legend(ax, entries, title=name_of(response.name), loc="beside")
+    notes = ["Shading is the predicted class.", plane.note, separation_note(record)]
+    if (codes != seen.y[chosen]).any():
+        notes.append("Each point has its row's commoner outcome.")
+    notes += [seen.note, thinning]
+    return canvas.finish(ax, simulated=is_simulated(record, data), notes=notes)
+
+
+def separation_note(record: Record) -> str:
+    separated = record.fit.undetermined.any()
+    return "The data is separated, so it does not fix one such fit." if separated else ""
+
+
+def _scores(
+    plane: Slice, across: Floats, up: Floats, margin: float, threshold: float
+) -> tuple[Any, Floats]:
+    """A grid, and on it a score for each class, of which the highest wins."""
+    record = plane.record
+    grid = np.meshgrid(_span(across, margin), _span(up, margin))
+    eta = np.atleast_2d(linear_predictor(record, plane.arrays(*(each.ravel() for each in grid))))
+    if len(eta) < len(class_labels(record)):
+        level = 0.0 if record.classes else boundary_level(record, threshold)
+        eta = np.vstack([np.full(eta.shape[1], level), eta])
+    return grid, eta.reshape(-1, _GRID, _GRID)
+
+
+def _span(values: Floats, margin: float) -> Floats:
+    room = margin * (np.ptp(values) or max(abs(values[0]), 1))
+    return np.linspace(values.min() - room, values.max() + room, _GRID)

@@ -1,0 +1,102 @@
+"""A model along one or two of its predictors, with the others held at typical values."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from glmkit.design.cells import Cells, places_of
+from glmkit.design.roles import column_name
+from glmkit.design.wording import listed
+from glmkit.engine.arrays import Arrays, Floats
+from glmkit.errors import GlmkitError
+from glmkit.plots import rows
+from glmkit.plots.lettering import name_of
+from glmkit.results.boundary import numeric_predictors
+from glmkit.results.record import Record
+
+_MOST_NAMED = 4
+
+
+@dataclass(frozen=True)
+class Slice:
+    """`held` is one row, with each predictor that is not `free`."""
+
+    record: Record
+    free: tuple[str, ...]
+    held: pd.DataFrame
+
+    @classmethod
+    def of(cls, record: Record, cells: Cells, chosen: list[Any], purpose: str) -> Slice:
+        """Along the `chosen` columns. Each None among them is the next numeric predictor."""
+        recipe = record.recipe
+        numeric = [
+            name
+            for name in numeric_predictors(recipe)
+            if name != recipe.exposure and (rows.is_numeric(cells, name) or _is_date(record, name))
+        ]
+        if len(numeric) < len(chosen):
+            raise GlmkitError(
+                f"{purpose} needs a numeric predictor for each axis that it draws along, and this "
+                f"model has {len(numeric)}. Try coefficient_forest()."
+            )
+        names = [None if name is None else column_name(name, "An axis") for name in chosen]
+        spare = (name for name in numeric if name not in names)
+        free = tuple(next(spare) if name is None else name for name in names)
+        if len(set(free) & set(numeric)) < len(free):
+            raise GlmkitError(
+                f"{purpose} cannot draw along {listed(free)}. Each axis takes its own numeric "
+                f"predictor of the model. Choose from {listed(numeric)}."
+            )
+        others = [name for name in recipe.predictors if name not in free]
+        held = {name: _typical(cells, name, name in numeric) for name in others}
+        if recipe.exposure in held:
+            held[recipe.exposure] = [1.0]
+        return cls(record, free, pd.DataFrame(held, index=[0]))
+
+    def values(self, cells: Cells, name: str) -> Floats:
+        return cells.numbers(name, date=_is_date(self.record, name)).astype(np.float64)
+
+    def frame(self, *points: Floats) -> pd.DataFrame:
+        frame = self.held.take(np.zeros(len(points[0]), dtype=np.intp)).reset_index(drop=True)
+        for name, values in zip(self.free, points, strict=True):
+            frame[name] = rows.as_dates(values) if _is_date(self.record, name) else values
+        return frame
+
+    def arrays(self, *points: Floats) -> Arrays:
+        return self.record.recipe.encode(self.frame(*points), response=False)[0]
+
+    @property
+    def note(self) -> str:
+        names = [name for name in self.held if name != self.record.recipe.exposure]
+        if len(names) > _MOST_NAMED:
+            return (
+                f"The other {len(names)} predictors are held at their medians or commonest levels."
+            )
+        cells = ((name, self.held[name].iloc[0]) for name in names)
+        held = ", ".join(f"{name_of(name)} = {name_of(_short(cell))}" for name, cell in cells)
+        return f"Held at {held}." if names else ""
+
+
+def _is_date(record: Record, name: str) -> bool:
+    return name in record.recipe.calculator.dates
+
+
+def _short(cell: Any) -> Any:
+    return f"{cell:.6g}" if isinstance(cell, float | np.floating) else cell
+
+
+def _typical(cells: Cells, name: str, numeric: bool) -> Any:
+    """The median cell or the commonest, in the column's own type."""
+    column = cells.column(name)
+    if numeric and (not column.is_coded or rows.is_numeric(cells, name)):
+        middle = (len(cells) - 1) // 2
+        place = np.argpartition(rows.numbers(cells, name), middle)[middle]
+    else:
+        codes = pd.factorize(column.values)[0]
+        place = (codes == np.bincount(codes).argmax()).argmax()
+    row = place if cells.positions is None else cells.positions[place]
+    return cells.frame.iloc[[row], places_of(cells.frame)[name]].array
