@@ -51,9 +51,9 @@ def marker(k: int) -> str:
     return _MARKERS[k % len(_MARKERS)]
 
 
-def stroke(k: int) -> dict[str, Any]:
+def stroke(k: int, *, width: float = 1.8) -> dict[str, Any]:
     """A line's style, different for each of MOST_CLASSES."""
-    return {"color": colour(k), "linestyle": _DASHES[k // len(COLOURS) % 3], "linewidth": 1.8}
+    return {"color": colour(k), "linestyle": _DASHES[k // len(COLOURS) % 3], "linewidth": width}
 
 
 def check_classes(name: str, count: int) -> None:

@@ -82,7 +82,7 @@ def calibration(
     for name, ranking in rankings.items():
         predicted, seen, sizes = _groups(ranking, bins)
         k = canvas.next_style(ax, "calibration")
-        style = canvas.stroke(k) | {"linewidth": 1.2, "marker": canvas.marker(k), "markersize": 5}
+        style = canvas.stroke(k, width=1.2) | {"marker": canvas.marker(k), "markersize": 5}
         (line,) = ax.plot(predicted, seen, gid="calibration", clip_on=False, **style)
         if with_bars:
             ax.vlines(predicted, *_wilson(seen, sizes), color=style["color"], alpha=0.45)
@@ -110,7 +110,9 @@ def confusion_matrix(
     ax.imshow(shares, cmap="Blues", vmin=0, vmax=1.1)
     few = len(counts) <= 5
     for (i, j), share in np.ndenumerate(shares):
-        text = count(round(counts[i, j], 6)).text + f"\n{share:.1%}" * bool(few and counts[i].any())
+        text = count(round(counts.item(i, j), 6)).text + f"\n{share:.1%}" * bool(
+            few and counts[i].any()
+        )
         ink, size = "white" if share > 0.65 else "black", "medium" if few else "x-small"
         ax.text(j, i, text, ha="center", va="center", color=ink, fontsize=size)
     for axis in (ax.xaxis, ax.yaxis):
@@ -173,7 +175,7 @@ def _groups(ranking: Ranking, bins: int) -> tuple[Floats, Floats, Floats]:
     chances = expit(ranking.scores) * sizes
     totals, predicted, events = (np.bincount(groups, x) for x in (sizes, chances, ranking.events))
     held = totals > 0
-    return predicted[held] / totals[held], events[held] / totals[held], totals[held]
+    return predicted[held] / totals[held], events[held] / totals[held], totals[held].astype(float)
 
 
 def _wilson(shares: Floats, sizes: Floats) -> tuple[Floats, Floats]:

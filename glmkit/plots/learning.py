@@ -41,7 +41,8 @@ def learning_curves(
     if history is None:
         raise GlmkitError("Only a fit with solver=glmkit.GradientDescent() has learning curves.")
     _check(record, data, metric)
-    curves, notes = {}, []
+    curves = {}
+    notes: list[str] = []
     if metric != "accuracy":
         kept = history.costs if metric == "cost" else history.gradient_norms
         curves["Training"] = history.steps, kept
@@ -54,7 +55,7 @@ def learning_curves(
     ax = canvas.axes(ax)
     entries = []
     for name, (steps, values) in curves.items():
-        style = canvas.stroke(canvas.next_style(ax, "learning")) | {"linewidth": 1.4}
+        style = canvas.stroke(canvas.next_style(ax, "learning"), width=1.4)
         (line,) = ax.plot(steps, values, gid="learning", **style)
         if label is not None:
             name = name_of(label) + f", {name.lower()}" * (data is not None)

@@ -1,6 +1,6 @@
 """How well scores tell events from the rest: the ROC curve, its area and the calibration slope.
 
-`y` is each row's share of events, and `weights` include its trials.
+Scores are log odds. `y` is each row's share of events, and `weights` include its trials.
 """
 
 from __future__ import annotations
@@ -17,10 +17,12 @@ from glmkit.engine.families import family_named
 from glmkit.engine.fit import fit_rows
 from glmkit.engine.problem import ConvergenceError
 from glmkit.engine.rows import LocalRows
-from glmkit.results.metrics import ratio
+from glmkit.results.metrics import ratio, total
 
 MOST_BINS = 8_192
-_WIDTHS = [2.0**power for power in range(-60, 1024)]
+# A matrix product can round equal rows differently, and that must not break their tie.
+_TIE = 2.0**-36
+_WIDTHS = [2.0**power for power in range(-36, 1024)]
 
 
 def log_odds(mean: Floats) -> Floats:
@@ -59,7 +61,7 @@ class Ranking:
         """At most MOST_BINS scores, in the narrowest bins that allow it."""
 
         def few_enough(width: float) -> bool:
-            return np.count_nonzero(np.diff(np.floor(self.scores / width))) < MOST_BINS
+            return len(_starts(np.floor(self.scores / width))) <= MOST_BINS
 
         if not self.width and len(self.scores) <= MOST_BINS:
             return self
@@ -78,12 +80,12 @@ class Ranking:
     def auc(self) -> float:
         """The chance that an event outscores another outcome, with ties as a half."""
         below = np.cumsum(self.others) - self.others / 2
-        return min(ratio(self.events @ below, self._pairs), 1.0)
+        return min(ratio(total(below, self.events), self._pairs), 1.0)
 
     @property
     def auc_error(self) -> float:
         """The most by which binning can have moved `auc`: pairs in one bin count as ties."""
-        return ratio(self.events @ self.others / 2, self._pairs) if self.width else 0.0
+        return ratio(total(self.others, self.events) / 2, self._pairs) if self.width else 0.0
 
     @property
     def curve(self) -> tuple[Floats, Floats]:
@@ -113,13 +115,13 @@ class Ranking:
     def _sorted(self) -> Ranking:
         order = np.argsort(self.scores)
         scores = self.scores[order]
-        starts = _starts(scores)
+        starts = _starts(scores, _TIE)
         events, others = self.events[order], self.others[order]
         if len(starts) < len(scores):
             events, others = np.add.reduceat(events, starts), np.add.reduceat(others, starts)
         return replace(self, scores=scores[starts], events=events, others=others)
 
 
-def _starts(ordered: Floats) -> np.ndarray:
+def _starts(ordered: Floats, tolerance: float = 0.0) -> np.ndarray:
     """Where each run of equal values begins."""
-    return np.flatnonzero(np.concatenate([[True], ordered[1:] != ordered[:-1]]))
+    return np.flatnonzero(np.concatenate([[True], ordered[1:] - ordered[:-1] > tolerance]))

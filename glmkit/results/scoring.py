@@ -143,7 +143,7 @@ def _of_arrays(
     finite = np.isfinite(np.atleast_2d(scored.mean)).all(axis=0)
     if finite.all():
         return function(scored), Coverage(len(arrays), len(arrays), {})
-    result, coverage = _of_arrays(record, function, arrays[finite])
+    result, coverage = _of_arrays(record, function, arrays[np.flatnonzero(finite)])
     lost = int(np.count_nonzero(~finite))
     return result, coverage.merge(Coverage(lost, 0, {"the prediction is not finite": lost}))
 
