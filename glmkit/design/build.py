@@ -110,7 +110,8 @@ def build(
     notes = _reading_notes([outcome] * (not is_factor) + numbers, profiles)
 
     counted = factors + [outcome] * tallied
-    found = table.read(Census(rule, calculator, counted, numbers, None if is_factor else outcome))
+    measured = None if is_factor else outcome
+    found = table.read(Census(rule, calculator, counted, numbers, measured, not table.in_memory))
     _check_rows(found.counts)
     has_offset = bool(plan.offsets) or roles.offset is not None or roles.exposure is not None
     tally = found.tallies[outcome.key] if tallied else None
@@ -132,7 +133,8 @@ def build(
         used = rule.apply(calculator, table.cells)[0]
         arrays, chosen = recipe.arrays(used), used.positions
     said = tuple(dict.fromkeys(notes))
-    return Design(recipe, Table(table.frame), rule, found.counts, said, arrays, chosen), dropped
+    rows = Table(table.frame)
+    return Design(recipe, rows, rule, found.counts, said, arrays, chosen, found.checksum), dropped
 
 
 def _check_plan(plan: Plan, nodes: list[Expression]) -> None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from glmkit.design.calculator import Calculator, unwrapped
 from glmkit.design.cells import Cells
+from glmkit.design.checksum import checksum
 from glmkit.design.expressions import Expression
 from glmkit.design.rows import Counts, RowRule, total
 from glmkit.design.summaries import Spread, Tally, Variety
@@ -21,6 +22,7 @@ class Findings:
     varieties: dict[str, Variety | None]
     outcome: Spread | None
     trials: Spread | None
+    checksum: int | None
 
     def merge(self, other: Findings) -> Findings:
         return Findings(**merge(vars(self), vars(other)))
@@ -28,13 +30,17 @@ class Findings:
 
 @dataclass(frozen=True)
 class Census:
-    """`outcome` is the response, if it is to be read as numbers."""
+    """`outcome` is the response, if it is to be read as numbers.
+
+    Rows that will be `read_again` get a checksum.
+    """
 
     rule: RowRule
     calculator: Calculator
     factors: list[Expression]
     numbers: list[Expression]
     outcome: Expression | None
+    read_again: bool
 
     def __call__(self, given: Cells) -> Findings:
         calculator, trials = self.calculator, self.rule.trials
@@ -45,6 +51,7 @@ class Census:
             {node.key: Variety.of(calculator.numbers(node, cells)) for node in self.numbers},
             None if self.outcome is None else Spread.of(calculator.numbers(self.outcome, cells)),
             Spread.of(total(trials, calculator, cells)) if trials else None,
+            checksum(given, self.rule.inputs) if self.read_again else None,
         )
 
     def _tally(self, node: Expression, cells: Cells) -> Tally:

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from glmkit.design.cells import Cells
+from glmkit.design.checksum import checksum
 from glmkit.design.recipe import Recipe
 from glmkit.design.rows import Counts, RowRule
 from glmkit.design.table import Table
@@ -25,14 +26,18 @@ class Encoder:
     rule: RowRule
 
     def __call__(self, frame: pd.DataFrame) -> Arrays:
-        return self.recipe.arrays(self._used(frame))
+        return self.recipe.arrays(self._used(Cells(frame)))
+
+    def with_checksum(self, frame: pd.DataFrame) -> tuple[Arrays, int]:
+        cells = Cells(frame)
+        return self.recipe.arrays(self._used(cells)), checksum(cells, self.rule.inputs)
 
     def rows(self, frame: pd.DataFrame) -> pd.DataFrame:
-        positions = self._used(frame).positions
+        positions = self._used(Cells(frame)).positions
         return frame if positions is None else frame.take(positions)
 
-    def _used(self, frame: pd.DataFrame) -> Cells:
-        return self.rule.apply(self.recipe.calculator, Cells(frame))[0]
+    def _used(self, cells: Cells) -> Cells:
+        return self.rule.apply(self.recipe.calculator, cells)[0]
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +45,7 @@ class Design:
     """`table` has all the rows given. `arrays` is None for Dask: apply `encoder` to partitions.
 
     `chosen` are the positions of the rows used, where those are in memory and are not all.
+    `checksum` is that of a Dask frame's rows, when the recipe was learnt from them.
     """
 
     recipe: Recipe
@@ -49,6 +55,7 @@ class Design:
     notes: tuple[str, ...]
     arrays: Arrays | None
     chosen: Indices | None
+    checksum: int | None
 
     @property
     def encoder(self) -> Encoder:

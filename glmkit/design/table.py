@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import partial, reduce
+from functools import partial
 from typing import Any, TypeVar
 
 import pandas as pd
@@ -13,7 +13,6 @@ from glmkit.design.cells import Cells, places_of
 from glmkit.errors import GlmkitError
 
 T = TypeVar("T")
-_MERGED_AT_ONCE = 16
 
 
 def is_dask(data: Any) -> bool:
@@ -81,13 +80,9 @@ class Table:
         """One pass: `function` of each partition, merged in order where the partitions are."""
         if self.in_memory:
             return function(self.frame)
-        from dask import delayed
+        from glmkit.design.pieces import Pieces
 
-        results = [delayed(_call)(partial(function), part) for part in self.frame.to_delayed()]
-        while len(results) > 1:
-            starts = range(0, len(results), _MERGED_AT_ONCE)
-            results = [delayed(reduce)(merge, results[i : i + _MERGED_AT_ONCE]) for i in starts]
-        return results[0].compute()
+        return Pieces.of(self.frame).map(function).merged(merge)
 
     def read(self, function: Callable[[Cells], T]) -> T:
         """As `scan`, for a function of a partition's cells."""

@@ -11,8 +11,8 @@ _MOST_PACKED_CELLS = 4_000_000
 
 def rows_of(design: Design, *, many_passes: bool) -> Rows:
     if design.arrays is None:
-        from glmkit.results.partitions import partitioned_rows
+        from glmkit.results.partitions import PartitionedRows
 
-        return partitioned_rows(design)
+        return PartitionedRows(design)
     small = len(design.arrays) * len(design.arrays.parts) <= _MOST_PACKED_CELLS
     return LocalRows(design.arrays, packed=many_passes or small)
