@@ -12,6 +12,7 @@ from glmkit.engine.descent import GradientDescent
 from glmkit.engine.penalties import Firth, Ridge
 from glmkit.errors import GlmkitError
 from glmkit.model import Model
+from glmkit.results.checks import warn_of
 from glmkit.results.fitting import fit_design
 from glmkit.results.plan import SearchPlan
 from glmkit.results.record import Origin, Record
@@ -45,7 +46,9 @@ def glm(
     roles = Roles(family, link, event, weights, trials, offset, exposure)
     design = model_design(formula, data, roles)
     origin = _origin(glm, formula, data, roles, {"penalty": penalty, "solver": solver})
-    return Model(fit_design(design, origin, penalty, solver))
+    record = fit_design(design, origin, penalty, solver)
+    warn_of(record)
+    return Model(record)
 
 
 def stepwise(
@@ -86,7 +89,9 @@ def stepwise(
     scope = search_scope(data, response, roles, intercept=intercept, **terms | {"start": begin})
     plan = SearchPlan(scope, criterion, direction)
     options = terms | {"intercept": intercept, "direction": direction, "criterion": criterion}
-    return Selection(select(plan, _origin(stepwise, response, data, roles, options), progress))
+    record = select(plan, _origin(stepwise, response, data, roles, options), progress)
+    warn_of(record)
+    return Selection(record)
 
 
 def best_subset(
@@ -124,7 +129,9 @@ def best_subset(
     plan = SearchPlan(scope, criterion, "both", top, time_limit)
     limits = {"top": top, "time_limit": time_limit}
     options = terms | {"intercept": intercept, "criterion": criterion} | limits
-    return Selection(select(plan, _origin(best_subset, response, data, roles, options), progress))
+    record = select(plan, _origin(best_subset, response, data, roles, options), progress)
+    warn_of(record)
+    return Selection(record)
 
 
 def load(path: str | os.PathLike[str]) -> Model:

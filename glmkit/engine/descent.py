@@ -72,7 +72,7 @@ def descend(
     point, beta = start, start.beta
     checks = [(0, start)]
     rule: StoppingRule = "steps"
-    with serial_blas():
+    with serial_blas(), np.errstate(all="ignore"):
         for step in range(1, options.steps + 1):
             seen = point if size == count else next(batches).run(objective(beta, False))
             beta = beta + options.rate / count * seen.gradient

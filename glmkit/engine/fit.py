@@ -14,11 +14,10 @@ from glmkit.engine.arrays import Floats, Indices
 from glmkit.engine.blocks import Block, Columns
 from glmkit.engine.descent import GradientDescent, History, descend
 from glmkit.engine.families import Classes, Family, LeastSquares, NegativeBinomial, Totals
-from glmkit.engine.families.links import LINKS
 from glmkit.engine.jobs import Job, Largest, read, together
-from glmkit.engine.newton import Accuracy, Iterate, minimise
+from glmkit.engine.newton import Iterate
+from glmkit.engine.null import null_model
 from glmkit.engine.objective import (
-    Deviance,
     Objective,
     coefficient_numbers,
     predictor,
@@ -42,6 +41,7 @@ class Fit:
     df: float  # the rank, or less under a ridge penalty
     deviance: float
     null_deviance: float
+    null_intercepts: Floats  # one for each linear predictor; none in a model without an intercept
     minus_two_loglik: float
     pearson: float
     totals: Totals
@@ -129,15 +129,16 @@ def fit_columns(
         end = rows.run(model.solve(accuracy, guesses, objective=objective, borrowed=borrowed))
 
     beta = end.point.beta
-    found = model.guess_of(beta + end.step)
     if isinstance(family, NegativeBinomial):
         family, beta = replace(family, theta=float(np.exp(beta[-1]))), beta[:-1]
     reusable = family.observed_is_expected and penalty is None
     jobs: list[Job[Any]] = [
         read(partial(_inspect, family, model.columns, beta, not reusable)),
-        _null_deviance(replace(problem, family=family), intercept),
+        null_model(replace(problem, family=family), intercept),
     ]
-    (information, pearson, nearest, on_edge), null_deviance = rows.run(together(jobs))
+    (information, pearson, nearest, on_edge), null = rows.run(together(jobs))
+    # The last step is too small to need checking, unless it could cross the edge of the range.
+    found = model.guess_of(end.point.beta + end.step * (not on_edge))
     information = end.point.hessian if reusable else information
     assert information is not None
     inverse = linalg.inverse(linalg.cholesky(information))
@@ -171,7 +172,8 @@ def fit_columns(
         undetermined=np.append(lost, False)[place],
         df=df,
         deviance=deviance,
-        null_deviance=null_deviance,
+        null_deviance=null[0],
+        null_intercepts=null[1],
         minus_two_loglik=_minus_two_loglik(problem, misfit),
         pearson=pearson,
         totals=problem.totals,
@@ -231,21 +233,6 @@ def _inspect(
         return information, np.nan, Largest(-min(least, family.mean(eta).min())), 0
     pearson = float(local.slope @ (local.slope / curvature))
     return information, pearson, Largest(-local.loss.min()), int(family.on_edge(eta))
-
-
-def _null_deviance(problem: Problem, intercept: bool) -> Job[float]:
-    """The deviance with the intercept alone or, as in R, with nothing but the offset."""
-    family, totals = problem.family, problem.totals
-    columns = problem.rows.layout.choose(np.arange(int(intercept)))
-    objective = Deviance(family, columns)
-    beta = np.zeros(len(columns) * family.predictors)
-    if intercept and not isinstance(family, Classes):
-        beta += LINKS[family.link].predictor(np.array(totals.response / totals.weight))
-    point = yield from objective(beta, True)
-    if not (intercept and np.isfinite(point.value)):
-        return point.value if np.isfinite(point.value) else np.nan
-    end = yield from minimise(objective, point, Accuracy(family.resolution(totals), exact=False))
-    return end.point.value
 
 
 def _aliases(problem: Problem, order: Indices, basis: Indices) -> dict[int, dict[int, float]]:

@@ -15,7 +15,7 @@ MOST_INFLATION = 1e6
 
 def cholesky(gram: Floats) -> Floats:
     """The upper factor R with R'R = gram, nudged where rounding has made the matrix singular."""
-    factor, failed = dpotrf(gram)
+    factor, failed = dpotrf(gram) if len(gram) else (gram, False)
     nudge = 1e-14
     while failed and nudge < 10:
         diagonal = gram.diagonal()

@@ -212,16 +212,15 @@ class Survey:
     ) -> Floats:
         """Keep the levers, and return the coefficients to drop in the levers' own units."""
         products = np.where(added, self._sums.gram @ levers, levers)[self._changed]
-        squares = products.diagonal().copy()
-        lengths = np.sqrt(np.abs(squares))
+        lengths = np.sqrt(products.diagonal())
         self._levers, turned = levers / lengths, targets / lengths
         for move in np.flatnonzero(sizes > 1):
             span = slice(self._firsts[move], self._firsts[move] + sizes[move])
             turn = linalg.triangular_inverse(linalg.cholesky(products[span, span]))
+            turn *= lengths[span] / lengths[span]  # NaN where rounding left no length
             self._levers[:, span], turned[span] = levers[:, span] @ turn, targets[span] @ turn
-            squares[span] = np.minimum(squares[span], 1 / linalg.column_norms(turn.T) ** 2)
         # Rounding swamps a column that is nearly a combination of the others.
-        sound = squares > 1e-10 * added * self._scale[self._changed] ** 2
+        sound = self._scale @ np.abs(self._levers) < np.where(added, 1e5, np.inf)
         self.trusted: NDArray[np.bool_] = np.logical_and.reduceat(sound, self._firsts)
         if not sound.all():
             doubtful = ~self.trusted[self._owners]

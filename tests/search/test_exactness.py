@@ -33,7 +33,7 @@ def test_the_path_is_that_of_refitting_everything(seed):
     assert selection.nobs - selection.df_resid == rank
 
 
-@pytest.mark.parametrize("seed", range(100, 170))
+@pytest.mark.parametrize("seed", [*range(100, 170), 1013])
 def test_no_bound_is_above_the_refitted_deviance(seed):
     frame, scope, options, random = awkward_case(seed)
     selection = glmkit.stepwise(frame, "y", candidates=scope, **options)

@@ -1,0 +1,69 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.linear_model import LogisticRegression, PoissonRegressor
+from sklearn.linear_model import Ridge as SklearnRidge
+from sklearn.multiclass import OneVsRestClassifier
+
+import glmkit
+from glmkit import Firth, Ridge, datasets
+
+REFERENCE = json.loads((Path(__file__).parents[1] / "reference" / "penalties.json").read_bytes())
+EXACT = {"solver": "newton-cholesky", "tol": 1e-12, "max_iter": 1000}
+
+
+@pytest.mark.parametrize("case", REFERENCE["firth"], ids=lambda case: case["formula"])
+def test_firth_agrees_with_brglm2(case):
+    data = datasets.load(case["data"])
+    model = glmkit.glm(case["formula"], data, family=case["family"], penalty=Firth())
+    np.testing.assert_allclose(model.params, case["params"], rtol=1e-6)
+    np.testing.assert_allclose(model.bse, case["bse"], rtol=1e-6)
+    assert model.deviance == pytest.approx(case["deviance"], rel=1e-7)
+    assert model.converged
+
+
+@pytest.mark.parametrize(("name", "age"), [("chd", 49.148), ("chd_separated", 31.673)])
+def test_ridge_as_old_scikit_learn_had_it(name, age):
+    penalty = Ridge(1, standardize=False, penalize_intercept=True)
+    intercept, slope = glmkit.glm("chd ~ age", datasets.load(name), penalty=penalty).params
+    assert -intercept / slope == pytest.approx(age, abs=5e-4)
+
+
+@pytest.mark.parametrize("family", ["multinomial", "one-vs-rest"])
+def test_ridge_for_several_classes_agrees_with_scikit_learn(family):
+    iris = datasets.load("iris")
+    x, peer = iris.iloc[:, :4].to_numpy(), LogisticRegression(C=2, **EXACT)
+    peer = (OneVsRestClassifier(peer) if family == "one-vs-rest" else peer).fit(x, iris["Species"])
+    model = glmkit.glm("Species ~ .", iris, family=family, penalty=Ridge(0.5, standardize=False))
+    np.testing.assert_allclose(model.predict(), peer.predict_proba(x), atol=1e-8)
+
+
+def test_standardized_ridge_ignores_units():
+    births = datasets.load("birthwt")
+    x = births[["age", "lwt"]].to_numpy(float)
+    peer = PoissonRegressor(alpha=30 / len(x), **EXACT).fit(x / x.std(axis=0), births["ftv"])
+    model = glmkit.glm("ftv ~ age + I(lwt * 1e6)", births, family="poisson", penalty=Ridge(30))
+    np.testing.assert_allclose(model.params[1:] * x.std(axis=0) * [1, 1e6], peer.coef_, rtol=1e-8)
+    assert model.bse.isna().all()
+
+
+def test_ridge_takes_more_columns_than_rows_and_counts_effective_parameters():
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(random.normal(size=(15, 31))).add_prefix("x")
+    x, y = frame.iloc[:, 1:].to_numpy(), frame["x0"]
+    model = glmkit.glm("x0 ~ .", frame, penalty=Ridge(3, standardize=False))
+    np.testing.assert_allclose(model.params[1:], SklearnRidge(3).fit(x, y).coef_, atol=1e-12)
+    squares = np.linalg.svd(x - x.mean(axis=0), compute_uv=False) ** 2
+    assert model.df_resid == pytest.approx(15 - 1 - (squares / (squares + 3)).sum())
+
+
+def test_penalties_refuse_what_they_cannot_do():
+    with pytest.raises(glmkit.GlmkitError, match="strength"):
+        Ridge(-1)
+    with pytest.raises(glmkit.GlmkitError, match="probit"):
+        glmkit.glm("chd ~ age", datasets.load("chd"), link="probit", penalty=Firth())
+    with pytest.raises(glmkit.GlmkitError, match="Ridge"):
+        glmkit.glm("chd ~ age", datasets.load("chd"), penalty="l2")
