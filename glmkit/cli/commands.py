@@ -1,0 +1,123 @@
+"""The commands. Their docstrings are their help."""
+
+from collections.abc import Callable
+
+import click
+
+from glmkit import __version__
+from glmkit.cli import options
+from glmkit.cli.options import Command, Given, Group
+
+_EXAMPLES = """\b
+Examples:
+  glmkit stepwise quality.csv PoorCare -o table.docx
+  glmkit fit births.xlsx "low ~ age + smoke" --save model.json
+  glmkit predict model.json new.csv -o scored.csv
+  glmkit stepwise --help
+"""
+_SETTINGS = {
+    "help_option_names": ["-h", "--help"],
+    "token_normalize_func": str.lower,
+    "max_content_width": 100,
+}
+_FILES = click.Argument(["files"], metavar="FILE", nargs=-1)
+_SHARED = [options.OUTPUT, options.TABLE, options.SPREAD]
+
+
+@click.group(context_settings=_SETTINGS, epilog=_EXAMPLES)
+@click.version_option(__version__, "--version", message="glmkit %(version)s")
+def glmkit() -> None:
+    """Generalized linear models and exact stepwise selection, from a CSV or a spreadsheet."""
+
+
+def _command(
+    arguments: list[click.Argument], *groups: Group
+) -> Callable[[Callable[..., None]], None]:
+    return lambda function: glmkit.add_command(Command(function, arguments, list(groups)))
+
+
+def _search_command(search: Group) -> Callable[[Callable[..., None]], None]:
+    arguments = [_FILES, click.Argument(["subject"], metavar="RESPONSE")]
+    return _command(arguments, search, options.ROLES, options.VALIDATING, *_SHARED)
+
+
+@_search_command(options.STEPS)
+def stepwise(files: tuple[str, ...], subject: str, **given: Given) -> None:
+    """Choose a model's terms step by step.
+
+    FILE is delimited text, xlsx or Parquet, a folder or glob of such files, or - for stdin.
+    RESPONSE is a column, or a formula for the largest model.
+
+    Examples:
+    glmkit stepwise quality.csv PoorCare
+    glmkit stepwise births.xlsx low --exclude bwt --keep age,smoke -o table.docx
+    glmkit stepwise births.csv "low ~ (age + lwt + smoke)^2" --criterion bic
+    glmkit stepwise births.csv low --validate 200 --report report.html
+    glmkit stepwise policies/ claims --exposure years --save model.json
+    """
+    _model("stepwise", files, subject, given)
+
+
+@_search_command(options.SUBSETS)
+def best_subset(files: tuple[str, ...], subject: str, **given: Given) -> None:
+    """Find the model with the provably lowest criterion.
+
+    FILE is delimited text, xlsx or Parquet, a folder or glob of such files, or - for stdin.
+    RESPONSE is a column, or a formula for the largest model.
+
+    Examples:
+    glmkit best-subset wine.csv Price --criterion bic
+    glmkit best-subset spam.csv spam --top 10 --time-limit 60
+    """
+    _model("best_subset", files, subject, given)
+
+
+@_command(
+    [_FILES, click.Argument(["subject"], metavar="FORMULA")],
+    options.ROLES,
+    options.FITTING,
+    options.TESTING,
+    *_SHARED,
+)
+def fit(files: tuple[str, ...], subject: str, **given: Given) -> None:
+    """Fit the model that a formula gives.
+
+    FILE is delimited text, xlsx or Parquet, a folder or glob of such files, or - for stdin.
+    FORMULA is written as in R, in quotes. A name that holds spaces goes in backticks.
+
+    Examples:
+    glmkit fit births.csv "low ~ age + C(race) + smoke" -o table.docx
+    glmkit fit calls.csv "calls ~ temp + weekday" --family poisson --holdout 0.3 --seed 1
+    glmkit fit trial.xlsx 'cured ~ `dose (mg)`' --firth --json
+    """
+    _model("glm", files, subject, given)
+
+
+@_command(
+    [click.Argument(["model"], metavar="MODEL.json"), click.Argument(["file"])],
+    options.SCORING,
+    options.READING,
+)
+def predict(model: str, file: str, scoring: Given, reading: Given) -> None:
+    """Add a saved model's predictions to a file's rows.
+
+    MODEL.json is what --save wrote. FILE is delimited text, xlsx or Parquet, or - for stdin.
+    A row that cannot be scored gets empty cells.
+
+    Examples:
+    glmkit predict model.json new.csv -o scored.csv
+    glmkit predict model.json patients.xlsx --threshold 0.3 -o scored.xlsx
+    """
+    from glmkit.cli.scoring import score_file
+
+    score_file(model, file, scoring, reading)
+
+
+def _model(verb: str, files: tuple[str, ...], subject: str, given: dict[str, Given]) -> None:
+    from glmkit.cli.request import Request
+
+    request = Request.checked(verb, files, subject, given)
+
+    from glmkit.cli.modelling import carry_out
+
+    carry_out(request)

@@ -1,0 +1,22 @@
+"""Notes and warnings, which go to stderr and never stop the work."""
+
+import re
+import sys
+from contextlib import suppress
+
+import click
+
+from glmkit.cli.wording import reworded
+
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+
+
+def tell(message: str) -> None:
+    """One line. A file's control characters are shown, so that a terminal does not obey them."""
+    line = _CONTROL.sub(lambda found: repr(found[0])[1:-1], re.sub(r"\s*\n\s*", " ", message))
+    with suppress(OSError):
+        click.echo(line, sys.stderr, err=True)
+
+
+def show_warning(message: Warning | str, *details: object, **more: object) -> None:
+    tell(f"Warning: {reworded(str(message))}")

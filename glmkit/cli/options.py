@@ -1,0 +1,197 @@
+"""Options in groups. A command receives each group as one dictionary."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import click
+
+from glmkit.cli.paths import TABLE_SUFFIXES
+
+Given = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Group:
+    key: str
+    title: str
+    options: list[click.Option]
+
+    def plus(self, *options: click.Option) -> "Group":
+        return Group(self.key, self.title, [*self.options, *options])
+
+
+class Command(click.Command):
+    """Shows its options under headings, and passes on only those that were given."""
+
+    def __init__(
+        self, function: Callable[..., None], arguments: list[click.Argument], groups: list[Group]
+    ) -> None:
+        text, _, examples = (function.__doc__ or "").partition("Examples:")
+        options = [option for group in groups for option in group.options]
+        name = function.__name__.replace("_", "-")
+        super().__init__(name, callback=function, params=[*arguments, *options], help=text)
+        self.groups, self.examples = groups, examples.strip().splitlines()
+
+    def invoke(self, ctx: click.Context) -> None:
+        values = dict(ctx.params)
+        for group in self.groups:
+            taken = {option.name: values.pop(str(option.name)) for option in group.options}
+            values[group.key] = {name: x for name, x in taken.items() if x not in (None, ())}
+        assert self.callback is not None
+        self.callback(**values)
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Examples"):
+            for line in self.examples:
+                formatter.write(f"  {line.strip()}\n")
+        for group in self.groups:
+            with formatter.section(group.title):
+                formatter.write_dl([r for o in group.options if (r := o.get_help_record(ctx))])
+
+
+class _Plain(click.Option):
+    def get_help_extra(self, ctx: click.Context) -> Any:
+        """No ranges such as [x>=1] after the help."""
+        return {}
+
+
+def one(names: str, metavar: str, text: str, kind: Any = str) -> click.Option:
+    return _Plain(names.split(), metavar=metavar, help=text, type=kind)
+
+
+def many(names: str, metavar: str, text: str) -> click.Option:
+    return click.Option(names.split(), metavar=metavar, help=text, multiple=True)
+
+
+def flag(names: str, text: str) -> click.Option:
+    return click.Option(names.split(), is_flag=True, default=None, help=text)
+
+
+def choice(names: str, choices: str, text: str) -> click.Option:
+    kind = click.Choice(choices.split(), case_sensitive=False)
+    return one(names, "NAME", text, kind)
+
+
+_COUNT = click.IntRange(min=1)
+_POSITIVE = click.FloatRange(min=0, min_open=True)
+_FAMILIES = (
+    "gaussian, binomial, poisson, gamma, negative-binomial, quasi-poisson, quasi-binomial, "
+    "multinomial or one-vs-rest. By default it is inferred from the response."
+)
+_THRESHOLD = one(
+    "--threshold", "P", "The probability that counts as the event (default 0.5).", float
+)
+
+SCOPE = Group(
+    "search",
+    "Search (TERMS are parted by commas, or the option is repeated)",
+    [
+        many("--candidates", "TERMS", "The terms to try. By default, every usable column."),
+        many("--exclude", "TERMS", "Never try these."),
+        many("--keep", "TERMS", "Always include these."),
+        flag("--no-intercept", "Fit no intercept."),
+        flag("--progress/--no-progress", "By default, long work shows a bar in a terminal."),
+    ],
+)
+STEPS = SCOPE.plus(
+    one("--criterion", "NAME", "aic (default), aicc, bic, ebic, qaic, p-values, or a penalty k."),
+    one("--enter", "P", "With p-values, add a term below this (default 0.05).", float),
+    one("--remove", "P", "With p-values, drop a term above this (default 0.10).", float),
+    choice("--direction", "both forward backward", "both (default), forward or backward."),
+    many("--start", "TERMS", "null (default), full, or the first model's terms."),
+)
+SUBSETS = SCOPE.plus(
+    one("--criterion", "NAME", "aic (default), aicc, bic, ebic, qaic, or a penalty k."),
+    one("--top", "N", "How many models to list (default 5).", _COUNT),
+    one("--time-limit", "SECONDS", "Then give the best so far, as unproven.", _POSITIVE),
+)
+ROLES = Group(
+    "roles",
+    "Model",
+    [
+        one("--family", "NAME", _FAMILIES),
+        one("--link", "NAME", "logit, probit, cloglog, log, identity, inverse or sqrt."),
+        one("--event", "LABEL", "The outcome whose probability is modelled."),
+        one("--weights", "COLUMN", "Prior weights."),
+        one("--trials", "COLUMN", "The number of trials behind each binomial response."),
+        one("--offset", "COLUMN", "Added to the linear predictor."),
+        one("--exposure", "COLUMN", "The time or population behind each count."),
+    ],
+)
+FITTING = Group(
+    "fitting",
+    "Fit",
+    [
+        flag("--no-intercept", "Fit no intercept."),
+        one("--ridge", "STRENGTH", "Shrink the coefficients, each per standard deviation.", float),
+        flag("--firth", "Firth's bias reduction: finite estimates under separation."),
+    ],
+)
+TESTING = Group(
+    "testing",
+    "Testing",
+    [
+        one("--test", "FILE", "Evaluate the model on this file."),
+        one("--holdout", "SHARE", "Or on random rows left out of the fit: 0.3, or 50.", _POSITIVE),
+        one("--stratify", "COLUMN", "Keep this column's shares in the held-out rows."),
+        one("--seed", "N", "For the random rows (default 0).", click.IntRange(0, 2**32 - 1)),
+        _THRESHOLD,
+        flag("--check", "Look for influential rows, collinearity and other trouble."),
+    ],
+)
+VALIDATING = TESTING.plus(
+    one("--validate", "N", "Repeat the whole search on N resamples.", click.IntRange(min=2)),
+    one("--groups", "COLUMN", "Resample whole clusters."),
+    one("--jobs", "N", "Processes for the resamples. By default, one a core.", _COUNT),
+)
+OUTPUT = Group(
+    "output",
+    "Output",
+    [
+        many("-o --output", "FILE", f"Save the table for a paper: {' '.join(TABLE_SUFFIXES)}."),
+        one("--report", "FILE.html", "Write a self-contained report."),
+        one("--save", "FILE.json", "Save the model, for glmkit predict."),
+        flag("--json", "Print one JSON object in place of the text."),
+        flag("--summary", "Print the table for a paper too."),
+    ],
+)
+TABLE = Group(
+    "table",
+    "The table for a paper",
+    [
+        one("--level", "P", "The intervals' confidence level (default 0.95).", float),
+        choice("--interval", "profile wald", "profile (the default where it suits) or wald."),
+        choice("--errors", "HC0 HC1 HC2 HC3", "Robust standard errors: HC0, HC1, HC2 or HC3."),
+        one("--cluster", "COLUMN", "Standard errors clustered by this column."),
+        flag("--exponentiate/--no-exponentiate", "By default, ratios where the link gives them."),
+        many("--label", "NAME=TEXT", "Show a column or a level by another name."),
+        one("--digits", "N", "Decimal places (default 2).", click.IntRange(0, 15)),
+    ],
+)
+READING = Group(
+    "reading",
+    "Reading (all found from the file unless given)",
+    [
+        one("--encoding", "NAME", "Such as utf-8, cp1252 or cp932."),
+        one("--sep", "SIGN", "What parts the cells: a sign, tab or space."),
+        one("--decimal", "SIGN", "The decimal mark: . or ,"),
+        one("--sheet", "NAME", "A workbook's sheet, or its number from 1."),
+        one("--header", "ROW", "The row that holds the names, from 1.", _COUNT),
+        many("--names", "NAMES", "Names for a file with no header."),
+        many("--skip", "ROWS", "Rows to leave out, from 1."),
+        many("--missing", "TEXTS", "More cells that mean missing, such as -999."),
+        many("--text", "COLUMNS", "Columns to read as text, whatever they hold."),
+    ],
+)
+SPREAD = READING.plus(one("--scheduler", "ADDRESS", "Do the work on this Dask cluster."))
+SCORING = Group(
+    "scoring",
+    "Scoring",
+    [
+        one("-o --output", "FILE", "A text, .xlsx or .parquet file. By default, stdout."),
+        _THRESHOLD,
+        choice("--scale", "response link", "response (default), or link for the linear predictor."),
+        choice("--unseen", "nan raise", "For a new level: nan (default), or raise an error."),
+    ],
+)

@@ -1,0 +1,114 @@
+"""What a modelling command prints: text for a reader, or one JSON object."""
+
+from __future__ import annotations
+
+import json
+import math
+import re
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from glmkit.cli.sources import Source
+from glmkit.cli.wording import reworded
+from glmkit.design.labels import plain, spelling
+from glmkit.model import Model
+from glmkit.results.findings import Finding, serious_findings
+from glmkit.selection import Selection
+from glmkit.tables import Table
+from glmkit.tables.cells import printable
+from glmkit.tables.text import wrap
+
+if TYPE_CHECKING:
+    from glmkit.evaluation import Evaluation
+    from glmkit.validation import Validation
+
+_WIDTH = 96
+_LINE_AND_ITS_OVERFLOW = re.compile(r"^\S.*(?:\n  \S.*)*", re.MULTILINE)
+_FIGURES = (
+    *("formula", "terms", "family", "link", "event", "nobs", "df_resid", "aic", "bic", "llf"),
+    *("deviance", "null_deviance", "dispersion", "theta", "converged"),
+)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    model: Model
+    summary: Table | None = None
+    findings: tuple[Finding, ...] | None = None
+    validation: Validation | None = None
+    evaluation: Evaluation | None = None
+
+
+def as_text(outcome: Outcome, source: Source) -> str:
+    def advice(found: re.Match[str]) -> str:
+        whole = found[0].replace("-\n  ", "-").replace("\n  ", " ")
+        said = reworded(source.located(whole))
+        return found[0] if said == whole else _wrapped(said)
+
+    # Tables hold the user's names without quotes, so only the prose around them is reworded.
+    blocks = [
+        block.replace("more in summary()", "more in --summary")
+        if "\n---" in block
+        else _LINE_AND_ITS_OVERFLOW.sub(advice, block)
+        for block in str(outcome.model).split("\n\n")
+    ]
+    if outcome.findings is not None:
+        shown = serious_findings(outcome.model.record)
+        more = [printable(str(found)) for found in outcome.findings if found not in shown]
+        lines = [_wrapped(reworded(source.located(line))) for line in more]
+        blocks.append("\n".join(lines) or f"The checks found nothing{' more' * bool(shown)}.")
+    parts = (outcome.summary, outcome.validation, outcome.evaluation)
+    return "\n\n".join(blocks + [str(part) for part in parts if part is not None])
+
+
+def _wrapped(line: str) -> str:
+    # An option is not broken at its hyphens, so that it can be copied.
+    lines = wrap(line.replace("-", "\N{NON-BREAKING HYPHEN}"), _WIDTH, hang="  ")
+    return "\n".join(lines).replace("\N{NON-BREAKING HYPHEN}", "-")
+
+
+def as_json(outcome: Outcome, source: Source) -> str:
+    model, record = outcome.model, outcome.model.record
+    found: dict[str, Any] = {name: getattr(model, name) for name in _FIGURES}
+    found |= {name: getattr(model, name).to_dict() for name in ("params", "bse", "pvalues")}
+    findings = serious_findings(record) if outcome.findings is None else outcome.findings
+    found |= {
+        "rows_left_out": record.counts.given - record.counts.used,
+        "simulated": record.origin.simulated,
+        "notes": [reworded(source.located(str(note))) for note in (*record.notes, *findings)],
+    }
+    if isinstance(model, Selection) and record.trail is not None:
+        excluded = {term: source.located(why) for term, why in record.trail.excluded.items()}
+        found |= {"criterion": record.trail.criterion, "path": model.path, "excluded": excluded}
+        if record.trail.ranking:
+            found |= {"proven": model.proven, "models": model.models}
+    if outcome.summary is not None:
+        found["summary"] = outcome.summary.to_frame()
+    if (validation := outcome.validation) is not None:
+        found["validation"] = {
+            "resamples": validation.scheme.resamples,
+            "seed": validation.scheme.seed,
+            "inclusion": validation.inclusion.to_dict(),
+            "recurrence": validation.recurrence,
+            "performance": validation.performance.to_dict("index"),
+            "incidents": validation.incidents.to_dict("index"),
+        }
+    if outcome.evaluation is not None:
+        found["evaluation"] = outcome.evaluation.to_dict()
+    # Escaped to ASCII, the object is the same whatever the console's encoding.
+    return json.dumps(_strict(found), indent=2, allow_nan=False)
+
+
+def _strict(value: Any) -> Any:
+    """Plain data, with null for a number that JSON cannot hold."""
+    if isinstance(value, pd.DataFrame):
+        return _strict(value.to_dict("records"))
+    if isinstance(value, dict):
+        return {spelling(plain(key)): _strict(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_strict(item) for item in value]
+    if value is None or (isinstance(value := plain(value), float) and not math.isfinite(value)):
+        return None
+    return value

@@ -1,0 +1,100 @@
+"""`glmkit predict`: a file's own rows, with a model's predictions beside them."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import pandas as pd
+
+import glmkit
+from glmkit.cli.console import tell
+from glmkit.cli.options import Given
+from glmkit.cli.paths import DATA_SUFFIXES, STDIN, Target, check_targets, find_files
+from glmkit.cli.sources import Source, read_one
+from glmkit.design.labels import folded, spelling
+from glmkit.design.wording import listed
+from glmkit.errors import GlmkitError
+from glmkit.model import Model
+
+
+def score_file(saved: str, file: str, scoring: Given, given: Given) -> None:
+    from glmkit.cli.writing import write_scored
+
+    files, output = find_files([file]), scoring.get("output", STDIN)
+    if files.paths[1:]:
+        raise GlmkitError(f"predict scores one file at a time, and {file!r} stands for several.")
+    path = files.paths[0]
+    check_targets([] if output == STDIN else [Target("-o", output, DATA_SUFFIXES)], [saved, path])
+    model = glmkit.load(saved)
+    recipe = model.record.recipe
+    if "threshold" in scoring and not recipe.response.classes:
+        raise GlmkitError("This model predicts no classes. Leave out --threshold.")
+    reading = read_one(path, given, labels=label_columns(model), keep_cells=True)
+    frame = Source(reading.frame, files).with_columns(recipe.predictors).frame
+    added, is_scored, cause = _predictions(model, frame, scoring)
+    if not is_scored.all():
+        gaps = [name for name in recipe.predictors if frame[name].isna().any()]
+        causes = [f"Values are missing in {listed(gaps)}."] * bool(gaps) + [cause] * bool(cause)
+        why, lost = " ".join(causes), frame.index[~is_scored]
+        if not is_scored.any():
+            raise GlmkitError(f"No row can be scored. {why}")
+        tell(
+            f"Warning: {len(lost):,} of {len(frame):,} rows could not be scored and have empty "
+            f"cells (row{'s' * (len(lost) > 1)} {listed(lost, 5)}). {why}"
+        )
+    added = added.set_axis(_unused(added.columns, reading.frame.columns), axis="columns")
+    write_scored(reading, added, path, output)
+    if model.record.origin.simulated:
+        tell("The model was fitted on simulated data.")
+    if output != STDIN:
+        event = "" if model.event is None else f" The event is {spelling(model.event)!r}."
+        tell(f"Wrote {output}: {len(frame):,} rows, with {listed(added.columns)} added.{event}")
+
+
+def label_columns(model: Model) -> list[str]:
+    """The columns that were text in the fit, where 007 and 7, or 1.1 and 1.10, are two labels."""
+    recipe = model.record.recipe
+    factors = [(variable.expression, variable.levels) for variable in recipe.variables]
+    factors.append((recipe.response.expression, recipe.response.classes))
+    return [
+        name
+        for node, levels in factors
+        if any(isinstance(level, str) for level in levels or ())
+        and (node.kind == "column" or (node.calls("C") and node.parts[0].kind == "column"))
+        for name in node.inputs
+    ]
+
+
+def _predictions(
+    model: Model, frame: pd.DataFrame, scoring: Given
+) -> tuple[pd.DataFrame, Any, str]:
+    """The new columns, which rows have values in them, and what was said of a new level."""
+    scale, unseen, cause = scoring.get("scale", "response"), "raise", ""
+    try:
+        values = model.predict(frame, scale=scale)
+    except GlmkitError as error:
+        # If a new level was not the cause, this raises the same error again.
+        unseen, cause = scoring.get("unseen", "nan"), str(error).partition(" Correct it")[0]
+        values = model.predict(frame, scale=scale, unseen=unseen)
+    stem = "probability" if model.family.endswith("binomial") or values.ndim > 1 else "prediction"
+    stem = "linear_predictor" if scale == "link" else stem
+    if values.ndim > 1:
+        added = values.set_axis([f"{stem}_{spelling(c)}" for c in values.columns], axis="columns")
+    else:
+        added = values.to_frame(stem)
+    is_scored = added.notna().all(axis="columns").to_numpy()
+    if model.record.recipe.response.classes:
+        threshold = scoring.get("threshold", 0.5)
+        added["predicted_class"] = model.classify(frame, threshold=threshold, unseen=unseen)
+    return added, is_scored, cause
+
+
+def _unused(wanted: Iterable[str], present: Iterable[object]) -> list[str]:
+    taken, names = {folded(str(name)) for name in present}, []
+    for stem in wanted:
+        name, number = stem, 1
+        while folded(name) in taken:
+            number += 1
+            name = f"{stem}_{number}"
+        taken.add(folded(name))
+        names.append(name)
+    return names

@@ -1,0 +1,131 @@
+"""The rows that a command works on, labelled so that messages name the file's own rows."""
+
+import re
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Any
+
+from glmkit.cli.console import tell
+from glmkit.cli.names import Names
+from glmkit.cli.options import Given
+from glmkit.cli.paths import STDIN, Files
+from glmkit.cli.wording import reworded
+from glmkit.design.wording import nearest
+from glmkit.errors import GlmkitError
+from glmkit.reading import Reading, read_file
+from glmkit.reading.reader import MISSING
+
+# Among several files, a row's label is this times its file's number from 1, plus its own number.
+ROWS_A_FILE = 10**12
+
+
+@dataclass(frozen=True)
+class Source:
+    frame: Any
+    files: Files
+
+    def with_columns(self, wanted: Iterable[str]) -> "Source":
+        """The same rows, with names that differ only in letter case spelt as a model has them."""
+        names, needed = Names(self.frame.columns), set(wanted)
+        new = {found: name for name in needed if (found := names.column(name)) not in needed}
+        return replace(self, frame=self.frame.rename(columns=new)) if new else self
+
+    def located(self, message: str) -> str:
+        def place(found: re.Match[str]) -> str:
+            file, row = divmod(int(found[0]), ROWS_A_FILE)
+            paths = self.files.paths
+            return f"{row} of {paths[file - 1]}" if file <= len(paths) else found[0]
+
+        return re.sub(r"(?<=row )\d{13,}", place, message) if self.files.spread else message
+
+    @contextmanager
+    def blamed(self, prefix: str = "") -> Iterator[None]:
+        """Errors inside say which file they are about."""
+        try:
+            yield
+        except GlmkitError as error:
+            raise GlmkitError(prefix + self.located(str(error))) from None
+
+
+def load(files: Files, given: Given, *, labels: Iterable[str] = ()) -> Source:
+    """`labels` are columns that a model knows to be text, whatever this file's cells look like."""
+    if not files.spread:
+        return Source(read_one(files.paths[0], given, labels=labels).frame, files)
+    with needing_dask():
+        from glmkit.cli.partitions import partitioned
+
+    return Source(partitioned(files.paths, reader_options(given, labels)), files)
+
+
+def read_one(
+    path: str, given: Given, *, labels: Iterable[str] = (), keep_cells: bool = False
+) -> Reading:
+    if path == STDIN and sys.stdin is None:
+        raise GlmkitError("Standard input is closed. Give a file.")
+    source = sys.stdin.buffer if path == STDIN else path
+    reading = read_file(source, keep_cells=keep_cells, **reader_options(given, labels))
+    names = Names(reading.frame.columns)
+    for name in (item for text in given.get("text", ()) for item in names.items(text)):
+        if names.column(name) not in names.exact:
+            hint = nearest(name, map(str, reading.frame.columns))
+            raise GlmkitError(f"text= has {name!r}, which is no column. {hint}")
+    if reading.note:
+        tell(reworded(reading.note))
+    return replace(reading, frame=reading.frame.set_axis(reading.rows))
+
+
+def reader_options(given: Given, labels: Iterable[str]) -> Given:
+    def listed(option: str) -> list[str]:
+        return [item.strip() for text in given.get(option, ()) for item in text.split(",")]
+
+    options = dict(given)
+    if "names" in given:
+        # A repeated option gives one name each time, so that a name may hold a comma.
+        options["names"] = list(given["names"]) if given["names"][1:] else listed("names")
+    if stray := [row for row in listed("skip") if not row.isdecimal()]:
+        raise GlmkitError(f"skip= has {stray[0]!r}. Give row numbers, such as 2,15.")
+    options["skip"] = list(map(int, listed("skip")))
+    options["missing"] = [*MISSING, *listed("missing")]
+    options["text"] = [*labels, *given.get("text", ()), *listed("text")]
+    return options
+
+
+@contextmanager
+def needing_dask() -> Iterator[None]:
+    try:
+        yield
+    except ImportError:
+        raise GlmkitError(
+            "Several files and --scheduler need Dask: pip install 'glmkit[dask]'."
+        ) from None
+
+
+@contextmanager
+def cluster(address: str | None) -> Iterator[None]:
+    """Inside, Dask's work goes to the scheduler at this address, if there is one."""
+    if address is None:
+        yield
+        return
+    with needing_dask():
+        from distributed import Client, KilledWorker
+
+    try:
+        client = Client(address, timeout=10)
+    except (OSError, ValueError) as error:
+        raise GlmkitError(
+            f"Cannot reach a Dask scheduler at {address!r} ({error}). Check that it is running, "
+            "and give its address as tcp://host:8786."
+        ) from None
+    with client:
+        if not client.nthreads():
+            tell("Waiting for the cluster's first worker.")
+            client.wait_for_workers(1)
+        try:
+            yield
+        except KilledWorker:
+            raise GlmkitError(
+                "The cluster's workers died over this work. Give them more memory, or smaller "
+                "files, and the same version of glmkit."
+            ) from None
