@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Mapping
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from glmkit.engine.arrays import Floats
 from glmkit.errors import GlmkitError
-from glmkit.results import prediction
+from glmkit.results import coefficients, prediction
 from glmkit.results.record import Record
 
 if TYPE_CHECKING:
+    from glmkit.results.checks import Findings
+    from glmkit.tables import Table
     from glmkit.evaluation import Evaluation
 
 
@@ -21,6 +25,20 @@ class Model:
 
     def __init__(self, record: Record) -> None:
         self.record = record
+
+    def __repr__(self) -> str:
+        from glmkit.tables.printout import printout
+
+        return printout(self.record)
+
+    def _repr_html_(self) -> str:
+        from glmkit.tables.printout import printout_html
+
+        return printout_html(self.record)
+
+    def __getstate__(self) -> dict[str, Any]:
+        # The statsmodels result is large, and patsy's part of it cannot be pickled.
+        return {name: value for name, value in vars(self).items() if name != "statsmodels"}
 
     @property
     def formula(self) -> str:
@@ -53,6 +71,11 @@ class Model:
     def bse(self) -> Any:
         """Standard errors, in the shape of `params`."""
         return self._by_coefficient(self.record.errors)
+
+    @property
+    def pvalues(self) -> Any:
+        """Of Wald tests, in the shape of `params`: t tests where the dispersion is estimated."""
+        return self._by_coefficient(coefficients.infer(self.record).p_value)
 
     @property
     def aic(self) -> float:
@@ -106,6 +129,97 @@ class Model:
         columns = {"step": history.steps, "cost": history.costs}
         return pd.DataFrame(columns | {"gradient_norm": history.gradient_norms})
 
+    @cached_property
+    def statsmodels(self) -> Any:
+        """The `smf.glm` result for the same formula and rows, without any aliased column."""
+        from glmkit.results.bridged import statsmodels_result
+
+        return statsmodels_result(self.record)
+
+    def tidy(
+        self,
+        *,
+        level: float = 0.95,
+        interval: str = "wald",
+        exponentiate: bool = False,
+        errors: str | None = None,
+        cluster: str | None = None,
+    ) -> pd.DataFrame:
+        """A row for each coefficient. The options are those of `summary`.
+
+        `exponentiate` turns the estimate and its limits into ratios, and leaves the rest.
+        """
+        return coefficients.coefficient_frame(
+            self.record,
+            level=level,
+            interval=interval,
+            exponentiate=exponentiate,
+            errors=errors,
+            cluster=cluster,
+        )
+
+    def glance(self) -> pd.DataFrame:
+        """One row about the whole fit."""
+        return coefficients.model_frame(self.record)
+
+    def augment(self, data: Any = None, *, unseen: str = "raise") -> Any:
+        """The rows used, or those of `data`, with their fitted values and residuals.
+
+        The rows used also get standardised residuals, leverage and Cook's distance.
+        """
+        from glmkit.results.influence import augment
+
+        return augment(self.record, data, unseen)
+
+    def summary(
+        self,
+        *,
+        level: float = 0.95,
+        interval: str | None = None,
+        exponentiate: bool | None = None,
+        errors: str | None = None,
+        cluster: str | None = None,
+        labels: Mapping[str, str] | None = None,
+        digits: int = 2,
+    ) -> Table:
+        """The table for a paper, with odds or rate ratios where the link gives them.
+
+        `interval` is "profile", the default for binomial and Poisson models, or "wald". `errors`
+        is "HC0" to "HC3", and `cluster` a column; either gives robust errors and Wald intervals.
+        `labels` renames columns and levels: `{"lwt": "Weight", "race[2]": "Black"}`.
+        """
+        from glmkit.tables.summary import summary_table
+
+        return summary_table(
+            self.record,
+            level=level,
+            interval=interval,
+            exponentiate=exponentiate,
+            errors=errors,
+            cluster=cluster,
+            labels=labels,
+            digits=digits,
+            inclusion=self._inclusion(),
+        )
+
+    def check(self) -> Findings:
+        """What an expert would look for in the fit, in plain words, each with its remedy."""
+        from glmkit.results.checks import check
+
+        return check(self.record)
+
+    def drop1(self, *, test: str | None = None) -> pd.DataFrame:
+        """A test of each whole term: "LR", or by default "F" where the dispersion is estimated."""
+        from glmkit.results.deletions import deletion_frame
+
+        return deletion_frame(self.record, test)
+
+    def gvif(self) -> pd.DataFrame:
+        """Each term's generalized variance inflation factor."""
+        from glmkit.results.collinearity import gvif_frame
+
+        return gvif_frame(self.record)
+
     def predict(self, data: Any = None, *, scale: str = "response", unseen: str = "raise") -> Any:
         """The mean for each row of `data`, or of the rows used; NaN where an input is missing.
 
@@ -135,13 +249,20 @@ class Model:
         """Write one self-contained HTML page. `data` are held-out rows to evaluate on."""
         from glmkit.report import write_report
 
-        write_report(self.record, path, data)
+        write_report(self.record, path, data, self._validation())
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model as JSON, without its rows. `glmkit.load` reads it."""
         from glmkit.saving import save_record
 
         save_record(self.record, path)
+
+    def _inclusion(self) -> Mapping[str, float] | None:
+        """Each term's share of bootstrap resamples, once a selection has been validated."""
+        return None
+
+    def _validation(self) -> Any:
+        return None
 
     def _by_coefficient(self, values: Floats) -> Any:
         labels, classes = list(self.record.recipe.labels), list(self.record.classes)

@@ -1,0 +1,250 @@
+"""Profile likelihood: the least deviance with one coefficient held, and where it reaches a height.
+
+The search is Newton's method on the square root of the rise, which is nearly a straight line.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from glmkit.engine import linalg
+from glmkit.engine.arrays import Floats
+from glmkit.engine.blocks import Block, Columns
+from glmkit.engine.families import Classes, Family
+from glmkit.engine.jobs import Job, together
+from glmkit.engine.newton import Accuracy, Iterate, minimise
+from glmkit.engine.objective import Deviance, Objective, Point
+
+T = TypeVar("T")
+
+_AT_ONCE = 32
+_MOST_ROUNDS = 60
+# From this near, one more step leaves an error of about its square, in standard errors.
+_NEAR = 1e-4
+_NO_GAIN = 1e-8
+_FLAT = 1e-6
+
+
+class Spot(NamedTuple):
+    """A point of a profile. `path` is the move of all coefficients for one unit of the held one."""
+
+    held: float
+    beta: Floats
+    rise: float
+    slope: float
+    path: Floats
+    hessian: Floats
+
+
+@dataclass(frozen=True)
+class Profile:
+    """Of the coefficient `contrast @ beta`. Rises are from `top`, in units of the dispersion.
+
+    Where `borrows`, the Hessian of a nearby point stands in for as long as it does well.
+    """
+
+    objective: Objective
+    top: Point
+    inverse: Floats  # of the Hessian at the top
+    contrast: Floats
+    dispersion: float
+    borrows: bool
+
+    def limit(self, side: int, height: float) -> Job[float]:
+        """Where the rise is `height`², below (-1) or above (1) the estimate. NaN if not found."""
+        start = self._summit()
+        error = np.sqrt(self.dispersion * self.contrast @ self.inverse @ self.contrast)
+        return self._cross(start, start.held + side * height * error, side, height, error)
+
+    def open_limits(self, cold: Floats, height: float, unit: float) -> Job[tuple[float, float]]:
+        """For an estimate that does not exist. Its profile only falls, only rises, or is flat."""
+        spot = yield from self._solve(0.0, cold, self._summit().hessian, height, borrow=False)
+        if spot is None:
+            return np.nan, np.nan
+        if spot.rise < _FLAT:
+            return -np.inf, np.inf
+        side = 1 if spot.slope > 0 else -1
+        found = yield from self._cross(spot, 0.0, side, height, unit)
+        return (-np.inf, found) if side > 0 else (found, np.inf)
+
+    def rise_at_zero(self) -> Job[float]:
+        """The likelihood-ratio statistic."""
+        spot, goal = self._summit(), 0.0
+        for _ in range(_MOST_ROUNDS):
+            found = yield from self._move(spot, goal, None)
+            if found is None:
+                goal = (goal + spot.held) / 2
+            elif goal:
+                spot, goal = found, 0.0
+            else:
+                return max(found.rise, 0.0)
+        return np.nan
+
+    def _summit(self) -> Spot:
+        top, pull = self.top, self.inverse @ self.contrast
+        assert top.hessian is not None
+        path = pull / (self.contrast @ pull)
+        return Spot(float(self.contrast @ top.beta), top.beta, 0.0, 0.0, path, top.hessian)
+
+    def _cross(self, spot: Spot, goal: float, side: int, height: float, unit: float) -> Job[float]:
+        # Positions are multiplied by `side`, so that the profile always rises with them.
+        origin, goal = side * spot.held, side * goal
+        inside, outside = -np.inf if spot.rise else origin, np.inf
+        for _ in range(_MOST_ROUNDS):
+            found = yield from self._move(spot, side * goal, height)
+            if found is None:
+                goal = (goal + side * spot.held) / 2
+                continue
+            spot, root = found, np.sqrt(max(found.rise, 0.0))
+            inside, outside = (goal, outside) if root < height else (inside, goal)
+            slope = side * spot.slope
+            usable = slope > 0 and root > 0
+            step = (height - root) * 2 * root / slope if usable else (height - root) * np.inf
+            if usable and abs(root - height) < _NEAR:
+                return side * (goal + step)
+            reach = 2 * max(abs(goal - origin), unit)
+            goal += np.clip(step, -reach, reach)
+            if not inside < goal < outside:
+                goal = (inside + outside) / 2
+        return np.nan
+
+    def _move(self, spot: Spot, held: float, height: float | None) -> Job[Spot | None]:
+        start = spot.beta + (held - spot.held) * spot.path
+        return self._solve(held, start, spot.hessian, height, borrow=self.borrows)
+
+    def _solve(
+        self, held: float, start: Floats, hessian: Floats, height: float | None, *, borrow: bool
+    ) -> Job[Spot | None]:
+        def settled(end: Iterate) -> bool:
+            rise, gain = self._rise(end.point.value), end.gain / self.dispersion
+            # Far from the height, a rough minimum is enough to aim the next step.
+            slack = 0.02 * abs(rise - gain - height**2) if height and self.borrows else 0.0
+            return gain <= max(slack, _NO_GAIN) or (rise < _FLAT and not self.borrows)
+
+        def settled_or_slow(end: Iterate) -> bool:
+            return settled(end) or end.gain > self.dispersion * 10.0 ** (1 - end.number)
+
+        accuracy = Accuracy(_NO_GAIN * self.dispersion, exact=False)
+        for stand_in in (True, False) if borrow else (False,):
+            slice_ = _Held(self.objective, self.contrast, held, hessian, stand_in)
+            point = yield from slice_(start[slice_.free], True)
+            if not (np.isfinite(point.value) and np.isfinite(point.gradient).all()):
+                return None
+            enough = settled_or_slow if stand_in else settled
+            end = yield from minimise(slice_, point, accuracy, enough=enough)
+            if settled(end) or (end.converged and not stand_in):
+                beta, slope, path, hessian = slice_.around(end)
+                rise = self._rise(end.point.value - end.gain)
+                return Spot(held, beta, rise, slope / self.dispersion, path, hessian)
+            start = slice_.whole(end.point.beta)
+        return None
+
+    def _rise(self, value: float) -> float:
+        return (value - self.top.value) / self.dispersion
+
+
+class _Held:
+    """An objective over all coefficients but one, which follows from `contrast @ beta == held`."""
+
+    def __init__(
+        self, objective: Objective, contrast: Floats, held: float, hessian: Floats, stand_in: bool
+    ) -> None:
+        self._objective, self._held, self._hessian = objective, held, hessian
+        self._pivot = int(np.abs(contrast).argmax())
+        self.free = np.delete(np.arange(len(contrast)), self._pivot)
+        self._scale = contrast[self._pivot]
+        self._tie = contrast[self.free] / self._scale
+        self._stand_in = self._reduced(hessian) if stand_in else None
+        self._edges: dict[bytes, tuple[Floats, Floats]] = {}
+
+    def __call__(self, free: Floats, hessian: bool) -> Job[Point]:
+        point = yield from self._objective(self.whole(free), self._stand_in is None)
+        reduced = self._stand_in
+        if reduced is None:
+            assert point.hessian is not None
+            self._hessian, reduced = point.hessian, self._reduced(point.hessian)
+        # The solver may end on any point that it has seen.
+        self._edges[free.tobytes()] = point.gradient, self._hessian[self._pivot].copy()
+        gradient = self._along(point.gradient)
+        return Point(free, point.value, gradient, reduced, point.deviance)
+
+    def whole(self, free: Floats, held: float | None = None) -> Floats:
+        held = self._held if held is None else held
+        return np.insert(free, self._pivot, held / self._scale - self._tie @ free)
+
+    def around(self, end: Iterate) -> tuple[Floats, float, Floats, Floats]:
+        """The coefficients at the minimum, and the profile's slope, path and Hessian there."""
+        gradient, row = self._edges[end.point.beta.tobytes()]
+        assert end.point.hessian is not None
+        push = self._along(row) / self._scale
+        path = self.whole(-linalg.solve(linalg.cholesky(end.point.hessian), push), 1.0)
+        return self.whole(end.point.beta), float(-2 * gradient @ path), path, self._hessian
+
+    def _along(self, values: Floats) -> Floats:
+        free = values[self.free]
+        return free - np.multiply.outer(self._tie, values[self._pivot]) if self._tie.any() else free
+
+    def _reduced(self, hessian: Floats) -> Floats:
+        return self._along(self._along(hessian).T)
+
+
+@dataclass(frozen=True)
+class SharedDeviance:
+    """The deviance, for jobs run by `in_batches`: one matrix product serves all of a batch."""
+
+    family: Family
+    columns: Columns
+
+    def __call__(self, beta: Floats, hessian: bool) -> Job[Point]:
+        if hessian:
+            return (yield from Deviance(self.family, self.columns)(beta, True))
+        request: Any = _Request(beta)
+        ((loss, gradient),) = yield [request]
+        deviance = max(2 * loss, 0.0) if loss == loss else np.inf
+        return Point(beta, deviance, gradient, None, deviance)
+
+    def in_batches(self, jobs: Sequence[Job[T]]) -> Iterator[Job[list[T]]]:
+        """Every job holds a few Hessians, so only so many run at once."""
+        for start in range(0, len(jobs), _AT_ONCE):
+            yield self._sharing(together(jobs[start : start + _AT_ONCE]))
+
+    def _sharing(self, job: Job[T]) -> Job[T]:
+        results: Any = None
+        while True:
+            try:
+                wanted: list[Any] = job.send(results)
+            except StopIteration as finished:
+                return finished.value
+            betas = [each.beta for each in wanted if isinstance(each, _Request)]
+            passes = [each for each in wanted if not isinstance(each, _Request)]
+            if betas:
+                passes.append(partial(_measure_many, self.family, self.columns, np.array(betas)))
+            sums = yield passes
+            own, shared = iter(sums), zip(*sums[-1], strict=True) if betas else iter(())
+            results = [next(shared if isinstance(each, _Request) else own) for each in wanted]
+
+
+class _Request(NamedTuple):
+    beta: Floats
+
+
+def _measure_many(
+    family: Family, columns: Columns, betas: Floats, block: Block
+) -> tuple[Floats, Floats]:
+    matrix, count = columns.of(block), len(betas)
+    by_predictor = betas.reshape(count, -1, family.predictors).swapaxes(1, 2)
+    work = matrix.times(by_predictor.reshape(-1, matrix.width))
+    losses = np.empty(count)
+    # Each linear predictor is overwritten by its slopes.
+    for number, eta in enumerate(
+        work.reshape(count, -1, len(block)) if isinstance(family, Classes) else work
+    ):
+        local = family.local(eta if block.offset is None else eta + block.offset, block)
+        losses[number], eta[:] = local.loss.sum(), local.slope
+    gradients = matrix.transposed_times(work).reshape(count, family.predictors, -1)
+    return losses, gradients.swapaxes(1, 2).reshape(count, -1)

@@ -1,0 +1,130 @@
+"""What `print(model)` shows. It is made from the record alone, with no pass over the rows."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from html import escape
+
+from glmkit.design.labels import spelling
+from glmkit.results.coefficients import infer, prefers_profile, ratio_name, why_no_errors
+from glmkit.results.findings import serious_findings
+from glmkit.results.record import Record
+from glmkit.tables import html, text, wording
+from glmkit.tables.cells import Cell, number, p_value, printable
+from glmkit.tables.lines import estimate_cells
+from glmkit.tables.search import path_table, ranking_table, search_name
+from glmkit.tables.table import Column, Row, Table
+
+_WIDTH = 96
+_MOST_STEPS = 10
+_MOST_COEFFICIENTS = 45
+
+
+def printout(record: Record) -> str:
+    blocks = []
+    for block in _blocks(record):
+        if isinstance(block, Table):
+            # Blank lines set the tables apart, so their outer rules would only cost room.
+            blocks.append("\n".join(text.plain(block).split("\n")[1:-1]))
+        else:
+            lines = (text.wrap(printable(line), _WIDTH, hang="  ") for line in block)
+            blocks.append("\n".join(part for line in lines for part in line))
+    return "\n\n".join(blocks)
+
+
+def printout_html(record: Record) -> str:
+    parts = [
+        html.fragment(block)
+        if isinstance(block, Table)
+        else f"<p>{'<br>'.join(escape(printable(line)) for line in block)}</p>"
+        for block in _blocks(record)
+    ]
+    return "\n".join([f"<style>{html.CSS}</style>", *parts])
+
+
+def _blocks(record: Record) -> Iterator[list[str] | Table]:
+    findings, trail = serious_findings(record), record.trail
+    first = [str(finding) for finding in findings if finding.kind == "perfect fit"]
+    head = [*first, *filter(None, _head(record))]
+    if record.origin.simulated:
+        head[0] = f"Simulated data. {head[0]}"
+    yield head
+    if trail is not None:
+        table = ranking_table(record) if trail.ranking else path_table(record)
+        yield replace(table, rows=_shortened(table), title="", notes=())
+        if trail.proven:
+            yield [table.notes[0]]
+    if record.recipe.labels:
+        yield _coefficients(record)
+    rest = [str(finding) for finding in findings if finding.kind != "perfect fit"]
+    yield [*filter(None, _foot(record)), *record.notes, *rest]
+
+
+def _head(record: Record) -> Iterator[str]:
+    response, trail = record.recipe.response, record.trail
+    name = wording.model_name(record)
+    yield f"{name}: {search_name(trail)} among {trail.candidates:,} candidates" if trail else name
+    family = f"Family: {response.family}{' (guessed)' * response.guessed}, {response.link} link."
+    yield " ".join(filter(None, [family, wording.outcome(record), wording.roles(record)]))
+    yield f"Rows: {record.counts.used:,} used. {wording.rows_left_out(record) or 'None left out.'}"
+    if trail is not None and trail.plan is not None and (unused := trail.plan.scope.excluded):
+        by_reason: dict[str, list[str]] = {}
+        for column, reason in unused.items():
+            by_reason.setdefault(reason, []).append(column)
+        said = [f"{wording.some(columns)} ({reason})" for reason, columns in by_reason.items()]
+        yield f"Not candidates: {wording.some(said, between='; ')}."
+
+
+def _shortened(table: Table) -> list[Row]:
+    rows = list(table.rows)
+    if len(rows) <= _MOST_STEPS:
+        return rows
+    cells = [""] * len(table.columns)
+    cells[[column.header[:4] for column in table.columns].index("Term")] = (
+        f"... {len(rows) - 7:,} more"
+    )
+    return [*rows[:4], Row(cells), *rows[-3:]]
+
+
+def _coefficients(record: Record) -> Table:
+    found, ratio = infer(record), ratio_name(record, None)
+    has_errors = why_no_errors(record) is None
+    headers = ["Term", *["Class"] * bool(record.classes), "Estimate"]
+    headers += ["Std. error", "p-value"] * has_errors + [ratio] * bool(ratio)  # type: ignore[list-item]
+    headers += [wording.interval_header(0.95)] * has_errors
+    labels, classes = record.recipe.labels, [[spelling(c)] for c in record.classes] or [[]]
+    places = [(k, column) for k in range(len(classes)) for column in range(len(labels))]
+    shown = len(places) if len(places) <= _MOST_COEFFICIENTS else 20
+    rows = []
+    for position, column in places[:shown]:
+        at = column * len(classes) + position
+        value, limits = estimate_cells(record, found, at, ratio=False, digits=3)
+        cells: list[Cell] = [labels[column], *classes[position], value]
+        if not (record.aliased[at] or record.fit.undetermined[at]):
+            cells += [number(found.error[at], digits=3), p_value(found.p_value[at])] * has_errors
+            if ratio:
+                value, limits = estimate_cells(record, found, at, ratio=True, digits=2)
+                cells.append(value)
+            cells += [limits] * has_errors
+        rows.append(Row(cells))
+    if shown < len(places):
+        rows.append(Row([f"... {len(places) - shown:,} more in summary()"]))
+    return Table(list(map(Column, headers)), rows)
+
+
+def _foot(record: Record) -> Iterator[str]:
+    references = {
+        f"{variable.name} = {spelling(variable.levels[0])}": None
+        for term in record.recipe.terms
+        for variable, contrast in zip(term.variables, term.contrasts, strict=True)
+        if contrast and variable.levels
+    }
+    if references:
+        yield f"Reference levels: {wording.some(list(references))}."
+    reason = why_no_errors(record)
+    method = f"Wald intervals and {'t' if record.estimates_dispersion else 'z'} tests"
+    method += "; see summary() for profile intervals." if prefers_profile(record) else "."
+    yield f"{wording.fit_figures(record)} {reason or method}"
+    if record.trail is not None and not reason:
+        yield wording.AFTER_SELECTION

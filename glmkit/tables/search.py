@@ -1,0 +1,87 @@
+"""The tables of a search: its path, its ranking and the candidates that it left out."""
+
+from __future__ import annotations
+
+import math
+
+from glmkit.errors import GlmkitError
+from glmkit.results.record import Record
+from glmkit.results.trail import Trail
+from glmkit.tables import wording
+from glmkit.tables.cells import Cell, count, number, p_value
+from glmkit.tables.table import Column, Row, Table
+
+
+def search_name(trail: Trail) -> str:
+    """Such as "stepwise selection by AIC"."""
+    if trail.proven is not None:
+        return f"best subset by {trail.criterion}"
+    kind = "stepwise" if trail.direction == "both" else trail.direction
+    return f"{kind} selection by {trail.criterion}"
+
+
+def path_table(record: Record) -> Table:
+    trail = _trail(record)
+    by_tests = trail.criterion == "p-value"
+    rows, before = [], math.nan
+    for position, step in enumerate(trail.path):
+        term = step.term
+        if step.action == "start":
+            nothing = "(intercept only)" if record.recipe.intercept else "(no terms)"
+            term = wording.some(term.split(" + "), 3, " + ") or nothing
+        deviance = 0.0 if record.fit.perfect and step is trail.path[-1] else step.deviance
+        cells: list[Cell] = [count(position), step.action, term, count(step.df), number(deviance)]
+        if by_tests:
+            cells.append(p_value(step.criterion))
+        else:
+            cells += [number(step.criterion), number(step.criterion - before) if position else ""]
+        rows.append(Row(cells))
+        before = step.criterion
+    headers = ["Step", "Action", "Term", "df", "Deviance", trail.criterion]
+    headers += ["Change"] * (not by_tests)
+    notes = [f"n = {record.counts.used:,}; {trail.candidates:,} candidate terms."]
+    if trail.proven is not None:
+        notes.append("The path is the stepwise search, then any moves on to the best subset.")
+    title = f"Path of the {search_name(trail)} for {record.recipe.response.name}"
+    return Table(list(map(Column, headers)), rows, wording.titled(title, record), notes)
+
+
+def excluded_table(record: Record) -> Table:
+    """This refits every candidate, the first time that it is asked for."""
+    rows = [Row(pair) for pair in _trail(record).excluded.items()]
+    title = wording.titled("Candidates that are not in the model", record)
+    notes = ["Every candidate is in the model."] * (not rows)
+    return Table([Column("Term"), Column("Reason")], rows, title, notes)
+
+
+def ranking_table(record: Record) -> Table:
+    """Each runner-up is named by how it differs from the best model."""
+    trail = _trail(record)
+    if not trail.ranking:
+        raise GlmkitError("Only best_subset ranks models. For this search, see path_table().")
+    best = trail.ranking[0]
+    evidence = [math.exp((best.criterion - model.criterion) / 2) for model in trail.ranking]
+    rows = []
+    for rank, (model, weight) in enumerate(zip(trail.ranking, evidence, strict=True), 1):
+        changes = [f"with {term}" for term in model.terms if term not in best.terms]
+        changes += [f"without {term}" for term in best.terms if term not in model.terms]
+        terms = ", ".join(changes) or wording.some(list(best.terms), 6, " + ") or "(no terms)"
+        figures = number(model.criterion), number(model.criterion - best.criterion)
+        share = number(weight / sum(evidence))
+        rows.append(Row([count(rank), terms, count(model.df), *figures, share]))
+    headers = ["Rank", "Terms", "df", trail.criterion, "Delta", "Weight"]
+    proof = (
+        f"Proven: no other model of the {trail.candidates:,} candidates has a lower "
+        f"{trail.criterion}."
+        if trail.proven
+        else "Not proven: time ran out, and a better model may exist."
+    )
+    notes = [proof, "Each model is set against the first. Weights are shares among these alone."]
+    title = wording.titled(f"Best subsets for {record.recipe.response.name}", record)
+    return Table(list(map(Column, headers)), rows, title, notes)
+
+
+def _trail(record: Record) -> Trail:
+    if record.trail is None:
+        raise GlmkitError("This model was not selected. Use stepwise() or best_subset().")
+    return record.trail

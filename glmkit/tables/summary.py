@@ -1,0 +1,84 @@
+"""The table of one model, fit for a paper."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from glmkit.design import INTERCEPT
+from glmkit.design.labels import spelling
+from glmkit.results.coefficients import Coefficients, Inference, infer, ratio_name, why_no_errors
+from glmkit.results.findings import serious_findings
+from glmkit.results.record import Record
+from glmkit.tables import wording
+from glmkit.tables.cells import Cell, absent, number, p_value, percent
+from glmkit.tables.lines import display_labels, estimate_cells, groups
+from glmkit.tables.table import Column, Row, Table
+
+
+def summary_table(
+    record: Record,
+    *,
+    level: float = 0.95,
+    interval: str | None = None,
+    exponentiate: bool | None = None,
+    errors: str | None = None,
+    cluster: str | None = None,
+    labels: Mapping[str, str] | None = None,
+    digits: int = 2,
+    inclusion: Mapping[str, float] | None = None,
+) -> Table:
+    """`inclusion` gives, by term label, the share of bootstrap resamples that selected it."""
+    asked = Inference(level, interval, errors, cluster)
+    stored = record.summary
+    if stored and (asked, exponentiate, labels, digits) == (Inference(), None, None, 2):
+        return Table.from_dict(stored)
+    ratio, names = ratio_name(record, exponentiate), display_labels(labels, [record])
+    found = infer(record, asked)
+
+    headers = [ratio or "Estimate"]
+    if not why_no_errors(record):
+        headers += ["Std. error"] * (not ratio) + [wording.interval_header(level), "p-value"]
+
+    def figures(column: int | None, position: int) -> list[Cell]:
+        if column is None:
+            return [absent("Reference"), *[""] * (len(headers) - 1)]
+        at = column * record.family.predictors + position
+        value, limits = estimate_cells(record, found, at, ratio=bool(ratio), digits=digits)
+        error = [] if ratio else [number(found.error[at], digits=digits)]
+        return [value, *error, limits, p_value(found.p_value[at])][: len(headers)]
+
+    rows: list[Row] = []
+    for position, outcome in enumerate([[spelling(c)] for c in record.classes] or [[]]):
+        for order, group in enumerate(groups(record, names)):
+            own = figures(group.lines[0].column, position) if group.is_single else []
+            cells: list[Cell] = [group.heading, *(outcome if own else [""] * len(outcome))]
+            cells += own or [""] * len(headers)
+            if inclusion is not None and group.term in inclusion:
+                cells.append(percent(inclusion[group.term], digits=0))
+            rows.append(Row(cells, rule=position > 0 and order == 0))
+            rows += [
+                Row([line.text, *outcome, *figures(line.column, position)], indent=True)
+                for line in group.lines
+                if not group.is_single
+            ]
+    headers = ["Term", *["Class"] * bool(record.classes), *headers]
+    notes = _notes(record, found, ratio)
+    if inclusion is not None:
+        headers.append("Selected")
+        notes.append("Selected: the share of bootstrap resamples whose search kept the term.")
+    title = wording.model_name(record, names.get(record.recipe.response.name))
+    return Table(list(map(Column, headers)), rows, wording.titled(title, record), notes)
+
+
+def _notes(record: Record, found: Coefficients, ratio: str | None) -> list[str]:
+    sample = [f"n = {record.counts.used:,}.", wording.outcome(record)]
+    sample += [wording.rows_left_out(record), wording.roles(record)]
+    notes = [" ".join(filter(None, sample)), wording.fit_figures(record)]
+    notes.append(wording.method(record, found))
+    if ratio and record.recipe.intercept:
+        baseline = "mean" if ratio == "Ratio of means" else ratio.split()[0].lower()
+        notes[-1] += f" {INTERCEPT}: the baseline {baseline}."
+    if record.trail is not None and not why_no_errors(record):
+        notes.append(wording.AFTER_SELECTION)
+    # A paper's reader needs the finding. Its remedy is for the analyst, who has print and check.
+    return notes + [f"{f.kind.capitalize()}: {f.message}" for f in serious_findings(record)]

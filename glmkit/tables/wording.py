@@ -1,0 +1,138 @@
+"""The sentences that go with a model's tables."""
+
+from __future__ import annotations
+
+import math
+
+from glmkit.design.labels import spelling
+from glmkit.engine.penalties import Firth, Ridge
+from glmkit.results.coefficients import (
+    Coefficients,
+    deviance_explained,
+    prefers_profile,
+    why_no_errors,
+)
+from glmkit.results.findings import events_of
+from glmkit.results.record import Record
+from glmkit.tables.cells import count, number
+
+AFTER_SELECTION = (
+    "The terms were selected on these rows, so p-values are too small and intervals too narrow."
+)
+
+_NAMES = {
+    ("binomial", "logit"): "Logistic",
+    ("binomial", "probit"): "Probit",
+    ("gaussian", "identity"): "Linear",
+}
+_FAMILY_NAMES = {
+    "negative-binomial": "Negative binomial",
+    "quasi-poisson": "Quasi-Poisson",
+    "multinomial": "Multinomial logistic",
+    "one-vs-rest": "One-vs-rest logistic",
+}
+_USUAL_LINKS = {"poisson": "log", "quasi-poisson": "log", "negative-binomial": "log"}
+
+
+def model_name(record: Record, response_label: str | None = None) -> str:
+    """Such as "Logistic regression of low"."""
+    response = record.recipe.response
+    family, link = response.family, response.link
+    name = _NAMES.get((family, link)) or _FAMILY_NAMES.get(family, family.capitalize())
+    implied = (family, link) in _NAMES or record.classes or _USUAL_LINKS.get(family) == link
+    aside = "" if implied else f" ({link} link)"
+    return f"{name} regression{aside} of {response_label or response.name}"
+
+
+def titled(title: str, *records: Record) -> str:
+    simulated = any(record.origin.simulated for record in records)
+    return f"{title} (simulated data)" if simulated else title
+
+
+def some(items: list[str], most: int = 6, between: str = ", ") -> str:
+    rest = f"{between}and {len(items) - most:,} more" if len(items) > most + 1 else ""
+    return between.join(items[:most] if rest else items) + rest
+
+
+def outcome(record: Record) -> str:
+    """What is predicted, for a model of events or classes."""
+    response, events = record.recipe.response, events_of(record)
+    if response.family == "multinomial":
+        return f"Each class is compared with {spelling((response.classes or ('',))[0])}."
+    if events is None:
+        return "Each class is compared with all the others." if record.classes else ""
+    hits, tries = (count(value).text for value in events)
+    if response.event is not None:
+        rows = round((response.mean or 0.0) * record.counts.used)
+        event = f"{response.name} = {spelling(response.event)}"
+        return f"Event: {event}, in {rows:,} of {record.counts.used:,} rows."
+    if response.successes or record.recipe.trials:
+        return f"{hits} events in {tries} {'weighted ' * bool(record.recipe.weights)}trials."
+    return ""
+
+
+def rows_left_out(record: Record) -> str:
+    counts = record.counts
+    if counts.given == counts.used:
+        return ""
+    gaps = sorted(((n, name) for name, n in counts.lost.items() if n), key=lambda gap: -gap[0])
+    causes = [f"{lost:,} missing {name}" for lost, name in gaps]
+    causes += [f"{counts.zero:,} with no weight or trials"] * bool(counts.zero)
+    return f"{counts.given - counts.used:,} of {counts.given:,} rows left out ({some(causes)})."
+
+
+def roles(record: Record) -> str:
+    """The weights, exposure and offset, and the penalty."""
+    recipe, penalty = record.recipe, record.penalty
+    offset = " + ".join(node.label for node in recipe.all_offsets)
+    columns = {"Weights": recipe.weights, "Exposure": recipe.exposure, "Offset": offset}
+    said = [f"{role}: {name}." for role, name in columns.items() if name]
+    if isinstance(penalty, Ridge):
+        said.append(f"Ridge penalty of strength {penalty.strength:g}.")
+    elif isinstance(penalty, Firth):
+        said.append("Firth's penalised likelihood.")
+    return " ".join(said)
+
+
+def fit_figures(record: Record) -> str:
+    response = record.recipe.response
+    figures = []
+    if math.isfinite(record.aic) and not (record.fit.perfect and record.estimates_dispersion):
+        figures.append(f"AIC {record.aic:.2f}")
+    deviance = "0" if record.fit.perfect else number(record.fit.deviance).text
+    figures.append(f"deviance {deviance} on {count(record.df_resid).text} df")
+    if (response.family, response.link) == ("gaussian", "identity") and record.recipe.intercept:
+        figures.append(f"R-squared {deviance_explained(record):.3f}")
+    elif record.estimates_dispersion:
+        figures.append(f"dispersion {number(record.dispersion).text}")
+    if record.fit.theta is not None:
+        figures.append(f"theta {number(record.fit.theta, ratio=True).text}")
+    text = "; ".join(figures)
+    return f"{text[0].upper()}{text[1:]}."
+
+
+def method(record: Record, found: Coefficients) -> str:
+    """How the intervals and p-values were made."""
+    if reason := why_no_errors(record):
+        return reason
+    asked = found.asked
+    tests = f"Wald {'t' if record.estimates_dispersion else 'z'} tests"
+    if found.profiled and record.penalty:
+        return "Penalised profile-likelihood intervals; p-values from penalised likelihood ratios."
+    if found.profiled:
+        return f"Profile-likelihood intervals; p-values from {tests}."
+    text = f"Wald intervals; p-values from {tests}"
+    if found.clusters is not None:
+        kind = f"{asked.errors}, " if asked.errors else ""
+        return f"{text}; errors clustered by {asked.cluster} ({kind}{found.clusters:,} clusters)."
+    if asked.errors:
+        return f"{text}; {asked.errors} robust errors."
+    if asked.interval is None and prefers_profile(record):
+        saved = record.design is None
+        why = "need the training rows" if saved else "are slow at this size (interval='profile')"
+        return f"{text}. Profile intervals {why}."
+    return f"{text}."
+
+
+def interval_header(level: float) -> str:
+    return f"{100 * level:.10g}% CI"
