@@ -74,6 +74,8 @@ class Block:
         self._layout = layout
         self._packed = self._gather(layout.dense_sources) if packed else None
         self._factors = {part: self._widen(part) for part, _ in layout.coded} if packed else {}
+        if packed:
+            self._parts = ()  # so that a partition's own arrays can be freed
 
     def __len__(self) -> int:
         return len(self.y)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,22 +10,19 @@ from numpy.typing import NDArray
 
 from glmkit.engine import linalg
 from glmkit.engine.arrays import Floats, Indices
-from glmkit.engine.blocks import Block, Columns
 from glmkit.engine.descent import GradientDescent, History, descend
-from glmkit.engine.families import Classes, Family, LeastSquares, NegativeBinomial, Totals
-from glmkit.engine.jobs import Job, Largest, read, together
+from glmkit.engine.families import Family, LeastSquares, Totals
+from glmkit.engine.inspection import Inspection, inspect
+from glmkit.engine.jobs import Job, together
 from glmkit.engine.newton import Iterate
 from glmkit.engine.null import null_model
 from glmkit.engine.objective import (
     Objective,
     coefficient_numbers,
-    predictor,
-    weighted_gram,
 )
-from glmkit.engine.penalties import Firth, Ridge, ridge_matrix, with_jeffreys, with_quadratic
+from glmkit.engine.penalties import Firth, Ridge, penalised
 from glmkit.engine.problem import ConvergenceError, Guess, Problem, Submodel
 from glmkit.engine.rows import LocalRows, Rows
-from glmkit.engine.separation import undetermined
 from glmkit.errors import GlmkitError
 
 
@@ -108,95 +104,72 @@ def fit_columns(
 ) -> Fit:
     """Fit some columns. Of two that are aliased, the later in `order` is left out."""
     rows, family = problem.rows, problem.family
-    ridge = penalty if isinstance(penalty, Ridge) else None
-    basis = np.sort(order if ridge else problem.root.basis(order))
+    basis = np.sort(order if isinstance(penalty, Ridge) else problem.root.basis(order))
     # Both a ridge and gradient descent depend on the coordinates, so they get the user's own.
-    model = (
-        Submodel(problem, rows.layout.choose(basis)) if ridge or solver else problem.model(basis)
-    )
-    objective, shrinkage = model.objective(), None
-    if ridge:
-        shrinkage = ridge_matrix(ridge, model, intercept=intercept)
-        objective = with_quadratic(objective, shrinkage)
-    elif penalty:
-        objective = with_jeffreys(model)
-    accuracy = problem.accuracy(exact=True)
-    history = None
+    raw = isinstance(penalty, Ridge) or solver is not None
+    model = Submodel(problem, rows.layout.choose(basis)) if raw else problem.model(basis)
+    objective, shrinkage = penalised(model, penalty, intercept=intercept)
+    accuracy, history = problem.accuracy(exact=True), None
     if solver:
         end, history = _descend(model, objective, solver)
     else:
         guesses = [guess] if guess else []
         end = rows.run(model.solve(accuracy, guesses, objective=objective, borrowed=borrowed))
 
-    beta = end.point.beta
-    if isinstance(family, NegativeBinomial):
-        family, beta = replace(family, theta=float(np.exp(beta[-1]))), beta[:-1]
-    reusable = family.observed_is_expected and penalty is None
+    point, held = end.point, model.holding_theta(end.point.beta)
     jobs: list[Job[Any]] = [
-        read(partial(_inspect, family, model.columns, beta, not reusable)),
-        null_model(replace(problem, family=family), intercept),
+        inspect(held, point, penalised=penalty is not None, solved=solver is None),
+        null_model(held.problem, intercept),
     ]
-    (information, pearson, nearest, on_edge), null = rows.run(together(jobs))
-    # The last step is too small to need checking, unless it could cross the edge of the range.
-    found = model.guess_of(end.point.beta + end.step * (not on_edge))
-    information = end.point.hessian if reusable else information
-    assert information is not None
-    inverse = linalg.inverse(linalg.cholesky(information))
-
-    negligible = 1e3 * accuracy.negligible(end.point.deviance)
-    lost = np.zeros(len(beta), dtype=bool)
-    if family.can_separate and penalty is None and solver is None and -nearest.value <= negligible:
-        lost = rows.run(
-            undetermined(replace(model, problem=replace(problem, family=family)), beta, negligible)
-        )
-    covariance = model.unwhiten(model.unwhiten(inverse).T)
-    df: float = len(beta)
+    seen, (null_deviance, null_intercepts) = rows.run(together(jobs))
+    # The last step is too small to need trying, unless the solution is at a limit.
+    found = model.guess_of(point.beta + end.step * (not (seen.on_edge or seen.undetermined.any())))
+    count = len(seen.information)
+    df: float = count
+    misfit = point.value if model.estimates_theta else point.deviance
     if shrinkage is not None:
-        penalised = information + shrinkage[: len(beta), : len(beta)]
-        df = float(np.trace(linalg.solve(linalg.cholesky(penalised), information)))
-    if ridge or not end.converged or on_edge:
-        covariance[:] = np.nan
-    covariance[lost] = covariance[:, lost] = np.nan
+        shrunk = linalg.cholesky(seen.information + shrinkage[:count, :count])
+        df = float(linalg.solve(shrunk, seen.information).trace())
+        misfit = point.value - float(point.beta @ shrinkage @ point.beta)
+    with np.errstate(all="ignore"):
+        minus_two_loglik = float(family.minus_two_loglik(misfit, problem.totals))
 
-    # Spread the results over all the design's coefficients, then take the model's own.
-    solved, wanted = coefficient_numbers(basis, family), coefficient_numbers(order, family)
-    place = np.full(problem.size, len(beta))
-    place[solved] = np.arange(len(beta))
+    # Where each of the model's coefficients lies among those solved for; one past them if aliased.
+    wanted, place = coefficient_numbers(order, family), np.full(problem.size, count)
+    place[coefficient_numbers(basis, family)] = np.arange(count)
     place = place[wanted]
-    deviance = end.point.deviance
-    misfit = deviance if found.theta is None else end.point.value - _penalty(shrinkage, end)
+    if history:
+        betas = np.pad(history.betas[:, :count], ((0, 0), (0, 1)))
+        history = replace(history, betas=betas[:, place])
+    covariance = np.full((count + 1, count + 1), np.nan)
+    if shrinkage is None and end.converged and not seen.on_edge:
+        covariance[:count, :count] = _covariance(model, seen)
     return Fit(
         coefficients=found.coefficients[wanted],
-        covariance=np.pad(covariance, (0, 1), constant_values=np.nan)[np.ix_(place, place)],
+        covariance=covariance[place][:, place],
         aliases=_aliases(problem, order, basis),
-        undetermined=np.append(lost, False)[place],
+        undetermined=np.append(seen.undetermined, False)[place],
         df=df,
-        deviance=deviance,
-        null_deviance=null[0],
-        null_intercepts=null[1],
-        minus_two_loglik=_minus_two_loglik(problem, misfit),
-        pearson=pearson,
+        deviance=point.deviance,
+        null_deviance=null_deviance,
+        null_intercepts=null_intercepts,
+        minus_two_loglik=minus_two_loglik,
+        pearson=seen.pearson,
         totals=problem.totals,
         theta=found.theta,
         iterations=end.number,
         at_optimum=end.converged,
-        on_edge=bool(on_edge),
-        perfect=deviance <= 1e3 * accuracy.resolution,
-        history=history and _spread_history(history, place, len(beta)),
+        on_edge=seen.on_edge,
+        perfect=point.deviance <= 1e3 * accuracy.resolution,
+        history=history,
     )
 
 
-def _penalty(shrinkage: Floats | None, end: Iterate) -> float:
-    return 0.0 if shrinkage is None else float(end.point.beta @ shrinkage @ end.point.beta)
-
-
-def _minus_two_loglik(problem: Problem, misfit: float) -> float:
-    with np.errstate(all="ignore"):
-        return float(problem.family.minus_two_loglik(misfit, problem.totals))
-
-
-def _spread_history(history: History, place: Indices, count: int) -> History:
-    return replace(history, betas=np.pad(history.betas[:, :count], ((0, 0), (0, 1)))[:, place])
+def _covariance(model: Submodel, seen: Inspection) -> Floats:
+    inverse = linalg.inverse(linalg.cholesky(seen.information))
+    covariance = model.unwhiten(model.unwhiten(inverse).T)
+    covariance[seen.undetermined] = covariance[:, seen.undetermined] = np.nan
+    return covariance
 
 
 def _descend(
@@ -217,22 +190,6 @@ def _descend(
     dispersion = point.deviance / rows.count if problem.family.estimates_dispersion else 1.0
     arrived = gain <= 1e-6 * min(dispersion, point.value)
     return Iterate(point, np.zeros_like(point.beta), gain, int(history.steps[-1]), arrived), history
-
-
-def _inspect(
-    family: Family, columns: Columns, beta: Floats, gram: bool, block: Block
-) -> tuple[Floats | None, float, Largest, int]:
-    """The information, Pearson's statistic, minus the least curvature, and any means on an edge."""
-    matrix = columns.of(block)
-    eta = predictor(family, matrix, beta, block)
-    local = family.local(eta, block)
-    curvature = local.curvature if family.observed_is_expected else family.information(eta, block)
-    information = weighted_gram(matrix, curvature) if gram else None
-    if isinstance(family, Classes):
-        least = min(values.min() for (j, k), values in curvature.items() if j == k)
-        return information, np.nan, Largest(-min(least, family.mean(eta).min())), 0
-    pearson = float(local.slope @ (local.slope / curvature))
-    return information, pearson, Largest(-local.loss.min()), int(family.on_edge(eta))
 
 
 def _aliases(problem: Problem, order: Indices, basis: Indices) -> dict[int, dict[int, float]]:

@@ -36,13 +36,13 @@ class Largest:
 
 @dataclass(frozen=True, slots=True)
 class Triangle:
-    """The factor R of some rows' QR decomposition. Two merge into that of all their rows."""
+    """Rows, cut down to their QR factor where they outnumber the columns. Two merge into one."""
 
     factor: Floats
 
     @classmethod
     def of(cls, rows: Floats) -> Triangle:
-        return cls(linalg.triangle(rows))
+        return cls(linalg.triangle(rows) if len(rows) > rows.shape[1] else rows)
 
     def __add__(self, other: Triangle) -> Triangle:
         return Triangle.of(np.vstack([self.factor, other.factor]))

@@ -43,14 +43,26 @@ class Firth:
     """Firth's (1993) bias reduction, which gives finite estimates under separation."""
 
 
+def penalised(
+    model: Submodel, penalty: Ridge | Firth | None, *, intercept: bool
+) -> tuple[Objective, Floats | None]:
+    """The objective to minimise and, for a ridge, its matrix."""
+    if isinstance(penalty, Ridge):
+        matrix = ridge_matrix(penalty, model, intercept=intercept)
+        return with_quadratic(model.objective(), matrix), matrix
+    return with_jeffreys(model) if penalty else model.objective(), None
+
+
 def ridge_matrix(ridge: Ridge, model: Submodel, *, intercept: bool) -> Floats:
     """The matrix P of the penalty b'Pb."""
     problem = model.problem
     weights = np.full(len(model.columns), float(ridge.strength))
     if ridge.standardize:
         factor = problem.root.factor[:, model.columns.numbers]
-        # Below its first row, the root holds what is left of each column without the intercept.
-        spread = linalg.column_norms(factor[intercept:]) ** 2 / problem.totals.weight
+        if intercept:
+            ones = factor[:, 0] / np.linalg.norm(factor[:, 0])
+            factor = factor - np.outer(ones, ones @ factor)
+        spread = linalg.column_norms(factor) ** 2 / problem.totals.weight
         weights[intercept:] *= np.where(spread > 0, spread, 1)[intercept:]
     if intercept and not ridge.penalize_intercept:
         weights[0] = 0
@@ -63,7 +75,7 @@ def ridge_matrix(ridge: Ridge, model: Submodel, *, intercept: bool) -> Floats:
 
 
 def with_quadratic(objective: Objective, penalty: Floats) -> Objective:
-    def penalised(beta: Floats, hessian: bool) -> Job[Point]:
+    def total(beta: Floats, hessian: bool) -> Job[Point]:
         point = yield from objective(beta, hessian)
         pull = penalty @ beta
         return point._replace(
@@ -72,14 +84,14 @@ def with_quadratic(objective: Objective, penalty: Floats) -> Objective:
             hessian=None if point.hessian is None else point.hessian + penalty,
         )
 
-    return penalised
+    return total
 
 
 def with_jeffreys(model: Submodel) -> Objective:
     """The deviance less log det(information): Firth's penalty, under a canonical link."""
     deviance = model.objective()
 
-    def penalised(beta: Floats, hessian: bool) -> Job[Point]:
+    def total(beta: Floats, hessian: bool) -> Job[Point]:
         point = yield from deviance(beta, True)
         if not np.isfinite(point.value):
             return point
@@ -95,7 +107,7 @@ def with_jeffreys(model: Submodel) -> Objective:
             hessian=point.hessian + extra,
         )
 
-    return penalised
+    return total
 
 
 def _leverage_sums(

@@ -91,6 +91,13 @@ class Submodel:
         factor = self.problem.root.factor[:, columns.numbers]
         return Deviance(family, columns, factor.T @ factor)
 
+    def holding_theta(self, beta: Floats) -> Submodel:
+        """The same model, with the theta of a solution in its family."""
+        family = self.problem.family
+        if isinstance(family, NegativeBinomial):
+            family = replace(family, theta=float(np.exp(beta[-1])))
+        return Submodel(replace(self.problem, family=family), self.columns)
+
     def beta_of(self, guess: Guess) -> Floats:
         family, whitener = self.problem.family, self.columns.whitener
         beta = guess.coefficients[coefficient_numbers(self.columns.numbers, family)]

@@ -94,7 +94,7 @@ class SearchPlan:
         return ByCriterion(Criterion(problem, float(k), word, dispersion, intercept))
 
     def _check_options(self) -> None:
-        criterion = self.criterion
+        criterion: Any = self.criterion
         is_k = (
             isinstance(criterion, Real)
             and not isinstance(criterion, bool)

@@ -13,7 +13,7 @@ from glmkit.engine.families import LeastSquares, NegativeBinomial
 from glmkit.engine.families.base import slack
 from glmkit.engine.jobs import Job
 from glmkit.engine.newton import Iterate
-from glmkit.engine.objective import Deviance, coefficient_numbers
+from glmkit.engine.objective import coefficient_numbers
 from glmkit.engine.problem import Guess, Problem
 from glmkit.search.bounds import Extent, Site, measure_extent
 from glmkit.search.space import Move, Space, Terms
@@ -61,8 +61,11 @@ class Fitter:
     def deviance(self, fitted: Fitted) -> float:
         if fitted.guess.theta is None:
             return float(fitted.misfit)
-        site = self.site(fitted, fitted.basis)
-        return self.problem.rows.run(Deviance(site.family, site.columns)(site.beta, False)).value
+        # The misfit is flat in theta at its minimum, but the deviance is not.
+        polish = self.problem.model(fitted.basis).solve(
+            self.problem.accuracy(exact=True), [fitted.guess]
+        )
+        return self.problem.rows.run(polish).point.deviance
 
     def moves(self, current: Fitted, *, adds: bool, drops: bool) -> list[Move]:
         """The legal moves in the order that settles ties. None leads to a saturated model."""
@@ -113,12 +116,15 @@ class Fitter:
         steepness = self.problem.family.steepness if model.columns.whitener is None else np.inf
         abandoned = False
 
+        def reach_of(end: Iterate) -> float:
+            if self.extent is None or steepness == np.inf:
+                return steepness
+            return steepness * self.extent.reach(basis, end.step[:, None])[0]
+
         def enough(end: Iterate) -> bool:
             """Each iterate gives the bound of `bounds.py`, with its own Newton step as the move."""
             nonlocal abandoned
-            value, reach = end.point.value, steepness
-            if self.extent is not None and steepness < np.inf:
-                reach *= self.extent.reach(basis, end.step[:, None])[0]
+            value, reach = end.point.value, reach_of(end)
             most_gain = slack(reach) * end.gain if reach <= 1 else value
             abandoned = beaten(value - most_gain, value)
             doubt = most_gain - (1 - 1e-9) * end.gain if reach <= 1 else value
@@ -126,5 +132,7 @@ class Fitter:
 
         end = yield from model.solve(self._accuracy, guesses, ceiling=ceiling, enough=enough)
         misfit = max(end.point.value - end.gain, 0.0)
-        guess = model.guess_of(end.point.beta + end.step)
+        # Nobody has tried the last step, and under separation it can be wild.
+        safe = abandoned or reach_of(end) <= 1
+        guess = model.guess_of(end.point.beta + end.step * safe)
         return Fitted(terms, basis, guess, misfit, abandoned or beaten(misfit, misfit))

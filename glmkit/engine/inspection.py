@@ -1,0 +1,56 @@
+"""What the rows say of a solution: its information, and whether it is all that it seems."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from glmkit.engine.arrays import Floats
+from glmkit.engine.blocks import Block, Columns
+from glmkit.engine.families import Classes, Family
+from glmkit.engine.jobs import Job, Largest, read
+from glmkit.engine.objective import Point, predictor, weighted_gram
+from glmkit.engine.problem import Submodel
+from glmkit.engine.separation import undetermined
+
+
+@dataclass(frozen=True)
+class Inspection:
+    information: Floats  # expected, in the solver's coordinates
+    pearson: float
+    on_edge: bool
+    undetermined: NDArray[np.bool_]
+
+
+def inspect(model: Submodel, point: Point, *, penalised: bool, solved: bool) -> Job[Inspection]:
+    """`model` has its theta held. Only a `solved`, unpenalised fit can show separation."""
+    family = model.problem.family
+    beta = point.beta[: len(model.columns) * family.predictors]
+    known = point.hessian if family.observed_is_expected and not penalised else None
+    gram, pearson, nearest, on_edge = yield from read(
+        partial(_inspect, family, model.columns, beta, known is None)
+    )
+    negligible = 1e3 * model.problem.accuracy(exact=True).negligible(point.deviance)
+    lost = np.zeros(len(beta), dtype=bool)
+    if family.can_separate and solved and not penalised and -nearest.value <= negligible:
+        lost = yield from undetermined(model, beta, negligible)
+    return Inspection(gram if known is None else known, pearson, bool(on_edge), lost)
+
+
+def _inspect(
+    family: Family, columns: Columns, beta: Floats, gram: bool, block: Block
+) -> tuple[Floats | None, float, Largest, int]:
+    """The information, Pearson's statistic, minus the least loss, and any means on an edge."""
+    matrix = columns.of(block)
+    eta = predictor(family, matrix, beta, block)
+    local = family.local(eta, block)
+    curvature = local.curvature if family.observed_is_expected else family.information(eta, block)
+    information = weighted_gram(matrix, curvature) if gram else None
+    if isinstance(family, Classes):
+        least = min(values.min() for (j, k), values in curvature.items() if j == k)
+        return information, np.nan, Largest(-min(least, family.mean(eta).min())), 0
+    pearson = float(local.slope @ (local.slope / curvature))
+    return information, pearson, Largest(-local.loss.min()), int(family.on_edge(eta))
