@@ -1,0 +1,138 @@
+"""A record as the sections of a file. Each field is named here, so no other can slip in."""
+
+from __future__ import annotations
+
+import math
+import re
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from glmkit.design.labels import plain
+from glmkit.engine.descent import History
+from glmkit.engine.fit import Fit
+from glmkit.results.fingerprint import fingerprint
+from glmkit.results.record import Origin, Record
+from glmkit.results.trail import Trail
+from glmkit.saving.fields import SETTINGS, number, numbers
+from glmkit.tables.summary import summary_table
+
+# The ends of the notes and reasons that quote cells, or a row's label, from the data.
+_QUOTED_CELLS = re.compile(
+    r"(?:(?<=now dropped)|(?<=kept apart)|(?<=into one level)): .*|(?<=with text), such as .*",
+    re.DOTALL,
+)
+
+
+def sections(record: Record) -> dict[str, Any]:
+    record = replace(record, notes=tuple(_unquoted(note, ".") for note in record.notes))
+    counts = record.counts
+    return {
+        "origin": _origin(record.origin),
+        "rows": {
+            "given": int(counts.given),
+            "used": int(counts.used),
+            "weightless": int(counts.zero),
+            "missing": [{"column": name, "rows": int(n)} for name, n in counts.lost.items()],
+            "fingerprint": fingerprint(record),
+        },
+        "notes": list(record.notes),
+        "recipe": record.recipe.to_dict(),
+        "penalty": _option(record.penalty),
+        "solver": _option(record.solver),
+        "fit": _fit(record.fit),
+        "search": record.trail and _search(record.trail),
+        "table": summary_table(record).to_dict(),
+    }
+
+
+def _unquoted(text: str, ending: str = "") -> str:
+    return _QUOTED_CELLS.sub(ending, text)
+
+
+def _origin(origin: Origin) -> dict[str, Any]:
+    split = origin.split
+    return {
+        "function": origin.verb,
+        "subject": origin.subject,
+        "options": {name: _option(value) for name, value in origin.options.items()},
+        "source": origin.source,
+        "simulated": origin.simulated,
+        "split": split
+        and {name: _option(split[name]) for name in ("seed", "train_size", "stratify", "part")},
+    }
+
+
+def _option(value: Any) -> Any:
+    for kind, (setting, names) in SETTINGS.items():
+        if isinstance(value, setting):
+            return {"kind": kind} | {name: _option(getattr(value, name)) for name in names}
+    if isinstance(value, tuple):
+        return [_option(item) for item in value]
+    value = None if value is None else plain(value)
+    # An endless time limit is no limit.
+    return None if value == math.inf else value
+
+
+def _fit(fit: Fit) -> dict[str, Any]:
+    totals = fit.totals
+    return {
+        "coefficients": numbers(fit.coefficients),
+        "covariance": numbers(fit.covariance),
+        "aliases": [
+            {
+                "column": int(column),
+                "partners": [*map(int, partners)],
+                "multiples": [*map(number, partners.values())],
+            }
+            for column, partners in fit.aliases.items()
+        ],
+        "undetermined": np.flatnonzero(fit.undetermined).tolist(),
+        "df": plain(fit.df),
+        "deviance": number(fit.deviance),
+        "null_deviance": number(fit.null_deviance),
+        "null_intercepts": numbers(fit.null_intercepts),
+        "minus_two_loglik": number(fit.minus_two_loglik),
+        "pearson": number(fit.pearson),
+        "theta": None if fit.theta is None else number(fit.theta),
+        "sums": {
+            "weight": number(totals.weight),
+            "response": number(totals.response),
+            "squares": number(totals.squares),
+            "constant": number(totals.constant),
+        },
+        "iterations": int(fit.iterations),
+        "at_optimum": bool(fit.at_optimum),
+        "on_edge": bool(fit.on_edge),
+        "perfect": bool(fit.perfect),
+        "history": fit.history and _history(fit.history),
+    }
+
+
+def _history(history: History) -> dict[str, Any]:
+    return {
+        "steps": history.steps.tolist(),
+        "costs": numbers(history.costs),
+        "gradient_norms": numbers(history.gradient_norms),
+        "coefficients": numbers(history.betas),
+        "stopped_by": history.stopped_by,
+    }
+
+
+def _search(trail: Trail) -> dict[str, Any]:
+    def scores(model: Any) -> dict[str, Any]:
+        deviance, criterion = number(model.deviance), number(model.criterion)
+        return {"df": int(model.df), "deviance": deviance, "criterion": criterion}
+
+    return {
+        "criterion": trail.criterion,
+        "direction": trail.direction,
+        "candidates": trail.candidates,
+        "path": [{"action": step.action, "term": step.term} | scores(step) for step in trail.path],
+        "ranking": [{"terms": list(model.terms)} | scores(model) for model in trail.ranking],
+        "proven": trail.proven,
+        "excluded": [
+            {"term": term, "reason": _unquoted(reason)} for term, reason in trail.excluded.items()
+        ],
+    }
