@@ -110,6 +110,9 @@ def fit_columns(
     model = Submodel(problem, rows.layout.choose(basis)) if raw else problem.model(basis)
     objective, shrinkage = penalised(model, penalty, intercept=intercept)
     accuracy, history = problem.accuracy(exact=True), None
+    if isinstance(penalty, Firth):
+        # Its maximum always exists, but its Hessian is only roughly known, so progress can be slow.
+        accuracy = replace(accuracy, stall=0.99)
     if solver:
         end, history = _descend(model, objective, solver)
     else:

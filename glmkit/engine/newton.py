@@ -23,6 +23,8 @@ class Accuracy:
 
     resolution: float  # a gain too small to matter, even near a perfect fit
     exact: bool  # go on until the coefficients are right too, and not only the deviance
+    # Gains that shrink more slowly than this show separation, or that only rounding is left.
+    stall: float = 0.25
 
     def negligible(self, value: float) -> float:
         return 1e-13 * abs(value) + self.resolution
@@ -64,8 +66,7 @@ def minimise(
         rate = gain / previous if previous else 1.0
         negligible, goal = accuracy.negligible(point.value), accuracy.goal(point.value)
         own = point.hessian is not None
-        # Separation and rounding both show as slow progress on a negligible gain.
-        finished = gain <= goal or (gain <= negligible and rate > 0.25)
+        finished = gain <= goal or (gain <= negligible and rate > accuracy.stall)
         if own and (finished or (enough is not None and enough(iterate))):
             return iterate
         if own and 0.3 < rate < 0.45 and gain > negligible:
@@ -91,7 +92,7 @@ def _line_search(
         rise = trial.value - point.value
         if np.isfinite(rise) and np.isfinite(trial.gradient).all():
             # Near the minimum, rounding hides a fall in value but not a fall in slope.
-            flatter = abs(trial.gradient @ step) <= slope / 2
+            flatter = -slope / 2 <= trial.gradient @ step < slope
             if rise <= -1e-3 * slope or (flatter and rise <= 1e4 * negligible):
                 return trial
             share = max(slope / (rise + 2 * slope), 0.1)  # to the bottom of a parabola

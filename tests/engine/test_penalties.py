@@ -67,3 +67,15 @@ def test_penalties_refuse_what_they_cannot_do():
         glmkit.glm("chd ~ age", datasets.load("chd"), link="probit", penalty=Firth())
     with pytest.raises(glmkit.GlmkitError, match="Ridge"):
         glmkit.glm("chd ~ age", datasets.load("chd"), penalty="l2")
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_firth_meets_its_score_equations_under_complete_separation(seed):
+    x = np.random.default_rng(seed).standard_t(4, size=(30 * (1 + seed), 3))
+    y = x[:, 0] > 0
+    model = glmkit.glm("y ~ .", pd.DataFrame(x).add_prefix("x").assign(y=y), penalty=Firth())
+    x, mu = np.column_stack([np.ones(len(x)), x]), model.predict().to_numpy()
+    covariance = np.linalg.inv(x.T * (mu * (1 - mu)) @ x)
+    leverage = mu * (1 - mu) * np.einsum("ij,jk,ik->i", x, covariance, x)
+    score = x.T @ (y - mu + leverage * (0.5 - mu))
+    assert score @ covariance @ score < 1e-14
