@@ -1,0 +1,46 @@
+"""Edible or poisonous: factors, missing cells, a constant column and perfect separation."""
+
+import pandas as pd
+
+import glmkit
+from analyses.study import Study
+from glmkit import plots
+
+
+def run(study: Study) -> None:
+    mushrooms = glmkit.datasets.load("mushroom")
+    study.begin("22 factors that separate perfectly", mushrooms)
+    factors = mushrooms.drop(columns="class")
+    census = pd.DataFrame({"Levels": factors.nunique(), "Missing": factors.isna().sum()})
+    awkward = census.query("Levels == 1 or Missing > 0").reset_index(names="Factor")
+    study.frame("awkward", awkward, "Factors that need care", of=mushrooms)
+    train, test = glmkit.split(mushrooms, 0.8, seed=1, stratify="class")
+
+    study.say(f"First, every factor at once, on {len(train):,} training rows (80%).")
+    everything = glmkit.glm("class ~ .", train)
+    study.say(
+        f"That fit has only {everything.nobs:,} rows, since any row with a gap is left out. A "
+        "search sets the gappy factor aside instead, with the constant one, and keeps every row."
+    )
+    selection = glmkit.stepwise(train, "class")
+    study.table("path", selection.path_table())
+    study.figure("path", plots.selection_path(selection))
+    excluded = selection.excluded.rename(columns=str.capitalize)
+    study.frame("excluded", excluded, "Why the other factors are out", of=train)
+
+    study.say(
+        f"{len(selection.terms)} factors class every training row rightly, so the likelihood has "
+        "no maximum and their odds ratios do not exist. A ridge penalty on the same terms gives "
+        "finite ones."
+    )
+    ridge = glmkit.glm(selection.formula, train, penalty=glmkit.Ridge(1.0))
+    study.table("ridge", ridge.summary(), show=False)
+    models = {"Every factor": everything, "Stepwise": selection, "Stepwise terms, ridge": ridge}
+    study.held_out(models, test, also=["accuracy"])
+    study.figure("confusion", plots.confusion_matrix(selection, test))
+    study.metrics.update(
+        factors=len(census),
+        missing_cells=int(census["Missing"].sum()),
+        terms=selection.terms,
+        has_maximum=selection.converged,
+    )
