@@ -1,0 +1,1 @@
+"""Times glmkit beside its peers. `python -m benchmarks --help` says how."""

@@ -1,0 +1,98 @@
+"""The command: choose cases, run them, and print and keep their rows."""
+
+import argparse
+import sys
+import tempfile
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from fnmatch import fnmatchcase
+from functools import cache
+from pathlib import Path
+
+from benchmarks import machine, store
+from benchmarks.case import Case, Data, UnavailableError
+from benchmarks.rows import Row, excuse, rows_of
+from benchmarks.suites import CASES
+from benchmarks.wording import cells, line
+
+
+def run(cases: list[Case], scratch: str, smoke: bool, peers: bool) -> Iterator[list[Row]]:
+    @cache
+    def folder_of(data: Data) -> Path:
+        folder = Path(tempfile.mkdtemp(dir=scratch))
+        data(smoke).to_pickle(folder / "frame.pickle")
+        return folder
+
+    def attempt(case: Case) -> Iterator[Row]:
+        try:
+            yield from rows_of(case, folder_of(case.data), smoke, peers)
+        except UnavailableError as error:
+            yield Row(case.name, case.title, remark=excuse(error))
+
+    print(line("Case", list(cells(Row("", "")))))
+    for case in cases:
+        rows = []
+        for row in attempt(case):
+            print(line(case.name, list(cells(row).values())), flush=True)
+            rows.append(row)
+        if case.note:
+            print(f"    {case.note}")
+        yield rows
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(
+        prog="python -m benchmarks", description="Time glmkit beside its peers."
+    )
+    add = parser.add_argument
+    add("patterns", nargs="*", metavar="PATTERN", help="part of a case's name; * matches anything")
+    add("--list", action="store_true", help="name the cases and stop")
+    add("--smoke", action="store_true", help="try the cases on a little data, and keep nothing")
+    add("--no-peers", action="store_true", help="time glmkit alone, and keep nothing")
+    add("--publish", action="store_true", help="rewrite the docs' tables and chart, and stop")
+    options = parser.parse_args()
+    if options.publish:
+        from benchmarks.publish import publish
+
+        if not store.RESULTS.exists():
+            parser.error("there are no results yet; run the benchmarks first")
+        publish(*store.load())
+        return 0
+
+    chosen = {
+        pattern: {name for name in CASES if fnmatchcase(name, f"*{pattern}*")}
+        for pattern in options.patterns or ["*"]
+    }
+    for pattern, names in chosen.items():
+        if not names:
+            parser.error(f"no case matches {pattern!r}; --list names them")
+    cases = [case for name, case in CASES.items() if name in set().union(*chosen.values())]
+    if options.list:
+        print("\n".join(f"{case.name:<32}{case.title}" for case in cases))
+        return 0
+
+    started, facts = datetime.now(UTC).isoformat(timespec="seconds"), machine.describe()
+    print("\n".join(f"{name}: {fact}" for name, fact in facts.items()), end="\n\n")
+    if options.smoke:
+        print("A smoke run: the data is shrunk, so the times and verdicts mean nothing.\n")
+    seen: list[Row] = []
+    with tempfile.TemporaryDirectory() as scratch:
+        for rows in run(cases, scratch, options.smoke, not options.no_peers):
+            seen += rows
+            # A case that could not start here leaves its earlier figures alone.
+            if not (options.smoke or options.no_peers) and (rows[0].ours or rows[0].failed):
+                store.merge(rows, started, facts)
+    counts = {
+        "targets met": sum(row.met is True for row in seen),
+        "missed": sum(row.met is False for row in seen),
+        **{
+            name: sum(row.remark.startswith(start) for row in seen)
+            for name, start in {"differ": "DIFFER", "skipped": "skip", "failed": "fail"}.items()
+        },
+    }
+    print("\n" + ", ".join(f"{count} {name}" for name, count in counts.items()))
+    return 1 if counts["failed"] else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

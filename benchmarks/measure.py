@@ -1,0 +1,106 @@
+"""Runs a contender in fresh processes, and keeps its best thread setting."""
+
+import json
+import os
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from benchmarks.case import Answer, Case, R, UnavailableError
+from benchmarks.rscript import find_rscript, write_for_r
+
+HERE = Path(__file__).resolve().parent
+# A first call that takes less than `once_above` seconds is a warm-up, and more calls follow.
+RULE = {"once_above": 3.0, "repeat_for": 0.6}
+SMOKE_RULE = {"once_above": 0.5, "repeat_for": 0.001}
+PATIENCE_SECONDS = 600
+THREAD_VARIABLES = (
+    "OMP_NUM_THREADS",
+    "OPENBLAS_NUM_THREADS",
+    "MKL_NUM_THREADS",
+    "RAYON_NUM_THREADS",
+    "POLARS_MAX_THREADS",
+    "DASK_NUM_WORKERS",
+)
+
+
+class FailedError(Exception):
+    """A contender's process ended with an error, or took too long."""
+
+
+@dataclass(frozen=True)
+class Measurement:
+    seconds: float
+    first_seconds: float
+    calls: int
+    threads: int
+    memory: float | None
+    answer: Answer
+
+
+def measure(case: Case, number: int, folder: Path, smoke: bool) -> Measurement:
+    """Of `case.contenders[number]`, on the frame that is pickled in `folder`."""
+    contender = case.contenders[number]
+    order: dict[str, Any] = {"rule": SMOKE_RULE if smoke else RULE}
+    settings = case.threads[-1:] if smoke else case.threads
+    if isinstance(contender, R):
+        command = [find_rscript(contender.variable, contender.needs), str(HERE / "r" / "main.R")]
+        order |= {"script": str(HERE / "r" / contender.script), "options": contender.options}
+        if not (folder / "frame.bin").exists():
+            write_for_r(pd.read_pickle(folder / "frame.pickle"), folder)
+        if contender.probed:
+            probe = order | {"probe": True}
+            settings = (min(settings, key=lambda n: _launch(command, probe, folder, n).seconds),)
+    else:
+        for package in (module.partition(".")[0] for module in contender.needs):
+            if find_spec(package) is None:
+                raise UnavailableError(f"{package} is not installed")
+        command = [sys.executable, "-m", "benchmarks.worker"]
+        order |= {"case": case.name, "contender": number}
+    with _busy_core() if contender.busy else nullcontext():
+        tried = [_launch(command, order, folder, n, contender.repeats) for n in settings]
+    return min(tried, key=lambda measurement: measurement.seconds)
+
+
+def _launch(
+    command: list[str], order: dict[str, Any], folder: Path, threads: int, repeats: int = 1
+) -> Measurement:
+    (folder / "order.json").write_text(json.dumps(order))
+    environment = os.environ | dict.fromkeys(THREAD_VARIABLES, str(threads))
+    environment |= {"PYTHONPATH": str(HERE.parent), "MPLBACKEND": "agg"}
+    try:
+        done = subprocess.run(
+            command,
+            cwd=folder,
+            env=environment,
+            capture_output=True,
+            text=True,
+            timeout=PATIENCE_SECONDS,
+        )
+    except subprocess.TimeoutExpired:
+        raise FailedError(f"stopped after {PATIENCE_SECONDS} s") from None
+    if done.returncode:
+        print(done.stderr, file=sys.stderr)
+        raise FailedError(f"exit status {done.returncode}")
+    outcome = json.loads((folder / "outcome.json").read_text())
+    times = [seconds / repeats for seconds in outcome["times"]]
+    answer = outcome["answer"] or {}
+    return Measurement(min(times), times[0], len(times), threads, outcome["memory"], answer)
+
+
+@contextmanager
+def _busy_core() -> Iterator[None]:
+    # It also ends by itself if this process is killed.
+    spin = f"import os\nwhile os.getppid() == {os.getpid()}: sum(range(100_000))"
+    with subprocess.Popen([sys.executable, "-c", spin]) as process:
+        try:
+            yield
+        finally:
+            process.kill()

@@ -1,0 +1,13 @@
+# The best Gaussian model of each size by `settings$method`, and then the best of those by AIC.
+library(leaps)
+x <- as.matrix(frame[predictors])
+
+run <- function() {
+  found <- summary(regsubsets(x, frame$y, nvmax = ncol(x), method = settings$method))
+  best <- which.min(nrow(x) * log(found$rss) + 2 * rowSums(found$which))
+  predictors[found$which[best, -1]]
+}
+
+answer <- function(terms) {
+  list(terms = I(sort(terms, method = "radix")), AIC = AIC(lm(reformulate(terms, "y"), frame)))
+}
