@@ -10,7 +10,6 @@ import pandas as pd
 
 from glmkit.design import as_frame
 from glmkit.design.roles import BINOMIAL, SEVERAL_CLASSES, Roles
-from glmkit.design.wording import listed
 from glmkit.errors import GlmkitError
 from glmkit.search.criteria import PValues
 from glmkit.verbs import stepwise
@@ -143,14 +142,7 @@ class StepwiseClassifier(ClassifierMixin, _Stepwise):
         if name not in (*BINOMIAL, *SEVERAL_CLASSES):
             raise GlmkitError(f"The {name} family predicts numbers. Use StepwiseRegressor.")
         labels = pd.Categorical.from_codes(codes, self.classes_)
-        self._select(frame, labels, family, self.classes_[-1] if name in BINOMIAL else None)
-        known = [place for place in self._places() if place >= 0]
-        if len(set(known)) < len(known):
-            raise GlmkitError(
-                f"Some of the classes {listed(self.classes_.tolist())} differ only in case or "
-                "spacing. Spell them alike, or give them distinct names."
-            )
-        return self
+        return self._select(frame, labels, family, self.classes_[-1] if name in BINOMIAL else None)
 
     def predict_proba(self, X: Any) -> Any:  # noqa: N803
         """A column for each of `classes_`."""
@@ -158,13 +150,10 @@ class StepwiseClassifier(ClassifierMixin, _Stepwise):
         if means.ndim == 1:
             means = np.column_stack([1 - means, means])
         # A class whose rows were all lost to missing values is unknown to the model.
-        return np.pad(means, ((0, 0), (0, 1)))[:, self._places()]
+        matcher = self.selection_.record.recipe.response.matcher
+        places = [matcher.find(label) for label in self.classes_.tolist()]
+        return np.pad(means, ((0, 0), (0, 1)))[:, places]
 
     def predict(self, X: Any) -> Any:  # noqa: N803
         likeliest = self.predict_proba(X).argmax(axis=1)
         return self.classes_[likeliest]
-
-    def _places(self) -> list[int]:
-        """Where the model has each of `classes_`, or -1."""
-        matcher = self.selection_.record.recipe.response.matcher
-        return [matcher.find(label) for label in self.classes_.tolist()]

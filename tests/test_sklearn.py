@@ -17,6 +17,9 @@ from sklearn.utils.estimator_checks import (
 import glmkit
 from glmkit.sklearn import StepwiseClassifier, StepwiseRegressor
 
+# The estimator checks use separable classes.
+pytestmark = pytest.mark.filterwarnings("ignore::glmkit.GlmkitWarning")
+
 
 @pytest.fixture
 def births():

@@ -70,7 +70,7 @@ class Scorer:
                 continue
             forecast = self._forecast(replicate)
             held = splits[number // count] == number % count
-            if self.has_classes:
+            if self.has_classes and self.replicator.plan.space.intercept:
                 # A fold that is rich in events leaves its model poor in them. Undo that shift.
                 y, weights = forecast.y, forecast.weights
                 trained, overall = (log_odds(y @ w / w.sum()) for w in (weights * ~held, weights))

@@ -103,14 +103,14 @@ class Replicator:
 
     def describe(self, problem: Problem, end: Fitted) -> Replicate:
         """A search's last model, with the estimates that do not exist marked as such."""
-        family, coefficients = self.family, end.guess.coefficients
-        estimates, incidents = coefficients.copy(), set()
+        family, coefficients = self.family, end.guess.coefficients.copy()
+        infinite = np.zeros(len(coefficients), dtype=bool)
         if family.can_separate and _nears_limit(problem, end):
-            intercept = self.plan.space.intercept
+            intercept, own = self.plan.space.intercept, coefficient_numbers(end.basis, family)
             fit = fit_columns(problem, end.basis, intercept=intercept, guess=end.guess)
-            infinite = coefficient_numbers(end.basis, family)[fit.undetermined]
-            estimates[infinite] = np.copysign(np.inf, estimates[infinite])
-            incidents |= {SEPARATED} if infinite.size else set()
+            coefficients[own], infinite[own] = fit.coefficients, fit.undetermined
+        estimates = np.where(infinite, np.copysign(np.inf, coefficients), coefficients)
+        incidents = {SEPARATED} if infinite.any() else set()
         if family.estimates_dispersion and end.misfit <= 1e3 * family.resolution(problem.totals):
             incidents.add(PERFECT)
         if not problem.root.plain:

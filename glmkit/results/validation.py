@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections import Counter
 from dataclasses import dataclass
 from functools import partial
@@ -12,7 +13,7 @@ import pandas as pd
 
 from glmkit.design.roles import column_name
 from glmkit.design.wording import nearest, shown
-from glmkit.errors import GlmkitError
+from glmkit.errors import GlmkitError, GlmkitWarning
 from glmkit.progress import progress_bar
 from glmkit.results import stability
 from glmkit.results.performance import Scorer, Scores
@@ -74,6 +75,11 @@ class ValidationRecord:
     separated: bool  # whether the chosen model is
     simulated: bool
 
+    def leading_terms(self, most: int) -> pd.DataFrame:
+        """The rows of `stability` for the chosen terms, and for so many of the others."""
+        chosen = self.stability["chosen"]
+        return self.stability[chosen | ((~chosen).cumsum() <= most)]
+
 
 def validate(
     record: Record, scheme: Scheme, n_jobs: int, progress: bool | None
@@ -111,6 +117,14 @@ def validate(
         raise GlmkitError(
             "No resample gave a model. "
             + (failure or "Each had a constant outcome. Ask for more resamples.")
+        )
+
+    if lost := sum(replicate.terms is None for replicate in replicates):
+        warnings.warn(
+            f"{lost:,} of {total:,} searches gave no model, so the figures describe the rest, "
+            f"which may be easier. {failure or 'Their rows had a constant outcome.'}",
+            GlmkitWarning,
+            stacklevel=3,
         )
 
     apparent, undefined, unscored = pd.Series(scorer.apparent(chosen)), {}, 0

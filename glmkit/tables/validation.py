@@ -37,7 +37,7 @@ def performance_table(found: ValidationRecord, *, digits: int = 3) -> Table:
 def stability_table(found: ValidationRecord, *, most: int | None = None) -> Table:
     """With `most`, only so many of the terms that were not chosen."""
     frame = found.stability
-    shown = frame[frame["chosen"] | ((~frame["chosen"]).cumsum() <= (most or len(frame)))]
+    shown = frame if most is None else found.leading_terms(most)
     rows = [
         Row([term, "yes" * chosen, percent(share, digits=0), percent(noise, digits=0)])
         for term, chosen, share, noise in shown.itertuples()
@@ -49,7 +49,9 @@ def stability_table(found: ValidationRecord, *, most: int | None = None) -> Tabl
         *_incident_notes(found),
     ]
     if len(shown) < len(frame):
-        notes.insert(0, f"{len(frame) - len(shown):,} more terms came up no more often than these.")
+        notes.insert(
+            0, f"{len(frame) - len(shown):,} rarer terms that were not chosen are not shown."
+        )
     headers = ("Term", "Chosen", "Inclusion", "Noise")
     return _table(found, f"Inclusion in {_resamples(found)}", headers, rows, notes)
 
@@ -131,7 +133,7 @@ def _recurrence(found: ValidationRecord) -> str:
 def _performance_notes(found: ValidationRecord) -> Iterator[str]:
     scheme, frame = found.scheme, found.performance
     if found.folds:
-        rounds = "once" if scheme.repeats == 1 else f"{scheme.repeats:,} times"
+        rounds = {1: "once", 2: "twice"}.get(scheme.repeats, f"{scheme.repeats:,} times")
         yield (
             f"Corrected by {found.folds:,}-fold cross-validation{_of(found)}, run {rounds}, with "
             f"the whole search repeated in each fold (seed {scheme.seed})."
@@ -151,6 +153,8 @@ def _performance_notes(found: ValidationRecord) -> Iterator[str]:
             "Predictions that separation makes certain have no calibration slope, so the slope "
             "is that of the other rows. They count in full in the other metrics."
         )
+    elif separated:
+        yield "Separation can make a prediction for another row extreme, and that counts in full."
     if pd.isna(frame).any(axis=None):
         yield "A figure is missing where predictions or outcomes do not vary, or do not overlap."
 
