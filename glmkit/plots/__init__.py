@@ -2,12 +2,15 @@
 
 from glmkit.plots.agreement import observed_vs_predicted
 from glmkit.plots.classes import calibration, confusion_matrix, roc
+from glmkit.plots.curve import fitted_curve
+from glmkit.plots.diagnostics import residual_diagnostics
 from glmkit.plots.forest import coefficient_forest
 from glmkit.plots.histograms import class_histograms, histogram
 from glmkit.plots.learning import learning_curves
 from glmkit.plots.regions import decision_regions
 from glmkit.plots.scatter import scatter_panels
 from glmkit.plots.search import selection_path
+from glmkit.plots.stability import stability
 
 __all__ = [
     "calibration",
@@ -15,10 +18,13 @@ __all__ = [
     "coefficient_forest",
     "confusion_matrix",
     "decision_regions",
+    "fitted_curve",
     "histogram",
     "learning_curves",
     "observed_vs_predicted",
+    "residual_diagnostics",
     "roc",
     "scatter_panels",
     "selection_path",
+    "stability",
 ]

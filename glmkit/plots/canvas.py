@@ -5,12 +5,14 @@ from __future__ import annotations
 import textwrap
 from collections.abc import Iterable, Sequence
 from typing import Any, Protocol
+from unicodedata import east_asian_width
 
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
+from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.text import Text
 from matplotlib.ticker import FixedFormatter
@@ -48,7 +50,8 @@ def colour(k: int) -> str:
 
 
 def marker(k: int) -> str:
-    return _MARKERS[k % len(_MARKERS)]
+    """Shifted in each round of the colours, so that no pair of the two comes back."""
+    return _MARKERS[(k + k // len(COLOURS)) % len(_MARKERS)]
 
 
 def stroke(k: int, *, width: float = 1.8) -> dict[str, Any]:
@@ -121,6 +124,11 @@ def date_ticks(axis: Axis) -> None:
     axis.set_major_formatter(ConciseDateFormatter(locator))
 
 
+def joined(*parts: str | None) -> str:
+    """A legend's entry, from the parts that are given."""
+    return ", ".join(name_of(part) for part in parts if part)
+
+
 def legend(
     ax: Axes, entries: Iterable[tuple[Any, str]], *, title: str | None = None, loc: Any = "best"
 ) -> None:
@@ -175,15 +183,19 @@ def finish(drawn: Any, *, simulated: bool, notes: Iterable[str] = ()) -> Any:
 def _caption(every: list[Axes], note: str) -> Text | None:
     if not note:
         return None
+    figure = every[0].figure
+    shared = len(every) > 1 and isinstance(figure, Figure) and figure.get_constrained_layout()
+    if shared and set(figure.axes) == set(every) and not figure.get_supxlabel():
+        note = _wrapped(note, 0.95 * figure.bbox.width / figure.dpi)
+        return figure.supxlabel(note, x=0.015, horizontalalignment="left", fontsize=8, color=INK)
     ax = min(every, key=lambda ax: (round(ax.get_position().y0, 2), ax.get_position().x0))
     earlier = [text for text in ax.texts if text.get_gid() == "caption"]
     for text in earlier:
         said = text.get_text().replace("\n", " ")
         note = said if note in said else f"{said} {note}"
         text.remove()
-    inches = ax.get_position().width * ax.figure.bbox.width / ax.figure.dpi
     return ax.annotate(
-        textwrap.fill(note, max(int(15 * inches), 30), break_on_hyphens=False),
+        _wrapped(note, ax.get_position().width * figure.bbox.width / figure.dpi),
         (0, 0),
         xycoords=("axes fraction", ax.xaxis.label),
         xytext=(0, -6),
@@ -193,3 +205,9 @@ def _caption(every: list[Axes], note: str) -> Text | None:
         color=INK,
         gid="caption",
     )
+
+
+def _wrapped(note: str, inches: float) -> str:
+    # East Asian characters take about twice the room of others.
+    widening = sum(1 + (east_asian_width(character) in "WF") for character in note) / len(note)
+    return textwrap.fill(note, max(int(15 * inches / widening), 24), break_on_hyphens=False)

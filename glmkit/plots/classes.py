@@ -52,7 +52,7 @@ def roc(
         kept = np.unique(np.r_[kept, kept[1:] - 1, len(false) - 1])
         style = canvas.stroke(canvas.next_style(ax, "roc"))
         (line,) = ax.plot(false[kept], true[kept], gid="roc", **style)
-        entries.append((line, _joined(label, name, f"AUC {ranking.auc:.3f}")))
+        entries.append((line, canvas.joined(label, name, f"AUC {ranking.auc:.3f}")))
     ax.set(xlim=_UNIT, ylim=_UNIT, aspect="equal")
     ax.set(xlabel="False positive rate (1 − specificity)", ylabel="True positive rate (recall)")
     canvas.diagonal(ax)
@@ -86,7 +86,7 @@ def calibration(
         (line,) = ax.plot(predicted, seen, gid="calibration", clip_on=False, **style)
         if with_bars:
             ax.vlines(predicted, *_wilson(seen, sizes), color=style["color"], alpha=0.45)
-        entries.append((line, _joined(label, name) or "Model"))
+        entries.append((line, canvas.joined(label, name) or "Model"))
     top = min(1.0, 1.1 * max(ax.dataLim.x1, ax.dataLim.y1))
     ax.set(xlim=np.multiply(_UNIT, top), ylim=np.multiply(_UNIT, top), aspect="equal")
     subject = "each class" if record.classes else event_of(record)
@@ -162,10 +162,6 @@ def _rankings(record: Record, data: Any, purpose: str) -> tuple[dict[str, Rankin
 
 def _counts(threshold: float, scored: Scored) -> Floats:
     return metrics.confusion(scored.arrays.y, scored.mean, scored.arrays.weights, threshold)
-
-
-def _joined(*parts: str | None) -> str:
-    return ", ".join(name_of(part) for part in parts if part)
 
 
 def _groups(ranking: Ranking, bins: int) -> tuple[Floats, Floats, Floats]:

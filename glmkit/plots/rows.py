@@ -88,7 +88,6 @@ class Observed:
 
     cells: Cells
     y: Floats
-    weights: Floats | None
     note: str
 
 
@@ -97,11 +96,11 @@ def observed(record: Record, data: Any, purpose: str) -> Observed:
         design = record.rows_for(purpose)
         cells = Cells(in_memory(design.table.frame, purpose)).at(design.chosen)
         assert design.arrays is not None
-        return Observed(cells, design.arrays.y, design.arrays.weights, "")
+        return Observed(cells, design.arrays.y, "")
     frame = in_memory(data, purpose)
     arrays, usable = record.recipe.encode(frame, response=True, unseen="nan")
     if not len(arrays):
         raise GlmkitError(f"{purpose} needs a row with its outcome and predictors, and has none.")
     lost = len(frame) - len(arrays)
     note = f"{lost:,} of {len(frame):,} rows could not be scored." if lost else ""
-    return Observed(Cells(frame).where(usable), arrays.y, arrays.weights, note)
+    return Observed(Cells(frame).where(usable), arrays.y, note)

@@ -17,6 +17,7 @@ from glmkit.plots import rows
 from glmkit.plots.lettering import name_of
 from glmkit.results.boundary import numeric_predictors
 from glmkit.results.record import Record
+from glmkit.tables.cells import number
 
 _MOST_NAMED = 4
 
@@ -44,7 +45,9 @@ class Slice:
                 f"model has {len(numeric)}. Try coefficient_forest()."
             )
         names = [None if name is None else column_name(name, "An axis") for name in chosen]
-        spare = (name for name in numeric if name not in names)
+        # A column of two values makes a poor axis, so those come last.
+        ranked = sorted(numeric, key=lambda name: _has_two_values(cells, name))
+        spare = (name for name in ranked if name not in names)
         free = tuple(next(spare) if name is None else name for name in names)
         if len(set(free) & set(numeric)) < len(free):
             raise GlmkitError(
@@ -69,6 +72,11 @@ class Slice:
     def arrays(self, *points: Floats) -> Arrays:
         return self.record.recipe.encode(self.frame(*points), response=False)[0]
 
+    def shown(self, name: str, value: float) -> str:
+        if _is_date(self.record, name):
+            return f"{name_of(name)} = {rows.as_dates(np.array(value)).astype('datetime64[D]')}"
+        return f"{name_of(name)} = {number(value).text}"
+
     @property
     def note(self) -> str:
         names = [name for name in self.held if name != self.record.recipe.exposure]
@@ -83,6 +91,11 @@ class Slice:
 
 def _is_date(record: Record, name: str) -> bool:
     return name in record.recipe.calculator.dates
+
+
+def _has_two_values(cells: Cells, name: str) -> bool:
+    values = cells.column(name).values
+    return bool(((values == values.min()) | (values == values.max())).all())
 
 
 def _short(cell: Any) -> Any:

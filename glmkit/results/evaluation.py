@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -11,10 +11,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import entr
 
-from glmkit.design import Design
 from glmkit.design.wording import listed
 from glmkit.engine.arrays import Floats
-from glmkit.engine.jobs import read
+from glmkit.engine.fit import fit_rows
 from glmkit.results import metrics
 from glmkit.results.metrics import Moments, total
 from glmkit.results.ranking import MOST_BINS, Ranking
@@ -34,7 +33,7 @@ _CONSTANT = "the outcome does not vary in these rows"
 _OUT_OF_RANGE = "a prediction is outside the family's range"
 _ONE_CLASS = "these rows hold only one class"
 _WHY_UNDEFINED = {
-    "baseline_sse": "it needs the training rows, which a saved model does not hold",
+    "baseline_sse": "the model with no terms is not known, or has no prediction for some row",
     "correlation": "the outcome or the prediction does not vary in these rows",
     "r2": _CONSTANT,
     "deviance": _OUT_OF_RANGE,
@@ -66,7 +65,7 @@ class Assessment:
 def evaluate(record: Record, data: Any = None, *, threshold: float = 0.5) -> Assessment:
     check_threshold(record, threshold)
     binned = not table_for(record, data, "evaluate()").in_memory
-    gather = partial(_sums, record.without_rows(), _baseline_level(record), threshold, binned)
+    gather = partial(_sums, record.without_rows(), _null_intercepts(record), threshold, binned)
     sums, coverage = summarise(record, data, "evaluate()", gather)
     values, notes = _error_metrics(record, sums), _notes(record, threshold)
     confusion = None
@@ -105,81 +104,66 @@ def confusion_frame(record: Record, counts: Floats) -> pd.DataFrame:
     )
 
 
-def _follows_offset(record: Record) -> bool:
-    """Whether the baseline is a constant rate or shift, rather than a constant."""
-    recipe = record.recipe
-    has_offset = bool(recipe.all_offsets) or recipe.exposure is not None
-    return has_offset and record.family.link in ("log", "identity")
+def _null_intercepts(record: Record) -> Floats:
+    """Those of the model with no terms, or NaN where it cannot be had."""
+    design = record.design
+    if record.recipe.intercept:
+        return record.fit.null_intercepts
+    if design is None or not (record.classes or _has_offset(record)):
+        return np.full(record.family.predictors, np.nan)
+    recipe, arrays = replace(record.recipe, terms=(), intercept=True), design.arrays
+    if arrays is not None:
+        arrays = replace(arrays, parts=(np.broadcast_to(1.0, len(arrays)),))
+    rows = rows_of(replace(design, recipe=recipe, arrays=arrays), many_passes=False)
+    return fit_rows(rows, record.family, intercept=True).coefficients
 
 
-def _baseline_level(record: Record) -> float:
-    """The constant that, with any offset, matches the training rows' total."""
-    totals = record.fit.totals
-    if not _follows_offset(record):
-        return totals.response / totals.weight
-    if record.design is None:
-        return math.nan
-    if record.family.link == "log":
-        return totals.response / _offset_total(record.design, np.exp)
-    return (totals.response - _offset_total(record.design, np.positive)) / totals.weight
+def _has_offset(record: Record) -> bool:
+    return bool(record.recipe.all_offsets) or record.recipe.exposure is not None
 
 
-def _offset_total(design: Design, transform: np.ufunc) -> float:
-    job = read(lambda block: (total(transform(block.offset), block.weights),))
-    return rows_of(design, many_passes=False).run(job)[0]
+def _baseline(record: Record, intercepts: Floats, offset: Floats | None) -> Floats:
+    """The prediction without any term: a row for each class, and a column for each offset."""
+    if offset is None and not record.classes:
+        return np.array([[record.fit.totals.response / record.fit.totals.weight]])
+    with np.errstate(all="ignore"):
+        return record.family.mean(intercepts[:, None] + (0 if offset is None else offset))
 
 
 def _sums(
-    record: Record, level: float, threshold: float, binned: bool, scored: Scored
+    record: Record, intercepts: Floats, threshold: float, binned: bool, scored: Scored
 ) -> dict[str, Any]:
-    y, weights, offset = scored.arrays.y, scored.arrays.weights, scored.arrays.offset
+    y, weights, pairs = scored.arrays.y, scored.arrays.weights, scored.by_class()
+    baselines = zip(pairs, _baseline(record, intercepts, scored.arrays.offset), strict=True)
     sums: dict[str, Any] = {
-        "moments": tuple(Moments.of(*pair, weights) for pair in scored.by_class()),
+        "moments": tuple(Moments.of(*pair, weights) for pair in pairs),
+        "baseline_sse": sum(total((seen - mean) ** 2, weights) for (seen, _), mean in baselines),
         "deviance": 2 * float(scored.losses.sum()),
     }
-    if has_classes(record):
-        sums["confusion"] = metrics.confusion(y, scored.mean, weights, threshold)
-        sums["rankings"] = scored.rankings(record, binned=binned)
+    if not has_classes(record):
+        return sums
+    sums["confusion"] = metrics.confusion(y, scored.mean, weights, threshold)
+    sums["rankings"] = scored.rankings(record, binned=binned)
     if record.classes:
         chances = scored.mean[y.astype(np.intp), np.arange(len(y))]
         return sums | {"log_loss": -total(np.log(chances), weights)}
-    baseline: Any = level
-    if offset is not None and _follows_offset(record):
-        baseline = level * np.exp(offset) if record.family.link == "log" else level + offset
-    sums["baseline_sse"] = total((y - baseline) ** 2, weights)
-    if has_classes(record):
-        # Trials that share a row differ from its proportion, which the sums above do not see.
-        mixed = (y > 0) & (y < 1)
-        shares, sizes = y[mixed], None if weights is None else weights[mixed]
-        sums["log_loss"] = sums["deviance"] / 2 + total(entr(shares) + entr(1 - shares), sizes)
-        sums["within_rows"] = total(shares * (1 - shares), sizes)
-    return sums
+    # Trials that share a row differ from its proportion, which the sums above do not see.
+    mixed = (y > 0) & (y < 1)
+    shares, sizes = y[mixed], None if weights is None else weights[mixed]
+    sums["log_loss"] = sums["deviance"] / 2 + total(entr(shares) + entr(1 - shares), sizes)
+    return sums | {"within_rows": total(shares * (1 - shares), sizes)}
 
 
 def _error_metrics(record: Record, sums: dict[str, Any]) -> dict[str, float]:
     moments: tuple[Moments, ...] = sums["moments"]
-    if not record.classes:
-        (only,) = moments
-        values = {"sse": only.sse, "baseline_sse": sums["baseline_sse"]}
-        values |= {"correlation": only.correlation, "rmse": only.rmse, "mae": only.mae}
-        return values | {"r2": only.r2, "deviance": sums["deviance"]}
     sse, variation = sum(m.sse for m in moments), sum(m.variation for m in moments)
-    shifts = np.array([m.centres[0] for m in moments]) - _training_shares(record)
-    return {
-        "sse": sse,
-        "baseline_sse": variation + moments[0].weight * float(shifts @ shifts),
-        "correlation": _average([moments[k].correlation for k in _present(sums)]),
-        "r2": 1 - metrics.ratio(sse, variation),
-        "deviance": sums["deviance"],
-    }
-
-
-def _training_shares(record: Record) -> Floats:
-    count = len(class_labels(record))
-    if record.design is None:
-        return np.full(count, np.nan)
-    job = read(lambda block: (np.bincount(block.y.astype(np.intp), block.weights, count),))
-    return rows_of(record.design, many_passes=False).run(job)[0] / record.fit.totals.weight
+    values = {"sse": sse, "baseline_sse": sums["baseline_sse"]}
+    if record.classes:
+        values["correlation"] = _average([moments[k].correlation for k in _present(sums)])
+    else:
+        (only,) = moments
+        values |= {"correlation": only.correlation, "rmse": only.rmse, "mae": only.mae}
+    return values | {"r2": 1 - metrics.ratio(sse, variation), "deviance": sums["deviance"]}
 
 
 def _class_metrics(record: Record, sums: dict[str, Any]) -> dict[str, float]:
@@ -215,13 +199,14 @@ def _notes(record: Record, threshold: float) -> list[str]:
             "The likeliest class is predicted. Errors are summed over the classes' probabilities; "
             "rates, AUC, slope and correlation are plain averages of each class against the rest."
         )
-        notes.append("The baseline predicts each class's share of the training rows.")
-    elif not _follows_offset(record):
-        notes.append("The baseline predicts the training mean for every row.")
-    elif record.family.link == "log":
+    if recipe.exposure is not None and not recipe.all_offsets:
         notes.append("The baseline predicts the training rate times each row's exposure.")
+    elif _has_offset(record):
+        notes.append("The baseline is the model with only an intercept and the offset.")
+    elif record.classes:
+        notes.append("The baseline predicts each class's share of the training rows.")
     else:
-        notes.append("The baseline predicts a constant plus each row's offset.")
+        notes.append("The baseline predicts the training mean for every row.")
     if has_classes(record) and not record.classes:
         event = recipe.response.event
         subject = "An event" if event is None else f"The event, {event!r},"

@@ -58,6 +58,7 @@ def test_two_predictors_give_a_line(right):
         ("Species ~ Sepal.Width", "iris", "decision_regions"),
     ],
 )
+@pytest.mark.filterwarnings("ignore::glmkit.GlmkitWarning")
 def test_refusals(formula, name, words):
     with pytest.raises(GlmkitError, match=words):
         glmkit.glm(formula, load(name)).decision_boundary()

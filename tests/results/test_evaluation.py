@@ -150,6 +150,18 @@ def test_the_baseline_follows_exposure_and_offset():
     assert found.baseline_sse == pytest.approx(((test["number"] - test["time"] - shift) ** 2).sum())
 
 
+@pytest.mark.parametrize(("left", "exposure"), [("count", "time"), ("kind", None), ("flag", None)])
+def test_the_baseline_needs_neither_an_intercept_nor_the_rows(left, exposure, tmp_path):
+    train, test = simulated(8), simulated(9)
+    model = glmkit.glm(f"{left} ~ g", train, exposure=exposure)
+    model.save(tmp_path / "model.json")
+    assert (
+        glmkit.load(tmp_path / "model.json").evaluate(test).metrics == model.evaluate(test).metrics
+    )
+    found = glmkit.glm(f"{left} ~ 0 + x", train, exposure=exposure).evaluate(test)
+    assert found.baseline_sse == pytest.approx(model.evaluate(test).baseline_sse)
+
+
 def test_rows_that_cannot_be_scored_are_counted_by_cause():
     model, test = glmkit.glm("flag ~ x + g", simulated(0), weights="w"), simulated(1)
     test.loc[:2, "x"], test.loc[2:3, "flag"], test.loc[4, "w"] = np.nan, None, 0
@@ -191,7 +203,8 @@ def test_an_undefined_metric_is_nan_with_a_reason():
     constant = glmkit.glm("number ~ 1", data).evaluate()
     assert np.isnan([constant.correlation, constant.auc]).all()
     assert "gaussian" in constant.why("auc")
-    separated = glmkit.glm("chd ~ age", glmkit.datasets.load("chd_separated")).evaluate()
+    with pytest.warns(glmkit.GlmkitWarning):
+        separated = glmkit.glm("chd ~ age", glmkit.datasets.load("chd_separated")).evaluate()
     assert (separated.auc, separated.accuracy) == (1, 1)
     assert "overlap" in separated.why("calibration_slope")
 

@@ -1,0 +1,15 @@
+import pytest
+from matplotlib import pyplot
+from matplotlib.figure import Figure
+
+
+@pytest.fixture(autouse=True)
+def no_windows():
+    pyplot.switch_backend("agg")
+    yield
+    pyplot.close("all")
+
+
+@pytest.fixture
+def ax():
+    return Figure(layout="constrained").subplots()

@@ -1,0 +1,154 @@
+"""What is drawn is what other tools compute."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.api as sm
+import statsmodels.formula.api as smf
+from scipy import stats
+from sklearn import metrics as sk
+from sklearn.calibration import calibration_curve
+
+import glmkit
+from glmkit import plots
+from glmkit.datasets import load
+
+
+@pytest.fixture(scope="module")
+def exams():
+    return load("exam_simulated")
+
+
+@pytest.fixture(scope="module")
+def model(exams):
+    return glmkit.glm("admitted ~ exam1 + exam2", exams)
+
+
+def line(ax, gid):
+    return next(each for each in ax.lines if each.get_gid() == gid).get_xydata().T
+
+
+def caption(ax):
+    return next(t.get_text() for t in ax.texts if t.get_gid() == "caption").replace("\n", " ")
+
+
+def test_roc(model, exams, ax):
+    expected = sk.roc_curve(exams["admitted"], model.predict(), drop_intermediate=False)[:2]
+    assert np.allclose(line(plots.roc(model, ax=ax), "roc"), expected)
+    area = sk.roc_auc_score(exams["admitted"], model.predict())
+    assert ax.get_legend().texts[0].get_text() == f"AUC {area:.3f}"
+
+
+def test_calibration(model, exams, ax):
+    seen, predicted = calibration_curve(exams["admitted"], model.predict(), strategy="quantile")
+    assert np.allclose(
+        line(plots.calibration(model, bins=5, ax=ax), "calibration"), [predicted, seen]
+    )
+    bars = [stats.binomtest(round(20 * share), 20).proportion_ci(method="wilson") for share in seen]
+    assert np.allclose([bar[:, 1] for bar in ax.collections[0].get_segments()], bars)
+
+
+def test_confusion_matrix(model, exams, ax):
+    plots.confusion_matrix(model, threshold=0.8, ax=ax)
+    expected = sk.confusion_matrix(exams["admitted"], model.predict() >= 0.8)
+    shown = {text.get_position(): text.get_text().split()[0] for text in ax.texts[:4]}
+    assert shown == {(j, i): str(count) for (i, j), count in np.ndenumerate(expected)}
+
+
+def test_observed_vs_predicted(model, exams, ax):
+    plots.observed_vs_predicted(model, exams.assign(exam1=exams["exam1"][3:]), ax=ax)
+    assert np.allclose(ax.lines[0].get_data(), [model.predict()[3:], exams["admitted"][3:]])
+    assert "3 of 100 rows could not be scored" in caption(ax)
+
+
+def test_decision_regions_meet_where_the_probability_is_the_threshold(model, ax):
+    plots.decision_regions(model, threshold=0.7, ax=ax)
+    edge = next(each for each in ax.collections if not each.filled).get_paths()[0].vertices
+    assert np.allclose(model.predict(pd.DataFrame(edge, columns=["exam1", "exam2"])), 0.7)
+
+
+def test_fitted_curve(ax):
+    chd = load("chd")
+    x, y = line(plots.fitted_curve(glmkit.glm("chd ~ scale(age)", chd), ax=ax), "curve")
+    other = smf.glm("chd ~ age", chd, family=sm.families.Binomial()).fit(tol=1e-13)
+    expected = other.get_prediction(pd.DataFrame({"age": x})).summary_frame()
+    assert np.allclose(y, expected["mean"])
+    band = pd.DataFrame(ax.collections[0].get_paths()[0].vertices).groupby(0)[1].agg(["min", "max"])
+    assert np.allclose(band, expected[["mean_ci_lower", "mean_ci_upper"]])
+    assert line(ax, "boundary")[0][0] == pytest.approx(51.0141, abs=5e-5)
+
+
+def test_fitted_curve_holds_the_rest_and_shows_rates(ax):
+    data = load("birthwt").assign(time=lambda frame: frame["age"] / 10)
+    model = glmkit.glm("ftv ~ race + smoke + lwt + bwt", data, exposure="time")
+    x, y = line(plots.fitted_curve(model, ax=ax), "curve")
+    there = pd.DataFrame(
+        {"lwt": x, "race": "white", "bwt": data["bwt"].median(), "smoke": 0, "time": 1}
+    )
+    assert np.allclose(y, model.predict(there))
+    assert np.allclose(ax.lines[0].get_ydata(), data["ftv"] / data["time"])
+    assert "race = white, smoke = 0, bwt = 2977" in caption(ax)
+
+
+def test_forest(model, exams, ax):
+    plots.coefficient_forest(model, interval="wald", level=0.9, ax=ax)
+    other = smf.logit("admitted ~ exam1 + exam2", exams).fit(disp=0)
+    assert np.allclose(ax.lines[1].get_xdata(), np.exp(other.params[1:]))
+    bars = [bar[:, 0] for bar in ax.collections[0].get_segments()]
+    assert np.allclose(bars, np.exp(other.conf_int(0.1)[1:]))
+
+
+def test_residual_diagnostics():
+    data = load("ambulance_simulated")
+    first, normal, _, last = plots.residual_diagnostics(
+        glmkit.glm("no ~ temp", data, family="gaussian")
+    )
+    other = smf.ols("no ~ temp", data).fit()
+    influence = other.get_influence()
+    studentised = influence.resid_studentized_internal
+    assert np.allclose(first.lines[0].get_data(), [other.fittedvalues, other.resid])
+    assert np.allclose(normal.lines[0].get_ydata(), np.sort(studentised))
+    assert np.allclose(last.lines[0].get_data(), [influence.hat_matrix_diag, studentised])
+
+
+def test_selection_path(ax):
+    selection = glmkit.stepwise(load("quality_simulated"), "PoorCare")
+    plots.selection_path(selection, ax=ax)
+    assert np.allclose(ax.lines[0].get_xdata(), selection.path["criterion"])
+    assert [t.get_text()[2:] for t in ax.get_yticklabels()[1:]] == list(selection.path["term"][1:])
+
+
+@pytest.mark.parametrize("metric", ["cost", "accuracy"])
+def test_learning_curves_pass_through_a_shorter_descent(exams, metric, ax):
+    train, test = exams[:70], exams[70:]
+    formula = "admitted ~ scale(exam1) + scale(exam2)"
+    long, short = (
+        glmkit.glm(formula, train, solver=glmkit.GradientDescent(steps=n)) for n in (40, 7)
+    )
+    plots.learning_curves(long, test, metric=metric, ax=ax)
+    for curve, rows in zip(ax.lines, (train, test), strict=True):
+        y, p = rows["admitted"], short.predict(rows)
+        expected = sk.log_loss(y, p) if metric == "cost" else sk.accuracy_score(y, p >= 0.5)
+        assert curve.get_xydata()[7] == pytest.approx([7, expected])
+
+
+def test_a_histogram_of_counts_has_a_bar_for_each(ax):
+    plots.histogram(pd.DataFrame({"n": pd.array([0, 0, 1, 3, None], "Int64")}), "n", ax=ax)
+    bars = {bar.get_center()[0]: bar.get_height() for bar in ax.patches}
+    assert bars == {0: 2, 1: 1, 2: 0, 3: 1}
+    assert "1 of 5 rows" in caption(ax)
+
+
+def test_class_histograms_share_their_bins(ax):
+    iris = load("iris")
+    plots.class_histograms(iris, "Sepal.Width", "Species", bins=7, ax=ax)
+    edges = np.histogram_bin_edges(iris["Sepal.Width"], 7)
+    for shape, (_, values) in zip(ax.patches, iris.groupby("Species")["Sepal.Width"], strict=True):
+        assert np.array_equal(shape.get_data().values, np.histogram(values, edges)[0])
+
+
+def test_scatter_panels():
+    iris = load("iris")
+    panels = plots.scatter_panels(iris, "Petal.Width", by="Species")
+    assert [ax.get_xlabel() for ax in panels] == list(iris.columns[:3])
+    assert np.allclose(panels[1].lines[2].get_xydata(), iris[100:][["Sepal.Width", "Petal.Width"]])
