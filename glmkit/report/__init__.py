@@ -1,0 +1,75 @@
+"""One self-contained HTML page about a model."""
+
+from __future__ import annotations
+
+import os
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from glmkit.errors import GlmkitError
+from glmkit.files import as_path, replacing
+from glmkit.report import sections
+from glmkit.report.blocks import Block
+from glmkit.report.data_check import data_check
+from glmkit.report.methods import methods
+from glmkit.report.repeating import repeating
+from glmkit.report.subject import Subject
+from glmkit.results.record import Record
+from glmkit.results.validation import ValidationRecord
+from glmkit.tables import html, wording
+from glmkit.tables.cells import printable
+
+
+def write_report(
+    record: Record,
+    path: str | os.PathLike[str],
+    data: Any = None,
+    validation: ValidationRecord | None = None,
+) -> None:
+    if as_path(path).suffix.lower() not in (".html", ".htm"):
+        raise GlmkitError(
+            f"A report is a web page, so end {os.fspath(path)!r} with .html. For a PDF, print the "
+            "page; for Word or Excel, use model.summary().save(path)."
+        )
+    page = _page(Subject.of(record, data, validation))
+    with replacing(path) as file:
+        file.write(page.encode())
+
+
+def _page(subject: Subject) -> str:
+    parts = {
+        "Data": data_check(subject.record),
+        "Model": sections.model(subject),
+        "Selection": sections.selection(subject),
+        "Validation": sections.validation(subject),
+        "Diagnostics": sections.diagnostics(subject),
+        "Performance": sections.performance(subject),
+        "Methods": [Block("quotation", methods(subject))],
+        "Repeating the run": repeating(subject),
+    }
+    content = {name: list(blocks) for name, blocks in parts.items()}
+    templates = Environment(
+        loader=PackageLoader(__name__, "."),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        finalize=_visible,
+    )
+    templates.filters["table"] = lambda table: Markup(html.fragment(table))
+    page = templates.get_template("page.html").render(
+        title=wording.model_name(subject.record),
+        simulated=sections.simulated(subject),
+        lead=sections.lead(subject.record),
+        figures=sections.headline_figures(subject),
+        warnings=sections.warnings(subject),
+        sections={name: blocks for name, blocks in content.items() if blocks},
+        table_style=html.CSS,
+    )
+    return page.lstrip() + "\n"
+
+
+def _visible(value: Any) -> Any:
+    """Escaping leaves in the characters that reorder or hide text."""
+    return "\n".join(map(printable, value.split("\n"))) if type(value) is str else value

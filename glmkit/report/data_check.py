@@ -1,0 +1,73 @@
+"""The report's account of the data: which rows were used, and how each column was read."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from glmkit.design import Variable
+from glmkit.design.cells import Cells
+from glmkit.design.labels import spelling
+from glmkit.report.blocks import Block, counted
+from glmkit.results.record import Record
+from glmkit.tables import Cell, Column, Row, Table, count, number, wording
+
+_HEADERS = ("Variable", "Read as", "Missing", "Mean", "Least", "Most")
+
+
+def data_check(record: Record) -> Iterator[Block]:
+    recipe, response = record.recipe, record.recipe.response
+    guessed = " Inferred from the response." * response.guessed
+    facts = {
+        "Source": record.origin.source,
+        "Rows": f"{record.counts.used:,} used. {wording.rows_left_out(record) or 'None left out.'}",
+        "Response": ". ".join(filter(None, [response.name, wording.outcome(record)])),
+        "Family": f"{response.family.capitalize()}, with the {response.link} link.{guessed}",
+        "Weights": recipe.weights,
+        "Trials": recipe.trials,
+        "Exposure": recipe.exposure,
+        "Offset": " + ".join(node.label for node in recipe.all_offsets),
+    }
+    yield Block("facts", {name: fact for name, fact in facts.items() if fact})
+    yield from (Block("aside", note) for note in record.notes)
+    yield Block("table", _variables(record))
+
+
+def _variables(record: Record) -> Table:
+    recipe, design, response = record.recipe, record.design, record.recipe.response
+    cells = None
+    if design is not None and design.arrays is not None:
+        cells = Cells(design.table.frame).at(design.chosen)
+    outcome = Variable(response.expression, response.classes)
+    rows = []
+    for variable in (outcome, *recipe.variables):
+        gaps = [record.counts.lost.get(name, 0) for name in variable.expression.inputs]
+        missing = count(max(gaps, default=0))
+        figures = [] if cells is None else _figures(record, variable, cells)
+        rows.append(Row([variable.name, _reading(record, variable), missing, *figures]))
+    notes = []
+    if cells is None:
+        notes.append("Means and ranges are left out, since they need the rows in memory.")
+    headers = _HEADERS[: max(len(row.cells) for row in rows)]
+    title = wording.titled("The model's variables, in the rows used", record)
+    return Table(list(map(Column, headers)), rows, title, notes)
+
+
+def _reading(record: Record, variable: Variable) -> str:
+    if variable.levels:
+        levels = wording.some([spelling(level) for level in variable.levels], 4)
+        return f"{counted(len(variable.levels), 'level')}: {levels}"
+    if variable.width > 1:
+        return f"a curve of {variable.width} columns"
+    if variable.expression.calls("cbind"):
+        return "successes and failures"
+    return "days" if variable.name in record.recipe.calculator.dates else "number"
+
+
+def _figures(record: Record, variable: Variable, cells: Cells) -> list[Cell]:
+    node = variable.expression
+    if variable.levels or variable.width > 1 or node.calls("cbind"):
+        return []
+    values = record.recipe.calculator.basis(node, cells)[0].astype(float)
+    low, high = values.min(), values.max()
+    digits = 0 if (values % 1 == 0).all() else 2
+    return [number(values.mean()), number(low, digits=digits), number(high, digits=digits)]

@@ -1,0 +1,190 @@
+"""A paragraph for a paper's methods. Each sentence is there only if it is true of this model."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from glmkit import __version__
+from glmkit.design.labels import spelling
+from glmkit.engine.penalties import Firth, Ridge
+from glmkit.report.blocks import counted, joined
+from glmkit.report.python_call import intact_split
+from glmkit.report.subject import Subject
+from glmkit.results.coefficients import ratio_name, why_no_errors
+from glmkit.results.record import Record
+from glmkit.results.trail import Trail
+from glmkit.search.criteria import PValues
+from glmkit.tables import wording
+
+_CRITERIA = {
+    "AIC": "Akaike's information criterion (AIC)",
+    "AICc": "the small-sample form of Akaike's information criterion (AICc)",
+    "BIC": "the Bayesian information criterion (BIC)",
+    "EBIC": "the extended Bayesian information criterion (EBIC, with γ = 1)",
+}
+_DIRECTIONS = {
+    "both": "stepwise selection in both directions",
+    "forward": "forward selection",
+    "backward": "backward elimination",
+}
+_RATIOS = {"Ratio of means": "ratios of means"}
+
+
+def methods(subject: Subject) -> str:
+    record = subject.record
+    sentences = [*_rows(record), *_model(record)]
+    if record.trail is not None:
+        sentences += _search(record, record.trail)
+    sentences += [*_inference(subject), *_testing(subject)]
+    return " ".join([*sentences, f"We used glmkit {__version__} in Python."])
+
+
+def _few(names: list[str] | tuple[str, ...], noun: str) -> str:
+    return joined(list(names)) if len(names) <= 12 else counted(len(names), noun)
+
+
+def _model(record: Record) -> Iterator[str]:
+    recipe, response = record.recipe, record.recipe.response
+    name = wording.model_name(record)
+    name = name if name.startswith(("Poisson", "Gaussian")) else name[0].lower() + name[1:]
+    event = "" if response.event is None else f" = {spelling(response.event)}"
+    terms = [term.name for term in recipe.terms]
+    on = f" on {_few(terms, 'term')}" if terms and record.trail is None else ""
+    without = "" if recipe.intercept else ", without an intercept,"
+    yield f"We fitted a {name}{event}{on}{without} by {_estimator(record)}."
+    if record.classes:
+        yield wording.outcome(record).replace(" is ", " was ", 1)
+    if recipe.trials is not None:
+        yield f"Each row had the number of trials given by {recipe.trials}."
+    if recipe.weights is not None:
+        yield f"Rows had prior weights given by {recipe.weights}."
+    offsets = [node.label for node in recipe.all_offsets]
+    offsets += [f"the logarithm of {recipe.exposure}"] * (recipe.exposure is not None)
+    if offsets:
+        yield f"The offset was {' plus '.join(offsets)}."
+    if record.fit.theta is not None:
+        yield "The shape parameter θ was estimated with the coefficients."
+    if record.is_quasi or response.family == "gamma":
+        yield "The dispersion was estimated from Pearson's statistic."
+    if solver := record.solver:
+        batches = f", batches of {solver.batch_size:,}" if solver.batch_size else ""
+        steps = counted(record.fit.iterations, "step")
+        yield f"The solver was gradient descent (rate {solver.rate:g}{batches}, {steps})."
+
+
+def _estimator(record: Record) -> str:
+    penalty, response = record.penalty, record.recipe.response
+    if isinstance(penalty, Firth):
+        return "Firth's penalised likelihood"
+    method = "quasi-likelihood" if record.is_quasi else "maximum likelihood"
+    if (response.family, response.link) == ("gaussian", "identity"):
+        method = "least squares"
+    if isinstance(penalty, Ridge):
+        scale = "standardised" if penalty.standardize else "unstandardised"
+        method += f" with a ridge penalty of strength {penalty.strength:g} on the {scale} "
+        method += "coefficients"
+        if record.recipe.intercept:
+            method += f", {'in' if penalty.penalize_intercept else 'ex'}cluding the intercept"
+    return method
+
+
+def _rows(record: Record) -> Iterator[str]:
+    counts = record.counts
+    if record.origin.simulated:
+        yield "The data were simulated."
+    if split := intact_split(record):
+        strata = "" if split["stratify"] is None else f", stratified by {split['stratify']}"
+        yield (
+            f"We drew {counts.given:,} rows at random for training (seed {split['seed']}{strata})."
+        )
+    incomplete = counts.given - counts.used - counts.zero
+    causes = [f"{incomplete:,} with missing values"] * bool(incomplete)
+    causes += [f"{counts.zero:,} with no weight or trials"] * bool(counts.zero)
+    if causes:
+        yield f"We analysed {counts.used:,} of {counts.given:,} rows, omitting {joined(causes)}."
+    elif not split:
+        yield f"We analysed all {counts.used:,} rows."
+
+
+def _search(record: Record, trail: Trail) -> Iterator[str]:
+    options, candidates = record.origin.options, counted(trail.candidates, "candidate term")
+    goal = _goal(record, trail)
+    if trail.proven is not None:
+        yield f"We searched the subsets of {candidates} by branch and bound, {goal}."
+        if not trail.proven:
+            yield "The search reached its time limit, so a better subset may exist."
+    else:
+        method, start = _DIRECTIONS[trail.direction], _start(record, trail)
+        yield f"We chose among {candidates} by {method}, starting from {start} and {goal}."
+    if keep := options.get("keep"):
+        kept = [keep] if isinstance(keep, str) else [str(term) for term in keep]
+        yield f"Every model included {_few(kept, 'given term')}."
+    if record.counts.lost:
+        yield "All models were compared on the same rows."
+    terms = [term.name for term in record.recipe.terms]
+    yield f"The final model had {_few(terms, 'term')}." if terms else "No term was selected."
+
+
+def _start(record: Record, trail: Trail) -> str:
+    terms, default = trail.path[0].term, "full" if trail.direction == "backward" else "null"
+    if not terms:
+        return "the intercept alone" if record.recipe.intercept else "no terms"
+    full = record.origin.options.get("start", default) == "full"
+    return "the full model" if full else f"the model with {terms}"
+
+
+def _goal(record: Record, trail: Trail) -> str:
+    rule = record.origin.options.get("criterion")
+    if isinstance(rule, PValues):
+        limits = [f"p < {rule.enter:g} to enter"] * (trail.direction != "backward")
+        limits += [f"p > {rule.remove:g} to leave"] * (trail.direction != "forward")
+        tests = "F" if record.estimates_dispersion else "likelihood-ratio"
+        return f"using {tests} tests ({joined(limits)})"
+    fixed = ", with the dispersion fixed at that of the largest model"
+    quasi = trail.criterion.startswith("Q")
+    return f"minimising {_CRITERIA.get(trail.criterion, trail.criterion)}{fixed * quasi}"
+
+
+def _inference(subject: Subject) -> Iterator[str]:
+    record, ratio = subject.record, ratio_name(subject.record, None)
+    effects = _RATIOS.get(ratio, f"{ratio.lower()}s") if ratio else "coefficients"
+    if reason := why_no_errors(record):
+        yield f"We report {effects} alone. {reason}"
+        return
+    # A saved model's table says how its intervals were made, and nothing else does.
+    profiled = any(
+        note.startswith(("Profile-likelihood", "Penalised profile")) for note in subject.table.notes
+    )
+    intervals = "profile-likelihood" if profiled else "Wald"
+    tests = f"Wald {'t' if record.estimates_dispersion else 'z'}"
+    if profiled and record.penalty:
+        intervals, tests = "penalised profile-likelihood", "penalised likelihood-ratio"
+    yield (
+        f"We report {effects} with 95% {intervals} confidence intervals, and p-values from "
+        f"two-sided {tests} tests."
+    )
+    if record.trail is not None:
+        yield "These do not allow for the selection of terms, and so overstate the evidence."
+    if record.fit.undetermined.any():
+        yield "Because of separation, some estimates do not exist and are not reported."
+    if record.fit.aliases:
+        columns = [record.recipe.labels[column] for column in record.fit.aliases]
+        yield f"Exact collinearity left no estimate for {_few(columns, 'column')}."
+
+
+def _testing(subject: Subject) -> Iterator[str]:
+    if found := subject.validation:
+        scheme = found.scheme
+        clusters = "" if scheme.groups is None else f" of the clusters in {scheme.groups}"
+        yield (
+            f"To assess stability, we repeated the whole selection on "
+            f"{counted(scheme.resamples, 'bootstrap resample')}{clusters} (seed {scheme.seed})."
+        )
+        rounds = f"{scheme.repeats:,} rounds of " * (scheme.repeats > 1)
+        way = f"{rounds}{found.folds}-fold cross-validation of the whole selection"
+        way = way if found.folds else "those resamples"
+        yield f"We corrected performance for optimism by {way}."
+    if subject.evaluation and subject.scored == "held-out":
+        kind = "simulated " * (subject.evaluation.simulated and not subject.record.origin.simulated)
+        rows = counted(subject.evaluation.coverage.scored, f"{kind}held-out row")
+        yield f"We tested the model's predictions on {rows}."

@@ -1,0 +1,110 @@
+"""Names, values and expressions as R spells them."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+from glmkit.design.arguments import arguments
+from glmkit.design.calculator import Calculator, unwrapped
+from glmkit.design.expressions import Expression, quoted
+from glmkit.design.labels import spelling
+from glmkit.design.terms import Variable
+
+_RESERVED = re.compile(
+    "if|else|repeat|while|function|for|in|next|break|TRUE|FALSE|NULL|Inf|NaN|NA|NA_[a-z]+_"
+)
+_OPERATORS = {"%": "%%", "//": "%/%"}
+_FUNCTIONS = {
+    "ceil": "ceiling({0})",
+    "square": "({0})^2",
+    "power": "({0})^({1})",
+    "cbrt": "sign({0}) * abs({0})^(1/3)",
+    "center": "scale({0}, scale = FALSE)",
+}
+_ARITHMETIC = ("square", "power", "cbrt", "minmax")
+
+
+class NotInRError(Exception):
+    """Says why R cannot fit the same model."""
+
+
+def name(column: str) -> str:
+    if not column or not column.isprintable() or re.fullmatch(r"\.|\.\.\.|\.\.\d+", column):
+        raise NotInRError(f"an R formula cannot name the column {column!r}")
+    bare = re.fullmatch("[A-Za-z][A-Za-z0-9._]*", column) and not _RESERVED.fullmatch(column)
+    return column if bare else quoted(column)
+
+
+def value(item: Any) -> str:
+    if isinstance(item, list | tuple):
+        return f"c({', '.join(map(value, item))})"
+    if isinstance(item, str):
+        text = quoted(item, '"')
+        return "".join(c if c.isprintable() else f"\\U{{{ord(c):x}}}" for c in text)
+    return str(item).upper() if isinstance(item, bool) else spelling(item)
+
+
+def variable(item: Variable, calculator: Calculator) -> str:
+    """A plain column that is a factor must have been made one beforehand."""
+    node = item.expression
+    if item.levels is None or node.kind == "column" or node.is_logical:
+        return operand(node, calculator)
+    inner = expression(unwrapped(node), calculator)
+    numeric = not any(isinstance(level, str) for level in item.levels)
+    if numeric and list(item.levels) == sorted(item.levels):
+        return f"factor({inner})"
+    return f"factor({inner}, levels = {value(item.levels)})"
+
+
+def operand(node: Expression, calculator: Calculator) -> str:
+    """Safe in a formula, where operators have other meanings."""
+    core = node.core
+    text = expression(core, calculator)
+    is_plain = core.kind == "column" or (core.kind == "call" and not core.calls(*_ARITHMETIC))
+    return text if is_plain else f"I({text})"
+
+
+def expression(node: Expression, calculator: Calculator) -> str:
+    if node.kind == "column":
+        return name(node.value)
+    if node.kind == "constant":
+        return value(node.value)
+    if node.kind == "call":
+        return _call(node, calculator)
+    parts = [expression(part, calculator) for part in node.parts]
+    parts = [
+        f"({text})" if part.calls(*_ARITHMETIC) else text
+        for part, text in zip(node.parts, parts, strict=True)
+    ]
+    if node.kind == "group":
+        return f"({parts[0]})"
+    if node.kind == "prefix":
+        return node.value + parts[0]
+    text = parts[0]
+    for symbol, part in zip(node.value, parts[1:], strict=True):
+        if symbol in _OPERATORS:  # R's forms bind more tightly than Python's
+            text = f"({text}) {_OPERATORS[symbol]} ({part})"
+        else:
+            text += f"^{part}" if symbol == "^" else f" {symbol} {part}"
+    return text
+
+
+def _call(node: Expression, calculator: Calculator) -> str:
+    function, (nodes, options) = node.value, arguments(node)
+    operands = [expression(part, calculator) for part in nodes]
+    if function == "cr":
+        raise NotInRError("R's own spline bases do not include cr()")
+    if function in _FUNCTIONS:
+        return _FUNCTIONS[function].format(*operands)
+    if function == "minmax":
+        low, span = calculator.states[node.key]
+        return f"(({operands[0]}) - {value(low)}) / {value(span)}"
+    if function in ("bs", "ns"):
+        function = f"splines::{function}"
+        if options.keys() & {"lower_bound", "upper_bound"}:
+            low, *knots, high = calculator.states[node.key]
+            options = {k: x for k, x in options.items() if k in ("degree", "intercept")}
+            options |= {"knots": knots, "Boundary.knots": [low, high]}
+    keywords = [f"{keyword} = {value(item)}" for keyword, item in options.items()]
+    return f"{function}({', '.join(operands + keywords)})"

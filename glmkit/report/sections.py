@@ -1,0 +1,180 @@
+"""The head of a report, and its sections of results."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+from glmkit import plots
+from glmkit.plots.canvas import finish
+from glmkit.report.blocks import Block, counted, joined, pictures
+from glmkit.report.subject import Subject
+from glmkit.results.coefficients import ratio_name
+from glmkit.results.record import Record
+from glmkit.results.scoring import has_classes
+from glmkit.tables import number, search
+from glmkit.tables import validation as validation_tables
+from glmkit.tables.evaluation import METRIC_NAMES, confusion_table, evaluation_table
+
+_MOST_IN_FOREST = 30
+_MOST_NAMED = 80
+_NOT_HELD_OUT = {
+    "training": "These are training figures: the model was fitted on the same rows, so they "
+    "flatter it. Give report() held-out rows as data= for a fair test.",
+    "overlapping": "These are not held-out figures: the rows given include training rows, so "
+    "they flatter the model.",
+}
+_RESIDUALS = {
+    "Residuals": "A trend suggests a missing term, or the wrong link.",
+    "Quantiles": "Points far from the line suggest outliers, or the wrong family.",
+    "Spread": "A trend suggests that the variance is not what the family assumes.",
+    "Influence": "Rows with high leverage and a large residual move the estimates most.",
+}
+_TWO_CLASSES = {
+    "Residuals": "Each class has its own curve. Rows far from zero were predicted badly.",
+    "Quantiles": "Only points that stand apart from the rest matter here.",
+    "Spread": "The two classes cross where the probability is one half.",
+}
+
+
+def simulated(subject: Subject) -> str:
+    if subject.record.origin.simulated:
+        return "The rows were made by a program, so nothing here is a finding about the world."
+    if subject.evaluation and subject.evaluation.simulated:
+        return "The rows on which the model is evaluated were made by a program."
+    return ""
+
+
+def lead(record: Record) -> str:
+    trail, names = record.trail, [term.name for term in record.recipe.terms]
+    terms = counted(len(names), "term")
+    if trail is not None:
+        name = search.search_name(trail)
+        candidates = counted(trail.candidates, "candidate")
+        terms = f"{name[0].upper()}{name[1:]} kept {len(names):,} of {candidates}"
+    else:
+        terms = f"A model of {terms}"
+    return f"{terms}: {joined(names)}." if 0 < len(names) <= 10 else f"{terms}."
+
+
+def headline_figures(subject: Subject) -> dict[str, str]:
+    record, evaluation = subject.record, subject.evaluation
+    figures = {"Rows used": f"{record.counts.used:,}"}
+    if math.isfinite(record.aic) and not record.fit.perfect:
+        figures["AIC"] = number(record.aic).text
+    main = "auc" if has_classes(record) else "r2"
+    if evaluation is not None:
+        rows = "In-sample" if subject.scored == "overlapping" else subject.scored.capitalize()
+        for metric, digits in (("sse", 2), ("correlation", 3), (main, 3)):
+            name = "correlation" if metric == "correlation" else METRIC_NAMES[metric]
+            if metric not in evaluation.reasons:
+                figures[f"{rows} {name}"] = number(evaluation.metrics[metric], digits=digits).text
+    if subject.validation is not None and main in subject.validation.performance.index:
+        corrected = subject.validation.performance.loc[main, "corrected"]
+        figures[f"Corrected {METRIC_NAMES[main]}"] = number(corrected, digits=3).text
+    return figures
+
+
+def warnings(subject: Subject) -> Iterator[str]:
+    if kinds := [finding.kind for finding in subject.findings if finding.serious]:
+        yield f"Read the diagnostics before relying on this model: {joined(kinds)}."
+    if subject.evaluation and subject.scored == "held-out" and subject.record.recipe.terms:
+        metrics = subject.evaluation.metrics
+        if metrics["sse"] > metrics["baseline_sse"]:
+            yield "On the held-out rows, the model's SSE is worse than that of using no predictors."
+
+
+def model(subject: Subject) -> Iterator[Block]:
+    record = subject.record
+    yield Block("code", record.recipe.formula)
+    yield Block("table", subject.table)
+    lines = (len(record.recipe.labels) - record.recipe.intercept) * record.family.predictors
+    # Only ratios share a scale, and only with the rows can a plot match the table's intervals.
+    if ratio_name(record, None) and record.design is not None and 1 < lines <= _MOST_IN_FOREST:
+        caption = {"Estimates": "The effect of a numeric term is for one of its own units."}
+        yield from pictures(caption, partial(plots.coefficient_forest, subject), lines=lines)
+
+
+def selection(subject: Subject) -> Iterator[Block]:
+    record, trail = subject.record, subject.record.trail
+    if trail is None:
+        return
+    if trail.ranking:
+        yield Block("table", search.ranking_table(record))
+    yield Block("table", search.path_table(record))
+    path = []
+    if len(trail.path) > 1:
+        caption = {"Path": "The model after each step, from the top down. Lower is better."}
+        lines = len(trail.path) if len(trail.path) <= _MOST_NAMED else None
+        path = pictures(caption, partial(plots.selection_path, subject), lines=lines)
+    if trail.excluded:
+        yield Block("beside", [*path, Block("table", search.excluded_table(record))])
+    else:
+        yield from [*path, Block("text", "Every candidate is in the model.")]
+
+
+def validation(subject: Subject) -> Iterator[Block]:
+    found = subject.validation
+    if found is None:
+        return
+    yield Block("table", validation_tables.performance_table(found))
+    caption = {"Stability": "How often each candidate was selected when the search was repeated."}
+    lines = min(len(found.stability), _MOST_NAMED)
+    plot = pictures(caption, partial(plots.stability, subject), lines=lines)
+    yield Block("beside", [Block("table", validation_tables.stability_table(found)), *plot])
+    yield Block("table", validation_tables.coefficient_table(found))
+
+
+def diagnostics(subject: Subject) -> Iterator[Block]:
+    record, findings = subject.record, subject.findings
+    yield Block("findings", findings) if findings else Block("text", "The checks found no fault.")
+    yield from (Block("aside", note) for note in findings.notes)
+    if record.design is None:
+        yield Block("aside", "A saved model has no training rows, so it has no residual plots.")
+    elif record.design.arrays is None:
+        yield Block("aside", "The residual plots are left out: they need the rows in memory.")
+    elif record.classes:
+        yield Block("aside", "With several classes a row has no one residual, so none is drawn.")
+    else:
+        captions = _RESIDUALS | (_TWO_CLASSES if record.recipe.response.classes else {})
+        yield Block("beside", pictures(captions, partial(_draw_residuals, subject)))
+
+
+def _draw_residuals(subject: Subject, *, ax: Any) -> None:
+    for panel in plots.residual_diagnostics(subject, ax=ax):
+        finish(panel, simulated=subject.record.origin.simulated)
+
+
+def performance(subject: Subject) -> Iterator[Block]:
+    evaluation, data = subject.evaluation, subject.data
+    if evaluation is None:
+        yield Block(
+            "aside",
+            "Left out, since a saved model has no rows to predict. Give report() some as data=.",
+        )
+        return
+    if subject.scored in _NOT_HELD_OUT:
+        yield Block("caution", _NOT_HELD_OUT[subject.scored])
+    sse, baseline = evaluation.metrics["sse"], evaluation.metrics["baseline_sse"]
+    if baseline > 0 and math.isfinite(sse):
+        rows = counted(evaluation.coverage.scored, f"{subject.scored} row")
+        rows = "the rows given" if subject.scored == "overlapping" else rows
+        yield Block(
+            "text",
+            f"On {rows}, the sum of squared errors (SSE) is {number(sse).text}, against "
+            f"{number(baseline).text} for a baseline that uses no predictors.",
+        )
+    table = Block("table", evaluation_table(evaluation, digits=3))
+    if evaluation.confusion is None:
+        caption = {"Agreement": "A perfect prediction lies on the dashed line."}
+        plot = pictures(caption, partial(plots.observed_vs_predicted, subject, data))
+        yield Block("beside", [table, *plot])
+        return
+    ranks = {"ROC curve": "The further above the diagonal, the better the rows are ranked."}
+    chances = {"Calibration": "Probabilities that can be taken at face value follow the diagonal."}
+    curves = pictures(ranks, partial(plots.roc, subject, data))
+    curves += pictures(chances, partial(plots.calibration, subject, data))
+    tables = [table, Block("table", confusion_table(evaluation))]
+    yield Block("beside", [Block("stack", tables), Block("stack", curves)])

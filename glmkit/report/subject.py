@@ -1,0 +1,62 @@
+"""What a report is about: a record, and the results that several of its parts draw on."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import pandas as pd
+
+from glmkit.design import as_frame, is_dask
+from glmkit.results.checks import Findings, check
+from glmkit.results.evaluation import Assessment, evaluate
+from glmkit.results.record import Record
+from glmkit.results.validation import ValidationRecord
+from glmkit.tables import Table
+from glmkit.tables.summary import summary_table
+
+
+@dataclass(eq=False)
+class Subject:
+    """Plots take this as their model. `scored` says what the rows of the `evaluation` are."""
+
+    record: Record
+    data: Any
+    validation: ValidationRecord | None
+    table: Table
+    findings: Findings
+    evaluation: Assessment | None
+    scored: Literal["training", "overlapping", "held-out"]
+
+    @classmethod
+    def of(cls, record: Record, data: Any, validation: ValidationRecord | None) -> Subject:
+        has_rows = record.design is not None
+        evaluation = evaluate(record, data) if has_rows or data is not None else None
+        inclusion = None if validation is None else validation.stability["inclusion"].to_dict()
+        return cls(
+            record,
+            data,
+            validation,
+            summary_table(record, inclusion=inclusion),
+            check(record),
+            evaluation,
+            "training"
+            if data is None
+            else "overlapping"
+            if _overlaps(record, data)
+            else "held-out",
+        )
+
+
+def row_hashes(frame: pd.DataFrame, columns: list[str], *, index: bool) -> pd.Series:
+    return pd.util.hash_pandas_object(frame.rename(columns=str)[columns], index=index)
+
+
+def _overlaps(record: Record, data: Any) -> bool:
+    """Whether one set of rows lies within the other. A few could match by chance, but not all."""
+    frame = as_frame(data)
+    if record.design is None or record.design.arrays is None or is_dask(frame):
+        return False
+    columns = list(record.recipe.inputs)
+    training, given = (row_hashes(x, columns, index=True) for x in (record.design.frame, frame))
+    return bool(training.isin(given).all() or given.isin(training).all())
