@@ -21,10 +21,10 @@ from glmkit.cli.wording import reworded
 from glmkit.design.wording import listed
 from glmkit.errors import GlmkitError
 from glmkit.reading import read_file
+from glmkit.reading.columns import is_mostly_numbers, spread
 
 # About 32 MB as float64. Bytes on disk say little, as Parquet may shrink a column a hundredfold.
 CELLS_A_PARTITION = 4_000_000
-_MOST_NOTES = 5
 _UNNAMED_INDEX = re.compile(r"__index_level_\d+__|__null_dask_index__")
 
 
@@ -62,26 +62,27 @@ def _text(paths: Sequence[str], options: Given) -> tuple[Any, list[Any], pd.Data
                 "Put that column in the files, and the files in one folder."
             )
     look = dask.delayed(partial(_look, options=options))
-    heads, notes = zip(*dask.compute(*map(look, paths)), strict=True)
-    said = list(filter(None, notes))
-    for note in said[:_MOST_NOTES]:
-        tell(reworded(note))
-    if rest := said[_MOST_NOTES:]:
-        # What differs from the notes above could be a row left out, so it is not cut.
-        seen = {note.rpartition(": ")[2] for note in said[:_MOST_NOTES]}
-        new = [note for note in rest if note.rpartition(": ")[2] not in seen]
-        for note in new:
-            tell(reworded(note))
-        if alike := len(rest) - len(new):
-            tell(f"Read {alike:,} more files likewise.")
+    heads, notes, labels = zip(*dask.compute(*map(look, paths)), strict=True)
+    by_note: dict[str, list[str]] = {}
+    for path, note in zip(paths, notes, strict=True):
+        if note:
+            by_note.setdefault(note.removeprefix(f"Read {path}: "), []).append(path)
+    for note, (first, *more) in by_note.items():
+        tell(f"Read {first}{f' and {len(more):,} more' * bool(more)}: {reworded(note)}")
     _check_columns(paths, [head.columns for head in heads])
+    # Labels in one file are labels in all, so that 1.10 is not 1.1 in a file with no V10.
+    typed = {name for head in heads for name, kind in head.dtypes.items() if kind.kind in "if"}
+    options = options | {"text": [*options["text"], *(typed & set().union(*labels))]}
     read = partial(_read_text, options=options, order=list(heads[0].columns))
     return read, list(enumerate(paths, 1)), heads[0]
 
 
-def _look(path: str, options: Given) -> tuple[pd.DataFrame, str]:
+def _look(path: str, options: Given) -> tuple[pd.DataFrame, str, set[str]]:
+    """A file's columns and note, and which columns hold labels and not a stray word."""
     reading = read_file(path, **options)
-    return reading.frame.iloc[:0].copy(), reading.note
+    samples = {name: spread(cells) for name, cells in reading.frame.items() if cells.dtype == "str"}
+    labels = {name for name, cells in samples.items() if not is_mostly_numbers(cells)}
+    return reading.frame.iloc[:0].copy(), reading.note, labels
 
 
 def _read_text(piece: tuple[int, str], options: Given, order: list[str]) -> pd.DataFrame:

@@ -16,6 +16,7 @@ from glmkit.design.wording import nearest
 from glmkit.errors import GlmkitError
 from glmkit.reading import Reading, read_file
 from glmkit.reading.reader import MISSING
+from glmkit.reading.table import places
 
 # Among several files, a row's label is this times its file's number from 1, plus its own number.
 ROWS_A_FILE = 10**12
@@ -68,7 +69,7 @@ def read_one(
     reading = read_file(source, keep_cells=keep_cells, **reader_options(given, labels))
     names = Names(reading.frame.columns)
     for name in (item for text in given.get("text", ()) for item in names.items(text)):
-        if names.column(name) not in names.exact:
+        if not places([name], reading.frame):
             hint = nearest(name, map(str, reading.frame.columns))
             raise GlmkitError(f"text= has {name!r}, which is no column. {hint}")
     if reading.note:

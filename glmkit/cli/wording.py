@@ -32,7 +32,7 @@ _PHRASES = {
     "or intercept= for": "or --no-intercept for",
     "Leave out exponentiate=, or see marginal_effects()": "Leave out --exponentiate",
     "Use predict().": "Leave out --threshold.",
-    "make it missing (NaN)": "empty the cell, or give its text to --missing",
+    "make it missing (NaN)": "mark it as missing, with an empty cell or --missing",
     "fit it with .astype('category') or C()": "write C(column) in a formula or in --candidates",
     "convert the column with pd.to_datetime": "write every date in that form",
     "Make it a categorical to keep them apart": "Rename one to keep them apart",

@@ -35,7 +35,8 @@ def write_scored(reading: Reading, added: pd.DataFrame, source: str, target: str
     elif name.endswith(".xlsx"):
         data = _workbook(reading, added)
     else:
-        text = _text(reading, added, _separator(reading.dialect, source, target))
+        sep = _separator(reading.dialect, source, target)
+        text = f"sep={sep}\n" * reading.dialect.sep_line + _text(reading, added, sep)
         if target == STDIN:
             # A terminal takes text in its own encoding. A pipe gets UTF-8, which loses nothing.
             is_terminal = sys.stdout is not None and sys.stdout.isatty()

@@ -12,6 +12,7 @@ from glmkit.errors import GlmkitError
 from glmkit.reading.dates import dates_from_numbers, dates_from_text, looks_like_date
 from glmkit.reading.numerals import Numeral, numeral, proven_mark
 
+_FEW_LABELS = 200
 _ZERO_LED = re.compile("0[0-9]")
 _TOO_LONG_FOR_A_NUMBER = re.compile("[0-9]{19,}")
 _INFINITY = re.compile("[-+]?inf(inity)?", re.IGNORECASE)
@@ -34,6 +35,10 @@ def spread(column: pd.Series) -> list[str]:
     if len(present) < 50:
         present = column.dropna()
     return [cell.strip() for cell in present.iloc[:: len(present) // 500 + 1]]
+
+
+def is_mostly_numbers(cells: list[str]) -> bool:
+    return sum(numeral(cell) is not None for cell in cells) * 2 >= len(cells)
 
 
 def labels(column: pd.Series, missing: Collection[str]) -> pd.Series:
@@ -66,13 +71,24 @@ def _from_text(name: str, column: pd.Series, file: Conventions) -> tuple[pd.Seri
         if lower.dropna().isin(["true", "false"]).all():
             truth = lower == "true"
             return (truth.astype("boolean").mask(lower.isna()) if lower.hasnans else truth), []
-    if sum(numeral(cell) is not None for cell in sample) * 2 >= len(sample):
+    if is_mostly_numbers(sample):
         return _numbers(name, column, file)
     if not looks_like_date(sample[0]):
-        return column, []
+        return column, _near_twins(column, file.rows) if len(set(sample)) <= _FEW_LABELS else []
     codes, distinct = column.factorize()
     dates, note = dates_from_text(pd.Series(distinct))
     return (column if dates is None else _expand(dates, codes)), [note] if note else []
+
+
+def _near_twins(column: pd.Series, rows: np.ndarray) -> list[str]:
+    """A label that is another with a full stop after it: likely a slip, but maybe a code."""
+    distinct = pd.Series(column.unique()).dropna()
+    stopped = distinct[distinct.str.endswith((".", "。"))]
+    twins = stopped[stopped.str[:-1].isin(distinct)]
+    return [
+        f"{twin!r} (row {rows[(column == twin).argmax()]}) and {twin[:-1]!r} kept as two labels"
+        for twin in twins[:3]
+    ]
 
 
 def _expand(distinct: pd.Series, codes: np.ndarray) -> pd.Series:

@@ -26,6 +26,11 @@ class Dialect:
     sep: str = ","
     decimal: str = "."
     sheet: str | None = None
+    sep_line: bool = False  # Whether it starts with Excel's `sep=;`.
+
+
+def declares_sep(data: bytes) -> bool:
+    return bool(_SEP_LINE.match(data))
 
 
 def separated(data: bytes, sep: str | None) -> tuple[bytes, str]:

@@ -11,9 +11,9 @@ import numpy as np
 import pandas as pd
 
 from glmkit.errors import GlmkitError, GlmkitWarning
-from glmkit.reading.dialect import SEPARATORS, Dialect, separated
+from glmkit.reading.dialect import SEPARATORS, Dialect, declares_sep, separated
 from glmkit.reading.source import Source, as_utf8, load_bytes
-from glmkit.reading.table import Options, Reading, read_table
+from glmkit.reading.table import Options, Reading, places, read_table
 from glmkit.reading.workbook import sheet_as_csv
 
 MISSING = ("NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NAN", "NULL", "null", "<NA>")
@@ -60,7 +60,7 @@ def read(
         missing=missing,
         text=text,
     )
-    if absent := [name for name in _listed(text) if name not in reading.frame]:
+    if absent := [name for name in _listed(text) if not places([name], reading.frame)]:
         raise GlmkitError(f"text= names {absent[0]!r}, but the columns are {[*reading.frame]}.")
     if reading.note:
         warnings.warn(reading.note, GlmkitWarning, stacklevel=2)
@@ -114,7 +114,12 @@ def _read_bytes(
         notes = [f"sheet {title!r}, one of {len(titles)}"] if sheet is None and titles[1:] else []
         return read_table(data, Dialect("xlsx", sheet=title), notes, options)
     if data.startswith(b"PAR1\x15"):
-        layout = {"header": options.header, "names": options.names, "skip": options.skip or None}
+        layout: dict[str, object] = {
+            "header": options.header,
+            "names": options.names,
+            "skip": options.skip or None,
+        }
+        layout["missing"] = set(options.missing) - {"", *MISSING} or None
         _refuse(
             "Parquet", encoding=encoding, sep=sep, decimal=options.decimal, sheet=sheet, **layout
         )
@@ -122,14 +127,15 @@ def _read_bytes(
     _refuse("text", sheet=sheet)
     data, encoding = as_utf8(data, encoding)
     notes = []
-    if encoding != "utf-8":
+    if not encoding.startswith("utf-8"):
         # A word as it was read lets the user see at a glance that the encoding is right.
         word = re.search(rb"[A-Za-z]{0,20}+[\x80-\xff][A-Za-z\x80-\xff]{0,30}", data[: 1 << 20])
         notes.append(encoding + (f" (as in {word[0].decode(errors='ignore')!r})" if word else ""))
+    declared = declares_sep(data)
     data, sep = separated(data, sep)
     if sep != ",":
         notes.append(f"separated by {SEPARATORS.get(sep, repr(sep))}")
-    return read_table(data, Dialect("text", encoding, sep), notes, options)
+    return read_table(data, Dialect("text", encoding, sep, sep_line=declared), notes, options)
 
 
 def _refuse(kind: str, **options: object) -> None:
@@ -148,6 +154,6 @@ def _read_parquet(data: bytes, options: Options) -> Reading:
     is_data = any(name is not None and name not in frame for name in frame.index.names)
     frame = frame.reset_index(drop=not is_data)
     cells = frame.convert_dtypes().astype("str").fillna("") if options.keep_cells else None
-    for name in set(options.text) & set(frame):
+    for name in frame.columns[sorted(places(options.text, frame))]:
         frame[name] = frame[name].convert_dtypes().astype("str")
     return Reading(frame, np.arange(1, len(frame) + 1), "", Dialect("parquet"), cells)

@@ -51,7 +51,11 @@ def as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
             "The file is not text, or is UTF-16 with no byte-order mark. "
             "Save it as CSV or xlsx, or give encoding='utf-16-le'."
         )
-    return data.removeprefix(codecs.BOM_UTF8), codecs.lookup(encoding).name
+    name = codecs.lookup(encoding).name
+    if data.startswith(codecs.BOM_UTF8):
+        # These codecs write the mark again, which a spreadsheet needs to know the encoding.
+        name = "utf-8-sig" if name == "utf-8" else name.removesuffix("-le").removesuffix("-be")
+    return data.removeprefix(codecs.BOM_UTF8), name
 
 
 def _detect(data: bytes) -> str:

@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from itertools import zip_longest
@@ -68,7 +68,8 @@ def read_table(data: bytes, dialect: Dialect, notes: list[str], options: Options
             frame, names, remarks = _frame(parser, layout, dialect, options)
         cells = None
         if options.keep_cells:
-            cells = pd.DataFrame(parser.text(names, missing=())).fillna("").rename(columns=names)
+            cells = pd.DataFrame(parser.text(names, missing=())).fillna("")
+            cells = cells.rename(columns=dict(enumerate(layout.names)))
     if "decimal commas" in remarks:
         dialect = replace(dialect, decimal=",")
     notes += [
@@ -77,12 +78,22 @@ def read_table(data: bytes, dialect: Dialect, notes: list[str], options: Options
     return Reading(frame, rows, "; ".join(notes), dialect, cells)
 
 
+def places(wanted: Iterable[str], names: Iterable[object]) -> set[int]:
+    """Where the wanted columns stand. A name in another letter case counts if only one fits."""
+    exact = {str(name): at for at, name in enumerate(names)}
+    alike: dict[str, int | None] = {}
+    for name, at in exact.items():
+        alike[name.casefold()] = None if name.casefold() in alike else at
+    found = (exact.get(name, alike.get(name.casefold())) for name in map(str, wanted))
+    return {at for at in found if at is not None}
+
+
 def _frame(
     parser: Parser, layout: Layout, dialect: Dialect, options: Options
 ) -> tuple[pd.DataFrame, dict[int, str], dict[str, list[str]]]:
     """The frame, its names by place in the file, and remarks with the columns they concern."""
     rows = parser.records.rows[parser.body]
-    as_text = {at for at, name in enumerate(layout.names) if name in options.text}
+    as_text = places(options.text, layout.names)
     columns, mark = _parse(parser, layout, dialect, options, as_text)
     names = _names(layout.names, columns, rows)
     file = Conventions(rows, options.missing, options.decimal, mark, dialect.sep)

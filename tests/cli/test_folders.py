@@ -48,6 +48,13 @@ def test_codes_that_look_like_numbers_in_one_file(run):
     assert found == pytest.approx({"code[07]": 1.5, "code[12]": 10.5, "code[13]": 20.5})
 
 
+def test_labels_that_look_like_numbers_in_one_file(run):
+    Path("a.csv").write_text("code,y\nV1,1\nV1,2\n1.10,10\n")
+    Path("b.csv").write_text("code,y\n1.10,11\n1.1,20\n1.1,21\n")
+    found = run("fit", "a.csv", "b.csv", "y ~ 0 + C(code)", "--json").json["params"]
+    assert sorted(found.values()) == pytest.approx([1.5, 10.5, 20.5])
+
+
 def test_outputs(run, folder, claims):
     claims.to_csv("test.csv", index=False)
     outputs = ("-o", "t.md", "--save", "m.json", "--report", "r.html", "--test", "test.csv")

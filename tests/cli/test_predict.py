@@ -62,6 +62,11 @@ def test_the_output_opens_as_the_input_did(run, chance, encoding):
     assert float(row[3].replace(",", ".")) == pytest.approx(chance(20.5, "white"))
 
 
+def test_a_sep_line_and_an_unnamed_column_stay(run, chance):
+    out = run("predict", "m.json", "-", stdin=b"sep=;\n;age;race\n1;20;white\n").out
+    assert out.startswith("sep=;\n;age;race;probability;predicted_class\n1;20;white;0")
+
+
 def test_other_formats(run, chance):
     for name in ("out.tsv", "out.csv.gz", "out.parquet"):
         assert run("predict", "m.json", "new.csv", "-o", name).status == 0
@@ -99,7 +104,7 @@ def test_class_labels_are_no_formulas(run, births):
 def test_codes_are_matched_as_text(run):
     Path("codes.csv").write_text("code,y\n" + "07,1\n07,2\n7,10\n7,11\n1.10,20\n1.10,21\n")
     run("fit", "codes.csv", "y ~ code", "--save", "m.json")
-    found = rows(run("predict", "m.json", "-", stdin=b"k,code\n1,7\n2,1.10\n").out)
+    found = rows(run("predict", "m.json", "-", stdin=b"k,CODE\n1,7\n2,1.10\n").out)
     assert [float(row[2]) for row in found[1:]] == pytest.approx([10.5, 20.5])
 
 

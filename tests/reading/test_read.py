@@ -149,6 +149,11 @@ def test_dates_do_not_pass_for_numbers(saved, cell):
     assert read_file(saved(f"date,y\n{cell},1\n")).frame["date"][0] == pd.Timestamp(2024, 1, 31)
 
 
+def test_a_label_with_a_stray_full_stop_is_noted(saved):
+    note = read_file(saved(CLEAN.replace("b,8.5", "b.,8.5"))).note
+    assert "'b.' (row 6) and 'b' kept as two labels in 'g'" in note
+
+
 def test_headers(saved):
     assert list(read(saved("land,2020,2021\nA,1,2\nB,3,5\n"))) == ["land", "2020", "2021"]
     assert read(saved("1,2\n3,4\n"), names=["a", "b"])["a"].tolist() == [1, 3]
