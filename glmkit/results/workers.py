@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import pickle
 import time
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
-from typing import TypeVar
+from typing import Any, TypeVar
+
+import numpy as np
 
 from glmkit.engine.threads import serial_blas
 
@@ -33,10 +36,13 @@ def each(function: Callable[[T], R], tasks: Sequence[T], n_jobs: int) -> Iterato
 
     size = 1 + int(_SECONDS_A_BATCH * done / spent)
     batches = (tasks[first : first + size] for first in range(done, len(tasks), size))
-    parallel = Parallel(n_jobs, return_as="generator", batch_size=1)
-    yield from chain.from_iterable(parallel(delayed(_batch)(function, some) for some in batches))
+    # The function holds the rows. As one array it is shared once, not piped with every batch.
+    packed = np.frombuffer(pickle.dumps(function), dtype=np.uint8)
+    parallel = Parallel(n_jobs, return_as="generator", batch_size=1, max_nbytes="32K")
+    yield from chain.from_iterable(parallel(delayed(_batch)(packed, some) for some in batches))
 
 
-def _batch(function: Callable[[T], R], tasks: Sequence[T]) -> list[R]:
+def _batch(packed: Any, tasks: Sequence[Any]) -> list[Any]:
+    function = pickle.loads(packed)
     with serial_blas():
         return [function(task) for task in tasks]
