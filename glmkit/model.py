@@ -15,9 +15,9 @@ from glmkit.results import coefficients, prediction
 from glmkit.results.record import Record
 
 if TYPE_CHECKING:
+    from glmkit.evaluation import Evaluation
     from glmkit.results.checks import Findings
     from glmkit.tables import Table
-    from glmkit.evaluation import Evaluation
 
 
 class Model:
@@ -220,6 +220,14 @@ class Model:
 
         return gvif_frame(self.record)
 
+    def marginal_effects(
+        self, *, level: float = 0.95, errors: str | None = None, cluster: str | None = None
+    ) -> pd.DataFrame:
+        """How the mean moves with each column, on the response's scale, averaged over the rows."""
+        from glmkit.results.effects import effect_frame
+
+        return effect_frame(self.record, coefficients.Inference(level, "wald", errors, cluster))
+
     def predict(self, data: Any = None, *, scale: str = "response", unseen: str = "raise") -> Any:
         """The mean for each row of `data`, or of the rows used; NaN where an input is missing.
 
@@ -227,6 +235,25 @@ class Model:
         predictor. `unseen="nan"` gives NaN for a level that the fit never saw, not an error.
         """
         return prediction.predict(self.record, data, scale, unseen)
+
+    def predict_interval(
+        self,
+        data: Any = None,
+        *,
+        kind: str = "mean",
+        level: float = 0.95,
+        errors: str | None = None,
+        cluster: str | None = None,
+        unseen: str = "raise",
+    ) -> Any:
+        """A frame of `fitted`, `std_error`, `low` and `high` for each row, or for each class.
+
+        The interval is for the row's mean or, in a Gaussian model, for a new "observation".
+        """
+        from glmkit.results.bands import interval_frame
+
+        asked = coefficients.Inference(level, "wald", errors, cluster)
+        return interval_frame(self.record, data, kind, asked, unseen)
 
     def classify(self, data: Any = None, *, threshold: float = 0.5, unseen: str = "raise") -> Any:
         """The event where its probability reaches `threshold`, or the likeliest of several."""

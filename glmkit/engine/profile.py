@@ -58,7 +58,7 @@ class Profile:
     def limit(self, side: int, height: float) -> Job[float]:
         """Where the rise is `height`², below (-1) or above (1) the estimate. NaN if not found."""
         start = self._summit()
-        error = np.sqrt(self.dispersion * self.contrast @ self.inverse @ self.contrast)
+        error = float(np.sqrt(self.dispersion * self.contrast @ self.inverse @ self.contrast))
         return self._cross(start, start.held + side * height * error, side, height, error)
 
     def open_limits(self, cold: Floats, height: float, unit: float) -> Job[tuple[float, float]]:

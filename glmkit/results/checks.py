@@ -5,6 +5,7 @@ from __future__ import annotations
 import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -45,7 +46,8 @@ class Findings(Sequence[Finding]):
     def __repr__(self) -> str:
         said = [f"- {finding}" for finding in self.found] or ["The checks found nothing amiss."]
         texts = [*["Simulated data."] * self.simulated, *said, *self.notes]
-        return "\n".join(x for t in texts for x in wcwidth.wrap(t, 96, subsequent_indent="  "))
+        wrap = partial(wcwidth.wrap, width=96, subsequent_indent="  ", break_on_hyphens=False)
+        return "\n".join(line for text in texts for line in wrap(text))
 
 
 def check(record: Record) -> Findings:

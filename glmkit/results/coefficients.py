@@ -79,7 +79,9 @@ def infer(record: Record, asked: Inference = WALD) -> Coefficients:
         from glmkit.results.sandwich import robust_root
 
         root, clusters = robust_root(record, asked.errors, asked.cluster)
-        error = np.where(np.isnan(error), np.nan, np.linalg.norm(root, axis=1))
+        robust = np.linalg.norm(root, axis=1)
+        # A coefficient that fits its own row or cluster exactly has an error of zero: no error.
+        error = np.where(robust > 1e-6 * error, robust, np.nan)
     statistic, p_value, low, high = wald(record, estimate, error, asked.level)
     profiled = asked.interval == "profile" or (
         asked.interval is None

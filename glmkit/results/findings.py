@@ -24,8 +24,13 @@ class Finding:
     remedy: str
     serious: bool = True
 
+    @property
+    def statement(self) -> str:
+        """What a paper's reader needs: the finding, without its remedy."""
+        return f"{self.kind.capitalize()}: {self.message}"
+
     def __str__(self) -> str:
-        return f"{self.kind.capitalize()}: {self.message} {self.remedy}"
+        return f"{self.statement} {self.remedy}"
 
 
 def cheap_findings(record: Record) -> list[Finding]:
@@ -72,7 +77,7 @@ def _perfect(record: Record) -> Iterator[Finding]:
 
 def _separation(record: Record) -> Iterator[Finding]:
     recipe, response = record.recipe, record.recipe.response
-    lost = record.fit.undetermined.reshape(len(recipe.labels), record.family.predictors).any(axis=1)
+    lost = record.fit.undetermined.reshape(len(recipe.labels), record.family.predictors)
     if not lost.any():
         return
     names = [term.label for term in recipe.terms if lost[term.columns].any()]
@@ -82,7 +87,8 @@ def _separation(record: Record) -> Iterator[Finding]:
     cause = "some groups of rows have only zeros" if counts else "some rows are predicted exactly"
     yield Finding(
         "separation",
-        f"{cause}, so some estimates for {listed(names) or 'the intercept'} do not exist. "
+        f"{cause}, so {'some' * (not lost[recipe.intercept :].all()) or 'the'} estimates for "
+        f"{listed(names) or 'the intercept'} do not exist. "
         "The deviance and the fitted values still hold.",
         f"For finite estimates, use glm(..., {penalty}) or merge rare levels.",
     )

@@ -25,6 +25,8 @@ from glmkit.results.source import rows_of
 
 _ROOT_COLUMNS_AT_ONCE = 64
 _BOUNDLESS = 1e12
+# Separated rows keep this much, or rounding in the unbounded variances would swamp all others.
+_LEAST_CURVATURE = 1e-10
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +53,8 @@ class Solved:
     def root(self) -> Floats:
         """Of the inverse of the expected information, with any ridge penalty added to that."""
         record, model, size = self.record, self.model, len(self.beta)
-        job = read(partial(_information, record.family, model.columns, self.beta))
+        floor = _LEAST_CURVATURE * record.fit.undetermined.any()
+        job = read(partial(_information, record.family, model.columns, self.beta, floor))
         (information,) = model.problem.rows.run(job)
         if isinstance(record.penalty, Ridge):
             shrinkage = ridge_matrix(record.penalty, model, intercept=record.recipe.intercept)
@@ -96,7 +99,12 @@ def predictor_covariances(matrix: Matrix, root: Floats, predictors: int) -> Floa
     return total
 
 
-def _information(family: Family, columns: Columns, beta: Floats, block: Block) -> tuple[Floats]:
+def _information(
+    family: Family, columns: Columns, beta: Floats, floor: float, block: Block
+) -> tuple[Floats]:
     matrix = columns.of(block)
     eta = predictor(family, matrix, beta, block)
-    return (weighted_gram(matrix, family.information(eta, block)),)
+    gram = weighted_gram(matrix, family.information(eta, block))
+    if floor:
+        gram += floor * np.kron(matrix.gram(block.weights), np.eye(family.predictors))
+    return (gram,)

@@ -18,12 +18,27 @@ from glmkit.engine.jobs import read
 from glmkit.engine.objective import predictor
 from glmkit.engine.rows import LocalRows
 from glmkit.errors import GlmkitError
+from glmkit.results.coefficients import Inference, why_no_errors
 from glmkit.results.influence import FULL_LEVERAGE
-from glmkit.results.information import Solved, predictor_covariances
+from glmkit.results.information import Solved, predictor_covariances, unit_root
 from glmkit.results.record import Record
 
 # The power of 1 - leverage that divides a row's score.
 _POWERS = {"HC2": 0.5, "HC3": 1.0}
+
+
+def mean_root(record: Record, asked: Inference, purpose: str) -> Floats:
+    """The root from which the errors of fitted means follow, robust if that was asked for."""
+    if reason := why_no_errors(record):
+        raise GlmkitError(f"{reason} {purpose} needs them; predict() does not.")
+    if record.recipe.response.family == "one-vs-rest":
+        raise GlmkitError(
+            f"{purpose} needs the classes' joint errors, which one-vs-rest fits do not have. "
+            "Use family='multinomial'."
+        )
+    if asked.robust:
+        return robust_root(record, asked.errors, asked.cluster)[0]
+    return unit_root(record, purpose) * np.sqrt(record.dispersion)
 
 
 def robust_root(record: Record, kind: str | None, cluster: str | None) -> tuple[Floats, int | None]:

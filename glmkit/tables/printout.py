@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from html import escape
 
+import numpy as np
+
 from glmkit.design.labels import spelling
 from glmkit.results.coefficients import infer, prefers_profile, ratio_name, why_no_errors
 from glmkit.results.findings import serious_findings
@@ -89,9 +91,10 @@ def _shortened(table: Table) -> list[Row]:
 
 def _coefficients(record: Record) -> Table:
     found, ratio = infer(record), ratio_name(record, None)
-    has_errors = why_no_errors(record) is None
+    has_errors = bool(np.isfinite(found.error).any())
+    ratio = ratio if np.isfinite(found.estimate).any() else None
     headers = ["Term", *["Class"] * bool(record.classes), "Estimate"]
-    headers += ["Std. error", "p-value"] * has_errors + [ratio] * bool(ratio)  # type: ignore[list-item]
+    headers += ["Std. error", "p-value"] * has_errors + ([ratio] if ratio else [])
     headers += [wording.interval_header(0.95)] * has_errors
     labels, classes = record.recipe.labels, [[spelling(c)] for c in record.classes] or [[]]
     places = [(k, column) for k in range(len(classes)) for column in range(len(labels))]
@@ -121,10 +124,11 @@ def _foot(record: Record) -> Iterator[str]:
         if contrast and variable.levels
     }
     if references:
-        yield f"Reference levels: {wording.some(list(references))}."
+        yield f"Reference level{'s' * (len(references) > 1)}: {wording.some(list(references))}."
     reason = why_no_errors(record)
     method = f"Wald intervals and {'t' if record.estimates_dispersion else 'z'} tests"
-    method += "; see summary() for profile intervals." if prefers_profile(record) else "."
-    yield f"{wording.fit_figures(record)} {reason or method}"
-    if record.trail is not None and not reason:
-        yield wording.AFTER_SELECTION
+    method += "; summary() has profile intervals." if prefers_profile(record) else "."
+    yield wording.fit_figures(record)
+    if np.isfinite(record.estimates).any():
+        yield reason or method
+        yield wording.AFTER_SELECTION * (record.trail is not None and not reason)

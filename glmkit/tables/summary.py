@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from glmkit.design import INTERCEPT
 from glmkit.design.labels import spelling
 from glmkit.results.coefficients import Coefficients, Inference, infer, ratio_name, why_no_errors
 from glmkit.results.findings import serious_findings
@@ -75,10 +74,12 @@ def _notes(record: Record, found: Coefficients, ratio: str | None) -> list[str]:
     sample += [wording.rows_left_out(record), wording.roles(record)]
     notes = [" ".join(filter(None, sample)), wording.fit_figures(record)]
     notes.append(wording.method(record, found))
+    excludes_zero = (found.low > 0) | (found.high < 0)
+    if (excludes_zero != (found.p_value < 1 - found.asked.level))[found.p_value >= 0].any():
+        notes[-1] += " Where the two disagree, the interval is the more reliable."
     if ratio and record.recipe.intercept:
         baseline = "mean" if ratio == "Ratio of means" else ratio.split()[0].lower()
-        notes[-1] += f" {INTERCEPT}: the baseline {baseline}."
+        notes[-1] += f" The intercept is the baseline {baseline}."
     if record.trail is not None and not why_no_errors(record):
         notes.append(wording.AFTER_SELECTION)
-    # A paper's reader needs the finding. Its remedy is for the analyst, who has print and check.
-    return notes + [f"{f.kind.capitalize()}: {f.message}" for f in serious_findings(record)]
+    return notes + [finding.statement for finding in serious_findings(record)]

@@ -51,7 +51,11 @@ def plain(table: Table) -> str:
 
 def wrap(text: str, size: int, *, hang: str = "") -> list[str]:
     """Lines no wider than `size` in a terminal."""
-    return [text] if width(text) <= size else wcwidth.wrap(text, size, subsequent_indent=hang)
+    return (
+        [text]
+        if width(text) <= size
+        else wcwidth.wrap(text, size, subsequent_indent=hang, break_on_hyphens=False)
+    )
 
 
 def _lines(

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import math
 
+import numpy as np
+
 from glmkit.design.labels import spelling
 from glmkit.engine.penalties import Firth, Ridge
 from glmkit.results.coefficients import (
@@ -20,6 +22,7 @@ AFTER_SELECTION = (
     "The terms were selected on these rows, so p-values are too small and intervals too narrow."
 )
 
+_ENOUGH_CLUSTERS = 30
 _NAMES = {
     ("binomial", "logit"): "Logistic",
     ("binomial", "probit"): "Probit",
@@ -111,27 +114,30 @@ def fit_figures(record: Record) -> str:
     return f"{text[0].upper()}{text[1:]}."
 
 
-def method(record: Record, found: Coefficients) -> str:
-    """How the intervals and p-values were made."""
+def method(record: Record, found: Coefficients, *, tests: bool = True) -> str:
+    """How the intervals were made, and the p-values if `tests` are shown."""
     if reason := why_no_errors(record):
         return reason
-    asked = found.asked
-    tests = f"Wald {'t' if record.estimates_dispersion else 'z'} tests"
-    if found.profiled and record.penalty:
-        return "Penalised profile-likelihood intervals; p-values from penalised likelihood ratios."
-    if found.profiled:
-        return f"Profile-likelihood intervals; p-values from {tests}."
-    text = f"Wald intervals; p-values from {tests}"
+    asked, firth = found.asked, found.profiled and record.penalty is not None
+    kind = "Penalised profile-likelihood" if firth else "Profile-likelihood"
+    parts = [f"{kind if found.profiled else 'Wald'} intervals"]
+    if tests and np.isfinite(found.p_value).any():
+        wald = f"Wald {'t' if record.estimates_dispersion else 'z'} tests"
+        parts.append(f"p-values from {'penalised likelihood-ratio tests' if firth else wald}")
     if found.clusters is not None:
-        kind = f"{asked.errors}, " if asked.errors else ""
-        return f"{text}; errors clustered by {asked.cluster} ({kind}{found.clusters:,} clusters)."
-    if asked.errors:
-        return f"{text}; {asked.errors} robust errors."
-    if asked.interval is None and prefers_profile(record):
-        saved = record.design is None
-        why = "need the training rows" if saved else "are slow at this size (interval='profile')"
-        return f"{text}. Profile intervals {why}."
-    return f"{text}."
+        detail = ", ".join(filter(None, [asked.errors, f"{found.clusters:,} clusters"]))
+        parts.append(f"errors clustered by {asked.cluster} ({detail})")
+    elif asked.errors:
+        parts.append(f"{asked.errors} robust errors")
+    text = "; ".join(parts) + "."
+    if found.clusters is not None and found.clusters < _ENOUGH_CLUSTERS:
+        text += " With so few clusters, the errors are likely to be too small."
+    if found.profiled and np.isnan(found.low + found.high)[~record.aliased].any():
+        text += " A limit is blank where the profile could not be followed to it."
+    if asked.interval is None and prefers_profile(record) and not (found.profiled or asked.robust):
+        slow = "are slow at this size; interval='profile' asks for them"
+        text += f" Profile intervals {'need the training rows' if record.design is None else slow}."
+    return text
 
 
 def interval_header(level: float) -> str:
