@@ -3,7 +3,9 @@
 import argparse
 import sys
 import tempfile
+import traceback
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import UTC, datetime
 from fnmatch import fnmatchcase
 from functools import cache
@@ -11,23 +13,29 @@ from pathlib import Path
 
 from benchmarks import machine, store
 from benchmarks.case import Case, Data, UnavailableError
-from benchmarks.rows import Row, excuse, rows_of
+from benchmarks.rows import Row, Study, excuse, rows_of
 from benchmarks.suites import CASES
 from benchmarks.wording import cells, line
 
 
-def run(cases: list[Case], scratch: str, smoke: bool, peers: bool) -> Iterator[list[Row]]:
+def run(cases: list[Case | Study], scratch: str, smoke: bool, peers: bool) -> Iterator[list[Row]]:
     @cache
     def folder_of(data: Data) -> Path:
         folder = Path(tempfile.mkdtemp(dir=scratch))
         data(smoke).to_pickle(folder / "frame.pickle")
         return folder
 
-    def attempt(case: Case) -> Iterator[Row]:
+    def attempt(case: Case | Study) -> Iterator[Row]:
+        blank = Row(case.name, case.title, note=case.note)
         try:
-            yield from rows_of(case, folder_of(case.data), smoke, peers)
-        except UnavailableError as error:
-            yield Row(case.name, case.title, remark=excuse(error))
+            if isinstance(case, Study):
+                yield from case.rows(blank, smoke, peers)
+            else:
+                yield from rows_of(case, folder_of(case.data), smoke, peers)
+        except Exception as error:  # one broken case must not end a long run
+            if not isinstance(error, UnavailableError):
+                traceback.print_exc()
+            yield replace(blank, remark=excuse(error))
 
     print(line("Case", list(cells(Row("", "")))))
     for case in cases:

@@ -1,8 +1,10 @@
 """What a benchmark is made of: data, glmkit's way to do a job on it, and its peers' ways."""
 
+import json
 import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -70,3 +72,8 @@ class Case:
 def threads() -> int:
     """This process's thread setting, for libraries that take it as an argument."""
     return int(os.environ["OMP_NUM_THREADS"])
+
+
+def repeats() -> int:
+    """The running contender's `repeats`, which a smoke run cuts short."""
+    return json.loads(Path("order.json").read_text())["repeats"]

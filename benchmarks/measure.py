@@ -48,7 +48,9 @@ class Measurement:
 def measure(case: Case, number: int, folder: Path, smoke: bool) -> Measurement:
     """Of `case.contenders[number]`, on the frame that is pickled in `folder`."""
     contender = case.contenders[number]
-    order: dict[str, Any] = {"rule": SMOKE_RULE if smoke else RULE}
+    order: dict[str, Any] = {"rule": RULE, "repeats": contender.repeats}
+    if smoke:
+        order = {"rule": SMOKE_RULE, "repeats": min(contender.repeats, 2)}
     settings = case.threads[-1:] if smoke else case.threads
     if isinstance(contender, R):
         command = [find_rscript(contender.variable, contender.needs), str(HERE / "r" / "main.R")]
@@ -65,13 +67,11 @@ def measure(case: Case, number: int, folder: Path, smoke: bool) -> Measurement:
         command = [sys.executable, "-m", "benchmarks.worker"]
         order |= {"case": case.name, "contender": number}
     with _busy_core() if contender.busy else nullcontext():
-        tried = [_launch(command, order, folder, n, contender.repeats) for n in settings]
+        tried = [_launch(command, order, folder, n) for n in settings]
     return min(tried, key=lambda measurement: measurement.seconds)
 
 
-def _launch(
-    command: list[str], order: dict[str, Any], folder: Path, threads: int, repeats: int = 1
-) -> Measurement:
+def _launch(command: list[str], order: dict[str, Any], folder: Path, threads: int) -> Measurement:
     (folder / "order.json").write_text(json.dumps(order))
     environment = os.environ | dict.fromkeys(THREAD_VARIABLES, str(threads))
     environment |= {"PYTHONPATH": str(HERE.parent), "MPLBACKEND": "agg"}
@@ -90,7 +90,7 @@ def _launch(
         print(done.stderr, file=sys.stderr)
         raise FailedError(f"exit status {done.returncode}")
     outcome = json.loads((folder / "outcome.json").read_text())
-    times = [seconds / repeats for seconds in outcome["times"]]
+    times = [seconds / order["repeats"] for seconds in outcome["times"]]
     answer = outcome["answer"] or {}
     return Measurement(min(times), times[0], len(times), threads, outcome["memory"], answer)
 

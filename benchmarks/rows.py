@@ -1,6 +1,6 @@
 """A case's results: a row for each peer and each memory target."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import zip_longest
 from pathlib import Path
@@ -56,6 +56,16 @@ class Row:
     @property
     def failed(self) -> bool:
         return self.remark.startswith("failed")
+
+
+@dataclass(frozen=True)
+class Study:
+    """A case that does its own measuring."""
+
+    name: str
+    title: str
+    rows: Callable[[Row, bool, bool], Iterator[Row]]  # of a blank row, `smoke` and `peers`
+    note: str = ""
 
 
 def rows_of(case: Case, folder: Path, smoke: bool, peers: bool) -> Iterator[Row]:
@@ -119,7 +129,7 @@ def _difference(ours: Any, theirs: Any, tolerance: float) -> str:
         return f"({a.size} values against {b.size})"
     a, b = a.astype(float), b.astype(float)
     gaps = np.abs(a - b)
-    if (gaps <= tolerance * np.abs(b).max(initial=0)).all():
+    if np.isfinite(gaps).all() and (gaps <= tolerance * np.abs(b).max(initial=0)).all():
         return ""
     worst = gaps.argmax()
     return f"{a[worst]:.8g} against {b[worst]:.8g}"

@@ -11,20 +11,23 @@ def number(value: float) -> str:
     return np.format_float_positional(value, precision=3, fractional=False, trim="-")
 
 
-def megabytes(size: float | None) -> str:
-    return "–" if size is None else f"{size / 1e6:,.0f} MB"
+def size_of(size: float | None) -> str:
+    if size is None:
+        return "–"
+    return f"{size / 1e6:,.0f} MB" if size >= 1e6 else f"{size / 1e3:.0f} kB"
 
 
 def amount(side: Side | None, unit: str) -> str:
     if side is None:
         return ""
     if unit == "bytes":
-        return megabytes(side.value)
+        return size_of(side.value)
     return f"{number(side.value)} s" if side.value >= 1 else f"{number(1000 * side.value)} ms"
 
 
 def cells(row: Row) -> dict[str, str]:
-    sides = [side for side in (row.ours, row.theirs) if side and side.threads]
+    sides = [side for side in (row.ours, row.theirs) if side]
+    peaks = [side.memory for side in sides]
     verdict = {True: " met", False: " MISSED", None: ""}[row.met]
     return {
         "Peer": row.peer,
@@ -32,13 +35,15 @@ def cells(row: Row) -> dict[str, str]:
         "Peer's": amount(row.theirs, row.unit),
         "Ratio": "" if row.ratio is None else f"{number(row.ratio)}×",
         "Target": "" if row.target is None else f"{number(row.target)}×{verdict}",
-        "Memory": " / ".join(megabytes(side.memory) for side in sides),
-        "Threads": " / ".join(str(side.threads) for side in sides),
+        "Memory": " / ".join(map(size_of, peaks))
+        if any(peak is not None for peak in peaks)
+        else "",
+        "Threads": " / ".join(str(side.threads) for side in sides if side.threads),
         "Answers": row.remark,
     }
 
 
 def line(name: str, texts: list[str]) -> str:
     """Fixed widths, so that each row can be printed as soon as it is measured."""
-    layout = "{:<31} {:<29} {:>9} {:>9} {:>8}  {:<13} {:<19} {:<7} {}"
+    layout = "{:<28} {:<30} {:>9} {:>9} {:>8}  {:<13} {:<19} {:<7} {}"
     return layout.format(name, *texts).rstrip()

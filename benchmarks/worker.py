@@ -13,7 +13,7 @@ from typing import Any
 
 import pandas as pd
 
-from benchmarks.case import Python
+from benchmarks.case import Case, Python
 from benchmarks.suites import CASES
 
 
@@ -61,7 +61,9 @@ def measure(contender: Python, frame: pd.DataFrame, rule: dict[str, float]) -> d
 def main() -> None:
     warnings.simplefilter("ignore")
     order = json.loads(Path("order.json").read_text())
-    contender = CASES[order["case"]].contenders[order["contender"]]
+    case = CASES[order["case"]]
+    assert isinstance(case, Case)
+    contender = case.contenders[order["contender"]]
     assert isinstance(contender, Python)
     outcome = measure(contender, pd.read_pickle("frame.pickle"), order["rule"])
     Path("outcome.json").write_text(json.dumps(outcome, default=lambda array: array.tolist()))

@@ -3,7 +3,7 @@ source("step.R")
 
 run <- function() {
   set.seed(0)
-  replicate(settings$resamples, simplify = FALSE, {
+  replicate(order$repeats, simplify = FALSE, {
     labels(terms(select_on(frame[sample.int(nrow(frame), replace = TRUE), ])))
   })
 }

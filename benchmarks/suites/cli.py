@@ -1,0 +1,75 @@
+"""Whole processes, from start-up to exit."""
+
+import json
+import subprocess
+import sys
+from typing import Any
+
+import pandas as pd
+
+from benchmarks import data
+from benchmarks.case import Answer, Case, Data, Python
+from benchmarks.data import Simulated
+from benchmarks.suites.fit import fit
+from benchmarks.suites.read import HUNDRED_MB, csv_file
+
+
+def command(template: str, **details: Any) -> Python:
+    """`python -m` with these words, where FILE is the frame as CSV."""
+
+    def run(file: str) -> str:
+        words = [file if word == "FILE" else word for word in template.split()]
+        process = [sys.executable, "-m", *words]
+        return subprocess.run(process, stdout=subprocess.PIPE, text=True, check=True).stdout
+
+    usual: dict[str, Any] = {"prepare": csv_file, "needs": ("polars",)}
+    return Python(run=run, whole_process=True, **usual | details)
+
+
+def model_in(output: str) -> Answer:
+    model = json.loads(output)
+    return {"terms": sorted(model["terms"]), "AIC": model["aic"]}
+
+
+def stepwise(name: str, title: str, rows: Data, target: float | None = None) -> Case:
+    ours = command("glmkit stepwise FILE y --json", answer=model_in)
+    peer = command(
+        "benchmarks.statsmodels_loop FILE",
+        name="a statsmodels script",
+        answer=model_in,
+        target=target,
+    )
+    return Case(f"cli/stepwise-{name}", f"glmkit stepwise --json, {title}", rows, ours, (peer,))
+
+
+def saved_model(frame: pd.DataFrame) -> str:
+    fit(frame[:10_000]).save("model.json")
+    return csv_file(frame)
+
+
+CASES = [
+    Case("cli/help", "glmkit --help", data.birthwt, command("glmkit --help"), threads=(2,)),
+    stepwise("quality", "quality", data.quality, target=1),
+    stepwise("5000", "simulated 5,000 × 30", Simulated(5_000, 30)),
+    Case(
+        "cli/outputs",
+        "glmkit stepwise, printed, with a Word table and a report, birthwt",
+        data.birthwt,
+        command("glmkit stepwise FILE y -o table.docx --report report.html"),
+        threads=(2,),
+    ),
+    Case(
+        "cli/fit",
+        "glmkit fit, a simulated file of 100 MB",
+        HUNDRED_MB,
+        command("glmkit fit FILE y~."),
+        threads=(2,),
+    ),
+    Case(
+        "cli/predict",
+        "glmkit predict, a simulated file of 100 MB",
+        HUNDRED_MB,
+        command("glmkit predict model.json FILE -o scored.csv", prepare=saved_model),
+        threads=(2,),
+    ),
+]

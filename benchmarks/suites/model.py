@@ -1,0 +1,142 @@
+"""What is done with a logistic model once it is fitted. The fit itself is not timed."""
+
+import io
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import glmkit
+from benchmarks import data
+from benchmarks.case import Answer, Case, Data, Python, R
+from benchmarks.data import Simulated
+from benchmarks.suites.fit import fit, statsmodels_fit
+from benchmarks.suites.search import stepwise
+
+NUMERIC = Simulated(1_000_000, 10)
+MIXED = Simulated(1_000_000, 10, levels=20)
+TRAINING_ROWS = 10_000
+
+
+def predict(name: str, title: str, rows: Data, count: int | None) -> Case:
+    def contender(fitter: Callable[[pd.DataFrame], Any], **details: Any) -> Python:
+        return Python(
+            prepare=lambda frame: (fitter(frame[:TRAINING_ROWS]), frame[:count].copy()),
+            run=lambda state: state[0].predict(state[1]),
+            answer=lambda means: {"predictions": means.to_numpy()[::100]},
+            **details,
+        )
+
+    peer = contender(statsmodels_fit, name="statsmodels", needs=("statsmodels.api",), target=5)
+    ours, threads = contender(fit), (1,) if count else (1, 2)
+    return Case(f"model/{name}", f"predict, {title}", rows, ours, (peer,), threads=threads)
+
+
+def trained(frame: pd.DataFrame) -> tuple[glmkit.Model, pd.DataFrame]:
+    return fit(frame[:TRAINING_ROWS]), frame
+
+
+def our_metrics(state: tuple[glmkit.Model, pd.DataFrame]) -> Answer:
+    found = state[0].evaluate(state[1])
+    return {"metrics": [found.auc, found.log_loss, found.brier, found.accuracy]}
+
+
+def sklearn_metrics(state: tuple[glmkit.Model, pd.DataFrame]) -> Answer:
+    from sklearn import metrics
+
+    y, means = state[1]["y"].to_numpy(), state[0].predict(state[1]).to_numpy()
+    scores = (metrics.roc_auc_score, metrics.log_loss, metrics.brier_score_loss)
+    return {"metrics": [*(f(y, means) for f in scores), metrics.accuracy_score(y, means >= 0.5)]}
+
+
+def evaluate(name: str, title: str, rows: Data) -> Case:
+    peer = Python(
+        name="scikit-learn, four metrics",
+        prepare=trained,
+        run=sklearn_metrics,
+        answer=dict,
+        needs=("sklearn.metrics",),
+    )
+    ours = Python(prepare=trained, run=our_metrics, answer=dict)
+    return Case(f"model/evaluate-{name}", f"evaluate, {title}", rows, ours, (peer,))
+
+
+def selected_spambase(smoke: bool) -> pd.DataFrame:
+    frame = data.spambase(smoke)
+    return frame[[*glmkit.stepwise(frame, "y").terms, "y"]]
+
+
+def summarise(model: glmkit.Model) -> glmkit.Model:
+    str(model.summary())
+    return model
+
+
+def intervals(model: glmkit.Model) -> Answer:
+    limits = model.tidy(interval="profile")[["conf_low", "conf_high"]]
+    return {"intervals": np.ravel(limits, order="F")}
+
+
+def summary(name: str, title: str, rows: Data, target: float | None = None) -> Case:
+    ours = Python(prepare=fit, run=summarise, answer=intervals, fresh=True)
+    peer = R(name="R confint", script="confint.R", needs=("MASS",), target=target)
+    title = f"summary with profile intervals, {title}"
+    # R reads its limits off a spline through a few points of the profile.
+    return Case(f"model/summary-{name}", title, rows, ours, (peer,), tolerance=1e-3)
+
+
+def draw(plot: Callable[..., Any], selection: glmkit.Selection) -> None:
+    from matplotlib import pyplot
+
+    figure = np.ravel(plot(selection))[0].figure
+    figure.savefig(io.BytesIO(), format="png")
+    pyplot.close(figure)
+
+
+def draw_four(selection: glmkit.Selection) -> None:
+    for name in ("roc", "calibration", "selection_path", "residual_diagnostics"):
+        draw(getattr(glmkit.plots, name), selection)
+
+
+def save_and_load(selection: glmkit.Selection) -> None:
+    selection.save("model.json")
+    glmkit.load("model.json")
+
+
+def export(table: glmkit.Table) -> None:
+    for suffix in ("txt", "md", "csv", "html", "tex", "xlsx", "docx"):
+        table.save(f"table.{suffix}")
+
+
+def small_and_large(name: str, title: str, run: Callable[[glmkit.Selection], Any]) -> list[Case]:
+    ours = Python(prepare=stepwise("binomial").run, run=run, fresh=True)
+    large = Simulated(200_000, 20)
+    return [
+        Case(f"model/{name}-small", f"{title}, birthwt", data.birthwt, ours, threads=(1,)),
+        Case(f"model/{name}-large", f"{title}, simulated 200,000 × 20", large, ours, threads=(2,)),
+    ]
+
+
+PREDICT_MILLION = predict("predict-million", "simulated 1,000,000 × 10", NUMERIC, None)
+
+CASES = [
+    predict("predict-one", "one simulated row of 10 numbers", NUMERIC, 1),
+    predict("predict-one-factor", "one simulated row of 10 numbers and a factor", MIXED, 1),
+    PREDICT_MILLION,
+    predict("predict-million-factor", "simulated 1,000,000 × 10 and a factor", MIXED, None),
+    evaluate("small", "birthwt", data.birthwt),
+    evaluate("million", "simulated 1,000,000 × 10", NUMERIC),
+    summary("birthwt", "birthwt", data.birthwt),
+    summary("spambase", "spambase's 44 coefficients", selected_spambase, target=10),
+    *small_and_large("check", "check", lambda selection: selection.check()),
+    *small_and_large("report", "report", lambda selection: selection.report("report.html")),
+    *small_and_large("plots", "ROC, calibration, path and residual plots as PNG", draw_four),
+    *small_and_large("save", "save and load", save_and_load),
+    Case(
+        "model/export",
+        "A table saved in all seven formats, birthwt",
+        data.birthwt,
+        Python(prepare=lambda frame: fit(frame).summary(), run=export),
+        threads=(1,),
+    ),
+]

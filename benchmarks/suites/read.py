@@ -1,0 +1,63 @@
+"""`glmkit.read` on a clean CSV file."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+import glmkit
+from benchmarks import data
+from benchmarks.case import Answer, Case, Python
+from benchmarks.data import Simulated
+
+HUNDRED_MB = Simulated(1_200_000, 10, levels=20)
+
+
+def csv_file(frame: pd.DataFrame) -> str:
+    """The frame with four decimals, written once for all who ask."""
+    import polars  # it writes many times faster than pandas
+
+    path = Path(f"{len(frame)}.csv")
+    if not path.exists():
+        polars.from_pandas(frame).write_csv(path, float_precision=4)
+    return str(path)
+
+
+def contents(frame: pd.DataFrame) -> Answer:
+    sums = frame.select_dtypes("number").sum().to_numpy()
+    return {"columns": list(frame.columns), "rows": str(len(frame)), "sums": sums}
+
+
+def reader(run: Callable[[str], pd.DataFrame], **details: Any) -> Python:
+    return Python(prepare=csv_file, run=run, answer=contents, **details)
+
+
+OURS = reader(lambda path: glmkit.read(path), needs=("glmkit.reading", "polars"))
+
+CASES = [
+    Case(
+        "read/100MB",
+        "A simulated CSV file of 100 MB",
+        HUNDRED_MB,
+        OURS,
+        (
+            reader(pd.read_csv, name="pandas.read_csv", needs=("polars",), target=1 / 1.2),
+            Python(
+                name="itself on a tenth of the rows",
+                prepare=lambda frame: csv_file(frame[: len(frame) // 10]),
+                run=OURS.run,
+                needs=OURS.needs,
+                target=1 / 12,
+            ),
+        ),
+    ),
+    Case(
+        "read/small",
+        "birthwt, 189 rows",
+        data.birthwt,
+        OURS,
+        (reader(pd.read_csv, name="pandas.read_csv", needs=("polars",)),),
+        threads=(1,),
+    ),
+]

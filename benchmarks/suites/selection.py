@@ -1,0 +1,85 @@
+"""Validation of a whole search, the best subset, and the reasons for each exclusion."""
+
+import pandas as pd
+
+import glmkit
+from benchmarks import data
+from benchmarks.case import Answer, Case, Data, Python, R, repeats, threads
+from benchmarks.data import Simulated
+from benchmarks.suites.search import chosen, leaps, stepwise
+
+RESAMPLES = 200
+
+
+def validate(name: str, title: str, rows: Data, in_r: int, target: float) -> Case:
+    def run(selection: glmkit.Selection) -> glmkit.Selection:
+        selection.validate(repeats(), n_jobs=threads())
+        return selection
+
+    ours = Python(prepare=stepwise("binomial").run, run=run, answer=chosen, repeats=RESAMPLES)
+    peer = R(
+        name=f"R step loop, {in_r} resamples",
+        script="resample.R",
+        options={"family": "binomial"},
+        repeats=in_r,
+        target=target,
+    )
+    note = (
+        f"Times are for each resample, of {RESAMPLES} in glmkit and {in_r} in R. glmkit's also "
+        "cover its cross-validation. The answer compared is the search on all the rows."
+    )
+    return Case(f"selection/{name}", f"validate, each resample: {title}", rows, ours, (peer,), note)
+
+
+def best_subset(family: str) -> Python:
+    def answer(selection: glmkit.Selection) -> Answer:
+        if not selection.proven:
+            raise RuntimeError("The search ended without a proof.")
+        return {"terms": sorted(selection.terms), "AIC": selection.aic}
+
+    def run(frame: pd.DataFrame) -> glmkit.Selection:
+        return glmkit.best_subset(frame, "y", family=family)
+
+    return Python(run=run, answer=answer)
+
+
+def all_subsets(target: float) -> R:
+    name = "R glm.fit, all subsets of 12"
+    return R(name=name, script="all_subsets.R", options={"columns": 12}, target=target)
+
+
+def excluded(name: str, title: str, rows: Data, family: str) -> Case:
+    ours = Python(
+        prepare=stepwise(family).run, run=lambda selection: selection.excluded, fresh=True
+    )
+    return Case(f"selection/excluded-{name}", f"First use of excluded: {title}", rows, ours)
+
+
+CASES = [
+    validate("validate-birthwt", "birthwt", data.birthwt, RESAMPLES, 10),
+    validate("validate-5000", "simulated 5,000 × 30", Simulated(5_000, 30), 3, 100),
+    Case(
+        "selection/best-of-12",
+        "best_subset, simulated 2,000 × 12, binomial",
+        Simulated(2_000, 12),
+        best_subset("binomial"),
+        (all_subsets(100),),
+    ),
+    Case(
+        "selection/best-of-25",
+        "best_subset, simulated 2,000 × 25, binomial",
+        Simulated(2_000, 25),
+        best_subset("binomial"),
+        (all_subsets(1),),
+        "glmkit proves the best of 25 candidates, while R tries the subsets of 12 of them.",
+    ),
+    Case(
+        "selection/best-gaussian",
+        "best_subset, simulated 2,000 × 25, Gaussian",
+        Simulated(2_000, 25, "gaussian"),
+        best_subset("gaussian"),
+        (leaps("exhaustive"),),
+    ),
+    excluded("20000", "simulated 20,000 × 40", Simulated(20_000, 40), "binomial"),
+    excluded("spambase", "spambase", data.spambase, "binomial"),
+]
