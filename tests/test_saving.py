@@ -15,6 +15,8 @@ import glmkit
 from glmkit import GlmkitError
 from tests.saved_models.cases import CASES, FOLDER, simulated
 
+pytestmark = pytest.mark.filterwarnings("ignore::glmkit.GlmkitWarning")  # the separated case
+
 DATA, NEW = simulated(), simulated(30, seed=2)
 PERMANENT = FOLDER / "version1"
 EXPECTED = json.loads((PERMANENT / "expected.json").read_text())

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from glmkit.design.wording import shown
 from glmkit.errors import GlmkitError
 from glmkit.files import as_path, replacing
 from glmkit.report import sections
@@ -27,18 +29,25 @@ def write_report(
     path: str | os.PathLike[str],
     data: Any = None,
     validation: ValidationRecord | None = None,
+    notes: str | Iterable[str] = (),
 ) -> None:
+    """`notes` are the analyst's own paragraphs, for the head of the page."""
+    paragraphs = (
+        list(notes) if isinstance(notes, Iterable) and not isinstance(notes, str) else [notes]
+    )
+    if not all(isinstance(paragraph, str) for paragraph in paragraphs):
+        raise GlmkitError(f"notes is {shown(notes)}. Give a string, or a list of strings.")
     if as_path(path).suffix.lower() not in (".html", ".htm"):
         raise GlmkitError(
             f"A report is a web page, so end {os.fspath(path)!r} with .html. For a PDF, print the "
             "page; for Word or Excel, use model.summary().save(path)."
         )
-    page = _page(Subject.of(record, data, validation))
+    page = _page(Subject.of(record, data, validation), paragraphs)
     with replacing(path) as file:
         file.write(page.encode())
 
 
-def _page(subject: Subject) -> str:
+def _page(subject: Subject, notes: list[str]) -> str:
     parts = {
         "Data": data_check(subject.record),
         "Model": sections.model(subject),
@@ -62,6 +71,7 @@ def _page(subject: Subject) -> str:
         title=wording.model_name(subject.record),
         simulated=sections.simulated(subject),
         lead=sections.lead(subject.record),
+        notes=notes,
         figures=sections.headline_figures(subject),
         warnings=sections.warnings(subject),
         sections={name: blocks for name, blocks in content.items() if blocks},

@@ -11,7 +11,7 @@ from glmkit.report.blocks import Block, counted
 from glmkit.results.record import Record
 from glmkit.tables import Cell, Column, Row, Table, count, number, wording
 
-_HEADERS = ("Variable", "Read as", "Missing", "Mean", "Least", "Most")
+_HEADERS = ("Variable", "Read as", "Rows lost", "Mean", "Min", "Max")
 
 
 def data_check(record: Record) -> Iterator[Block]:
@@ -48,7 +48,7 @@ def _variables(record: Record) -> Table:
     if cells is None:
         notes.append("Means and ranges are left out, since they need the rows in memory.")
     headers = _HEADERS[: max(len(row.cells) for row in rows)]
-    title = wording.titled("The model's variables, in the rows used", record)
+    title = wording.titled("The model's variables", record)
     return Table(list(map(Column, headers)), rows, title, notes)
 
 

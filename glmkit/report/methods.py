@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from glmkit import __version__
 from glmkit.design.labels import spelling
 from glmkit.engine.penalties import Firth, Ridge
@@ -150,6 +152,10 @@ def _inference(subject: Subject) -> Iterator[str]:
     effects = _RATIOS.get(ratio, f"{ratio.lower()}s") if ratio else "coefficients"
     if reason := why_no_errors(record):
         yield f"We report {effects} alone. {reason}"
+        return
+    if not np.isfinite(record.estimates).any():
+        if record.fit.undetermined.any():
+            yield "Because of separation, no coefficient has a finite estimate."
         return
     # A saved model's table says how its intervals were made, and nothing else does.
     profiled = any(

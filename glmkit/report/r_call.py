@@ -27,7 +27,7 @@ def r_call(record: Record) -> str:
     _check(record)
     recipe, plan = record.recipe, _plan_for_step(record)
     widest = plan.scope.design.recipe if plan else recipe
-    lines = list(dict.fromkeys(_conversions(widest)))
+    lines = list(dict.fromkeys(_conversions(widest, recipe)))
     lines.append(_fit(record, "model", recipe.terms))
     if plan:
         lines += ["", "# The search that arrives at it", *_search(record, plan)]
@@ -77,7 +77,8 @@ def _needs_start(recipe: Recipe) -> bool:
     return link in ("identity", "sqrt", "inverse") or (link == "log" and family in BINOMIAL)
 
 
-def _conversions(recipe: Recipe) -> Iterator[str]:
+def _conversions(recipe: Recipe, final: Recipe) -> Iterator[str]:
+    """R makes factors of text by itself, and only the `final` model needs our reference levels."""
     for column in recipe.calculator.dates:
         if column in recipe.inputs:
             cells = f"data${r.name(column)}"
@@ -90,8 +91,9 @@ def _conversions(recipe: Recipe) -> Iterator[str]:
         cells = f"data${r.name(node.value)}"
         if isinstance(levels[0], bool):  # read.csv leaves Python's True and False as text
             yield f"{cells} <- as.logical({cells})"
-        if variable is not outcome and variable.expression.kind == "column":
-            yield call(f"{cells} <- factor", [cells, f"levels = {r.value(levels)}"])
+        needed = variable in final.variables or not isinstance(levels[0], str | bool)
+        if needed and variable is not outcome and variable.expression.kind == "column":
+            yield f"{cells} <- factor({cells}, levels = {r.value(levels)})"
 
 
 def _fit(record: Record, target: str, terms: Iterable[Term]) -> str:

@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from glmkit import plots
 from glmkit.plots.canvas import finish
 from glmkit.report.blocks import Block, counted, joined, pictures
@@ -90,11 +92,12 @@ def model(subject: Subject) -> Iterator[Block]:
     record = subject.record
     yield Block("code", record.recipe.formula)
     yield Block("table", subject.table)
-    lines = (len(record.recipe.labels) - record.recipe.intercept) * record.family.predictors
+    slopes = record.estimates[record.recipe.intercept * record.family.predictors :]
+    drawable = np.isfinite(slopes).sum() > 1 and len(slopes) <= _MOST_IN_FOREST
     # Only ratios share a scale, and only with the rows can a plot match the table's intervals.
-    if ratio_name(record, None) and record.design is not None and 1 < lines <= _MOST_IN_FOREST:
+    if ratio_name(record, None) and record.design is not None and drawable:
         caption = {"Estimates": "The effect of a numeric term is for one of its own units."}
-        yield from pictures(caption, partial(plots.coefficient_forest, subject), lines=lines)
+        yield from pictures(caption, partial(plots.coefficient_forest, subject), lines=len(slopes))
 
 
 def selection(subject: Subject) -> Iterator[Block]:
@@ -157,6 +160,8 @@ def performance(subject: Subject) -> Iterator[Block]:
         return
     if subject.scored in _NOT_HELD_OUT:
         yield Block("caution", _NOT_HELD_OUT[subject.scored])
+    elif subject.record.design is None:
+        yield Block("aside", "A saved model cannot check that these rows were really held out.")
     sse, baseline = evaluation.metrics["sse"], evaluation.metrics["baseline_sse"]
     if baseline > 0 and math.isfinite(sse):
         rows = counted(evaluation.coverage.scored, f"{subject.scored} row")

@@ -47,6 +47,9 @@ CASES = {name: fit for name, fit in SAVED.items() if name not in ("stepwise", *_
     "log_gaussian": _glm("cost ~ x", link="log"),
     "odd_names": _stepwise("ill", candidates=[*ODD, "quotes", "地域"], keep=["quotes", "T"]),
     "backward": _stepwise("y ~ (x + z + group)^2 + noise", direction="backward", criterion="bic"),
+    "categories": lambda data: glmkit.stepwise(
+        data.astype({"tries": "category"}), "y", candidates=["tries", "地域", "x"], start="full"
+    ),
     "offsets": _stepwise("claims ~ x + z + noise + group", exposure="years", criterion=3.5),
 }
 _ANSWER = """

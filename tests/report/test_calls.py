@@ -9,6 +9,8 @@ from glmkit.report.r_call import NotInRError, r_call
 from tests.report import r_cases
 from tests.saved_models.cases import CASES, simulated
 
+pytestmark = pytest.mark.filterwarnings("ignore::glmkit.GlmkitWarning")  # the separated case
+
 DATA = r_cases.table()
 IN_R = json.loads(r_cases.PINNED.read_text(encoding="utf-8"))
 EVERY = CASES | {f"r_{name}": fit for name, fit in r_cases.CASES.items() if fit != CASES.get(name)}
@@ -16,7 +18,8 @@ EVERY = CASES | {f"r_{name}": fit for name, fit in r_cases.CASES.items() if fit 
 
 @pytest.mark.parametrize("name", EVERY)
 def test_the_python_call_makes_the_same_model(name):
-    model, scope = EVERY[name](DATA), {"data": DATA}
+    model = EVERY[name](DATA)
+    scope = {"data": DATA.astype({"tries": "category"}) if name == "r_categories" else DATA}
     exec(python_call(model.record), scope)
     assert scope["model"].params.equals(model.params)
     assert scope["model"].record.origin == model.record.origin

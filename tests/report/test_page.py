@@ -11,9 +11,12 @@ import pytest
 
 import glmkit
 from glmkit import GlmkitError
+from glmkit.report import write_report
 from glmkit.report.methods import methods
 from glmkit.report.subject import Subject
 from tests.saved_models.cases import CASES, FOLDER, simulated
+
+pytestmark = pytest.mark.filterwarnings("ignore::glmkit.GlmkitWarning")  # the separated case
 
 DATA, NEW = simulated(), simulated(60, seed=2)
 
@@ -163,6 +166,15 @@ def test_a_users_text_stays_text(tmp_path):
     assert f"Logistic regression of {name}" in page.lines
 
 
+def test_the_analysts_notes_head_the_page(tmp_path, no_pictures):
+    record, path = CASES["aliased"](DATA).record, tmp_path / "report.html"
+    for notes in ("Why <this> model", ["First", "Why <this> model"]):
+        write_report(record, path, notes=notes)
+        assert "<p>Why &lt;this&gt; model</p>" in path.read_text("utf-8").split("</header>")[0]
+    with pytest.raises(GlmkitError, match="notes is 3"):
+        write_report(record, path, notes=3)
+
+
 def test_a_dask_model_says_what_is_left_out(tmp_path):
     rows = pytest.importorskip("dask.dataframe").from_pandas(DATA, npartitions=3)
     page = Page(glmkit.stepwise(rows, "ill", candidates=["x", "z", "noise"]), tmp_path)
@@ -196,7 +208,7 @@ def _search(**options):
         ("gamma", ["without an intercept", "ratios of means"], []),
         ("multinomial", ["compared with a"], ["kind ="]),
         ("firth", ["Firth", "penalised likelihood-ratio"], ["Wald", "separation"]),
-        ("separated", ["separation"], []),
+        ("separated", ["separation"], ["We report"]),
         ("aliased", ["no estimate for twice"], []),
         ("descent", ["strength 2", "gradient descent", "20 steps"], ["95%"]),
         ("stepwise", ["seed 3, stratified by ill", "included z", "both directions"], []),
