@@ -75,9 +75,7 @@ def calibration(
         raise GlmkitError(f"bins is {bins!r}. Give a whole number from 1 to 100.")
     rankings, coverage = _rankings(record, data, "calibration()")
     ax = canvas.axes(ax, canvas.SQUARE)
-    # Weights other than trials are no sample sizes, so they give no interval.
-    with_bars = record.recipe.weights is None and not record.classes
-    with_bars &= record.recipe.response.whole or record.recipe.trials is not None
+    with_bars = _counts_trials(record)
     entries = []
     for name, ranking in rankings.items():
         predicted, seen, sizes = _groups(ranking, bins)
@@ -158,6 +156,13 @@ def _rankings(record: Record, data: Any, purpose: str) -> tuple[dict[str, Rankin
     rankings, coverage = summarise(record, data, purpose, rank)
     names = map(str, class_labels(record)) if record.classes else [""]
     return dict(zip(names, rankings, strict=True)), coverage
+
+
+def _counts_trials(record: Record) -> bool:
+    """Whether a group's weight is a number of independent trials, as an interval needs."""
+    recipe, response = record.recipe, record.recipe.response
+    counted = bool(response.classes or response.successes or recipe.trials)
+    return counted and response.family == "binomial" and recipe.weights is None
 
 
 def _counts(threshold: float, scored: Scored) -> Floats:

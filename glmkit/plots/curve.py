@@ -8,17 +8,16 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from glmkit.engine.arrays import Floats
-from glmkit.engine.rows import for_each_row
 from glmkit.plots import canvas, rows
 from glmkit.plots.canvas import Fitted
 from glmkit.plots.classes import event_of
 from glmkit.plots.lettering import name_of
 from glmkit.plots.regions import separation_note
 from glmkit.plots.slices import Slice
+from glmkit.results.bands import interval_frame
 from glmkit.results.boundary import boundary_level, crossings, is_two_class
-from glmkit.results.coefficients import Inference, critical_value, why_no_errors
+from glmkit.results.coefficients import Inference, why_no_errors
 from glmkit.results.evaluation import is_simulated
-from glmkit.results.information import predictor_covariances, unit_root
 from glmkit.results.prediction import linear_predictor, means
 from glmkit.results.record import Record
 from glmkit.results.scoring import class_labels, has_classes
@@ -37,37 +36,33 @@ def fitted_curve(
     label: str | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """The mean along `x`, or the first numeric predictor, with its band, boundary and rows."""
+    """The mean along `x`, or a numeric predictor, with its band, boundary and rows."""
     record, purpose = canvas.record_of(model), "fitted_curve()"
-    level = Inference(level).level
+    asked = Inference(level)
     canvas.check_classes(record.recipe.response.name, len(record.classes))
     seen = rows.observed(record, data, purpose)
     along = Slice.of(record, seen.cells, [x], purpose)
     (name,) = along.free
     values = along.values(seen.cells, name)
     grid = np.linspace(values.min(), values.max(), _GRID)
-    mean, band = means(record, along.arrays(grid)), _band(along, grid, level)
-    boundaries = _boundaries(along, grid, threshold)
+    curves = np.atleast_2d(means(record, along.arrays(grid)))
+    bands, boundaries = _bands(along, grid, asked), _boundaries(along, grid, threshold)
     ax = canvas.axes(ax)
     notes = [along.note, separation_note(record), seen.note]
+    if not (record.classes or canvas.next_style(ax, "curve")):
+        notes.append(_draw_rows(ax, record, values, seen))
     entries: list[tuple[Any, str]] = []
-    if record.classes:
-        for outcome, chances in zip(class_labels(record), mean, strict=True):
-            style = canvas.stroke(canvas.next_style(ax, "curve"))
-            (line,) = ax.plot(grid, chances, gid="curve", **style)
-            entries.append((line, canvas.joined(label, name_of(outcome))))
-    else:
+    for k, outcome in enumerate(map(name_of, class_labels(record)) if record.classes else [""]):
         style = canvas.stroke(canvas.next_style(ax, "curve"))
-        if not canvas.next_style(ax, "curve"):
-            notes += _draw_rows(ax, record, values, seen)
-        (line,) = ax.plot(grid, mean, gid="curve", zorder=3, **style)
-        entries.append((line, name_of("Fitted" if label is None else label)))
-        if band is not None:
-            ax.fill_between(grid, *band, color=style["color"], alpha=0.18, linewidth=0)
-            notes.insert(0, f"Shading is the {100 * level:g}% confidence band of the mean.")
+        (line,) = ax.plot(grid, curves[k], gid="curve", zorder=3, **style)
+        entries.append((line, canvas.joined(label, outcome) or "Fitted"))
+        if bands is not None:
+            ax.fill_between(grid, *bands[:, k], color=style["color"], alpha=0.18, linewidth=0)
         for value in boundaries:
             mark = ax.axvline(value, color=style["color"], ls=":", linewidth=1.3, gid="boundary")
             entries.append((mark, f"{threshold:g} at {along.shown(name, value)}"))
+    if bands is not None:
+        notes.insert(0, f"Shading is the {100 * level:g}% confidence band of the mean.")
     ax.set(xlabel=name_of(name), ylabel=_mean_name(record))
     if name in record.recipe.calculator.dates:
         canvas.date_ticks(ax.xaxis)
@@ -78,18 +73,14 @@ def fitted_curve(
     return canvas.finish(ax, simulated=is_simulated(record, data), notes=notes)
 
 
-def _band(along: Slice, grid: Floats, level: float) -> tuple[Floats, Floats] | None:
-    record = along.record
-    if record.classes or why_no_errors(record) or record.fit.undetermined.any():
+def _bands(along: Slice, grid: Floats, asked: Inference) -> Floats | None:
+    """The lower and the upper limits, each with a row for each curve."""
+    if why_no_errors(along.record):
         return None
-    arrays, root = along.arrays(grid), unit_root(record, "The confidence band")
-    variance = for_each_row(arrays, lambda matrix, _: predictor_covariances(matrix, root, 1)[0, 0])
-    eta = linear_predictor(record, arrays)
-    reach = critical_value(record, level) * np.sqrt(variance * record.dispersion)
-    with np.errstate(all="ignore"):
-        low, mean, high = (record.family.mean(eta + side * reach) for side in (-1, 0, 1))
-    # Under the inverse link a limit may pass through infinity, where there is no band to draw.
-    return np.where((mean - low) * (high - mean) >= 0, low, np.nan), high
+    found = interval_frame(along.record, along.frame(grid), "mean", asked, "raise")
+    limits = np.array([np.atleast_2d(found[end].to_numpy().T) for end in ("low", "high")])
+    # In a separated fit, or off an alias, the few points that have limits make no band.
+    return limits if np.isfinite(limits).mean() > 0.5 else None
 
 
 def _boundaries(along: Slice, grid: Floats, threshold: float) -> Floats:
@@ -103,12 +94,12 @@ def _boundaries(along: Slice, grid: Floats, threshold: float) -> Floats:
     return found if len(found) <= _MOST_BOUNDARIES else np.zeros(0)
 
 
-def _draw_rows(ax: Axes, record: Record, x: Floats, seen: rows.Observed) -> list[str]:
+def _draw_rows(ax: Axes, record: Record, x: Floats, seen: rows.Observed) -> str:
     exposure = record.recipe.exposure
     y = seen.y if exposure is None else seen.y / seen.cells.numbers(exposure)
     chosen, thinning = rows.thinned(len(y))
     canvas.dots(ax, x[chosen], y[chosen], color=canvas.GREY)
-    return [thinning]
+    return thinning
 
 
 def _mean_name(record: Record) -> str:

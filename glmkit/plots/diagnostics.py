@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from scipy.special import ndtri
+from scipy.special import ndtr, ndtri
 
 from glmkit.engine.arrays import Floats, Indices
 from glmkit.errors import GlmkitError
@@ -65,7 +65,7 @@ def residual_diagnostics(model: Fitted, *, ax: Any = None) -> Any:
 
     notes = ["Solid lines join the means of groups. Labels mark the largest Cook's distances."]
     if thinning:
-        notes += [thinning, "The most extreme are added."]
+        notes += [thinning, "The most extreme are added, and quantiles are evenly spaced."]
     if not known.all():
         notes.append(
             f"Rows of leverage 1 ({np.count_nonzero(~known):,}) are in the first panel only."
@@ -90,7 +90,11 @@ def _trend(ax: Axes, x: Floats, y: Floats) -> None:
 
 def _against_normal(ax: Axes, ordered: Floats) -> None:
     count = len(ordered)
-    ranks = np.union1d(rows.thinned(count)[0], np.arange(-_EXTREMES, _EXTREMES) % count)
+    ranks = np.arange(count)
+    if count > rows.MOST_POINTS:
+        # Even steps along the axis keep every row of the tails.
+        steps = ndtr(np.linspace(-1, 1, rows.MOST_POINTS) * ndtri(0.5 / count))
+        ranks = np.unique((steps * count).astype(np.intp))
     canvas.dots(ax, ndtri((ranks + 0.5) / count), ordered[ranks])
     ax.axline((0, 0), slope=1, color=canvas.GREY, linestyle="--", linewidth=1, zorder=1)
     ax.set(xlabel="Normal quantile", ylabel=_STANDARDISED)

@@ -17,6 +17,7 @@ from glmkit.results.coefficients import Inference, as_ratio, infer, ratio_name, 
 from glmkit.results.record import Record
 
 _MOST_ROWS = 150
+_MOST_REFERENCES = 6
 # Ratios beyond exp() of this leave the range that a logarithmic axis can tick.
 _WIDEST_RATIO = 200
 
@@ -41,12 +42,20 @@ def coefficient_forest(
     values = np.array([found.estimate, found.low, found.high])
     values = values.reshape(3, -1, len(outcomes))[:, columns]
     notes = [why_no_errors(record) or _interval_note(found.asked, found.profiled)]
-    if ratio and (np.abs(values[np.isfinite(values)]) > _WIDEST_RATIO).any():
+    values[:, np.isnan(values[0])] = np.nan
+    finite = np.append(values[np.isfinite(values)], 0.0)
+    if ratio and np.abs(finite).max() > _WIDEST_RATIO:
         ratio = None
         notes.append("The ratios are too large to draw. Rescale the columns to have them.")
+    room = 0.05 * (np.ptp(finite) or 10)
+    edges = np.array([finite.min() - room, finite.max() + room])
+    if np.isinf(values).any():
+        notes.append("A bar that reaches the edge has no end.")
+    values = values.clip(*edges)
     height = 1.3 + len(columns) * (0.14 + 0.13 * len(outcomes))
     ax = canvas.axes(ax, (6.4, min(max(2.6, height), 60)))
     ax.set_xscale("log" if ratio else "linear")
+    ax.set_xlim(*(as_ratio(edges) if ratio else edges))
     ax.axvline(1 if ratio else 0, color=canvas.GREY, linestyle="--", linewidth=1)
     entries = []
     for k, outcome in enumerate(outcomes):
@@ -69,7 +78,9 @@ def coefficient_forest(
         _ratio_ticks(ax)
     if record.classes:
         canvas.legend(ax, entries, title=name_of(record.recipe.response.name), loc="beside")
-    return canvas.finish(ax, simulated=record.origin.simulated, notes=notes + _notes(record))
+    return canvas.finish(
+        ax, simulated=record.origin.simulated, notes=notes + _notes(record, columns)
+    )
 
 
 def _columns(record: Record, chosen: Sequence[str] | None) -> list[int]:
@@ -94,7 +105,7 @@ def _interval_note(asked: Inference, profiled: bool) -> str:
     return f"Bars are {100 * asked.level:g}% {kind} intervals."
 
 
-def _notes(record: Record) -> list[str]:
+def _notes(record: Record, columns: list[int]) -> list[str]:
     response, notes = record.recipe.response, []
     if response.family == "multinomial" and response.classes:
         notes.append(f"Each class is set against {name_of(response.classes[0])}.")
@@ -102,6 +113,14 @@ def _notes(record: Record) -> list[str]:
         notes.append("Each class is set against the rest.")
     elif response.event is not None:
         notes.append(f"Event: {name_of(response.name)} = {name_of(response.event)}.")
+    references = {
+        f"{name_of(variable.name)}[{name_of(variable.reference)}]": None
+        for term in record.recipe.terms
+        for variable, contrast in zip(term.variables, term.contrasts, strict=True)
+        if contrast and term.columns[0] in columns
+    }
+    if 0 < len(references) <= _MOST_REFERENCES:
+        notes.append(f"Reference: {', '.join(references)}.")
     if record.fit.undetermined.any():
         notes.append("Estimates that do not exist, because of separation, are not drawn.")
     if record.trail is not None and not why_no_errors(record):

@@ -38,7 +38,7 @@ class _Placed:
         elif self.dates:
             canvas.date_ticks(axis)
         else:
-            axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+            axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], min_n_ticks=3))
 
 
 def scatter_panels(
@@ -49,7 +49,7 @@ def scatter_panels(
     by: str | None = None,
     ax: Any = None,
 ) -> Any:
-    """`y` against each of `columns`, or else each numeric column, coloured by the classes of `by`.
+    """`y` against each of `columns`, or else each that is no factor, coloured by the classes of `by`.
 
     Returns a flat array of Axes, one for each column.
     """
@@ -91,7 +91,7 @@ def scatter_panels(
 def _columns(cells: Cells, columns: Any, used: list[str]) -> list[str]:
     if columns is None:
         others = (name for name in places_of(cells.frame) if name not in used)
-        names = [name for name in others if rows.is_numeric(cells, name)]
+        names = [name for name in others if _is_plain(cells, name)]
     else:
         given = columns if np.iterable(columns) and not isinstance(columns, str) else [columns]
         names = [column_name(name, "columns") for name in given]
@@ -100,6 +100,10 @@ def _columns(cells: Cells, columns: Any, used: list[str]) -> list[str]:
             f"There are {len(names):,} columns to draw. Name 1 to {_MOST_PANELS} in columns."
         )
     return names
+
+
+def _is_plain(cells: Cells, name: str) -> bool:
+    return rows.is_numeric(cells, name) or cells.column(name).storage == "boolean"
 
 
 def _place(cells: Cells, name: str, seed: int) -> _Placed:

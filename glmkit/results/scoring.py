@@ -13,6 +13,7 @@ import pandas as pd
 
 from glmkit.design import Table
 from glmkit.design.cells import Cells, check_names, places_of
+from glmkit.design.roles import BINOMIAL
 from glmkit.design.rows import RowRule, trials_of
 from glmkit.design.table import merge
 from glmkit.design.wording import shown
@@ -74,7 +75,7 @@ class Scored:
 
 
 def has_classes(record: Record) -> bool:
-    return bool(record.classes) or record.recipe.response.family.endswith("binomial")
+    return bool(record.classes) or record.recipe.response.family in BINOMIAL
 
 
 def class_labels(record: Record) -> list[Any]:

@@ -98,6 +98,16 @@ def test_forest(model, exams, ax):
     assert np.allclose(bars, np.exp(other.conf_int(0.1)[1:]))
 
 
+@pytest.mark.filterwarnings("ignore::glmkit.GlmkitWarning")
+def test_forest_shows_whole_bars_beside_estimates_that_do_not_exist(ax):
+    plots.coefficient_forest(glmkit.glm("low ~ age + I(2 * age) + C(ftv)", load("birthwt")), ax=ax)
+    bars = np.array([bar[:, 0] for bar in ax.collections[0].get_segments() if len(bar)])
+    assert len(bars) == 5
+    assert ax.get_xlim()[0] < bars.min() < bars.max() < ax.get_xlim()[1]
+    assert [text.get_text() for text in ax.texts[:2]] == ["aliased", "not estimable"]
+    assert "Reference: ftv[0]" in caption(ax)
+
+
 def test_residual_diagnostics():
     data = load("ambulance_simulated")
     first, normal, _, last = plots.residual_diagnostics(

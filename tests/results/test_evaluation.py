@@ -209,6 +209,12 @@ def test_an_undefined_metric_is_nan_with_a_reason():
     assert "overlap" in separated.why("calibration_slope")
 
 
+def test_negative_binomial_counts_are_no_classes():
+    model = glmkit.glm("count ~ x", simulated(0), family="negative-binomial")
+    assert model.evaluate().confusion is None
+    assert model.evaluate().deviance == pytest.approx(model.deviance)
+
+
 def test_bad_input_is_named():
     data = simulated(0)
     model = glmkit.glm("flag ~ x", data)
@@ -230,6 +236,14 @@ def test_it_prints_and_exports(tmp_path):
     assert "&lt;b&gt;" in found._repr_html_()
     found.table().save(tmp_path / "metrics.csv")
     assert repr(found.auc) in (tmp_path / "metrics.csv").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("formula", ["flag ~ x + g", "kind ~ x + g", "number ~ x + g"])
+def test_a_model_fitted_on_dask_scores_its_own_rows(formula):
+    dd = pytest.importorskip("dask.dataframe")
+    data, formula = simulated(0), formula.replace("~", "~ 0 +")
+    found = glmkit.glm(formula, dd.from_pandas(data, npartitions=3)).evaluate()
+    assert found.metrics == pytest.approx(glmkit.glm(formula, data).evaluate().metrics, nan_ok=True)
 
 
 @pytest.mark.parametrize("formula", ["flag ~ x + g", "kind ~ x + g", "number ~ x + g"])
