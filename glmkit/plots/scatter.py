@@ -49,7 +49,7 @@ def scatter_panels(
     by: str | None = None,
     ax: Any = None,
 ) -> Any:
-    """`y` against each of `columns`, or else each that is no factor, coloured by the classes of `by`.
+    """`y` against each of `columns`, or all but factors, coloured by the classes of `by`.
 
     Returns a flat array of Axes, one for each column.
     """

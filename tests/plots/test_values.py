@@ -162,3 +162,10 @@ def test_scatter_panels():
     panels = plots.scatter_panels(iris, "Petal.Width", by="Species")
     assert [ax.get_xlabel() for ax in panels] == list(iris.columns[:3])
     assert np.allclose(panels[1].lines[2].get_xydata(), iris[100:][["Sepal.Width", "Petal.Width"]])
+
+
+def test_each_class_has_a_curve_within_its_band(ax):
+    plots.fitted_curve(glmkit.glm("Species ~ Sepal.Width", load("iris")), ax=ax)
+    assert np.allclose(sum(curve.get_ydata() for curve in ax.lines), 1)
+    for curve, band in zip(ax.lines, ax.collections, strict=True):
+        assert band.get_paths()[0].contains_points(curve.get_xydata()[1:-1]).all()
