@@ -117,7 +117,9 @@ def fit_columns(
         end, history = _descend(model, objective, solver)
     else:
         guesses = [guess] if guess else []
-        end = rows.run(model.solve(accuracy, guesses, objective=objective, borrowed=borrowed))
+        end = rows.run(
+            model.solve(accuracy, guesses, objective=penalty and objective, borrowed=borrowed)
+        )
 
     point, held = end.point, model.holding_theta(end.point.beta)
     jobs: list[Job[Any]] = [

@@ -13,7 +13,6 @@ from glmkit.engine.arrays import Floats
 from glmkit.engine.jobs import Job
 from glmkit.engine.objective import Objective, Point
 
-_MOST_ITERATIONS = 300
 _MOST_CUTS = 70
 
 
@@ -25,6 +24,7 @@ class Accuracy:
     exact: bool  # go on until the coefficients are right too, and not only the deviance
     # Gains that shrink more slowly than this show separation, or that only rounding is left.
     stall: float = 0.25
+    most_iterations: int = 300
 
     def negligible(self, value: float) -> float:
         return 1e-13 * abs(value) + self.resolution
@@ -58,7 +58,7 @@ def minimise(
     """
     hessian = borrowed if point.hessian is None else point.hessian
     previous = np.inf
-    for number in range(_MOST_ITERATIONS):
+    for number in range(accuracy.most_iterations):
         assert hessian is not None
         step = linalg.solve(linalg.cholesky(hessian), point.gradient)
         gain = float(point.gradient @ step)
@@ -80,7 +80,7 @@ def minimise(
             trial = yield from objective(point.beta, True)
         hessian = _secant_update(hessian, point, trial) if trial.hessian is None else trial.hessian
         point, previous = trial, gain
-    return iterate._replace(converged=own and gain <= negligible)
+    return iterate._replace(converged=own and gain <= max(goal, 1e-3 * negligible))
 
 
 def _line_search(

@@ -43,7 +43,9 @@ class Deviance:
         loss, gradient, gram = yield from read(
             partial(_measure, self.family, self.columns, beta, wanted)
         )
-        deviance = max(2 * loss, 0.0) if loss == loss else np.inf
+        deviance = 2 * loss if loss == loss else np.inf
+        if not self.family.barrier:
+            deviance = max(deviance, 0.0)
         return Point(beta, deviance, gradient, gram if wanted else self.fixed_hessian, deviance)
 
 

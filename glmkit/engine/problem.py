@@ -16,7 +16,7 @@ from glmkit.engine.families.base import totals_of
 from glmkit.engine.families.links import LINKS
 from glmkit.engine.jobs import Job, read, together
 from glmkit.engine.newton import Accuracy, Iterate, minimise
-from glmkit.engine.objective import Deviance, Objective, Point, coefficient_numbers
+from glmkit.engine.objective import Deviance, Objective, Point, coefficient_numbers, predictor
 from glmkit.engine.root import Root, find_root
 from glmkit.engine.rows import LocalRows, Rows
 from glmkit.engine.theta import JointLikelihood
@@ -132,27 +132,47 @@ class Submodel:
         borrowed: Floats | None = None,
     ) -> Job[Iterate]:
         """Minimise from the first guess whose value is under `ceiling`, or else from nothing."""
+        family, patient = self.problem.family, accuracy
+        fenced = family.inward and objective is None
         objective = objective or self.objective()
-        if isinstance(self.problem.family, LeastSquares):
+        if isinstance(family, LeastSquares):
             # Each step is exact but for rounding, so steps go on only while they still help.
             accuracy = replace(accuracy, resolution=np.inf, exact=True)
+        elif fenced:
+            accuracy = replace(accuracy, most_iterations=20)
+        end = None
         for guess in guesses:
             point = yield from objective(self.beta_of(guess), borrowed is None)
             if point.value < ceiling:
                 end = yield from minimise(
                     objective, point, accuracy, enough=enough, borrowed=borrowed
                 )
-                if end.converged:
-                    return end
                 break
-        point = yield from self.cold_start(objective)
-        end = yield from minimise(objective, point, accuracy, enough=enough)
+        if end is None or not (end.converged or fenced):
+            point = yield from self.cold_start(objective)
+            end = yield from minimise(objective, point, accuracy, enough=enough)
+        if fenced:
+            beta = end.point.beta[: len(self.columns)]
+            (on_edge,) = yield from read(partial(_on_edge, family, self.columns, beta))
+            if on_edge or not end.converged:
+                end = yield from self._from_within(patient)
         if not end.converged:
             raise ConvergenceError(
-                f"The fit did not converge with the {self.problem.family.link} link. Look for "
-                "extreme values in the data, or try the family's default link."
+                f"The fit did not converge with the {family.link} link. Look for extreme values "
+                "in the data, or try the family's default link."
             )
         return end
+
+    def _from_within(self, accuracy: Accuracy) -> Job[Iterate]:
+        """Near the edge of the range behind a shrinking barrier, since plain steps jam on it."""
+        beta = (yield from self.cold_start(self.objective())).beta
+        for barrier in 10.0 ** np.arange(-1, -12, -1):
+            family = replace(self.problem.family, barrier=barrier)
+            objective = Submodel(replace(self.problem, family=family), self.columns).objective()
+            end = yield from minimise(objective, (yield from objective(beta, True)), accuracy)
+            beta = end.point.beta
+        point = yield from self.objective()(beta, True)
+        return end._replace(point=point, step=0 * beta, gain=0.0)
 
     def cold_start(self, objective: Objective) -> Job[Point]:
         """Aim at means halfway between the responses and their average, or else at the average."""
@@ -191,3 +211,7 @@ def _aim(
     if share:
         target += family.local(eta, block).slope
     return matrix.gram(weights), matrix.transposed_times(target)
+
+
+def _on_edge(family: Family, columns: Columns, beta: Floats, block: Block) -> tuple[int]:
+    return (int(family.on_edge(predictor(family, columns.of(block), beta, block))),)

@@ -12,12 +12,14 @@ import numpy as np
 import pandas as pd
 
 from glmkit.design import as_frame, is_dask
+from glmkit.design.roles import BINOMIAL
 from glmkit.design.table import Table
 from glmkit.design.wording import listed
 from glmkit.engine.arrays import Arrays, Floats
 from glmkit.engine.objective import predictor
 from glmkit.engine.rows import for_each_row
 from glmkit.errors import GlmkitError, GlmkitWarning
+from glmkit.results.aliases import broken_aliases
 from glmkit.results.record import Record
 
 
@@ -43,7 +45,7 @@ def predict(record: Record, data: Any, scale: str, unseen: str) -> Any:
 
 def classify(record: Record, data: Any, threshold: float, unseen: str) -> Any:
     response = record.recipe.response
-    if not record.classes and not response.family.endswith("binomial"):
+    if not record.classes and response.family not in BINOMIAL:
         raise GlmkitError(f"A {response.family} model has no classes. Use predict().")
     if not (isinstance(threshold, Real) and 0 <= threshold <= 1):
         raise GlmkitError(f"threshold is {threshold!r}. Give a probability from 0 to 1.")
@@ -100,15 +102,7 @@ def _classify(record: Record, frame: pd.DataFrame, *, threshold: float, unseen: 
 def _warn_of_broken_aliases(record: Record, arrays: Arrays) -> None:
     """Columns that moved together in the fit may part in new rows, where it cannot speak."""
     aliases, labels = record.fit.aliases, record.recipe.labels
-    relations = np.zeros((len(aliases), len(labels)))
-    for row, (column, partners) in zip(relations, aliases.items(), strict=True):
-        row[[column, *partners]] = [-1, *partners.values()]
-
-    def broken(matrix: Any, block: Any) -> Floats:
-        sizes = np.abs(relations) @ np.abs(matrix.extremes()).max(axis=0)
-        return np.abs(matrix.times(relations)) > 1e-6 * sizes[:, None]
-
-    flags = for_each_row(arrays, broken)
+    flags = for_each_row(arrays, lambda matrix, block: broken_aliases(record, matrix))
     if flags.any():
         names = [labels[column] for column, row in zip(aliases, flags, strict=True) if row.any()]
         warnings.warn(

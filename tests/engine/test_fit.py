@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.linalg import null_space
-from scipy.optimize import linprog
+from scipy.optimize import linprog, nnls
 
 import glmkit
 from glmkit import datasets
@@ -149,3 +149,25 @@ def test_a_start_from_a_sample_ends_at_the_same_fit(family, link, trouble):
     np.testing.assert_allclose(
         model.bse.dropna() ** 2, covariance.diagonal() * model.dispersion, rtol=1e-7
     )
+
+
+@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("link", ["log", "identity", "sqrt"])
+def test_a_maximum_on_the_edge_meets_the_karush_kuhn_tucker_conditions(link, seed):
+    frame = BIRTHS.sample(len(BIRTHS), replace=True, random_state=seed)
+    terms = ["age", "lwt", "smoke", "ptl", "ht", "ui", "race"]
+    response, family, sign = ("low", "binomial", -1) if link == "log" else ("ftv", "poisson", 1)
+    model = glmkit.glm(f"{response} ~ {'+'.join(terms)}", frame, family=family, link=link)
+
+    x = np.linalg.qr(np.delete(plain.design(frame, terms), -1, axis=1))[0]
+    y, eta = frame[response].to_numpy(), model.predict(scale="link").to_numpy()
+    slope = {
+        "log": y - (1 - y) * np.exp(eta) / -np.expm1(eta),
+        "identity": y / eta - 1,
+        "sqrt": 2 * y / eta - 2 * eta,
+    }[link]
+    touching = sign * eta < 1e-6
+    pushes = np.column_stack([-sign * x[touching].T, np.zeros(x.shape[1])])
+    assert (sign * eta > 0).all()
+    assert nnls(pushes, x.T @ slope)[1] < 1e-4
+    assert model.bse.isna().all() == touching.any()

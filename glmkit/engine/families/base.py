@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -39,6 +39,8 @@ class Family:
     """A distribution with a link. Subclasses replace the general formulas where it pays."""
 
     link: str
+    # The weight of a logarithmic barrier at the edge of the range, while the solver nears it.
+    barrier: float = field(default=0.0, kw_only=True)
 
     estimates_dispersion: ClassVar[bool] = False
     # Whether the observed curvature is the expected one, as under a canonical link.
@@ -58,6 +60,11 @@ class Family:
         """Whether a row's loss can fall for ever as its predictor runs off to infinity."""
         return not self.estimates_dispersion and self.link not in ("identity", "sqrt")
 
+    @property
+    def inward(self) -> int:
+        """The sign that predictors must have, where a maximum can lie at zero. Otherwise 0."""
+        return 0
+
     def mean(self, eta: Floats) -> Floats:
         return LINKS[self.link].mean(eta)
 
@@ -76,9 +83,20 @@ class Family:
 
     def local(self, eta: Floats, block: Block) -> Local:
         local, weights = self.unweighted(eta, block), block.weights
+        if self.barrier:
+            local = self._with_barrier(local, eta, block)
         if weights is None:
             return local
         return Local(local.loss * weights, local.slope * weights, local.curvature * weights)
+
+    def _with_barrier(self, local: Local, eta: Floats, block: Block) -> Local:
+        # The expected curvature is infinite at the edge and would pin rows there. This is observed.
+        below, above = (self.unweighted(eta * (1 + nudge), block).slope for nudge in (-1e-5, 1e-5))
+        return Local(
+            local.loss - self.barrier * np.log(self.inward * eta),
+            local.slope + self.barrier / eta,
+            np.maximum((below - above) / (2e-5 * eta), 0) + self.barrier / eta**2,
+        )
 
     def information(self, eta: Floats, block: Block) -> Any:
         """The expected curvature, from which standard errors come."""
@@ -101,7 +119,7 @@ class Family:
 
     def on_edge(self, eta: Floats) -> bool:
         """Whether a mean has reached the end of its range at a finite predictor."""
-        return False
+        return bool(self.inward and (self.inward * eta).min() < 1e-6)
 
     def constant(self, block: Block) -> float:
         raise NotImplementedError

@@ -24,8 +24,9 @@ class Binomial(Family):
     def at_limit(self, y: Floats) -> NDArray[np.bool_]:
         return (y == 0) | ((y == 1) & (self.link != "log"))
 
-    def on_edge(self, eta: Floats) -> bool:
-        return self.link == "log" and bool(eta.max() > -1e-6)
+    @property
+    def inward(self) -> int:
+        return -(self.link == "log")
 
     def constant(self, block: Block) -> float:
         if block.entropy is None:

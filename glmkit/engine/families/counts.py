@@ -20,8 +20,9 @@ class Poisson(Family):
     def loss(self, mu: Floats, block: Block) -> Floats:
         return block.y * (block.log_y - np.log(mu)) - (block.y - mu)
 
-    def on_edge(self, eta: Floats) -> bool:
-        return self.link != "log" and bool(self.mean(eta).min() < 1e-7)
+    @property
+    def inward(self) -> int:
+        return int(self.link != "log")
 
     def constant(self, block: Block) -> float:
         rows = np.flatnonzero(block.y)
