@@ -31,16 +31,17 @@ def race(
     data: pd.DataFrame,
     solvers: dict[str, GradientDescent],
 ) -> None:
-    """Fit with each solver, draw the cost curves together, and say where each one ended."""
-    axes, ends = None, {}
+    """Fit with each solver, and draw the cost curves together, each with a dot where it ended."""
+    axes, ends, rows = None, {}, []
     for label, solver in solvers.items():
         model = glmkit.glm(formula, data, solver=solver)
         axes = plots.learning_curves(model, label=label, ax=axes)
+        end = ends[label] = model.history.to_dict("records")[-1]
+        axes.plot(end["step"], end["cost"], "o", color=axes.lines[-1].get_color())
         axes.set_title(title, loc="left")
-        ends[label] = model.history.iloc[-1].to_dict() | {"accuracy": model.evaluate().accuracy}
+        rows.append((label, *end.values(), f"{model.evaluate().accuracy:.0%}"))
     study.figure(name, axes)
-    table = pd.DataFrame(ends).T.astype({"step": int}).reset_index(names="Descent")
-    table.columns = ["Descent", "Steps", "Cost", "Gradient norm", "Accuracy"]
+    table = pd.DataFrame(rows, columns=["Descent", "Steps", "Cost", "Gradient norm", "Accuracy"])
     study.frame(name, table, title, of=data, digits=7)
     study.metrics[name] = ends
 

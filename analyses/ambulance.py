@@ -11,9 +11,8 @@ def tokyo(days: pd.DataFrame) -> pd.DataFrame:
     """Tokyo's dispatches for heatstroke, under the stand-in's column names."""
     days = days[days["Prefecture"] == "Tokyo"]
     weekday = (days["Date"].dt.day_of_week < 5).astype(int)
-    return days.assign(no=days["HSAD"], temp=days["Tempmax"], wkday=weekday)[
-        ["no", "temp", "wkday"]
-    ]
+    days = days.assign(no=days["HSAD"], temp=days["Tempmax"], wkday=weekday)
+    return days[["no", "temp", "wkday"]]
 
 
 def run(study: Study) -> None:
@@ -47,7 +46,8 @@ def run(study: Study) -> None:
     train, test = glmkit.split(days, 0.5, seed=1)
     study.say(
         f"The first model marks cool days (le{cool}: {cool} °C or less) and hot ones (ge{hot}: "
-        f"{hot} °C or more). It learns from a random half of the days."
+        f"{hot} °C or more). It learns from a random half of the days, of which "
+        f"{train[f'le{cool}'].sum()} are cool and {train[f'ge{hot}'].sum()} hot."
     )
     thresholds = glmkit.glm(f"no ~ wkday + le{cool} + ge{hot}", train, family="poisson")
     study.table("thresholds", thresholds.summary())
@@ -57,7 +57,7 @@ def run(study: Study) -> None:
     study.table("path", selection.path_table())
     study.table("model", selection.summary())
 
-    models = {"Thresholds, poisson": thresholds, f"Stepwise, {family}": selection}
+    models = {"Thresholds": thresholds, "Stepwise": selection}
     study.held_out(models, test)
     study.figure("observed_vs_predicted", plots.observed_vs_predicted(selection, test))
     selection.report(study.folder / "report.html", data=test, notes=[verdict])

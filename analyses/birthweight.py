@@ -35,7 +35,7 @@ def run(study: Study) -> None:
     study.say(
         f"The loss falls from {descent.history['cost'].iloc[0]:.4f} to "
         f"{training['Descent'].log_loss:.4f}, and its minimum is {training['Exact'].log_loss:.4f}. "
-        "The descent has stopped short, so glmkit gives it no standard errors. Its training "
+        "A descent that stops short of the minimum gets no standard errors. Its training "
         f"accuracy is {training['Descent'].accuracy:.1%}, against {training['Exact'].accuracy:.1%} "
         f"for the exact fit and {1 - train['LOW'].mean():.1%} for calling no birth low."
     )

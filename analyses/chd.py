@@ -45,13 +45,12 @@ def run(study: Study) -> None:
     study.say("Now the same table, edited so that age alone tells the ill from the healthy.")
     edited = glmkit.datasets.load("chd_separated")
     separated = glmkit.glm("chd ~ age", edited)
-    remedies = {"Separable, old ridge": OLD_RIDGE, "Separable, Firth": glmkit.Firth()}
-    axes = None
-    for name, penalty in remedies.items():
-        model = glmkit.glm("chd ~ age", edited, penalty=penalty)
-        even_odds[name] = model.decision_boundary()
-        axes = plots.fitted_curve(model, label=name, ax=axes)
-    study.figure("separable", axes)
+    shrunk = glmkit.glm("chd ~ age", edited, penalty=OLD_RIDGE)
+    firth = glmkit.glm("chd ~ age", edited, penalty=glmkit.Firth())
+    even_odds["Separable, old ridge"] = shrunk.decision_boundary()
+    even_odds["Separable, Firth"] = firth.decision_boundary()
+    axes = plots.fitted_curve(shrunk, label="Old ridge")
+    study.figure("separable", plots.fitted_curve(firth, label="Firth", ax=axes))
     by_outcome = edited.groupby("chd")["age"]
     study.say(
         f"The oldest healthy person is {by_outcome.max()[0]} and the youngest ill one is "

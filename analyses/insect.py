@@ -13,7 +13,9 @@ def two_blobs() -> pd.DataFrame:
     group = np.repeat([0, 1], 100)
     x1, x2 = random.normal(4.0 * group, 1.0, (2, len(group)))
     blobs = pd.DataFrame({"x1": x1, "x2": x2, "group": group})
-    blobs.attrs.update(simulated=True, source="Simulated: normal blobs about (0, 0) and (4, 4)")
+    blobs.attrs.update(
+        simulated=True, source="Simulated here: normal blobs about (0, 0) and (4, 4)"
+    )
     return blobs
 
 
@@ -36,10 +38,10 @@ def run(study: Study) -> None:
 
     train, test = glmkit.split(insects, 0.7, seed=1, stratify="sex")
     study.say(
-        f"A stratified split keeps the share of sex = 1 alike in the {len(train)} training rows "
-        f"({train['sex'].mean():.0%}) and the {len(test)} test rows ({test['sex'].mean():.0%}). "
-        "Precision is the share of predicted 1s that are right, and recall the share of true 1s "
-        "that are found."
+        f"A stratified split deals out each sex in proportion: {train['sex'].sum()} of the "
+        f"{len(train)} training rows have sex = 1, and {test['sex'].sum()} of the {len(test)} test "
+        "rows. Precision is the share of predicted 1s that are right, and recall the share of "
+        "true 1s that are found."
     )
     classifier = glmkit.glm("sex ~ mass", train)
     study.held_out({"Logistic": classifier}, test, also=["accuracy", "precision", "recall", "auc"])
@@ -51,8 +53,9 @@ def run(study: Study) -> None:
     edge = ridge.decision_boundary()
     study.say(
         "With two predictors the boundary is a line. Two simulated blobs lie so far apart that "
-        "many lines would part them, and a ridge penalty settles on one: "
-        f"x2 = {edge.slope:.2f} x1 {edge.intercept:+.2f}."
+        "many lines would part them, and a ridge penalty settles on one. "
+        f"On the plane of x1 and x2, its slope is {edge.slope:.2f} and its intercept "
+        f"{edge.intercept:.2f}."
     )
     study.held_out({"Ridge": ridge}, test, also=["accuracy"], name="blobs_held_out")
     study.figure("regions", plots.decision_regions(ridge, blobs))

@@ -13,7 +13,7 @@ def run(study: Study) -> None:
     random = np.random.RandomState(1)
     x = random.uniform(0, 10, 100)
     data = pd.DataFrame({"x": x, "y": 3.14 * x + random.normal(0, 0.001, len(x))})
-    data.attrs.update(simulated=True, source="Simulated: y = 3.14 x + noise with sd 0.001")
+    data.attrs.update(simulated=True, source="Simulated here: y = 3.14 x + noise with sd 0.001")
     study.begin("one line, fitted three ways", data)
     train, test = glmkit.split(data, 0.5, seed=1)
 

@@ -25,13 +25,13 @@ def run(study: Study) -> None:
     selection = glmkit.stepwise(train, "class")
     study.table("path", selection.path_table())
     study.figure("path", plots.selection_path(selection))
-    excluded = selection.excluded.rename(columns=str.capitalize)
-    study.frame("excluded", excluded, "Why the other factors are out", of=train)
+    excluded = selection.excluded.rename(columns=str.capitalize).head(5)
+    study.frame("excluded", excluded, "Why factors are out: the first five", of=train)
 
     study.say(
-        f"{len(selection.terms)} factors class every training row rightly, so the likelihood has "
-        "no maximum and their odds ratios do not exist. A ridge penalty on the same terms gives "
-        "finite ones."
+        f"Just {len(selection.terms)} factors class every training row rightly, so the likelihood "
+        "has no maximum and their odds ratios do not exist. A ridge penalty on the same terms "
+        "gives finite ones. The model with every factor cannot score a test row with a gap."
     )
     ridge = glmkit.glm(selection.formula, train, penalty=glmkit.Ridge(1.0))
     study.table("ridge", ridge.summary(), show=False)

@@ -8,7 +8,8 @@ from glmkit import plots
 def run(study: Study) -> None:
     patients = study.load("quality")
     study.begin("which patients get poor care?", patients)
-    study.figure("panels", plots.scatter_panels(patients.drop(columns="MemberID"), "PoorCare"))
+    measures = list(patients.columns.drop(["MemberID", "PoorCare"]))
+    study.figure("panels", plots.scatter_panels(patients, "PoorCare", measures))
     train, test = glmkit.split(patients, 66, seed=1)
 
     study.say(
@@ -29,23 +30,19 @@ def run(study: Study) -> None:
     models = {"Textbook": textbook, "Default": default}
     study.table("models", glmkit.compare(*models.values(), names=list(models)))
     study.held_out(models, test, also=["auc"])
-    for name, model in models.items():
-        score = model.evaluate(test)
-        verdict = "better" if score.sse < score.baseline_sse else "no better"
-        study.say(f"{name} run: by SSE, {verdict} than giving every patient the training rate.")
     axes = plots.roc(textbook, test, label="Textbook")
     study.figure("roc", plots.roc(default, test, label="Default", ax=axes))
     default.report(study.folder / "report.html", data=test)
 
-    # Half of so few patients is a noisy basis. Use them all, and resample the whole search.
+    study.say("One split of so few patients is noisy. Better to use all, and resample the search.")
     final = glmkit.stepwise(patients, "PoorCare")
     validation = final.validate(resamples=100, seed=0, n_jobs=1, progress=False)
     auc = validation.performance.loc["auc"]
     study.say(
         f"On all the patients the default run picks {', '.join(final.terms)}, with an AIC of "
-        f"{final.aic:.2f}. Just that model comes back in {validation.recurrence:.0%} of bootstrap "
-        f"resamples. Its AUC of {auc['apparent']:.2f} is {auc['corrected']:.2f} once the whole "
-        "search is cross-validated."
+        f"{final.aic:.2f}. That very model comes back in {validation.recurrence:.0%} of bootstrap "
+        f"resamples. Its AUC of {auc['apparent']:.2f} becomes {auc['corrected']:.2f} once the "
+        "whole search is cross-validated."
     )
     study.table("final", final.summary())
     study.figure("stability", plots.stability(final))

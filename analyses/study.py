@@ -1,10 +1,8 @@
 """What the studies share: their choice of data, their printed lesson and their folder."""
 
 import json
-import textwrap
 import warnings
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -12,6 +10,7 @@ from typing import Any
 import click
 import numpy as np
 import pandas as pd
+import wcwidth
 from matplotlib import pyplot
 
 import glmkit
@@ -57,31 +56,25 @@ class Study:
         heading = f"{self.folder.name}: {title}"
         if any(simulated):
             heading += " (simulated data)" if all(simulated) else " (partly simulated data)"
-        credits = (textwrap.fill(f"Data: {source}", WIDTH) for source in sources)
-        self.show("\n".join([heading, "=" * len(heading), *credits]))
-
-    def show(self, shown: object) -> None:
-        """Print a model or a table as it is."""
-        self._lesson.append(str(shown))
-        click.echo(f"{shown}\n")
+        credits = (_filled(f"Data: {source}", hang="  ") for source in sources)
+        self._print("\n".join([heading, "=" * len(heading), *credits]))
 
     def say(self, paragraph: str) -> None:
-        self.show(textwrap.fill(paragraph, WIDTH, break_on_hyphens=False))
+        self._print(_filled(paragraph))
 
     def table(self, name: str, table: glmkit.Table, *, show: bool = True) -> None:
         table.save(self.folder / f"{name}.md")
         if show:
-            self.show(table)
+            self._print(str(table))
 
     def frame(
         self, name: str, frame: pd.DataFrame, title: str, *, of: pd.DataFrame, digits: int = 4
     ) -> None:
         """Print and save a frame of results, which were computed from the data `of`."""
         decimals = dict.fromkeys(frame.select_dtypes("float"), partial(number, digits=digits))
-        table = from_frame(frame, title=title, formats=decimals)
         if of.attrs.get("simulated"):
-            table = replace(table, title=f"{title} (simulated data)")
-        self.table(name, table)
+            title += " (simulated data)"
+        self.table(name, from_frame(frame, title=title, formats=decimals))
 
     def figure(self, name: str, axes: Any) -> None:
         """Save and close the figure of an Axes, or of an array of them."""
@@ -112,6 +105,13 @@ class Study:
             for label, score in scores.items()
         ]
         self.frame(name, pd.DataFrame(rows), "Predictions for held-out rows", of=test)
+        if beaten := [row["Model"] for row in rows if row["SSE"] >= row["SSE of a constant"]]:
+            names = " and ".join(f'"{label}"' for label in beaten)
+            self.say(f"On these rows, the training mean alone has a lower SSE than {names}.")
+
+    def _print(self, text: str) -> None:
+        self._lesson.append(text)
+        click.echo(f"{text}\n")
 
     def _warn(self, usual: Callable[..., None], warning: Any, *details: Any) -> None:
         """glmkit's warnings are part of the lesson. Any other is shown in the usual way."""
@@ -119,3 +119,8 @@ class Study:
             self.say(f"glmkit warns. {warning}")
         else:
             usual(warning, *details)
+
+
+def _filled(text: str, *, hang: str = "") -> str:
+    # wcwidth knows that a Japanese character takes two places.
+    return "\n".join(wcwidth.wrap(text, WIDTH, subsequent_indent=hang, break_on_hyphens=False))

@@ -6,19 +6,30 @@ import glmkit
 from analyses.study import Study
 from glmkit import plots
 
-ENGLISH = ("Price", "Year", "AGST", "HarvestRain", "WinterRain", "Age")
-JAPANESE = ("価格", "年", "成長期平均気温", "収穫期降水量", "冬季降水量", "熟成年数")
+# Each column's name in the original, and in the stand-in.
+COLUMNS = {
+    "Price": "価格",
+    "Year": "年",
+    "AGST": "成長期平均気温",
+    "HarvestRain": "収穫期降水量",
+    "WinterRain": "冬季降水量",
+    "Age": "熟成年数",
+    "FrancePop": "フランス人口",
+}
 
 
 def run(study: Study) -> None:
     train, test = study.load("wine"), study.load("wine_test")
-    price, year, warmth, harvest_rain, winter_rain, age = ENGLISH if study.originals else JAPANESE
+    names = COLUMNS.keys() if study.originals else COLUMNS.values()
+    price, year, warmth, harvest_rain, winter_rain, age, population = names
     study.begin("what sets the price of a vintage?", train)
     study.say(
         f"The models learn the log price, {price}, from {len(train)} vintages, and are tested on "
         f"{len(test)} later ones. {warmth} is the mean temperature of the growing season."
     )
-    study.figure("price_over_time", plots.scatter_panels(pd.concat([train, test]), price, [year]))
+    (axes,) = plots.scatter_panels(train, price, [year])
+    axes.plot(train[year], train[price], linewidth=0.8, alpha=0.5)
+    study.figure("price_over_time", axes)
     study.figure("panels", plots.scatter_panels(train, price))
 
     formulas = {
@@ -34,6 +45,12 @@ def run(study: Study) -> None:
     models["Stepwise"] = selection
     study.table("path", selection.path_table())
     study.table("model", selection.summary(), show=False)
+    if population in selection.terms:
+        study.say(
+            f"The search takes the population of France, {population}, which stands in for age: "
+            f"their correlation is {train[population].corr(train[age]):.3f}. A search finds what "
+            "predicts, and cannot tell a cause from its companion."
+        )
 
     fits = pd.DataFrame(
         [(name, model.evaluate().sse, model.aic) for name, model in models.items()],
