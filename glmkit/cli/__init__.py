@@ -2,6 +2,7 @@
 
 import gc
 import io
+import os
 import signal
 import sys
 import warnings
@@ -35,6 +36,7 @@ def main() -> NoReturn:
         if signal.getsignal(signal.SIGINT) is not signal.SIG_DFL:
             raise
         status = _INTERRUPTED
+    _drop_unwritten()
     gc.freeze()
     sys.exit(status)
 
@@ -58,6 +60,15 @@ def run(arguments: Sequence[str] | None) -> int:
         except OSError as error:
             tell(f"Error: {error}.")
     return 1
+
+
+def _drop_unwritten() -> None:
+    """What a full disk or a closed pipe refused would be tried again at exit, with a traceback."""
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        try:
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def _interrupt(number: int, frame: FrameType | None) -> NoReturn:

@@ -2,6 +2,7 @@
 
 import math
 import sys
+import warnings
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -9,7 +10,7 @@ from typing import Any
 import click
 
 import glmkit
-from glmkit.cli.console import tell
+from glmkit.cli.console import show_warning, tell
 from glmkit.cli.names import Names
 from glmkit.cli.options import Given
 from glmkit.cli.printing import Outcome, as_json, as_text
@@ -19,6 +20,7 @@ from glmkit.cli.sources import Source, cluster, load
 from glmkit.design.cells import check_names, places_of
 from glmkit.errors import GlmkitError
 from glmkit.model import Model
+from glmkit.results.findings import serious_findings
 
 _P_VALUES = ("p", "pvalue", "pvalues")
 
@@ -29,8 +31,13 @@ def carry_out(request: Request) -> None:
         names = Names(source.frame.columns)
         testing, table = _with_columns(request, names, source)
         source, held_out = _held_out(source, testing)
-        with source.blamed():
+        with source.blamed(), warnings.catch_warnings(record=True) as raised:
             outcome = Outcome(_model(request, source.frame, names))
+        on_screen = "json" not in request.output and sys.stdout and sys.stdout.isatty()
+        printed = " ".join(map(str, serious_findings(outcome.model.record))) if on_screen else ""
+        for warning in (str(each.message) for each in raised):
+            if warning not in printed:
+                show_warning(source.located(warning))
         try:
             outcome = _completed(outcome, request, source, held_out, testing, table)
         except GlmkitError:

@@ -75,12 +75,13 @@ def choice(names: str, choices: str, text: str) -> click.Option:
 
 _COUNT = click.IntRange(min=1)
 _POSITIVE = click.FloatRange(min=0, min_open=True)
+_CHANCE = click.FloatRange(0, 1)
 _FAMILIES = (
     "gaussian, binomial, poisson, gamma, negative-binomial, quasi-poisson, quasi-binomial, "
     "multinomial or one-vs-rest. By default it is inferred from the response."
 )
 _THRESHOLD = one(
-    "--threshold", "P", "The probability that counts as the event (default 0.5).", float
+    "--threshold", "P", "The probability that counts as the event (default 0.5).", _CHANCE
 )
 
 SCOPE = Group(
@@ -160,7 +161,7 @@ TABLE = Group(
     "table",
     "The table for a paper",
     [
-        one("--level", "P", "The intervals' confidence level (default 0.95).", float),
+        one("--level", "P", "The intervals' confidence level (default 0.95).", _CHANCE),
         choice("--interval", "profile wald", "profile (the default where it suits) or wald."),
         choice("--errors", "HC0 HC1 HC2 HC3", "Robust standard errors: HC0, HC1, HC2 or HC3."),
         one("--cluster", "COLUMN", "Standard errors clustered by this column."),

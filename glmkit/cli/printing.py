@@ -9,19 +9,20 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
+import wcwidth
 
 from glmkit.cli.sources import Source
 from glmkit.cli.wording import reworded
 from glmkit.design.labels import plain, spelling
 from glmkit.model import Model
-from glmkit.results.findings import Finding, serious_findings
+from glmkit.results.findings import serious_findings
 from glmkit.selection import Selection
 from glmkit.tables import Table
 from glmkit.tables.cells import printable
-from glmkit.tables.text import wrap
 
 if TYPE_CHECKING:
     from glmkit.evaluation import Evaluation
+    from glmkit.results.checks import Findings
     from glmkit.validation import Validation
 
 _WIDTH = 96
@@ -36,7 +37,7 @@ _FIGURES = (
 class Outcome:
     model: Model
     summary: Table | None = None
-    findings: tuple[Finding, ...] | None = None
+    findings: Findings | None = None
     validation: Validation | None = None
     evaluation: Evaluation | None = None
 
@@ -56,24 +57,25 @@ def as_text(outcome: Outcome, source: Source) -> str:
     ]
     if outcome.findings is not None:
         shown = serious_findings(outcome.model.record)
-        more = [printable(str(found)) for found in outcome.findings if found not in shown]
-        lines = [_wrapped(reworded(source.located(line))) for line in more]
-        blocks.append("\n".join(lines) or f"The checks found nothing{' more' * bool(shown)}.")
+        more = [str(found) for found in outcome.findings if found not in shown]
+        more = more or [f"The checks found nothing {'more' if shown else 'amiss'}."]
+        lines = (printable(line) for line in (*more, *outcome.findings.notes))
+        blocks.append("\n".join(_wrapped(reworded(line)) for line in lines))
     parts = (outcome.summary, outcome.validation, outcome.evaluation)
     return "\n\n".join(blocks + [str(part) for part in parts if part is not None])
 
 
 def _wrapped(line: str) -> str:
     # An option is not broken at its hyphens, so that it can be copied.
-    lines = wrap(line.replace("-", "\N{NON-BREAKING HYPHEN}"), _WIDTH, hang="  ")
-    return "\n".join(lines).replace("\N{NON-BREAKING HYPHEN}", "-")
+    return "\n".join(wcwidth.wrap(line, _WIDTH, subsequent_indent="  ", break_on_hyphens=False))
 
 
 def as_json(outcome: Outcome, source: Source) -> str:
     model, record = outcome.model, outcome.model.record
     found: dict[str, Any] = {name: getattr(model, name) for name in _FIGURES}
     found |= {name: getattr(model, name).to_dict() for name in ("params", "bse", "pvalues")}
-    findings = serious_findings(record) if outcome.findings is None else outcome.findings
+    checked = outcome.findings
+    findings = serious_findings(record) if checked is None else [*checked, *checked.notes]
     found |= {
         "rows_left_out": record.counts.given - record.counts.used,
         "simulated": record.origin.simulated,

@@ -50,6 +50,8 @@ class Request:
         scheduler = flat.get("scheduler")
         files = find_files(names)
         if scheduler is not None:
+            if not scheduler.strip():
+                raise click.UsageError("--scheduler is empty. Give it as tcp://host:8786.")
             if STDIN in files.paths:
                 raise GlmkitError("A cluster cannot read standard input. Give a file.")
             files = Files(files.paths, spread=True)

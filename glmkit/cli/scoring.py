@@ -11,6 +11,7 @@ from glmkit.cli.options import Given
 from glmkit.cli.paths import DATA_SUFFIXES, STDIN, Target, check_targets, find_files
 from glmkit.cli.sources import Source, read_one
 from glmkit.design.labels import folded, spelling
+from glmkit.design.roles import BINOMIAL
 from glmkit.design.wording import listed
 from glmkit.errors import GlmkitError
 from glmkit.model import Model
@@ -75,7 +76,7 @@ def _predictions(
         # If a new level was not the cause, this raises the same error again.
         unseen, cause = scoring.get("unseen", "nan"), str(error).partition(" Correct it")[0]
         values = model.predict(frame, scale=scale, unseen=unseen)
-    stem = "probability" if model.family.endswith("binomial") or values.ndim > 1 else "prediction"
+    stem = "probability" if model.family in BINOMIAL or values.ndim > 1 else "prediction"
     stem = "linear_predictor" if scale == "link" else stem
     if values.ndim > 1:
         added = values.set_axis([f"{stem}_{spelling(c)}" for c in values.columns], axis="columns")

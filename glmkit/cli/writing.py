@@ -8,6 +8,7 @@ import re
 import sys
 import unicodedata
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import click
@@ -68,11 +69,13 @@ def _text(reading: Reading, added: pd.DataFrame, sep: str) -> str:
     for _, values in added.items():
         pairs = zip(values.tolist(), values.isna().tolist(), strict=True)
         columns.append([gap if is_missing else _written(x, mark) for x, is_missing in pairs])
-    buffer = io.StringIO()
-    writer = csv.writer(buffer, delimiter=sep, lineterminator="\n")
+    lines: list[str] = []
+    # The writer quotes only the line ends that it writes, so it is left to write both.
+    file = SimpleNamespace(write=lambda line: lines.append(line[:-2] + "\n"))
+    writer = csv.writer(file, delimiter=sep, lineterminator="\r\n")
     writer.writerow([*header, *added.columns])
     writer.writerows(zip(*columns, strict=True))
-    return buffer.getvalue()
+    return "".join(lines)
 
 
 def _written(value: Any, mark: str) -> str:

@@ -47,9 +47,10 @@ def as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
                 f"Row {row} is not {encoding} text. Give the file's encoding with encoding=."
             ) from None
     if b"\0" in data:
+        row = len(data[: data.index(b"\0") + 1].splitlines())
         raise GlmkitError(
-            "The file is not text, or is UTF-16 with no byte-order mark. "
-            "Save it as CSV or xlsx, or give encoding='utf-16-le'."
+            f"Row {row} holds a NUL byte, so the file is not text, or is UTF-16 with no byte-order "
+            "mark. Save it as CSV or xlsx, or give encoding='utf-16-le'."
         )
     name = codecs.lookup(encoding).name
     if data.startswith(codecs.BOM_UTF8):

@@ -161,8 +161,9 @@ def test_an_error_names_the_row_of_the_file(run, births):
 
 def test_advice_names_options_of_the_command(run, births):
     assert "give --family poisson" in " ".join(run("fit", "births.csv", "ftv ~ age").out.split())
-    separated = " ".join(run("fit", "births.csv", "low ~ bwt").out.split())
-    assert "use glmkit fit --firth" in separated
+    separated = run("fit", "births.csv", "low ~ bwt")
+    assert "use glmkit fit --firth" in " ".join(separated.out.split())
+    assert re.fullmatch("Warning: .*use glmkit fit --firth.*\n", separated.err)
 
 
 @pytest.mark.parametrize(

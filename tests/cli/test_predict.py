@@ -67,6 +67,12 @@ def test_a_sep_line_and_an_unnamed_column_stay(run, chance):
     assert out.startswith("sep=;\n;age;race;probability;predicted_class\n1;20;white;0")
 
 
+def test_line_breaks_inside_cells_stay_inside(run, chance):
+    given = b'age,race,note\n20,white,"a\rb"\n21,white,"c\nd"\n'
+    run("predict", "m.json", "-", "-o", "out.csv", stdin=given)
+    assert pd.read_csv("out.csv")["note"].tolist() == ["a\rb", "c\nd"]
+
+
 def test_other_formats(run, chance):
     for name in ("out.tsv", "out.csv.gz", "out.parquet"):
         assert run("predict", "m.json", "new.csv", "-o", name).status == 0
@@ -106,6 +112,12 @@ def test_codes_are_matched_as_text(run):
     run("fit", "codes.csv", "y ~ code", "--save", "m.json")
     found = rows(run("predict", "m.json", "-", stdin=b"k,CODE\n1,7\n2,1.10\n").out)
     assert [float(row[2]) for row in found[1:]] == pytest.approx([10.5, 20.5])
+
+
+def test_a_negative_binomial_mean_is_no_probability(run, claims):
+    claims.to_csv("claims.csv", index=False)
+    run("fit", "claims.csv", "claims ~ size", "--family", "negative-binomial", "--save", "m.json")
+    assert rows(run("predict", "m.json", "claims.csv").out)[0][5:] == ["prediction"]
 
 
 def test_exposure_comes_from_the_new_rows(run, claims):

@@ -60,6 +60,7 @@ REFUSED = {
     "row 3, is ambiguous": 'a,b\n1,2\n2,"1,234"\n',
     "row 2, is ambiguous": "a;b\n1;1.234\n2;850\n",
     "row 3, does not fit": "a,b\n1,5%\n2,7\n",
+    "Row 3 holds a NUL": CLEAN.replace("None", "No\0ne"),
     "quote opens in row 3": CLEAN.replace("None", '"None'),
 }
 
