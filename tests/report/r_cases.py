@@ -39,7 +39,7 @@ CASES = {name: fit for name, fit in SAVED.items() if name not in ("stepwise", *_
         "log(cost) ~ I(x**2) + I(2 * tries % 3) + np.square(z + 1) + cbrt(noise) + log(years, 2)"
         " + I(tries // 2) + ifelse(group == 'west', x, 0) + I(1 / power(years, 2)) + C(ceil(years))"
     ),
-    "firth": _glm("ill ~ x + z + group", penalty=glmkit.Firth()),
+    "firth_factor": _glm("ill ~ x + z + group", penalty=glmkit.Firth()),
     "proportions": _glm("share ~ x", trials="tries", link="cloglog"),
     "cbind": _glm("cbind(wins, tries - wins) ~ x", family="quasi-binomial", weights="w"),
     "log_binomial": _glm("ill ~ flag + group", link="log"),

@@ -124,9 +124,9 @@ def test_every_kind_of_model_reports_and_so_does_its_saved_file(name, tmp_path, 
     assert "no rows to predict" in Page(loaded, tmp_path).text
 
 
-@pytest.mark.parametrize("name", ["multinomial", "separated", "trials"])
-def test_awkward_models_are_drawn(name, tmp_path):
-    assert len(Page(CASES[name](DATA), tmp_path).pictures) >= 3
+@pytest.mark.parametrize(("name", "count"), [("multinomial", 3), ("separated", 2), ("trials", 6)])
+def test_awkward_models_get_the_plots_that_suit_them(name, count, tmp_path):
+    assert len(Page(CASES[name](DATA), tmp_path).pictures) == count
 
 
 def test_training_rows_are_never_called_held_out(tmp_path, no_pictures):
