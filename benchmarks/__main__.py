@@ -41,7 +41,9 @@ def run(cases: list[Case | Study], scratch: str, smoke: bool, peers: bool) -> It
     for case in cases:
         rows = []
         for row in attempt(case):
-            print(line(case.name, list(cells(row).values())), flush=True)
+            # A study's rows are told apart by what they add to its title.
+            name = case.name + row.title.removeprefix(case.title).partition(":")[0]
+            print(line(name, list(cells(row).values())), flush=True)
             rows.append(row)
         if case.note:
             print(f"    {case.note}")

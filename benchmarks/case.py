@@ -37,7 +37,7 @@ class Python(Contender):
     answer: Callable[[Any], Answer] = lambda result: {}
     needs: tuple[str, ...] = ("glmkit.verbs",)  # imported before the clock starts
     fresh: bool = False  # prepare again for each call, so that none finds another's cache
-    whole_process: bool = False  # `run` starts a process, and the memory shown is all of that
+    whole_process: bool = False  # `run` starts one, which copies /proc/self/status to `status`
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -4,7 +4,6 @@ import ctypes
 import gc
 import json
 import re
-import resource
 import time
 import warnings
 from importlib import import_module
@@ -17,9 +16,9 @@ from benchmarks.case import Case, Python
 from benchmarks.suites import CASES
 
 
-def resident(field: str) -> int:
+def resident(field: str, status: str = "/proc/self/status") -> int:
     """Bytes in memory: now for VmRSS, and at the peak for VmHWM."""
-    return 1024 * int(re.findall(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[0])
+    return 1024 * int(re.findall(rf"{field}:\s*(\d+)", Path(status).read_text())[0])
 
 
 def reset_peak() -> int:
@@ -28,12 +27,6 @@ def reset_peak() -> int:
     ctypes.CDLL(None).malloc_trim(0)
     Path("/proc/self/clear_refs").write_text("5")
     return resident("VmRSS")
-
-
-def peak_of_child() -> int | None:
-    # A child's peak starts at its parent's, so a smaller child's cannot be told.
-    peak = 1024 * resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
-    return peak if peak > resident("VmHWM") else None
 
 
 def timed(contender: Python, state: Any) -> tuple[float, Any]:
@@ -48,7 +41,7 @@ def measure(contender: Python, frame: pd.DataFrame, rule: dict[str, float]) -> d
     state = contender.prepare(frame)
     before = reset_peak()
     first, result = timed(contender, state)
-    memory = peak_of_child() if contender.whole_process else resident("VmHWM") - before
+    memory = resident("VmHWM", "status") if contender.whole_process else resident("VmHWM") - before
     answer = contender.answer(result)
     del result
     times, start = [first], time.perf_counter()

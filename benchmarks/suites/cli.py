@@ -13,13 +13,25 @@ from benchmarks.data import Simulated
 from benchmarks.suites.fit import fit
 from benchmarks.suites.read import HUNDRED_MB, csv_file
 
+# `python -m`, but leaving its peak memory on record. getrusage would mix in its parent's.
+LAUNCHER = """
+import atexit, runpy, sys
+
+@atexit.register
+def record():
+    with open("/proc/self/status") as source, open("status", "w") as copy:
+        copy.write(source.read())
+
+runpy.run_module(sys.argv.pop(1), run_name="__main__", alter_sys=True)
+"""
+
 
 def command(template: str, **details: Any) -> Python:
     """`python -m` with these words, where FILE is the frame as CSV."""
 
     def run(file: str) -> str:
         words = [file if word == "FILE" else word for word in template.split()]
-        process = [sys.executable, "-m", *words]
+        process = [sys.executable, "-c", LAUNCHER, *words]
         return subprocess.run(process, stdout=subprocess.PIPE, text=True, check=True).stdout
 
     usual: dict[str, Any] = {"prepare": csv_file, "needs": ("polars",)}

@@ -52,6 +52,7 @@ def glum(family: str) -> Python:
         model = GeneralizedLinearRegressor(family=family, alpha=0, drop_first=True)
         model.fit(x, y, offset=offset)
         errors = model.std_errors(x, y, offset=offset, dispersion=1, robust=False)
+        errors *= np.sqrt(1 - len(errors) / len(y))  # undoes its small-sample correction
         return estimates(np.r_[model.intercept_, model.coef_], errors)
 
     return Python(name="glum", prepare=prepare, run=run, answer=dict, needs=("glum",))
