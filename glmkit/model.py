@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -272,11 +272,16 @@ class Model:
 
         return decision_boundary(self.record, threshold)
 
-    def report(self, path: str | os.PathLike[str], data: Any = None) -> None:
-        """Write one self-contained HTML page. `data` are held-out rows to evaluate on."""
+    def report(
+        self, path: str | os.PathLike[str], data: Any = None, *, notes: str | Iterable[str] = ()
+    ) -> None:
+        """Write one self-contained HTML page, with your own `notes` at its head.
+
+        `data` are held-out rows to evaluate on.
+        """
         from glmkit.report import write_report
 
-        write_report(self.record, path, data, self._validation())
+        write_report(self.record, path, data, self._validation(), notes)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model as JSON, without its rows. `glmkit.load` reads it."""

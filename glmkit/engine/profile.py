@@ -63,13 +63,18 @@ class Profile:
 
     def open_limits(self, cold: Floats, height: float, unit: float) -> Job[tuple[float, float]]:
         """For an estimate that does not exist. Its profile only falls, only rises, or is flat."""
-        spot = yield from self._solve(0.0, cold, self._summit().hessian, height, borrow=False)
+        top = self._summit()
+        spot = yield from self._solve(0.0, cold, top.hessian, height, borrow=False)
         if spot is None:
             return np.nan, np.nan
         if spot.rise < _FLAT:
-            return -np.inf, np.inf
+            # Other terms may predict the separated rows so well that the rise begins beyond zero.
+            beyond = -np.copysign(3 * unit, top.held)
+            spot = yield from self._solve(beyond, cold, top.hessian, height, borrow=False)
+            if spot is None or spot.rise < _FLAT:
+                return -np.inf, np.inf
         side = 1 if spot.slope > 0 else -1
-        found = yield from self._cross(spot, 0.0, side, height, unit)
+        found = yield from self._cross(spot, spot.held, side, height, unit)
         return (-np.inf, found) if side > 0 else (found, np.inf)
 
     def rise_at_zero(self) -> Job[float]:
@@ -123,7 +128,8 @@ class Profile:
         def settled(end: Iterate) -> bool:
             rise, gain = self._rise(end.point.value), end.gain / self.dispersion
             # Far from the height, a rough minimum is enough to aim the next step.
-            slack = 0.02 * abs(rise - gain - height**2) if height and self.borrows else 0.0
+            miss = abs(rise - gain - height**2) if height and self.borrows else 0.0
+            slack = miss * min(miss, 0.02)
             return gain <= max(slack, _NO_GAIN) or (rise < _FLAT and not self.borrows)
 
         def settled_or_slow(end: Iterate) -> bool:

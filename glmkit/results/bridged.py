@@ -7,6 +7,7 @@ from typing import Any
 
 from glmkit.design.bridge import keep_to_patsy, statsmodels_model
 from glmkit.errors import GlmkitError
+from glmkit.results.coefficients import why_no_errors
 from glmkit.results.record import Record
 
 
@@ -17,15 +18,15 @@ def statsmodels_result(record: Record) -> Any:
             "smf.glm finds the plain maximum of the likelihood, which is not this fit. "
             "Fit without penalty= and solver= to have .statsmodels."
         )
-    if fit.undetermined.any() or fit.on_edge:
+    if fit.undetermined.any() or why_no_errors(record):
         raise GlmkitError(
             "statsmodels would show estimates or errors that do not exist for this fit. "
             "See check() for the cause and the remedy."
         )
     model, columns = statsmodels_model(design, theta=fit.theta, aliased=fit.aliases)
     with warnings.catch_warnings():
-        # The record's own findings tell of a perfect fit.
-        warnings.filterwarnings("ignore", message="Perfect separation")
+        # Its complaints are of a perfect fit, which check() tells of, and of mere scale.
+        warnings.simplefilter("ignore")
         # It needs one iteration, which goes nowhere, to learn its covariance.
         result = model.fit(
             start_params=fit.coefficients[columns],

@@ -76,7 +76,7 @@ def _collinearity(record: Record) -> Iterator[Finding]:
     each = factors ** (1 / widths.clip(1))
     worst = [j for j in np.argsort(-each) if each[j] > _MOST_INFLATION]
     if worst:
-        named = [f"{listed(t.label for t in groups[j])} (GVIF {factors[j]:,.1f})" for j in worst]
+        named = [f"{listed(t.name for t in groups[j])} (GVIF {factors[j]:,.1f})" for j in worst]
         rest = f" and {len(named) - 6:,} more" * (len(named) > 6)
         yield Finding(
             "collinearity",

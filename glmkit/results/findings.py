@@ -80,7 +80,8 @@ def _separation(record: Record) -> Iterator[Finding]:
     lost = record.fit.undetermined.reshape(len(recipe.labels), record.family.predictors)
     if not lost.any():
         return
-    names = [term.label for term in recipe.terms if lost[term.columns].any()]
+    terms = [term for term in recipe.terms if lost[term.columns].any()]
+    merging = " or merge rare levels" * any(v.levels for term in terms for v in term.variables)
     firth = (response.family, response.link) in (("binomial", "logit"), ("poisson", "log"))
     penalty = "penalty=Firth()" if firth else "penalty=Ridge(1.0)"
     counts = response.family not in BINOMIAL and not record.classes
@@ -88,9 +89,9 @@ def _separation(record: Record) -> Iterator[Finding]:
     yield Finding(
         "separation",
         f"{cause}, so {'some' * (not lost[recipe.intercept :].all()) or 'the'} estimates for "
-        f"{listed(names) or 'the intercept'} do not exist. "
+        f"{listed(term.name for term in terms) or 'the intercept'} do not exist. "
         "The deviance and the fitted values still hold.",
-        f"For finite estimates, use glm(..., {penalty}) or merge rare levels.",
+        f"For finite estimates, use glm(..., {penalty}){merging}.",
     )
 
 

@@ -61,7 +61,9 @@ def comparison_table(
                         entry.levels.setdefault(line.key, _Entry(line.text)).cells[model] = cells
     outcomes = list(dict.fromkeys(outcome for outcome, _ in entries))
     rows = []
-    for _, entry in sorted(entries.items(), key=lambda item: outcomes.index(item[0][0])):
+    # Class by class, each with its intercept first.
+    for key in sorted(entries, key=lambda key: (outcomes.index(key[0]), bool(key[1]))):
+        entry = entries[key]
         rows.append(entry.row(len(records)))
         rows += [level.row(len(records), indent=True) for level in entry.levels.values()]
     rows += _figures(records, criteria)

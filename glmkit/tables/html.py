@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from glmkit.tables.table import Table
 
 # Font and colour come from the host page, so the table suits a dark notebook too.
+# These classes keep Jupyter's MathJax from reading $...$ in a name as a formula.
+NO_MATHS = "tex2jax_ignore mathjax_ignore"
 CSS = """
 .glmkit-table { width: fit-content; max-width: 100%; margin: 1.5em 0; line-height: 1.35; }
 .glmkit-table .gk-title, .glmkit-table .gk-notes {
@@ -77,8 +79,7 @@ def render(table: Table) -> bytes:
 def fragment(table: Table) -> str:
     """The table as escaped HTML, for a page that includes `CSS`."""
     right = layout.numeric(table)
-    # The last two classes keep Jupyter's MathJax from reading $...$ in a name as a formula.
-    lines = ['<div class="glmkit-table tex2jax_ignore mathjax_ignore">']
+    lines = [f'<div class="glmkit-table {NO_MATHS}">']
     if table.title:
         lines.append(f'<div class="gk-title">{escape(table.title)}</div>')
     label = escape(table.title or "Table")

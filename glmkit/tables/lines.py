@@ -12,7 +12,7 @@ from glmkit.design.wording import nearest
 from glmkit.errors import GlmkitError
 from glmkit.results.coefficients import Coefficients, as_ratio
 from glmkit.results.record import Record
-from glmkit.tables.cells import Cell, absent, estimate
+from glmkit.tables.cells import Cell, Interval, absent, estimate, number
 
 
 @dataclass(frozen=True)
@@ -84,6 +84,13 @@ def estimate_cells(
         return absent("aliased"), ""
     figures = [found.estimate[at], found.low[at], found.high[at]]
     value, limits = estimate(*(as_ratio(figures) if ratio else figures), digits=digits, ratio=ratio)
+    if ratio:
+        # Which side of 1 a limit is on matters most, so it must not be rounded away.
+        ends = (
+            number(end.value, digits=digits, ratio=True) if end.text == f"{1:.{digits}f}" else end
+            for end in (limits.low, limits.high)
+        )
+        limits = Interval(*ends)
     return absent("not estimable") if record.fit.undetermined[at] else value, limits
 
 

@@ -42,7 +42,8 @@ def printout_html(record: Record) -> str:
         else f"<p>{'<br>'.join(escape(printable(line)) for line in block)}</p>"
         for block in _blocks(record)
     ]
-    return "\n".join([f"<style>{html.CSS}</style>", *parts])
+    opening = f'<div class="{html.NO_MATHS}">'
+    return "\n".join([f"<style>{html.CSS}</style>", opening, *parts, "</div>"])
 
 
 def _blocks(record: Record) -> Iterator[list[str] | Table]:
@@ -57,8 +58,10 @@ def _blocks(record: Record) -> Iterator[list[str] | Table]:
         yield replace(table, rows=_shortened(table), title="", notes=())
         if trail.proven:
             yield [table.notes[0]]
-    if record.recipe.labels:
+    if np.isfinite(record.estimates).any():
         yield _coefficients(record)
+    elif record.recipe.labels:
+        yield [f"Coefficients: {len(record.estimates):,}, all not estimable."]
     rest = [str(finding) for finding in findings if finding.kind != "perfect fit"]
     yield [*filter(None, _foot(record)), *record.notes, *rest]
 
@@ -92,7 +95,6 @@ def _shortened(table: Table) -> list[Row]:
 def _coefficients(record: Record) -> Table:
     found, ratio = infer(record), ratio_name(record, None)
     has_errors = bool(np.isfinite(found.error).any())
-    ratio = ratio if np.isfinite(found.estimate).any() else None
     headers = ["Term", *["Class"] * bool(record.classes), "Estimate"]
     headers += ["Std. error", "p-value"] * has_errors + ([ratio] if ratio else [])
     headers += [wording.interval_header(0.95)] * has_errors
@@ -123,12 +125,13 @@ def _foot(record: Record) -> Iterator[str]:
         for variable, contrast in zip(term.variables, term.contrasts, strict=True)
         if contrast and variable.levels
     }
-    if references:
+    estimated = np.isfinite(record.estimates).any()
+    if references and estimated:
         yield f"Reference level{'s' * (len(references) > 1)}: {wording.some(list(references))}."
     reason = why_no_errors(record)
     method = f"Wald intervals and {'t' if record.estimates_dispersion else 'z'} tests"
     method += "; summary() has profile intervals." if prefers_profile(record) else "."
     yield wording.fit_figures(record)
-    if np.isfinite(record.estimates).any():
+    if estimated:
         yield reason or method
         yield wording.AFTER_SELECTION * (record.trail is not None and not reason)

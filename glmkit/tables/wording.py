@@ -132,7 +132,7 @@ def method(record: Record, found: Coefficients, *, tests: bool = True) -> str:
     text = "; ".join(parts) + "."
     if found.clusters is not None and found.clusters < _ENOUGH_CLUSTERS:
         text += " With so few clusters, the errors are likely to be too small."
-    if found.profiled and np.isnan(found.low + found.high)[~record.aliased].any():
+    if found.profiled and np.isnan([found.low, found.high])[:, ~record.aliased].any():
         text += " A limit is blank where the profile could not be followed to it."
     if asked.interval is None and prefers_profile(record) and not (found.profiled or asked.robust):
         slow = "are slow at this size; interval='profile' asks for them"

@@ -1,0 +1,64 @@
+"""Marginal effects and prediction intervals at their edges, on simulated data."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+import glmkit
+
+pytestmark = pytest.mark.filterwarnings("ignore::glmkit.GlmkitWarning")
+
+
+@pytest.fixture(scope="module")
+def data():
+    random = np.random.default_rng(2)
+    x, z = random.normal(size=(2, 200))
+    frame = pd.DataFrame({"x": x, "z": z, "both": x + z, "g": random.choice(list("abc"), 200)})
+    frame["w"] = random.lognormal(0, 5, 200)
+    frame["day"] = pd.Timestamp("2020-01-01") + pd.to_timedelta(np.arange(200), "D")
+    frame["y"] = x + np.arange(200) / 50 + random.normal(size=200)
+    frame["never"] = (frame["y"] > 2) & (frame["g"] != "c")
+    return frame
+
+
+def test_in_a_linear_model_effects_are_the_coefficients(data):
+    model = glmkit.glm("y ~ day + g + z + I(z > 0) + floor(x)", data)
+    effects = model.marginal_effects(errors="HC2")
+    expected = ["slope", "b vs a", "c vs a", "slope", "True vs False", "+1"]
+    assert list(effects["contrast"]) == expected
+    figures = ["estimate", "std_error", "p_value"]
+    assert_allclose(effects[figures], model.tidy(errors="HC2")[figures][1:], rtol=1e-6)
+
+
+def test_a_logarithm_keeps_its_slope_near_zero(data):
+    model = glmkit.glm("y ~ log(w)", data)
+    expected = model.params["log(w)"] * (1 / data["w"]).mean()
+    assert model.marginal_effects()["estimate"][0] == pytest.approx(expected, rel=1e-6)
+
+
+@pytest.mark.parametrize("formula", ["y ~ x + z + both + g", "y ~ 0 + g + x + z + both"])
+def test_aliased_columns_have_no_effects_of_their_own(data, formula):
+    effects = glmkit.glm(formula, data).marginal_effects()
+    assert set(effects.dropna()["term"]) == {"g"}
+
+
+def test_separation_takes_away_only_the_figures_that_it_touches(data, tmp_path):
+    model = glmkit.glm("never ~ x + g", data)
+    assert list(model.marginal_effects().dropna()["term"]) == ["x"]
+    rest = data[data["g"] != "c"]
+    expected = glmkit.glm("never ~ x + g", rest).predict_interval()
+    model.save(tmp_path / "model.json")
+    for each in (model, glmkit.load(tmp_path / "model.json")):
+        assert_allclose(each.predict_interval(data).dropna(), expected, rtol=1e-6)
+
+
+def test_rows_that_break_an_alias_get_no_interval(data):
+    rows = data[:3].assign(both=lambda d: d["both"] + [0, 1, np.nan])
+    bands = glmkit.glm("y ~ x + z + both", data).predict_interval(rows)
+    assert list(bands["low"].isna()) == [False, True, True]
+
+
+def test_only_a_gaussian_model_bounds_a_new_observation(data):
+    with pytest.raises(glmkit.GlmkitError, match="gaussian"):
+        glmkit.glm("never ~ x", data).predict_interval(kind="observation")
