@@ -63,16 +63,16 @@ class Profile:
 
     def open_limits(self, cold: Floats, height: float, unit: float) -> Job[tuple[float, float]]:
         """For an estimate that does not exist. Its profile only falls, only rises, or is flat."""
-        top = self._summit()
-        spot = yield from self._solve(0.0, cold, top.hessian, height, borrow=False)
-        if spot is None:
-            return np.nan, np.nan
-        if spot.rise < _FLAT:
-            # Other terms may predict the separated rows so well that the rise begins beyond zero.
-            beyond = -np.copysign(3 * unit, top.held)
-            spot = yield from self._solve(beyond, cold, top.hessian, height, borrow=False)
-            if spot is None or spot.rise < _FLAT:
-                return -np.inf, np.inf
+        hessian = self._summit().hessian
+        # Other terms may predict the separated rows so well that the rise begins beyond zero.
+        for held in (0.0, -3 * unit, 3 * unit):
+            spot = yield from self._solve(held, cold, hessian, height, borrow=False)
+            if spot is None and not held:
+                return np.nan, np.nan
+            if spot is not None and spot.rise >= _FLAT:
+                break
+        else:
+            return -np.inf, np.inf
         side = 1 if spot.slope > 0 else -1
         found = yield from self._cross(spot, spot.held, side, height, unit)
         return (-np.inf, found) if side > 0 else (found, np.inf)

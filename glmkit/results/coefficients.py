@@ -140,6 +140,8 @@ def prefers_profile(record: Record) -> bool:
 def profile_is_quick(record: Record) -> bool:
     size = len(record.fit.coefficients)
     row_cost = 25 + (size**2 / 4 if record.penalty else size / 2)
+    # Each estimate that does not exist takes fits of its own, from a cold start.
+    row_cost += 20 * size * int(record.fit.undetermined.sum())
     return record.counts.used * size * row_cost <= _MOST_PROFILE_WORK
 
 

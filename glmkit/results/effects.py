@@ -118,8 +118,8 @@ def _changes(record: Record, cells: Cells) -> Iterator[tuple[_Change, bool]]:
 def _of_factor(variable: Variable) -> Iterator[_Change]:
     reference, *others = variable.levels or ()
     for level in others:
-        ends = ({"level_of": {variable.expression.key: each}} for each in (reference, level))
-        yield _Change(variable.name, f"{spelling(level)} vs {spelling(reference)}", *ends, size=1.0)
+        old, new = ({"level_of": {variable.expression.key: each}} for each in (reference, level))
+        yield _Change(variable.name, f"{spelling(level)} vs {spelling(reference)}", old, new, 1.0)
 
 
 def _of_number(record: Record, name: str, cells: Cells) -> _Change:
@@ -134,15 +134,29 @@ def _of_number(record: Record, name: str, cells: Cells) -> _Change:
     users = [node for node in users if name in node.inputs]
     if np.isin(x, (0, 1)).all():
         contrast, before, after = "1 vs 0", np.zeros(len(x)), np.ones(len(x))
-    elif any(_jumps(node) for user in users for node in user.walk() if name in node.inputs):
-        contrast, before, after = "+1", x, x + 1
     else:
         step = np.full(len(x), _STEP * (x.std() or 1.0))
         if x.min() > 0 and any(node.kind != "column" for node in users):
             step = np.minimum(step, 1e-4 * x)  # to stay where a logarithm is defined
         contrast, before, after = "slope", x - step, x + step
-    ends = ({"numbers_of": {name: values}} for values in (before, after))
-    return _Change(name, contrast, *ends, size=after - before)
+        if not all(_has_slope(record, node, cells, {name: before}) for node in users):
+            contrast, before, after = "+1", x, x + 1
+    old, new = ({"numbers_of": {name: values}} for values in (before, after))
+    return _Change(name, contrast, old, new, after - before)
+
+
+def _has_slope(record: Record, node: Expression, cells: Cells, below: dict[str, Floats]) -> bool:
+    """Not if it has steps, nor if some row is at the end of its domain, as 0 is for sqrt."""
+    if node.kind == "column":
+        return True
+    if any(_jumps(part) for part in node.walk() if not below.keys().isdisjoint(part.inputs)):
+        return False
+    calculator = record.recipe.calculator
+    try:
+        _Supposing(calculator.dates, calculator.states, below).basis(node, cells)
+    except GlmkitError:
+        return False
+    return True
 
 
 def _jumps(node: Expression) -> bool:
@@ -172,4 +186,5 @@ def _sums(record: Record, columns: Columns, block: Block) -> tuple[Floats, Float
         slopes = mean[:, None] * (np.eye(len(mean))[:, 1:, None] - mean[1:])
     else:
         slopes = LINKS[family.link].slope(eta)[None, None]
+    assert block.weights is not None
     return mean @ block.weights, matrix.transposed_times(slopes * block.weights)

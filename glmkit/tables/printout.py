@@ -69,7 +69,11 @@ def _blocks(record: Record) -> Iterator[list[str] | Table]:
 def _head(record: Record) -> Iterator[str]:
     response, trail = record.recipe.response, record.trail
     name = wording.model_name(record)
-    yield f"{name}: {search_name(trail)} among {trail.candidates:,} candidates" if trail else name
+    yield (
+        f"{name}: {search_name(trail)} among {wording.candidates(trail.candidates)}"
+        if trail
+        else name
+    )
     family = f"Family: {response.family}{' (guessed)' * response.guessed}, {response.link} link."
     yield " ".join(filter(None, [family, wording.outcome(record), wording.roles(record)]))
     yield f"Rows: {record.counts.used:,} used. {wording.rows_left_out(record) or 'None left out.'}"

@@ -39,7 +39,7 @@ def path_table(record: Record) -> Table:
         before = step.criterion
     headers = ["Step", "Action", "Term", "df", "Deviance", trail.criterion]
     headers += ["Change"] * (not by_tests)
-    notes = [f"n = {record.counts.used:,}; {trail.candidates:,} candidate terms."]
+    notes = [f"n = {record.counts.used:,}; {wording.candidates(trail.candidates)}."]
     if trail.proven is not None:
         notes.append("The path is the stepwise search, then any moves on to the best subset.")
     title = f"Path of the {search_name(trail)} for {record.recipe.response.name}"
@@ -71,7 +71,7 @@ def ranking_table(record: Record) -> Table:
         rows.append(Row([count(rank), terms, count(model.df), *figures, share]))
     headers = ["Rank", "Terms", "df", trail.criterion, "Delta", "Weight"]
     proof = (
-        f"Proven: no other model of the {trail.candidates:,} candidates has a lower "
+        f"Proven: no other model of the {wording.candidates(trail.candidates)} has a lower "
         f"{trail.criterion}."
         if trail.proven
         else "Not proven: time ran out, and a better model may exist."

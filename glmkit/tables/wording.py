@@ -57,6 +57,10 @@ def some(items: list[str], most: int = 6, between: str = ", ") -> str:
     return between.join(items[:most] if rest else items) + rest
 
 
+def candidates(terms: int) -> str:
+    return f"{terms:,} candidate{'s' * (terms != 1)}"
+
+
 def outcome(record: Record) -> str:
     """What is predicted, for a model of events or classes."""
     response, events = record.recipe.response, events_of(record)
@@ -109,7 +113,9 @@ def fit_figures(record: Record) -> str:
     elif record.estimates_dispersion:
         figures.append(f"dispersion {number(record.dispersion).text}")
     if record.fit.theta is not None:
-        figures.append(f"theta {number(record.fit.theta, ratio=True).text}")
+        bounded = record.fit.theta < 1e8
+        theta = number(record.fit.theta).text if bounded else "unbounded, so this is Poisson's fit"
+        figures.append(f"theta {theta}")
     text = "; ".join(figures)
     return f"{text[0].upper()}{text[1:]}."
 

@@ -31,6 +31,14 @@ def test_in_a_linear_model_effects_are_the_coefficients(data):
     assert_allclose(effects[figures], model.tidy(errors="HC2")[figures][1:], rtol=1e-6)
 
 
+def test_a_root_of_zero_has_no_slope_so_one_is_added(data):
+    data = data.assign(k=np.arange(200) % 4)
+    model = glmkit.glm("y ~ sqrt(k)", data)
+    effect = model.marginal_effects().iloc[0]
+    assert effect["contrast"] == "+1"
+    assert effect["estimate"] == pytest.approx(model.params["sqrt(k)"] / 2)
+
+
 def test_a_logarithm_keeps_its_slope_near_zero(data):
     model = glmkit.glm("y ~ log(w)", data)
     expected = model.params["log(w)"] * (1 / data["w"]).mean()
