@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from glmkit.errors import GlmkitError, GlmkitWarning
+from glmkit.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from glmkit import datasets, plots
@@ -20,8 +21,6 @@ if TYPE_CHECKING:
     from glmkit.selection import Selection
     from glmkit.tables import Table
     from glmkit.verbs import best_subset, glm, load, stepwise
-
-__version__ = "0.1.0"
 
 __all__ = [
     "Firth",

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from glmkit.engine.arrays import Floats
+from glmkit.engine.descent import History
 from glmkit.errors import GlmkitError
 from glmkit.results import coefficients, prediction
 from glmkit.results.record import Record
@@ -123,11 +124,14 @@ class Model:
     @property
     def history(self) -> pd.DataFrame:
         """The `cost` and `gradient_norm` on all the rows at each checked `step` of a descent."""
-        history = self.record.fit.history
-        if history is None:
-            raise GlmkitError("Only a fit with solver=glmkit.GradientDescent() has a history.")
+        history = self._descent
         columns = {"step": history.steps, "cost": history.costs}
         return pd.DataFrame(columns | {"gradient_norm": history.gradient_norms})
+
+    @property
+    def stopped_by(self) -> str:
+        """The rule that ended a descent: "steps", "cost_change" or "gradient_norm"."""
+        return self._descent.stopped_by
 
     @cached_property
     def statsmodels(self) -> Any:
@@ -273,21 +277,32 @@ class Model:
         return decision_boundary(self.record, threshold)
 
     def report(
-        self, path: str | os.PathLike[str], data: Any = None, *, notes: str | Iterable[str] = ()
+        self,
+        path: str | os.PathLike[str],
+        data: Any = None,
+        *,
+        threshold: float = 0.5,
+        notes: str | Iterable[str] = (),
     ) -> None:
         """Write one self-contained HTML page, with your own `notes` at its head.
 
-        `data` are held-out rows to evaluate on.
+        `data` are held-out rows to evaluate on, with `threshold` for two classes.
         """
         from glmkit.report import write_report
 
-        write_report(self.record, path, data, self._validation(), notes)
+        write_report(self.record, path, data, self._validation(), notes, threshold)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model as JSON, without its rows. `glmkit.load` reads it."""
         from glmkit.saving import save_record
 
         save_record(self.record, path)
+
+    @property
+    def _descent(self) -> History:
+        if self.record.fit.history is None:
+            raise GlmkitError("Only a fit with solver=glmkit.GradientDescent() has a history.")
+        return self.record.fit.history
 
     def _inclusion(self) -> Mapping[str, float] | None:
         """Each term's share of bootstrap resamples, once a selection has been validated."""

@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 import click
 
-from glmkit import __version__
 from glmkit.cli import options
 from glmkit.cli.options import Command, Given, Group
+from glmkit.version import __version__
 
 _EXAMPLES = """\b
 Examples:

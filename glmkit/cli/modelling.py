@@ -124,7 +124,7 @@ def _completed(
     table: Given,
 ) -> Outcome:
     """Files are written before anything is printed, so that a closed pipe costs none of them."""
-    model, output = outcome.model, request.output
+    model, output, threshold = outcome.model, request.output, testing.get("threshold", 0.5)
     if "save" in output:
         model.save(output["save"])
         tell(f"Wrote {output['save']}.")
@@ -133,7 +133,7 @@ def _completed(
         test = test.with_columns(model.record.recipe.inputs)
     if test is not None:
         with test.blamed(f"In {testing['test']}: " if "test" in testing else ""):
-            found = model.evaluate(test.frame, threshold=testing.get("threshold", 0.5))
+            found = model.evaluate(test.frame, threshold=threshold)
         outcome = replace(outcome, evaluation=found)
     with source.blamed():
         if "validate" in testing:
@@ -156,6 +156,8 @@ def _completed(
             if "summary" in output or "output" not in output:
                 outcome = replace(outcome, summary=summary)
         if "report" in output:
-            model.report(output["report"], None if test is None else test.frame)
+            model.report(
+                output["report"], None if test is None else test.frame, threshold=threshold
+            )
             tell(f"Wrote {output['report']}.")
     return outcome

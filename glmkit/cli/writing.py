@@ -6,7 +6,6 @@ import io
 import math
 import re
 import sys
-import unicodedata
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -22,6 +21,7 @@ from glmkit.files import replacing
 from glmkit.reading import Dialect, Reading
 from glmkit.reading.dialect import WHITESPACE
 from glmkit.tables.cells import printable
+from glmkit.tables.flat import starts_formula
 
 _SHEET_ROWS, _SHEET_COLUMNS, _SHEET_CELL = 1_048_575, 16_384, 32_767
 _EXACT_IN_A_SHEET = 10**15
@@ -86,8 +86,7 @@ def _written(value: Any, mark: str) -> str:
 
 def _inert(text: str) -> str:
     """With an apostrophe before it, if a spreadsheet would take it for a formula."""
-    starts = unicodedata.normalize("NFKC", text.lstrip()[:1]) in ("=", "+", "-", "@")
-    return f"'{text}" if starts and text[1:] and content(text) != "number" else text
+    return f"'{text}" if starts_formula(text) and text[1:] and content(text) != "number" else text
 
 
 def _encoded(text: str, dialect: Dialect) -> bytes:

@@ -30,6 +30,7 @@ def write_report(
     data: Any = None,
     validation: ValidationRecord | None = None,
     notes: str | Iterable[str] = (),
+    threshold: float = 0.5,
 ) -> None:
     """`notes` are the analyst's own paragraphs, for the head of the page."""
     paragraphs = (
@@ -42,7 +43,7 @@ def write_report(
             f"A report is a web page, so end {os.fspath(path)!r} with .html. For a PDF, print the "
             "page; for Word or Excel, use model.summary().save(path)."
         )
-    page = _page(Subject.of(record, data, validation), paragraphs)
+    page = _page(Subject.of(record, data, validation, threshold), paragraphs)
     with replacing(path) as file:
         file.write(page.encode())
 

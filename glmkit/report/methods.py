@@ -6,7 +6,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from glmkit import __version__
 from glmkit.design.labels import spelling
 from glmkit.engine.penalties import Firth, Ridge
 from glmkit.report.blocks import counted, joined
@@ -17,6 +16,7 @@ from glmkit.results.record import Record
 from glmkit.results.trail import Trail
 from glmkit.search.criteria import PValues
 from glmkit.tables import wording
+from glmkit.version import __version__
 
 _CRITERIA = {
     "AIC": "Akaike's information criterion (AIC)",

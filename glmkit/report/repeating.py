@@ -9,7 +9,6 @@ from importlib.metadata import version
 
 import pandas as pd
 
-from glmkit import __version__
 from glmkit.report.blocks import Block, counted, joined
 from glmkit.report.python_call import intact_split, python_call
 from glmkit.report.r_call import r_call
@@ -18,6 +17,7 @@ from glmkit.report.subject import Subject, row_hashes
 from glmkit.results.fingerprint import fingerprint
 from glmkit.results.record import Record
 from glmkit.tables import number
+from glmkit.version import __version__
 
 _LIBRARIES = ("NumPy", "SciPy", "pandas", "statsmodels", "matplotlib")
 

@@ -29,9 +29,11 @@ class Subject:
     scored: Literal["training", "overlapping", "held-out"]
 
     @classmethod
-    def of(cls, record: Record, data: Any, validation: ValidationRecord | None) -> Subject:
-        has_rows = record.design is not None
-        evaluation = evaluate(record, data) if has_rows or data is not None else None
+    def of(
+        cls, record: Record, data: Any, validation: ValidationRecord | None, threshold: float
+    ) -> Subject:
+        has_rows = record.design is not None or data is not None
+        evaluation = evaluate(record, data, threshold=threshold) if has_rows else None
         inclusion = None if validation is None else validation.stability["inclusion"].to_dict()
         return cls(
             record,

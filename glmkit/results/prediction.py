@@ -5,14 +5,12 @@ from __future__ import annotations
 import warnings
 from collections.abc import Callable
 from functools import partial
-from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from glmkit.design import as_frame, is_dask
-from glmkit.design.roles import BINOMIAL
 from glmkit.design.table import Table
 from glmkit.design.wording import listed
 from glmkit.engine.arrays import Arrays, Floats
@@ -21,6 +19,7 @@ from glmkit.engine.rows import for_each_row
 from glmkit.errors import GlmkitError, GlmkitWarning
 from glmkit.results.aliases import broken_aliases
 from glmkit.results.record import Record
+from glmkit.results.scoring import check_threshold, class_labels, has_classes
 
 
 def linear_predictor(record: Record, arrays: Arrays) -> Floats:
@@ -44,13 +43,9 @@ def predict(record: Record, data: Any, scale: str, unseen: str) -> Any:
 
 
 def classify(record: Record, data: Any, threshold: float, unseen: str) -> Any:
-    response = record.recipe.response
-    if not record.classes and response.family not in BINOMIAL:
-        raise GlmkitError(f"A {response.family} model has no classes. Use predict().")
-    if not (isinstance(threshold, Real) and 0 <= threshold <= 1):
-        raise GlmkitError(f"threshold is {threshold!r}. Give a probability from 0 to 1.")
-    if record.classes and threshold != 0.5:
-        raise GlmkitError("With several classes the likeliest is chosen. Leave out threshold=.")
+    if not has_classes(record):
+        raise GlmkitError(f"A {record.recipe.response.family} model has no classes. Use predict().")
+    check_threshold(record, threshold)
     return on_rows(
         record, data, "classify()", partial(_classify, threshold=threshold, unseen=unseen)
     )
@@ -90,7 +85,7 @@ def _predict(record: Record, frame: pd.DataFrame, *, scale: str, unseen: str) ->
 def _classify(record: Record, frame: pd.DataFrame, *, threshold: float, unseen: str) -> pd.Series:
     chances = _predict(record, frame, scale="response", unseen=unseen).to_numpy()
     codes = chances.argmax(axis=1) if record.classes else (chances >= threshold).astype(np.intp)
-    labels = pd.Series(list(record.recipe.response.classes or (0, 1)))
+    labels = pd.Series(class_labels(record))
     missing = np.isnan(chances[:, 0] if record.classes else chances)
     if missing.any():
         # Nullable types keep whole numbers and booleans as they are beside a gap.

@@ -7,12 +7,12 @@ import json
 import os
 from typing import Any
 
-from glmkit import __version__
 from glmkit.errors import GlmkitError
 from glmkit.files import as_path, replacing
 from glmkit.results.record import Record
 from glmkit.saving import reader, writer
 from glmkit.saving.fields import Fields
+from glmkit.version import __version__
 
 FORMAT = "glmkit-model"
 VERSION = 1

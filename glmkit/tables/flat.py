@@ -89,6 +89,9 @@ def _field(cell: Cell) -> str:
         return {math.inf: "Inf", -math.inf: " -Inf"}.get(cell.value, str(cell.value))
     if not isinstance(cell, str):
         cell = "" if cell.text == MISSING else cell.text
-    # Japanese Excel also starts a formula at the full-width forms of these signs.
-    formula = unicodedata.normalize("NFKC", cell).lstrip().startswith(("=", "+", "-", "@"))
-    return f"'{cell}" if formula else cell
+    return f"'{cell}" if starts_formula(cell) else cell
+
+
+def starts_formula(text: str) -> bool:
+    """In a spreadsheet. Japanese Excel also takes the full-width forms of these signs."""
+    return unicodedata.normalize("NFKC", text.lstrip()[:1]) in ("=", "+", "-", "@")

@@ -69,6 +69,7 @@ def test_mini_batches_follow_their_seed():
 def test_a_small_change_in_cost_stops_the_descent():
     model = glmkit.glm("low ~ scale(lwt)", BIRTHS, solver=GradientDescent(cost_change=1e-5))
     changes = -model.history["cost"].diff().dropna()
+    assert model.stopped_by == "cost_change"
     assert changes.iloc[-1] < 1e-5 <= changes.iloc[-2]
 
 
