@@ -19,58 +19,9 @@ import glmkit
 from glmkit import GlmkitError
 from glmkit.design import Roles, model_design
 from glmkit.results import partitions
+from tests.partitioned import CANDIDATES, ROWS, SEARCHES, awkward, counted, partitioned, simulated
 
-ROWS = 1_500
-# The first partition and one in the middle are empty, and the last has three rows.
-CUTS = [0, 400, 900, 900, ROWS - 3]
-CANDIDATES = ["x", "z", "noise", "group", "flag", "x:group"]
-SEARCHES = {
-    "gaussian": ("size", {"weights": "weight"}),
-    "binomial": ("won", {}),
-    "poisson": ("claims", {"exposure": "years"}),
-}
 STREAM = {"glmkit.memory": 0}
-
-
-def simulated(rows=ROWS, seed=0):
-    random = np.random.default_rng(seed)
-    x, z, noise = random.normal(size=(3, rows))
-    group, years = random.choice(list("abcdef"), rows), random.uniform(0.5, 2, rows)
-    eta = 0.6 * x - 0.4 * z + 0.7 * (group == "b") - 0.6 * x * (group == "c")
-    frame = pd.DataFrame({"x": x, "z": z, "noise": noise, "group": group, "years": years})
-    frame["flag"] = random.random(rows) < 0.3
-    frame["weight"] = random.integers(0, 9, rows) / 4
-    frame["size"] = eta + random.normal(size=rows)
-    frame["won"] = np.where(random.logistic(size=rows) < eta, "yes", "no")
-    frame["claims"] = random.poisson(years * np.exp(eta))
-    frame["spread"] = random.poisson(random.gamma(2, np.exp(eta) / 2))
-    frame["cost"] = random.gamma(3, np.exp(eta))
-    frame["kind"] = np.array(["p", "q", "r"])[np.digitize(frame["size"], [-0.5, 0.5])]
-    for name in ("z", "group", "size"):
-        frame.loc[random.choice(rows, rows // 50), name] = None
-    return frame
-
-
-def awkward(response):
-    """Sorted by the outcome, but for three last rows that alone have the reference level."""
-    frame = simulated().sort_values(response, ignore_index=True, na_position="first")
-    last = {"group": "0th", "z": 0.5, "weight": 1.0, "won": ["no", "yes", "no"]}
-    return pd.concat([frame[:-3], frame[-3:].assign(**last, x=[-1.0, 0.0, 1.0])])
-
-
-def partitioned(frame, cuts=CUTS):
-    pieces = (frame[start:stop] for start, stop in zip([0, *cuts], [*cuts, None], strict=True))
-    return dd.from_delayed(list(map(dask.delayed, pieces)), meta=frame[:0])
-
-
-def counted(frame, reads):
-    """One partition, which notes each time that it is read."""
-
-    def read():
-        reads.append(1)
-        return frame
-
-    return dd.from_delayed([dask.delayed(read)()], meta=frame[:0])
 
 
 def assert_same_fit(found, wanted):
@@ -208,6 +159,17 @@ def test_rows_that_fit_are_read_once_after_the_recipe():
     assert steps_and_reads(frame.assign(y=frame["y"] > 0), {}) == (6, 3)
 
 
+@pytest.mark.parametrize("source", ["files", "pandas", "persisted"])
+def test_past_the_budget_only_rows_already_in_memory_are_held(source, tmp_path, monkeypatch):
+    monkeypatch.setattr(partitions, "_LOCAL_BUDGET", 1_000)
+    packed, pack, frame = [], partitions._packed, wide(2)
+    monkeypatch.setattr(partitions, "_packed", lambda *given: packed.append(1) or pack(*given))
+    frame.to_parquet(tmp_path / "rows.parquet")
+    lazy = dd.from_pandas(frame, npartitions=2) if source == "pandas" else dd.read_parquet(tmp_path)
+    glmkit.glm("y ~ x0 + x5", lazy.persist() if source == "persisted" else lazy)
+    assert bool(packed) == (source != "files")
+
+
 def test_only_the_needed_columns_are_read():
     frame, asked = simulated(), set()
 
@@ -343,73 +305,15 @@ def test_an_error_on_a_worker_names_its_cause(client):
         glmkit.glm("won ~ x", partitioned(frame))
 
 
+def test_rows_persisted_on_a_cluster(client):
+    frame = simulated()
+    with client.as_current():
+        found = glmkit.glm("won ~ x + group", client.persist(partitioned(frame)))
+        pickled = pickle.dumps(found)
+    assert len(pickled) < 8 * len(frame)
+    assert_same_fit(pickle.loads(pickled), glmkit.glm("won ~ x + group", frame))
+
+
 def test_a_bad_budget():
     with dask.config.set({"glmkit.memory": "plenty"}), pytest.raises(GlmkitError, match="'8GB'"):
         glmkit.glm("won ~ x", partitioned(simulated()))
-
-
-@pytest.fixture(scope="module", params=SEARCHES)
-def pair(request):
-    """The rows, and the selections from them on Dask and in memory."""
-    response, roles = SEARCHES[request.param]
-    frame, options = awkward(response), {"candidates": CANDIDATES, **roles}
-    return frame, *(glmkit.stepwise(d, response, **options) for d in (partitioned(frame), frame))
-
-
-def test_predictions_are_lazy(pair):
-    (frame, found, wanted), reads = pair, []
-    lazy = found.predict(counted(frame, reads))
-    assert isinstance(lazy, dd.Series)
-    assert not reads
-    pd.testing.assert_series_equal(lazy.compute(), wanted.predict(frame), rtol=1e-8)
-    pd.testing.assert_series_equal(found.predict().compute(), wanted.predict(), rtol=1e-8)
-
-
-@pytest.mark.parametrize("options", [{}, {"errors": "HC3"}, {"interval": "profile"}])
-def test_tidy(pair, options):
-    _, found, wanted = pair
-    pd.testing.assert_frame_equal(found.tidy(**options), wanted.tidy(**options), rtol=1e-5)
-
-
-def test_tables_and_reasons(pair):
-    _, found, wanted = pair
-    assert str(found.summary()) == str(wanted.summary())
-    assert found.excluded.equals(wanted.excluded)
-    assert all(term in str(found) for term in wanted.terms)
-
-
-def test_evaluate(pair):
-    frame, found, wanted = pair
-    for lazy, eager in [(None, None), (partitioned(frame[:1000], [0, 10]), frame[:1000])]:
-        ours, theirs = found.evaluate(lazy), wanted.evaluate(eager)
-        assert (ours.sse, ours.correlation) == pytest.approx((theirs.sse, theirs.correlation))
-
-
-def test_save_and_report(pair, tmp_path):
-    frame, found, wanted = pair
-    found.save(tmp_path / "model.json")
-    loaded = glmkit.load(tmp_path / "model.json")
-    pd.testing.assert_series_equal(loaded.predict(frame), wanted.predict(frame), rtol=1e-8)
-    found.report(tmp_path / "report.html")
-    assert "x:group" in (tmp_path / "report.html").read_text(encoding="utf-8")
-
-
-def test_what_needs_the_rows_in_memory_says_so(pair):
-    frame, found, _ = pair
-    for call in (
-        lambda: found.statsmodels,
-        found.validate,
-        lambda: glmkit.split(partitioned(frame), 0.5, seed=0),
-        lambda: glmkit.glm("won ~ x", partitioned(frame), solver=glmkit.GradientDescent()),
-    ):
-        with pytest.raises(GlmkitError, match="in memory"):
-            call()
-
-
-def test_a_pickle_holds_no_rows(tmp_path):
-    frame = simulated(20_000)
-    frame.to_parquet(tmp_path / "rows.parquet")
-    selection = glmkit.stepwise(dd.read_parquet(tmp_path), "won", candidates=CANDIDATES)
-    pickled = pickle.dumps(selection)
-    assert len(pickled) < 4 * len(frame)
-    assert pickle.loads(pickled).predict().compute().equals(selection.predict().compute())

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import pickle
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
@@ -65,6 +66,14 @@ class Table:
         frame = frame.copy(deep=False)
         return cls(frame, Cells(frame))
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        if self.in_memory:
+            return Table, (self.frame,)
+        import cloudpickle
+
+        # A Dask frame is the steps that make its rows, and those often include a lambda.
+        return _unpickled, (cloudpickle.dumps(self.frame),)
+
     @property
     def in_memory(self) -> bool:
         return isinstance(self.frame, pd.DataFrame)
@@ -74,7 +83,9 @@ class Table:
         if self.in_memory:
             return self
         places = places_of(self.frame)
-        return Table(self.frame[[self.frame.columns[places[n]] for n in dict.fromkeys(names)]])
+        # In any order but their own, pandas would copy the columns of every partition.
+        labels = [self.frame.columns[place] for place in sorted({places[name] for name in names})]
+        return self if len(labels) == len(self.frame.columns) else Table(self.frame[labels])
 
     def scan(self, function: Callable[[pd.DataFrame], T], merge: Callable[[T, T], T] = merge) -> T:
         """One pass: `function` of each partition, merged in order where the partitions are."""
@@ -98,6 +109,10 @@ class Table:
         if self.in_memory:
             return function(self.frame)
         return self.frame.map_partitions(partial(_call, function), meta=function(self.frame._meta))
+
+
+def _unpickled(frame: bytes) -> Table:
+    return Table(pickle.loads(frame))
 
 
 def _call(function: Callable[[pd.DataFrame], T], frame: pd.DataFrame) -> T:

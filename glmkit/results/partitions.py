@@ -164,8 +164,6 @@ def _packed(layout: Layout, encoded: Encoded) -> _Piece:
     beside = (arrays.weights, arrays.offset, arrays.trials)
     copies = (None if values is None else values.copy() for values in beside)
     blocks = cut(Arrays(arrays.parts, arrays.y.copy(), *copies), layout, packed=True)
-    for block in blocks:
-        block._parts = ()
     return _Piece(blocks, checksum, len(arrays) * _row_bytes(layout))
 
 
