@@ -16,6 +16,7 @@ import resource
 import sys
 import tempfile
 import time
+import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
@@ -162,6 +163,8 @@ def fit_with_glmkit(folder: Path) -> list[dict[str, Any]]:
 def fit_with_dask_glm(folder: Path) -> list[dict[str, Any]]:
     """Each solver at the loosest tolerance that reaches the accuracy, or else the tightest."""
     from dask_glm.algorithms import lbfgs, newton
+
+    warnings.simplefilter("ignore", FutureWarning)
 
     data, exact = dd.read_parquet(folder).persist(), exact_logistic(folder)
     x = data[PREDICTORS].assign(one=1.0).to_dask_array(lengths=True).persist()
