@@ -277,6 +277,16 @@ def test_rows_that_change_between_readings_are_refused(change, settings):
         assert_same_fit(glmkit.glm(formula, fixed), glmkit.glm(formula, fixed.compute()))
 
 
+def test_rows_that_change_after_the_fit_are_not_evaluated_as_its_own(tmp_path):
+    frame, path = simulated(), tmp_path / "rows.parquet"
+    frame.to_parquet(path)
+    lazy = dd.from_delayed([dask.delayed(pd.read_parquet)(path)], meta=frame[:0])
+    model = glmkit.glm("size ~ x", lazy)
+    frame.assign(x=frame["x"] + 1).to_parquet(path)
+    with pytest.raises(GlmkitError, match="different rows"):
+        model.evaluate()
+
+
 @pytest.mark.parametrize(("on_cluster", "settings"), [(False, STREAM), (True, {})])
 def test_the_order_of_rows_may_change(request, on_cluster, settings):
     frame = simulated()

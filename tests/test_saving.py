@@ -152,6 +152,15 @@ def test_no_cell_or_row_label_is_saved(tmp_path):
         assert "41.98" not in text
 
 
+def test_nothing_learnt_of_a_rejected_candidate_is_saved(tmp_path):
+    births = glmkit.datasets.load("birthwt")
+    selection = glmkit.stepwise(births, "low ~ scale(lwt) + minmax(ftv)")
+    selection.save(tmp_path / "model.json")
+    text = (tmp_path / "model.json").read_text("utf-8")
+    states, _ = json.JSONDecoder().raw_decode(text[text.index('"states":') + 9 :].lstrip())
+    assert list(states) == selection.terms == ["scale(lwt)"]
+
+
 def test_the_size_does_not_follow_the_rows(tmp_path):
     for rows in (200, 20_000):
         CASES["factors"](simulated(rows)).save(tmp_path / str(rows))

@@ -25,6 +25,11 @@ _NONE = type(None)
 def write(fields: dict[str, Any]) -> dict[str, Any]:
     response, terms, calculator = fields["response"], fields["terms"], fields["calculator"]
     variables = {v.expression.text: v.levels for term in terms for v in term.variables}
+    # What was learnt of candidates that a search left out is no part of the model.
+    trees = [response.expression, *fields["offsets"]]
+    trees += [variable.expression for term in terms for variable in term.variables]
+    calls = {node.key for tree in trees for node in tree.walk()}
+    columns = {name for tree in trees for name in columns_read(tree)}
     return {
         "response": {
             "expression": response.expression.text,
@@ -42,8 +47,8 @@ def write(fields: dict[str, Any]) -> dict[str, Any]:
             for term in terms
         ],
         "offsets": [node.text for node in fields["offsets"]],
-        "dates": list(calculator.dates),
-        "states": {key: list(state) for key, state in calculator.states.items()},
+        "dates": [name for name in calculator.dates if name in columns],
+        "states": {key: list(state) for key, state in calculator.states.items() if key in calls},
         **{name: fields[name] for name in ("intercept", *_ROLES)},
     }
 

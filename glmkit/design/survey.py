@@ -136,5 +136,6 @@ def _run(values: NDArray[Any], cells: Cells) -> Run | None:
     # Rows that were sampled or filtered keep their index, which gives a counter away.
     index = cells.frame.index
     comparable = index.dtype.kind in "iu" and index.name is None and len(index) == len(numbers)
-    follows = comparable and any((numbers == index.to_numpy() + i).all() for i in (0, 1))
+    lags = numbers - index.to_numpy() if comparable else None
+    follows = lags is not None and bool(-100 < lags[0] <= 1 and (lags == lags[0]).all())
     return Run(low, high, float(numbers.sum()), float(np.square(numbers).sum()), follows)

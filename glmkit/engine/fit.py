@@ -116,10 +116,8 @@ def fit_columns(
     if solver:
         end, history = _descend(model, objective, solver)
     else:
-        guesses = [guess] if guess else []
-        end = rows.run(
-            model.solve(accuracy, guesses, objective=penalty and objective, borrowed=borrowed)
-        )
+        guesses, special = [guess] if guess else [], objective if penalty else None
+        end = rows.run(model.solve(accuracy, guesses, objective=special, borrowed=borrowed))
 
     point, held = end.point, model.holding_theta(end.point.beta)
     jobs: list[Job[Any]] = [

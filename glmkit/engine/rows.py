@@ -10,8 +10,9 @@ from itertools import pairwise
 from typing import Any, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
-from glmkit.engine.arrays import Arrays, Floats, Indices
+from glmkit.engine.arrays import Arrays, Indices
 from glmkit.engine.blocks import Block, Layout, Matrix
 from glmkit.engine.jobs import Job, Pass, Sums, merge, sum_over
 from glmkit.engine.threads import serial_blas, spread, thread_count
@@ -22,7 +23,7 @@ _BLOCK_CELLS = 2**19
 _BLOCK_ROWS = (2_048, 32_768)
 # Blocks are added up in this many fixed runs, so that no sum depends on the number of threads.
 _RUNS = 16
-_FEWEST_THREADED_ROWS = 50_000
+_FEWEST_THREADED_ROWS = 16_000
 
 
 # glibc hands memory back to the system, and pays for fresh pages in every pass, until it has once
@@ -87,13 +88,13 @@ class LocalRows(Rows):
         return LocalRows(replace(some, weights=weights), packed=True, layout=self.layout)
 
 
-def for_each_row(arrays: Arrays, function: Callable[[Matrix, Block], Floats]) -> Floats:
+def for_each_row(arrays: Arrays, function: Callable[[Matrix, Block], NDArray[Any]]) -> NDArray[Any]:
     """Apply a function to each block with all its columns. Its results' last axis is the rows."""
     layout = Layout.of(arrays.parts, len(arrays))
     columns = layout.choose(np.arange(layout.width))
     blocks = cut(arrays, layout, packed=False)
 
-    def apply(block: Block) -> Floats:
+    def apply(block: Block) -> NDArray[Any]:
         with np.errstate(all="ignore"):
             return function(columns.of(block), block)
 

@@ -98,7 +98,7 @@ class SearchPlan:
         is_k = (
             isinstance(criterion, Real)
             and not isinstance(criterion, bool)
-            and 0 <= criterion < np.inf
+            and 0 <= float(criterion) < np.inf
         )
         if not (is_k or isinstance(criterion, PValues) or str(criterion) in _NAMES):
             raise GlmkitError(

@@ -11,8 +11,9 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
-from glmkit.design import Table
+from glmkit.design import Encoder, Table
 from glmkit.design.cells import Cells, check_names, places_of
+from glmkit.design.checksum import require_same_rows
 from glmkit.design.roles import BINOMIAL
 from glmkit.design.rows import RowRule, trials_of
 from glmkit.design.table import merge
@@ -114,12 +115,20 @@ def summarise(
     elif (design := record.rows_for(purpose)).arrays is not None:
         result, coverage = _of_arrays(record, function, design.arrays)
     else:
-        encoder = design.encoder
-        result, coverage = table.scan(lambda frame: _of_arrays(light, function, encoder(frame)))
+        scan = partial(_of_partition, light, function, design.encoder)
+        (result, coverage), checksum = table.scan(scan)
+        require_same_rows(checksum, design.checksum)
     if result is None:
         problem = coverage.explanation or "The data has no rows."
         raise GlmkitError(f"{problem} {purpose} needs a row with its outcome and its predictors.")
     return result, coverage
+
+
+def _of_partition(
+    record: Record, function: Callable[[Scored], T], encoder: Encoder, frame: pd.DataFrame
+) -> tuple[tuple[T | None, Coverage], int]:
+    arrays, checksum = encoder.with_checksum(frame)
+    return _of_arrays(record, function, arrays), checksum
 
 
 def score(record: Record, arrays: Arrays) -> Scored:

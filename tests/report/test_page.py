@@ -221,6 +221,6 @@ def _search(**options):
     ],
 )
 def test_the_methods_follow_the_options(fit, said, unsaid):
-    paragraph = methods(Subject.of(CASES.get(fit, fit)(DATA).record, None, None))
+    paragraph = methods(Subject.of(CASES.get(fit, fit)(DATA).record, None, None, 0.5))
     assert [words for words in said if words not in paragraph] == []
     assert [words for words in [*unsaid, "held-out"] if words in paragraph] == []
