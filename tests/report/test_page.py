@@ -119,7 +119,7 @@ def test_every_kind_of_model_reports_and_so_does_its_saved_file(name, tmp_path, 
     assert not re.search(r"\b(nan|inf)\b|\bNone\b(?! left|:)", page.text + later.text)
     for label in ("Held-out SSE", "Outcome hash", "In Python"):
         assert page.after(label) == later.after(label)
-    assert methods(Subject.of(loaded.record, NEW, None)) in page.text
+    assert methods(Subject.of(loaded.record, NEW, None, 0.5)) in page.text
     assert "A saved model has no training rows" in later.text
     assert "no rows to predict" in Page(loaded, tmp_path).text
 
