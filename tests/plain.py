@@ -159,6 +159,11 @@ def by_degree(terms):
     return sorted(terms, key=lambda term: term.count(":"))
 
 
+def every_factor(widths, row_count):
+    """Has the engine hold factors as codes, which on its own it does only for large ones."""
+    return {number for number, width in enumerate(widths) if width > 1}
+
+
 FAMILIES = [
     ("binomial", "logit"),
     ("poisson", "log"),

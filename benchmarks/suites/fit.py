@@ -11,6 +11,7 @@ from benchmarks import data
 from benchmarks.case import Answer, Case, Data, Python
 from benchmarks.data import Simulated
 
+DESCENT = glmkit.GradientDescent(rate=0.1, steps=1_000)
 # The peers stop at looser tolerances of their own, which are left as they are.
 TOLERANCE = 1e-3
 
@@ -117,18 +118,18 @@ def beside_the_fastest(
 
 
 def descend(frame: pd.DataFrame) -> Answer:
-    return estimates(fit(frame, solver=glmkit.GradientDescent()).params.to_numpy())
+    return estimates(fit(frame, solver=DESCENT).params.to_numpy())
 
 
 def plain_descent(frame: pd.DataFrame) -> Answer:
-    """Full-batch steps of the largest size that is sure to converge."""
+    """The same steps, keeping the cost at each as glmkit does."""
     x, y = np.c_[np.ones(len(frame)), frame.iloc[:, :-1]], frame["y"].to_numpy()
-    beta, rate = np.zeros(x.shape[1]), 4 / np.linalg.eigvalsh(x.T @ x / len(x))[-1]
-    while True:
-        gradient = (1 / (1 + np.exp(-(x @ beta))) - y) @ x / len(x)
-        if np.linalg.norm(gradient) < 1e-6:
-            return estimates(beta)
-        beta -= rate * gradient
+    beta, costs = np.zeros(x.shape[1]), []
+    for _ in range(DESCENT.steps):
+        eta = x @ beta
+        costs.append(np.mean(np.log1p(np.exp(eta)) - y * eta))
+        beta -= DESCENT.rate * (1 / (1 + np.exp(-eta)) - y) @ x / len(x)
+    return estimates(beta)
 
 
 MILLION = beside_the_fastest(

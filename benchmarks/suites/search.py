@@ -53,11 +53,11 @@ def fastglm(family: str, start: str = "null") -> R:
     )
 
 
-def leaps(method: str, target: float | None = None) -> R:
+def leaps(method: str, target: float | None = None, *, ready: bool = False) -> R:
     return R(
-        name=f"leaps, {method}",
+        name=f"leaps, {method}" + ", on a ready matrix" * ready,
         script="leaps.R",
-        options={"method": method},
+        options={"method": method, "ready": ready},
         needs=("leaps",),
         probed=False,
         target=target,
@@ -126,7 +126,7 @@ CASES = [
         "Simulated 20,000 × 40, Gaussian, backward",
         Simulated(20_000, 40, "gaussian"),
         stepwise("gaussian", direction="backward"),
-        (leaps("backward", target=2),),
+        (leaps("backward", target=2), leaps("backward", ready=True)),
     ),
     SPAMBASE,
     all_numeric(

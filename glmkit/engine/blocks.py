@@ -13,9 +13,18 @@ from scipy.linalg.blas import dtrsm
 
 from glmkit.engine.arrays import Arrays, Floats, Indicators, Indices, Part, width_of
 
-# Counting beats a dense product only for several levels, and enough rows to repay the calls.
-_FEWEST_COUNTED_LEVELS = 4
-_FEWEST_COUNTED_CELLS = 100_000
+
+def _worth_coding(widths: list[int], row_count: int) -> set[int]:
+    """The parts whose products are quicker by counting than by dense arithmetic."""
+    factors = sorted((n for n, width in enumerate(widths) if width > 1), key=lambda n: -widths[n])
+    if not factors:
+        return set()
+    coded = np.arange(len(factors) + 1)
+    dense = sum(widths) - np.cumsum([0, *(widths[number] for number in factors)])
+    # Measured nanoseconds a row, for a count and for reading a dense column, in or out of cache.
+    count, read = 1.7 + 4_000 / max(row_count, 1), 0.5 if row_count * dense[0] < 4e6 else 1.5
+    costs = dense * (read + 0.015 * dense) + count * coded * (dense + 0.75 * coded + 2)
+    return set(factors[: costs.argmin()])
 
 
 @dataclass(frozen=True)
@@ -23,6 +32,7 @@ class Layout:
     """Which design columns every block holds as dense numbers, and which as factor codes."""
 
     width: int
+    parts: Indices  # the part that each column comes from
     dense_columns: Indices
     dense_sources: tuple[tuple[int, int], ...]  # (part, code), with code 0 for a plain part
     coded: tuple[tuple[int, range], ...]  # (part, its design columns)
@@ -32,17 +42,18 @@ class Layout:
         sources: list[tuple[int, int]] = []
         dense: list[int] = []
         coded = []
-        start = 0
-        for number, part in enumerate(parts):
-            width = width_of(part)
-            if width >= _FEWEST_COUNTED_LEVELS and row_count * width**2 >= _FEWEST_COUNTED_CELLS:
+        start, widths = 0, [width_of(part) for part in parts]
+        counted = _worth_coding(widths, row_count)
+        for number, (part, width) in enumerate(zip(parts, widths, strict=True)):
+            if number in counted:
                 coded.append((number, range(start, start + width)))
             else:
                 codes = range(1, width + 1) if isinstance(part, Indicators) else (0,)
                 sources += [(number, code) for code in codes]
                 dense += range(start, start + width)
             start += width
-        return cls(start, np.array(dense, dtype=np.intp), tuple(sources), tuple(coded))
+        owners = np.arange(len(widths)).repeat(widths)
+        return cls(start, owners, np.array(dense, dtype=np.intp), tuple(sources), tuple(coded))
 
     def choose(self, columns: Indices) -> Columns:
         """Plan products with these design columns, which must be in ascending order."""

@@ -163,7 +163,7 @@ def fit_columns(
         iterations=end.number,
         at_optimum=end.converged,
         on_edge=seen.on_edge,
-        perfect=point.deviance <= 1e3 * accuracy.resolution,
+        perfect=point.deviance <= problem.perfect_fit,
         history=history,
     )
 

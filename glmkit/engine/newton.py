@@ -13,7 +13,7 @@ from glmkit.engine.arrays import Floats
 from glmkit.engine.jobs import Job
 from glmkit.engine.objective import Objective, Point
 
-_MOST_CUTS = 70
+_MOST_CUTS = 25
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ def minimise(
     quick progress. Only the true one can end the descent.
     """
     hessian = borrowed if point.hessian is None else point.hessian
-    previous = np.inf
+    previous, length = np.inf, 1.0
     for number in range(accuracy.most_iterations):
         assert hessian is not None
         step = linalg.solve(linalg.cholesky(hessian), point.gradient)
@@ -69,11 +69,11 @@ def minimise(
         finished = gain <= goal or (gain <= negligible and rate > accuracy.stall)
         if own and (finished or (enough is not None and enough(iterate))):
             return iterate
-        if own and 0.3 < rate < 0.45 and gain > negligible:
-            # On an exponential tail each step gains a share 1 - 1/e of what is left. Go faster.
-            step = 3 * step
+        # On an exponential tail a step leaves exp(-length) of the gain. There, go ever faster.
+        on_tail = own and gain > negligible and 0.8 < rate * np.exp(length) < 1.25
+        length = min(2.5 * length, 8.0) if on_tail else 1.0
         refresh = borrowed is None or rate > 0.1 or gain * max(rate, 1e-4) <= goal
-        trial = yield from _line_search(objective, point, step, refresh, negligible)
+        trial = yield from _line_search(objective, point, length * step, refresh, negligible)
         if trial is None:
             if own:
                 return iterate._replace(converged=gain <= 1e4 * negligible)

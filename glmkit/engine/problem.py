@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -63,6 +63,11 @@ class Problem:
     def size(self) -> int:
         """The number of coefficients of the whole design."""
         return self.rows.layout.width * self.family.predictors
+
+    @cached_property
+    def perfect_fit(self) -> float:
+        """A deviance up to this is rounding."""
+        return 1e3 * self.family.resolution(self.totals)
 
     def accuracy(self, *, exact: bool) -> Accuracy:
         return Accuracy(self.family.resolution(self.totals), exact)

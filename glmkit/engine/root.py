@@ -56,9 +56,10 @@ def find_root(layout: Layout, row_count: int, *, with_response: bool = False) ->
 
     `with_response` puts the response, less its offset, in a last column.
     """
-    view = partial(_augmented, layout.choose(np.arange(layout.width)), with_response)
+    columns = layout.choose(np.arange(layout.width))
+    view = partial(_augmented, columns, with_response)
     if layout.width + with_response <= row_count:
-        (gram,) = yield from read(partial(_gram, view))
+        (gram,) = yield from read(partial(_gram, columns, with_response))
         _check_range(gram.diagonal())
         factor, failed = dpotrf(gram) if len(gram) else (gram, False)
         if not failed and linalg.well_conditioned(factor):
@@ -116,13 +117,24 @@ def _augmented(columns: Columns, with_response: bool, block: Block) -> Matrix:
     matrix = columns.of(block)
     if not with_response:
         return matrix
-    response = block.y if block.offset is None else block.y - block.offset
     at = np.append(matrix.dense_at, matrix.width) if matrix.factors else slice(None)  # type: ignore[arg-type]
-    return Matrix(matrix.width + 1, np.vstack([matrix.dense, response]), at, matrix.factors)
+    return Matrix(matrix.width + 1, np.vstack([matrix.dense, _response(block)]), at, matrix.factors)
 
 
-def _gram(view: partial[Matrix], block: Block) -> tuple[Floats]:
-    return (view(block).gram(block.weights),)
+def _gram(columns: Columns, with_response: bool, block: Block) -> tuple[Floats]:
+    """Bordered by the response, since joining it to the columns would copy them all."""
+    matrix = columns.of(block)
+    gram = matrix.gram(block.weights)
+    if with_response:
+        response = _response(block)
+        weighted = response if block.weights is None else response * block.weights
+        border = np.append(matrix.transposed_times(weighted), response @ weighted)
+        gram = np.vstack([np.column_stack([gram, border[:-1]]), border])
+    return (gram,)
+
+
+def _response(block: Block) -> Floats:
+    return block.y if block.offset is None else block.y - block.offset
 
 
 def _triangle(view: partial[Matrix], block: Block) -> tuple[Triangle]:

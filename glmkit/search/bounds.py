@@ -27,6 +27,7 @@ from glmkit.engine.families import Family
 from glmkit.engine.families.base import Local, slack
 from glmkit.engine.jobs import Job, Largest, read
 from glmkit.engine.objective import coefficient_numbers, predictor, weighted_gram
+from glmkit.search.extent import Extent
 from glmkit.search.space import Move
 
 # Rows with less than this share of the average curvature have little room, and are moved less.
@@ -34,32 +35,6 @@ _DAMPING = 0.02
 # A move that is out of range is pulled in to this share of its room.
 _CLIP = 0.75
 _ROUNDS = 3
-
-
-@dataclass(frozen=True)
-class Extent:
-    """The middle and half the range of each column, which limit any step's effect on any row."""
-
-    middle: Floats
-    radius: Floats
-
-    def reach(self, columns: Indices, steps: Floats) -> Floats:
-        """A limit on the change in any predictor, for each column of `steps`."""
-        by_column = (
-            steps.reshape(len(columns), -1) if len(columns) else steps.reshape(0, steps.shape[1])
-        )
-        limits = np.abs(self.middle[columns] @ by_column) + self.radius[columns] @ np.abs(by_column)
-        return limits.reshape(-1, steps.shape[1]).max(axis=0)
-
-
-def measure_extent(columns: Columns) -> Job[Extent]:
-    (limits,) = yield from read(partial(_extremes, columns))
-    high, negated_low = limits.value
-    return Extent((high - negated_low) / 2, (high + negated_low) / 2)
-
-
-def _extremes(columns: Columns, block: Block) -> tuple[Largest]:
-    return (Largest(columns.of(block).extremes()),)
 
 
 @dataclass(frozen=True)

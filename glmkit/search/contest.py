@@ -25,7 +25,7 @@ _SHARED_ENTRIES = 2_000_000
 class _Lesson(NamedTuple):
     """What a losing refit showed about adding a term. It guides later work, and proves nothing."""
 
-    step: Floats
+    correction: Floats  # to the Newton step
     gain: float
     statistic: float
 
@@ -59,14 +59,17 @@ class Contest:
                 return bool(score(low - tie(low), changes[number]) > bar)
 
             move, steps = moves[number], outlook.steps(number)
+            newton = steps[0]
             if move.adds and (lesson := self._lessons.get(move.term)):
-                steps = [lesson.step, *steps]
+                steps = [newton + lesson.correction, *steps]
             fitted = yield from self.fitter.refit(current, move, steps, estimates[number], beaten)
             bounds[number] = np.inf
             if not fitted.abandoned:
                 fits[number] = fitted
-            if move.adds:
-                self._learn(move, current, fitted, outlook.statistics[number])
+            if move.adds and (statistic := outlook.statistics[number]) > 0:
+                correction = fitted.guess.coefficients - current.guess.coefficients - newton
+                gain = current.misfit - fitted.misfit
+                self._lessons[move.term] = _Lesson(correction, gain, statistic)
 
         def contenders() -> Indices:
             return np.flatnonzero(score(bounds - tie(current.misfit), changes) <= bar)
@@ -95,15 +98,6 @@ class Contest:
                     gain = lesson.gain * outlook.statistics[number] / lesson.statistic
                     estimates[number] = max(outlook.current.misfit - gain, 0)
         return estimates
-
-    def _learn(self, move: Move, current: Fitted, fitted: Fitted, statistic: float) -> None:
-        gain = current.misfit - fitted.misfit
-        # Where the score statistic was right, the Newton step is the better start.
-        if statistic > 0 and abs(gain - statistic) > 0.1 * gain:
-            step = fitted.guess.coefficients - current.guess.coefficients
-            self._lessons[move.term] = _Lesson(step, gain, statistic)
-        else:
-            self._lessons.pop(move.term, None)
 
     def _tighten(self, outlook: Outlook, chosen: Indices, lengths: Floats) -> Job[None]:
         """Seek bounds from the rows, but not where that failed and little has changed since."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 from numbers import Real
 from typing import Any
 
@@ -25,25 +26,29 @@ class Criterion:
     intercept: bool = True
 
     def __call__(self, misfit: Any, rank: Any) -> Any:
-        problem, family = self.problem, self.problem.family
-        # All perfect fits are equally good, whatever rounding has left of their deviance.
-        misfit = np.maximum(
-            misfit, 1e3 * family.resolution(problem.totals) * family.estimates_dispersion
-        )
-        nuisance = family.estimates_dispersion or isinstance(family, NegativeBinomial)
-        df = rank * family.predictors + (nuisance or self.dispersion is not None)
-        value = (
-            family.minus_two_loglik(misfit, problem.totals) / (self.dispersion or 1) + self.k * df
-        )
+        family, totals = self.problem.family, self.problem.totals
+        if family.estimates_dispersion:
+            # All perfect fits are equally good, whatever rounding has left of their deviance.
+            misfit = np.maximum(misfit, self.problem.perfect_fit)
+        value = family.minus_two_loglik(misfit, totals)
+        if self.dispersion:
+            value = value / self.dispersion
+        df = rank * family.predictors + self._nuisance
+        value = value + self.k * df
         if self.name == "aicc":
-            return value + 2 * df * (df + 1) / np.maximum(problem.totals.rows - df - 1, 0.0)
+            return value + 2 * df * (df + 1) / np.maximum(totals.rows - df - 1, 0.0)
         if self.name == "ebic":
             # Chen and Chen (2008) with gamma = 1: twice the log of the number of such models.
-            chosen, offered = rank - self.intercept, problem.rows.layout.width - self.intercept
-            return value - 2 * (
-                np.log1p(offered) + special.betaln(chosen + 1, offered - chosen + 1)
-            )
+            chosen, left = rank - self.intercept, self.problem.rows.layout.width - rank
+            return value - 2 * (np.log1p(chosen + left) + special.betaln(chosen + 1, left + 1))
         return value
+
+    @cached_property
+    def _nuisance(self) -> int:
+        """One for a dispersion or theta that is estimated."""
+        family = self.problem.family
+        has_theta = isinstance(family, NegativeBinomial)
+        return int(family.estimates_dispersion or has_theta or self.dispersion is not None)
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,8 @@ from glmkit.engine.jobs import Job
 from glmkit.engine.newton import Iterate
 from glmkit.engine.objective import coefficient_numbers
 from glmkit.engine.problem import Guess, Problem
-from glmkit.search.bounds import Extent, Site, measure_extent
+from glmkit.search.bounds import Site
+from glmkit.search.extent import Extent
 from glmkit.search.space import Move, Space, Terms
 
 # Told a lower and an upper limit on a model's misfit, says whether the model is out of the running.
@@ -41,10 +42,7 @@ class Fitter:
         self.problem = problem = problem.compressed() if quadratic else problem
         self.space = space
         self._accuracy = problem.accuracy(exact=False)
-        self.extent: Extent | None = None
-        if not quadratic:
-            layout = problem.rows.layout
-            self.extent = problem.rows.run(measure_extent(layout.choose(np.arange(layout.width))))
+        self.extent = None if quadratic else problem.rows.run(Extent.of(problem.rows.layout))
 
     def tie(self, misfit: Any) -> Any:
         """Differences in misfit up to this size are rounding."""
@@ -98,8 +96,11 @@ class Fitter:
             basis = np.delete(current.basis, current.basis.searchsorted(move.columns))
         guesses = [Guess(current.guess.coefficients + step, current.guess.theta) for step in steps]
         # From a start far worse than expected, starting afresh is quicker and safer.
-        allowance = self.tie(current.misfit) if move.adds else 4 * estimate - 3.5 * current.misfit
-        return self._solve(terms, basis, guesses, current.misfit + allowance, beaten)
+        ceiling = current.misfit + self.tie(current.misfit)
+        if not move.adds:
+            expected = min(estimate - current.misfit, self.problem.totals.weight / 4)
+            ceiling = 1.5 * ceiling + 4 * max(expected, 0)
+        return self._solve(terms, basis, guesses, ceiling, beaten)
 
     def _basis(self, terms: Terms) -> Indices:
         return np.sort(self.problem.root.basis(self.space.columns_of(terms)))

@@ -3,13 +3,16 @@
 import numpy as np
 import pytest
 
+from glmkit.engine import blocks
 from glmkit.engine.arrays import Arrays, Indicators
 from glmkit.engine.blocks import Block, Layout
+from tests.plain import every_factor
 
 
 @pytest.mark.parametrize("packed", [True, False])
 @pytest.mark.parametrize("seed", range(10))
-def test_products_equal_the_dense_ones(seed, packed):
+def test_products_equal_the_dense_ones(seed, packed, monkeypatch):
+    monkeypatch.setattr(blocks, "_worth_coding", lambda *sizes: every_factor(*sizes) - {0, 1})
     random, n = np.random.default_rng(seed), 60
     parts, dense = [], []
     for _ in range(7):

@@ -7,7 +7,7 @@ import glmkit
 from glmkit.engine import blocks, rows
 from glmkit.search import outlook
 from glmkit.search.outlook import Outlook
-from tests.plain import Reference, awkward_case, by_degree
+from tests.plain import Reference, awkward_case, by_degree, every_factor
 
 pytestmark = pytest.mark.filterwarnings("ignore::glmkit.GlmkitWarning")
 
@@ -77,10 +77,34 @@ def test_blocks_threads_and_factor_codes_change_nothing(seed, monkeypatch):
     usual = glmkit.stepwise(frame, "y", candidates=scope, **options)
     monkeypatch.setattr(rows, "_BLOCK_ROWS", (19, 19))
     monkeypatch.setattr(rows, "_FEWEST_THREADED_ROWS", 0)
-    monkeypatch.setattr(blocks, "_FEWEST_COUNTED_CELLS", 0)
-    monkeypatch.setattr(blocks, "_FEWEST_COUNTED_LEVELS", 2)
+    monkeypatch.setattr(blocks, "_worth_coding", every_factor)
     monkeypatch.setattr(outlook, "_SURVEY_COLUMNS", 3)
     cut_up = glmkit.stepwise(frame, "y", candidates=scope, **options)
     assert moves_of(cut_up) == moves_of(usual)
     assert cut_up.aic == pytest.approx(usual.aic, rel=1e-9)
     np.testing.assert_allclose(cut_up.params, usual.params, rtol=1e-5, atol=1e-12)
+
+
+class Refits(Reference):
+    """Scores each model by a fit of its own from nothing, in families that `plain` lacks."""
+
+    def __init__(self, frame, **options):
+        super().__init__(frame, None, None)
+        self.options = options
+
+    def fit(self, terms):
+        if (key := frozenset(terms)) not in self.seen:
+            model = glmkit.glm(f"y ~ {' + '.join(['1', *terms])}", self.frame, **self.options)
+            self.seen[key] = -2 * model.llf, model.nobs - model.df_resid
+        return self.seen[key]
+
+
+@pytest.mark.parametrize("seed", range(400, 421))
+def test_other_families_take_the_path_of_their_own_refits(seed):
+    frame, scope, _, random = awkward_case(7 * seed + 1, numeric=4)
+    family = ["multinomial", "negative-binomial", "one-vs-rest"][seed % 3]
+    if family != "negative-binomial":
+        frame["y"] = frame["y"].clip(0, 2)
+    start = by_degree(scope) if random.random() < 0.4 else []
+    selection = glmkit.stepwise(frame, "y", candidates=scope, start=start, family=family)
+    assert moves_of(selection) == Refits(frame, family=family).stepwise(scope, start)

@@ -69,8 +69,11 @@ def logistic_local(eta: Floats, y: Any) -> Local:
     loss -= y * eta
     np.divide(1, rest, out=rest)
     odds *= rest
+    # y - mu would be mere rounding near 1, and over a tiny curvature would give wild steps.
+    slope = y * rest
+    slope += (y - 1) * odds
     rest *= odds
-    return Local(loss, np.subtract(y, odds, out=odds), rest)
+    return Local(loss, slope, rest)
 
 
 def _odds(eta: Floats) -> Floats:

@@ -50,12 +50,14 @@ class Multinomial(Classes):
         mu, log_total = self._softmax(eta)
         members = self.members(block)[1:]
         loss = log_total - np.einsum("kn,kn->n", members, eta)
-        return Local(loss, members - mu[1:], self._curvature(mu))
+        rest = self._others(mu)
+        return Local(loss, np.where(members, rest, -mu[1:]), self._curvature(mu[1:], rest))
 
     def unsettled(self, eta: Floats, block: Block, negligible: float) -> Any:
         weights = 1.0 if block.weights is None else block.weights
         possible = (self.mean(eta) * weights > negligible) | (self.members(block) > 0)
-        return self._curvature(possible / possible.sum(axis=0))
+        even = possible / possible.sum(axis=0)
+        return self._curvature(even[1:], self._others(even))
 
     def _softmax(self, eta: Floats) -> tuple[Floats, Floats]:
         top = eta.max(axis=0, initial=0)
@@ -63,9 +65,13 @@ class Multinomial(Classes):
         total = odds.sum(axis=0)
         return odds / total, top + np.log(total)
 
-    def _curvature(self, mu: Floats) -> dict[tuple[int, int], Floats]:
+    def _others(self, mu: Floats) -> Floats:
+        """1 - mu for all classes but the first, as a sum that keeps its digits when mu nears 1."""
+        return (1 - np.eye(self.classes)[1:]) @ mu
+
+    def _curvature(self, mu: Floats, rest: Floats) -> dict[tuple[int, int], Floats]:
         pairs = combinations_with_replacement(range(self.predictors), 2)
-        return {(j, k): mu[j + 1] * ((j == k) - mu[k + 1]) for j, k in pairs}
+        return {(j, k): mu[j] * (rest[j] if j == k else -mu[k]) for j, k in pairs}
 
 
 class OneVsRest(Classes):
