@@ -22,6 +22,9 @@ from glmkit.engine.rows import LocalRows, Rows
 from glmkit.engine.theta import JointLikelihood
 from glmkit.errors import GlmkitError
 
+# Theta's own share of -2 log-likelihood, below which counts are nearly Poisson.
+_NEAR_POISSON = 50
+
 
 class ConvergenceError(GlmkitError):
     """No maximum of the likelihood was found."""
@@ -161,12 +164,25 @@ class Submodel:
             (on_edge,) = yield from read(partial(_on_edge, family, self.columns, beta))
             if on_edge or not end.converged:
                 end = yield from self._from_within(patient)
+        elif self.estimates_theta and end.point.value - end.point.deviance < _NEAR_POISSON:
+            end = yield from self._better_mode(end, objective, accuracy)
         if not end.converged:
             raise ConvergenceError(
                 f"The fit did not converge with the {family.link} link. Look for extreme values "
                 "in the data, or try the family's default link."
             )
         return end
+
+    def _better_mode(self, end: Iterate, objective: Objective, accuracy: Accuracy) -> Job[Iterate]:
+        """Near Poisson there may be one maximum at a finite theta and another at infinity."""
+        beta, highest = end.point.beta[:-1], self._highest_theta
+        theta = highest if end.point.beta[-1] < np.log(highest) else 1.0
+        point = yield from objective(self._with_theta(beta, theta), True)
+        other = yield from minimise(objective, point, accuracy)
+        gain = end.point.value - end.gain - other.point.value
+        return (
+            other if other.converged and gain > 10 * accuracy.negligible(end.point.value) else end
+        )
 
     def _from_within(self, accuracy: Accuracy) -> Job[Iterate]:
         """Near the edge of the range behind a shrinking barrier, since plain steps jam on it."""
@@ -200,10 +216,13 @@ class Submodel:
     def _with_theta(self, beta: Floats, theta: float | None) -> Floats:
         if not self.estimates_theta:
             return beta
-        # The likelihood is flat where theta is huge, so a start there would never move.
+        return np.append(beta, np.log(min(theta or 1.0, self._highest_theta)))
+
+    @property
+    def _highest_theta(self) -> float:
+        """To start from. The likelihood is flat where theta is huge, and would never move."""
         totals = self.problem.totals
-        highest = 100 * max(totals.response / totals.weight, 1)
-        return np.append(beta, np.log(min(theta or 1.0, highest)))
+        return 100 * max(totals.squares / max(totals.response, 1e-300), 1)
 
 
 def _aim(

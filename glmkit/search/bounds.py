@@ -220,7 +220,10 @@ class Survey:
         unmet = 1 / (self._scale + 1e-300) @ np.abs(residuals * roles)
         size = self._scale @ (np.abs(steps) + np.abs(self._steps[:, moves]))
         reach = size + deviance**0.5
-        bounds -= size * (10 * unmet + 1e-11 * size) + 1e-13 * (self._scale @ np.abs(beta)) * reach
+        bounds -= (
+            size * (10 * unmet + 1e-11 * size)
+            + 1e-13 * (self._scale @ np.abs(beta) + reach) * reach
+        )
         bounds -= 1e-4 * self.site.family.can_separate  # for rows that are all but separated
         proven = self.trusted[moves] & (unmet <= 1e-10 * reach) & (bounds == bounds)
         return np.where(proven, bounds, -np.inf)

@@ -99,7 +99,7 @@ class Refits(Reference):
         return self.seen[key]
 
 
-@pytest.mark.parametrize("seed", range(400, 421))
+@pytest.mark.parametrize("seed", [*range(400, 421), 2527])
 def test_other_families_take_the_path_of_their_own_refits(seed):
     frame, scope, _, random = awkward_case(7 * seed + 1, numeric=4)
     family = ["multinomial", "negative-binomial", "one-vs-rest"][seed % 3]
