@@ -31,30 +31,33 @@ class Conventions:
 
 def spread(column: pd.Series) -> list[str]:
     """Some filled cells from all over a column of text."""
-    present = column.iloc[:: len(column) // 500 + 1].dropna()
-    if len(present) < 50:
-        present = column.dropna()
-    return [cell.strip() for cell in present.iloc[:: len(present) // 500 + 1]]
+    # Runs of rows are views, whereas single rows would first make Arrow join its chunks.
+    starts = range(0, len(column), max(50, len(column) // 10 + 1))
+    present = [cell for at in starts for cell in column.array[at : at + 50].dropna().tolist()]
+    if len(present) < 50 < len(column):
+        filled = column.dropna()
+        present = filled.iloc[:: len(filled) // 500 + 1].tolist()
+    return [cell.strip() for cell in present]
 
 
 def is_mostly_numbers(cells: list[str]) -> bool:
     return sum(numeral(cell) is not None for cell in cells) * 2 >= len(cells)
 
 
-def labels(column: pd.Series, missing: Collection[str]) -> pd.Series:
-    """Text without the spaces around it."""
+def labels(column: pd.Series, missing: Collection[str]) -> tuple[pd.Series, pd.Series]:
+    """Text without the spaces around it, and its distinct values."""
     distinct = pd.Series(column.unique()).dropna()
     if distinct.str.strip().equals(distinct):
-        return column
+        return column, distinct
     stripped = column.str.strip()
-    return stripped.mask(stripped.isin(missing))
+    return labels(stripped.mask(stripped.isin(missing)), missing)
 
 
 def typed(name: str, column: pd.Series, file: Conventions) -> tuple[pd.Series, list[str]]:
     """The column in its proper type, and what was done that the user should hear of."""
     notes: list[str] = []
     if column.dtype == "str":
-        column, notes = _from_text(name, labels(column, file.missing), file)
+        column, notes = _from_text(name, *labels(column, file.missing), file)
     if column.dtype.kind in "if":
         dates, note = dates_from_numbers(name, column)
         if dates is not None:
@@ -62,7 +65,9 @@ def typed(name: str, column: pd.Series, file: Conventions) -> tuple[pd.Series, l
     return column, notes
 
 
-def _from_text(name: str, column: pd.Series, file: Conventions) -> tuple[pd.Series, list[str]]:
+def _from_text(
+    name: str, column: pd.Series, distinct: pd.Series, file: Conventions
+) -> tuple[pd.Series, list[str]]:
     sample = spread(column)
     if not sample:
         return column.astype(float), []
@@ -74,15 +79,16 @@ def _from_text(name: str, column: pd.Series, file: Conventions) -> tuple[pd.Seri
     if is_mostly_numbers(sample):
         return _numbers(name, column, file)
     if not looks_like_date(sample[0]):
-        return column, _near_twins(column, file.rows) if len(set(sample)) <= _FEW_LABELS else []
-    codes, distinct = column.factorize()
-    dates, note = dates_from_text(pd.Series(distinct))
+        return column, _near_twins(column, distinct, file.rows)
+    codes, cells = column.factorize()
+    dates, note = dates_from_text(pd.Series(cells))
     return (column if dates is None else _expand(dates, codes)), [note] if note else []
 
 
-def _near_twins(column: pd.Series, rows: np.ndarray) -> list[str]:
+def _near_twins(column: pd.Series, distinct: pd.Series, rows: np.ndarray) -> list[str]:
     """A label that is another with a full stop after it: likely a slip, but maybe a code."""
-    distinct = pd.Series(column.unique()).dropna()
+    if len(distinct) > _FEW_LABELS:
+        return []
     stopped = distinct[distinct.str.endswith((".", "。"))]
     twins = stopped[stopped.str[:-1].isin(distinct)]
     return [

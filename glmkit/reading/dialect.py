@@ -12,7 +12,7 @@ WHITESPACE = " "
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", WHITESPACE: "spaces"}
 
 _SEP_LINE = re.compile(rb'"?sep=([ -~\t])"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
-_QUOTED = re.compile(r'(?<![^\s,;|])"(?:[^"]|"")*+"')
+_QUOTED = re.compile(r'"(?<![^\s,;|]")(?:[^"]|"")*+"')
 _WORD = re.compile(rb'"(?:[^"\r\n]|"")*+"(?!\S)|\S+')
 _FENCED = re.compile(rb"```\w*([\r\n].*)```\s*", re.DOTALL)
 
@@ -29,29 +29,31 @@ class Dialect:
     sep_line: bool = False  # Whether it starts with Excel's `sep=;`.
 
 
-def declares_sep(data: bytes) -> bool:
+def declares_sep(data: memoryview) -> bool:
     return bool(_SEP_LINE.match(data))
 
 
-def separated(data: bytes, sep: str | None) -> tuple[bytes, str]:
+def separated(data: memoryview, sep: str | None) -> tuple[memoryview, str]:
     """The text, with single spaces if white space parts its cells, and its separator."""
     sep = {"tab": "\t", r"\t": "\t", "space": WHITESPACE, r"\s+": WHITESPACE}.get(sep or "", sep)
     if sep is not None and (len(sep.encode()) != 1 or sep.isalnum() or sep in '"\r\n'):
         raise GlmkitError(f"sep={sep!r} cannot part cells. Give one sign, 'tab' or 'space'.")
     if fenced := _FENCED.fullmatch(data):
-        data = fenced[1]
+        data = data[slice(*fenced.span(1))]
     if declared := _SEP_LINE.match(data):
         data, sep = data[declared.end() :], sep or declared[1].decode()
     sep = sep or _likeliest(data)
     if sep == WHITESPACE:
-        data = b"\n".join(b" ".join(_WORD.findall(line)) for line in data.splitlines())
+        lines = bytes(data).splitlines()
+        data = memoryview(b"\n".join(b" ".join(_WORD.findall(line)) for line in lines))
     return data, sep
 
 
-def _likeliest(data: bytes) -> str:
+def _likeliest(data: memoryview) -> str:
     """The separator found in the longest run of rows, which is the one that the header shares."""
-    head = _QUOTED.sub("q", data[: 1 << 18].decode(errors="ignore"))
-    lines = [line for line in re.split(r"[\r\n]+", head)[:200] if line.strip()]
+    # A quoted cell counts as a number: it too shows that spaces part cells and not words.
+    head = _QUOTED.sub("0", str(data[: 1 << 18], errors="ignore"))
+    lines = [line for line in re.split(r"[\r\n]+", head, maxsplit=200)[:200] if line.strip()]
     runs = {sep: _longest_run([sep in line for line in lines]) for sep in SEPARATORS}
     runs[WHITESPACE] = _longest_run([_spaced_width(line) for line in lines])
     if not any(numeral(word) for line in lines for word in line.split()):

@@ -20,6 +20,7 @@ _UNIT = re.compile(
     r"[(\[（].*[)\]）]|[-%$€£¥]|°[CF]?|units?|years?|days?|min|[kcmµμnd]?[gmlLs]|mmHg"
     r"|[a-zµμ]{1,4}/[a-zL]{1,3}[2²]?"
 )
+_REMARK = re.compile(r"[#*] |[©※]|(sources?|notes?|quelle|出典|資料|注) ?[:：]", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,10 @@ def find_layout(
     skip: Collection[int],
     missing: Collection[str],
 ) -> Layout:
-    body = np.flatnonzero(~np.isin(records.rows, list(skip)) & (records.rows >= (header or 0)))
+    is_wanted = records.rows >= (header or 0)
+    if skip:
+        is_wanted &= ~np.isin(records.rows, list(skip))
+    body = np.flatnonzero(is_wanted)
     if header is not None and header not in records.rows[body[:1]]:
         raise GlmkitError(f"Row {header} is empty. Give header= the row of the names, from 1.")
     if not len(body):
@@ -72,6 +76,9 @@ def find_layout(
     rows = records.rows[body[:count]].tolist()
     shape = _shape(head[len(head) // 2 :], missing)
     notes, first = [], 0
+    if names is None and _has_row_names(records, body, head, shape):
+        head[0] = ["", *head[0]]
+        notes.append(f"the header in row {rows[0]} is one name short, so rows have names")
     if names is None or header is not None:
         at = 0 if header else _find_header(head, rows, shape)
         names, first = head[at] if names is None else names, at + 1
@@ -91,8 +98,14 @@ def find_layout(
         raise GlmkitError(f"There are no data below the header in row {rows[-1]}. Check the file.")
     labels = [unicodedata.normalize("NFC", " ".join(str(name).splitlines())) for name in names]
     _refuse_duplicates(labels, f"Row {rows[first - 1]}" if first else "names=")
-    _refuse_ragged(records, body[first:], labels)
-    return Layout(labels, body[first:], head[first:], notes)
+    stop = len(body)
+    while stop > first + 1 and _is_footer(records.cells(body[stop - 1]), len(labels), shape):
+        stop -= 1
+    if stop < len(body):
+        row, cells = records.rows[body[stop]], records.cells(body[stop])
+        notes.append(f"footer from row {row} ({_shown(cells[:1])}) left out")
+    _refuse_ragged(records, body[first:stop], labels)
+    return Layout(labels, body[first:stop], head[first:stop], notes)
 
 
 def _is_value(cell: str) -> bool:
@@ -136,6 +149,33 @@ def _find_header(head: list[list[str]], rows: list[int], shape: _Shape) -> int:
             f"columns with names=, or give header={rows[at]} if these are the names."
         )
     return best
+
+
+def _has_row_names(
+    records: Records, body: np.ndarray, head: list[list[str]], shape: _Shape
+) -> bool:
+    """Whether R's `write.table` wrote the file: each row starts with a name of its own."""
+    names, *below = head
+    # Between bare commas or spaces, the extra cell may be half of a number or of a label.
+    is_delimited = records.sep == "\t" or records.data[records.starts[body[-1]]] == ord('"')
+    return (
+        is_delimited
+        and all(names)
+        and {len(row) for row in below} == {len(names) + 1}
+        and any(row[-1] for row in below)
+        and len({row[0] for row in below}) == len(below)
+        and bool(shape.values(below[0]))
+        and not shape.words(below[0])
+        and not any(map(_is_value, names))
+    )
+
+
+def _is_footer(row: list[str], width: int, shape: _Shape) -> bool:
+    """A remark alone in its row. In a full row, mere words may be a label with no values."""
+    if width < 2 or any(row[1:]) or _is_value(row[0]):
+        return False
+    is_no_label = len(row) < width or 0 in shape.typed
+    return bool(_REMARK.match(row[0])) or (is_no_label and " " in row[0])
 
 
 def _has_numbered_names(head: list[list[str]], shape: _Shape) -> bool:

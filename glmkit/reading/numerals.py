@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 _TO_ASCII = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | str.maketrans(
@@ -69,10 +69,12 @@ def proven_mark(numerals: Iterable[Numeral | None]) -> str | None:
     return max(".,", key=votes.__getitem__) if votes else None
 
 
-def shared_mark(columns: Iterable[Iterable[str]]) -> str | None:
+def shared_mark(columns: Iterable[Sequence[str]]) -> str | None:
     """The decimal mark that the number columns agree on, if they prove one."""
     marks = set()
     for cells in columns:
+        if not re.search("[.,．，]", "".join(cells)):
+            continue
         numerals = [numeral(cell) for cell in cells if cell]
         if numerals.count(None) * 2 <= len(numerals):
             marks.add(proven_mark(numerals))

@@ -10,7 +10,7 @@ import pandas as pd
 
 from glmkit.reading.records import Records
 
-_PIECE_BYTES = 1 << 22
+_PIECE_BYTES = 1 << 23
 _PIECE_BYTES_A_COLUMN = 1 << 16
 
 

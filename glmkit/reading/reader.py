@@ -104,16 +104,21 @@ def _listed(value: Collection | int) -> list:
 
 
 def _read_bytes(
-    data: bytes, encoding: str | None, sep: str | None, sheet: str | int | None, options: Options
+    data: memoryview,
+    encoding: str | None,
+    sep: str | None,
+    sheet: str | int | None,
+    options: Options,
 ) -> Reading:
-    if data.startswith(_OLD_OR_LOCKED_WORKBOOK):
+    start = bytes(data[:8])
+    if start.startswith(_OLD_OR_LOCKED_WORKBOOK):
         raise GlmkitError("It is an xls workbook, or has a password. Save it as xlsx or CSV.")
-    if data.startswith(b"PK\x03\x04"):
+    if start.startswith(b"PK\x03\x04"):
         _refuse("xlsx", encoding=encoding, sep=sep)
-        data, title, titles = sheet_as_csv(data, sheet, options.decimal)
+        text, title, titles = sheet_as_csv(bytes(data), sheet, options.decimal)
         notes = [f"sheet {title!r}, one of {len(titles)}"] if sheet is None and titles[1:] else []
-        return read_table(data, Dialect("xlsx", sheet=title), notes, options)
-    if data.startswith(b"PAR1\x15"):
+        return read_table(memoryview(text), Dialect("xlsx", sheet=title), notes, options)
+    if start.startswith(b"PAR1\x15"):
         layout: dict[str, object] = {
             "header": options.header,
             "names": options.names,
@@ -144,7 +149,7 @@ def _refuse(kind: str, **options: object) -> None:
             raise GlmkitError(f"{option}= does not apply to {kind} files. Leave it out.")
 
 
-def _read_parquet(data: bytes, options: Options) -> Reading:
+def _read_parquet(data: memoryview, options: Options) -> Reading:
     try:
         frame = pd.read_parquet(io.BytesIO(data))
     except ImportError:

@@ -12,6 +12,7 @@ from itertools import pairwise
 import numpy as np
 
 from glmkit.errors import GlmkitError
+from glmkit.reading.source import row_at
 
 _BLOCK_BYTES = 1 << 19
 _LF, _CR, _SPACE, _QUOTE, _ZERO = b'\n\r "0'
@@ -22,7 +23,7 @@ _LINE_END = re.compile(rb"\r\n?|\n|\Z")
 class Records:
     """The records that are not blank. Each array has one entry for each record."""
 
-    data: bytes
+    data: memoryview
     sep: str
     starts: np.ndarray
     stops: np.ndarray
@@ -32,7 +33,7 @@ class Records:
 
     def cells(self, record: int) -> list[str]:
         """The cells of one record, without the spaces around them."""
-        text = self.data[self.starts[record] : self.stops[record]].decode()
+        text = str(self.data[self.starts[record] : self.stops[record]], "utf-8")
         sep = re.escape(self.sep)
         found = re.findall(rf'{sep}(?:"((?:[^"]++|"")*+)"|([^{sep}]*))', self.sep + text)
         return [(quoted.replace('""', '"') + bare).strip() for quoted, bare in found]
@@ -42,70 +43,73 @@ class Records:
         starts, stops = self.starts[chosen], self.stops[chosen]
         gaps = np.flatnonzero(starts[1:] != stops[:-1])
         runs = zip(starts[np.r_[0, gaps + 1]], stops[np.r_[gaps, -1]], strict=True)
-        return b"".join([header, *(memoryview(self.data)[start:stop] for start, stop in runs)])
+        return b"".join([header, *(self.data[start:stop] for start, stop in runs)])
 
 
 class _LooseQuoteError(Exception):
     """A quote that does not open or close a cell, such as the inch mark in 5'11"."""
 
 
-def find_records(data: bytes, sep: str, pool: Executor, *, count_lines: bool) -> Records:
+def find_records(data: memoryview, sep: str, pool: Executor, *, count_lines: bool) -> Records:
     """Rows are numbered by line as in an editor, or else by record as in a spreadsheet."""
     try:
-        blocks = list(pool.map(lambda span: _scan(data, ord(sep), *span), pairwise(_cuts(data))))
+        spans = pairwise(_cuts(data, pool))
+        blocks = list(pool.map(lambda span: _scan(data, ord(sep), *span), spans))
     except _LooseQuoteError:
         return find_records(_requoted(data, sep), sep, pool, count_lines=count_lines)
-    stops, widths, lines, filled, zero_led = map(np.concatenate, zip(*blocks, strict=True))
-    rows = np.cumsum(lines) - lines + 1 if count_lines else np.arange(1, len(stops) + 1)
+    stops, widths, lines, filled, zero_led = pool.map(np.concatenate, zip(*blocks, strict=True))
+    bounds = np.concatenate([[0], stops])
+    rows = np.arange(1, len(stops) + 1)
+    if count_lines and lines.max() > 1:
+        rows = np.cumsum(lines) - lines + 1
     kept = slice(None) if filled.all() else filled
-    starts = np.r_[0, stops[:-1]]
     columns = frozenset(zero_led.tolist())
-    return Records(data, sep, starts[kept], stops[kept], widths[kept], rows[kept], columns)
+    return Records(data, sep, bounds[:-1][kept], stops[kept], widths[kept], rows[kept], columns)
 
 
-def _cuts(data: bytes) -> list[int]:
+def _cuts(data: memoryview, pool: Executor) -> list[int]:
     """Offsets that part the text into blocks of whole records, small enough to stay in cache."""
-    cuts, end, is_quoted = [0], 0, False
-    while end < len(data):
-        start = end
-        line_end = _LINE_END.search(data, start + (0 if is_quoted else _BLOCK_BYTES))
-        end = line_end.end() if line_end else len(data)
-        if data.find(b'"', start, end) >= 0:
-            quotes = np.count_nonzero(np.frombuffer(data, np.uint8, end - start, start) == _QUOTE)
-            is_quoted ^= bool(quotes % 2)
-        if not is_quoted:
-            cuts.append(end)
-    if is_quoted:
+    cuts = [0]
+    while cuts[-1] < len(data):
+        line_end = _LINE_END.search(data, cuts[-1] + _BLOCK_BYTES)
+        cuts.append(line_end.end() if line_end else len(data))
+    blocks = np.split(np.frombuffer(data, np.uint8), cuts[:-1])
+    is_quoted = np.cumsum([*pool.map(lambda block: np.count_nonzero(block == _QUOTE), blocks)]) % 2
+    if is_quoted[-1]:
         raise _LooseQuoteError
-    return cuts
+    return np.array(cuts)[is_quoted == 0].tolist()
 
 
-def _scan(data: bytes, sep: int, start: int, stop: int) -> tuple[np.ndarray, ...]:
+def _scan(data: memoryview, sep: int, start: int, stop: int) -> tuple[np.ndarray, ...]:
     """Each record's end, cells, lines and whether it is filled; and the columns like 007."""
-    block = np.frombuffer(data, np.uint8, stop - start, start)
-    is_sep, is_break = block == sep, block == _LF
-    if data.find(b"\r", start, stop) >= 0:
+    block = np.frombuffer(data[start:stop], np.uint8)
+    is_sep, is_break, is_gap = block == sep, block == _LF, block <= _QUOTE
+    has_more_than_breaks = np.count_nonzero(is_gap) > np.count_nonzero(is_break)
+    is_gap |= is_sep
+    if has_more_than_breaks:
         is_break[:-1] |= (block[:-1] == _CR) & ~is_break[1:]
     is_break[-1] = True
     line_ends = np.flatnonzero(is_break) + 1
-    last_lines = np.arange(len(line_ends))
-    is_ink = (block > _SPACE) & ~is_sep
-    if data.find(b'"', start, stop) >= 0:
-        is_quote = block == _QUOTE
-        outside = _outside_quotes(block, np.flatnonzero(is_quote), sep)
+    lines = np.ones(len(line_ends), np.int32)
+    if has_more_than_breaks and len(quotes := np.flatnonzero(block == _QUOTE)):
+        outside = _outside_quotes(block, quotes, sep)
         is_sep &= outside
-        is_ink &= ~is_quote
-        last_lines = last_lines[outside[line_ends - 1]]
-    bounds = np.r_[0, line_ends[last_lines]]
+        last_lines = np.flatnonzero(outside[line_ends - 1])
+        line_ends, lines = line_ends[last_lines], np.diff(last_lines, prepend=-1)
+    bounds = np.concatenate([[0], line_ends])
 
-    is_zero_led = (block[:-1] == _ZERO) & (block[1:] - _ZERO < 10)
-    is_zero_led[1:] &= ~is_ink[:-2]
+    is_zero_led = block[:-1] == _ZERO
+    is_zero_led &= block[1:] - _ZERO < 10
+    is_zero_led[1:] &= is_gap[:-2]
     zeros = np.flatnonzero(is_zero_led)
-    seps, seps_at_zeros = np.split(_count_before(is_sep, np.r_[bounds, zeros]), [len(bounds)])
+    counts = _count_before(is_sep, np.concatenate([bounds, zeros]))
+    seps, seps_at_zeros = counts[: len(bounds)], counts[len(bounds) :]
     zero_led = seps_at_zeros - seps[np.searchsorted(bounds, zeros, side="right") - 1]
-    filled = np.diff(_count_before(is_ink, bounds)) > 0
-    lines = np.diff(last_lines, prepend=-1)
-    return start + bounds[1:], np.diff(seps) + 1, lines, filled, np.unique(zero_led)
+    filled = ~is_gap[bounds[:-1]]
+    if not filled.all():
+        is_ink = (block > _SPACE) & (block != sep) & (block != _QUOTE)
+        filled = np.diff(_count_before(is_ink, bounds)) > 0
+    return start + line_ends, np.diff(seps) + 1, lines, filled, np.unique(zero_led)
 
 
 def _outside_quotes(block: np.ndarray, quotes: np.ndarray, sep: int) -> np.ndarray:
@@ -120,13 +124,13 @@ def _outside_quotes(block: np.ndarray, quotes: np.ndarray, sep: int) -> np.ndarr
 def _count_before(mask: np.ndarray, positions: np.ndarray) -> np.ndarray:
     """The sum of `mask[:p]` for each position, counted 64 bytes at a time."""
     bits = np.packbits(mask, bitorder="little")
-    words = np.r_[bits, np.zeros(16 - len(bits) % 8, np.uint8)].view("<u8")
+    words = np.concatenate([bits, np.zeros(16 - len(bits) % 8, np.uint8)]).view("<u8")
     totals = np.cumsum(np.bitwise_count(words), dtype=np.int64)
     word, bit = positions >> 6, (positions & 63).astype(np.uint64)
     return totals[word] - np.bitwise_count(words[word] >> bit)
 
 
-def _requoted(data: bytes, sep: str) -> bytes:
+def _requoted(data: memoryview, sep: str) -> memoryview:
     """The text with no spaces around quoted cells, and with loose quotes made literal."""
     ends = re.escape(sep).encode() + rb"\r\n"
     pad = b"" if sep == " " else b" *+"
@@ -137,8 +141,8 @@ def _requoted(data: bytes, sep: str) -> bytes:
         if cell[1]:
             return cell[1]
         if cell[0].lstrip().startswith(b'"') and cell[0].count(b'"') % 2:
-            row = len(data[: cell.end()].splitlines())
+            row = row_at(data, cell.start())
             raise GlmkitError(f"A quote opens in row {row} and is not closed. Close or remove it.")
         return b'"%b"' % cell[0].replace(b'"', b'""')
 
-    return re.sub(rb"(?<![^%b])(?:%b|%b)" % (ends, quoted, loose), mend, data)
+    return memoryview(re.sub(rb"(?<![^%b])(?:%b|%b)" % (ends, quoted, loose), mend, data))

@@ -3,79 +3,83 @@
 import codecs
 import gzip
 import os
-import re
 import zlib
-from itertools import islice
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
+
+import numpy as np
 
 from glmkit.errors import GlmkitError
 
 Source = str | os.PathLike[str] | BinaryIO
 
-ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp932"]
-_NON_ASCII_CELL = re.compile(rb"[A-Za-z ]{0,20}[\x80-\xff][^,;\t\r\n]*")
+_NOT_TEXT = (
+    "is not text, or is UTF-16 with no byte-order mark. "
+    "Save it as CSV or xlsx, or give encoding='utf-16-le'."
+)
 
 
-def load_bytes(source: Source) -> bytes:
+def load_bytes(source: Source) -> memoryview:
     """The content of a file, unpacked if it is gzip."""
     try:
-        is_path = isinstance(source, str | os.PathLike)
-        data = Path(source).expanduser().read_bytes() if is_path else source.read()  # type: ignore[arg-type, union-attr]
-        if not isinstance(data, bytes):
+        if isinstance(source, str | os.PathLike):
+            path = Path(source).expanduser()
+            # NumPy's large memory pages fill several times faster, but it cannot read a pipe.
+            data = np.fromfile(path, np.uint8).data if path.is_file() else path.read_bytes()
+        else:
+            data = source.read()
+        if isinstance(data, str):
             raise GlmkitError("The file is open as text. Open it with mode 'rb', or give its path.")
-        return gzip.decompress(data) if data.startswith(b"\x1f\x8b") else data
+        return memoryview(gzip.decompress(bytes(data)) if data[:2] == b"\x1f\x8b" else data)
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise GlmkitError(f"The gzip file is damaged ({error}). Get a new copy.") from None
     except OSError as error:
         raise GlmkitError(f"{error.strerror or error}. Check the path.") from None
 
 
-def as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
+def as_utf8(data: memoryview, encoding: str | None) -> tuple[memoryview, str]:
     """The text as UTF-8 with no byte-order mark, and the encoding that it came in."""
-    if encoding is None and data.isascii():
-        encoding = "utf-8"
-    else:
-        encoding = encoding or _detect(data)
-        try:
-            data = data.decode(encoding).encode()
-        except LookupError:
-            raise GlmkitError(f"There is no encoding {encoding!r}. Try 'cp1252'.") from None
-        except UnicodeError as error:
-            row = len((data[: getattr(error, "start", 0)] + b".").splitlines())
-            raise GlmkitError(
-                f"Row {row} is not {encoding} text. Give the file's encoding with encoding=."
-            ) from None
-    if b"\0" in data:
-        row = len(data[: data.index(b"\0") + 1].splitlines())
+    if encoding is None and np.frombuffer(data, np.int8).min(initial=1) > 0:
+        return data, "utf-8"  # ASCII needs no decoding.
+    raw = bytes(data)
+    encoding = encoding or _detect(raw)
+    try:
+        text = raw.decode(encoding).encode()
+    except LookupError:
+        raise GlmkitError(f"There is no encoding {encoding!r}. Try 'cp1252'.") from None
+    except UnicodeError as error:
+        row = row_at(data, getattr(error, "start", 0))
         raise GlmkitError(
-            f"Row {row} holds a NUL byte, so the file is not text, or is UTF-16 with no byte-order "
-            "mark. Save it as CSV or xlsx, or give encoding='utf-16-le'."
-        )
+            f"Row {row} is not {encoding} text. Give the file's encoding with encoding=."
+        ) from None
+    data = memoryview(text)
+    if b"\0" in text:
+        row = row_at(data, text.index(0))
+        raise GlmkitError(f"Row {row} holds a NUL byte, so the file {_NOT_TEXT}")
     name = codecs.lookup(encoding).name
-    if data.startswith(codecs.BOM_UTF8):
-        # These codecs write the mark again, which a spreadsheet needs to know the encoding.
-        name = "utf-8-sig" if name == "utf-8" else name.removesuffix("-le").removesuffix("-be")
-    return data.removeprefix(codecs.BOM_UTF8), name
+    if not text.startswith(codecs.BOM_UTF8):
+        return data, name
+    # These codecs write the mark again, which a spreadsheet needs to know the encoding.
+    name = "utf-8-sig" if name == "utf-8" else name.removesuffix("-le").removesuffix("-be")
+    return data[len(codecs.BOM_UTF8) :], name
+
+
+def row_at(data: memoryview, offset: int) -> int:
+    return len((bytes(data[:offset]) + b".").splitlines())
 
 
 def _detect(data: bytes) -> str:
-    from charset_normalizer import from_bytes
+    import chardet
 
-    # Digits say nothing of an encoding and would drown the few words that do.
-    cells = (cell[0] for cell in islice(_NON_ASCII_CELL.finditer(data), 2000))
-    is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    sample = data[:2] if is_wide else b" ".join(dict.fromkeys(cells))
-    matches = from_bytes(sample, cp_isolation=ENCODINGS, threshold=1e9, preemptive_behaviour=False)
-    if not matches:
-        raise GlmkitError("The file's encoding is unknown. Give it with encoding=.")
-    return min(matches, key=_rank).encoding
-
-
-def _rank(match: Any) -> tuple[bool, bool, bool, float, bool]:
-    """Valid UTF-8 is UTF-8 however odd it looks, and a tie goes to the commoner code page."""
-    # Lone bytes such as £ and ° are valid cp932, but Japanese has wide characters or runs of kana.
-    is_japanese = match.multi_byte_usage or re.search("[ｦ-ﾟ]{3}", str(match))
-    is_unlikely = match.encoding == "cp932" and not is_japanese
-    name = match.encoding
-    return name != "utf_8", not match.bom, is_unlikely, match.chaos, name != "cp1252"
+    # Offered cp932, chardet finds it in words such as Größe. So it is asked about Shift JIS,
+    # which is then decoded as Windows writes it.
+    found = chardet.detect(
+        data,
+        max_bytes=len(data),
+        include_encodings=["utf-8", "utf-8-sig", "utf-16", "cp1252", "shift_jis_2004"],
+        no_match_encoding="shift_jis_2004",
+        compat_names=False,
+    )["encoding"]
+    if found is None:
+        raise GlmkitError(f"The file {_NOT_TEXT}")
+    return found.replace("shift_jis_2004", "cp932")

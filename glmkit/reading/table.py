@@ -42,7 +42,7 @@ class Reading:
     cells: pd.DataFrame | None  # On request, the same rows and columns as they were written.
 
 
-def read_table(data: bytes, dialect: Dialect, notes: list[str], options: Options) -> Reading:
+def read_table(data: memoryview, dialect: Dialect, notes: list[str], options: Options) -> Reading:
     if not data:
         raise GlmkitError("The file is empty. Export it again.")
     with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
@@ -56,8 +56,8 @@ def read_table(data: bytes, dialect: Dialect, notes: list[str], options: Options
         )
         notes = notes + layout.notes
         parser = Parser(records, layout.body, len(layout.names), pool)
-        frame, names, remarks = _frame(parser, layout, dialect, options)
         rows = records.rows[parser.body]
+        frame, names, remarks = _frame(parser, rows, layout, dialect, options)
         if totals := find_totals(frame, rows):
             notes.append(f"totals in row {_some([str(row) for row in rows[totals]])} left out")
             # A total's label may have made text of a column of numbers or dates.
@@ -65,7 +65,7 @@ def read_table(data: bytes, dialect: Dialect, notes: list[str], options: Options
                 replace(parser, body=np.delete(parser.body, totals)),
                 np.delete(rows, totals),
             )
-            frame, names, remarks = _frame(parser, layout, dialect, options)
+            frame, names, remarks = _frame(parser, rows, layout, dialect, options)
         cells = None
         if options.keep_cells:
             cells = pd.DataFrame(parser.text(names, missing=())).fillna("")
@@ -89,10 +89,9 @@ def places(wanted: Iterable[str], names: Iterable[object]) -> set[int]:
 
 
 def _frame(
-    parser: Parser, layout: Layout, dialect: Dialect, options: Options
+    parser: Parser, rows: np.ndarray, layout: Layout, dialect: Dialect, options: Options
 ) -> tuple[pd.DataFrame, dict[int, str], dict[str, list[str]]]:
     """The frame, its names by place in the file, and remarks with the columns they concern."""
-    rows = parser.records.rows[parser.body]
     as_text = places(options.text, layout.names)
     columns, mark = _parse(parser, layout, dialect, options, as_text)
     names = _names(layout.names, columns, rows)
@@ -100,7 +99,7 @@ def _frame(
 
     def convert(at: int) -> tuple[pd.Series, list[str]]:
         if at in as_text:
-            return labels(columns[at], options.missing), []
+            return labels(columns[at], options.missing)[0], []
         return typed(names[at], columns[at], file)
 
     converted, remarks = {}, defaultdict(list)
@@ -138,7 +137,7 @@ def _parse(
 
 
 def _names(header: list[str], columns: dict[int, pd.Series], rows: np.ndarray) -> dict[int, str]:
-    """Columns with no name are dropped if empty, and else named by their place."""
+    """Columns with no name are dropped if empty, and else named by their role or place."""
     names = {}
     for at, name in enumerate(header):
         if not name:
@@ -150,7 +149,9 @@ def _names(header: list[str], columns: dict[int, pd.Series], rows: np.ndarray) -
                     f"Row {rows[filled.argmax()]} has a value in column {at + 1}, past the last "
                     "name in the header. Mend the ragged row, or name the column."
                 )
-            name = f"column{at + 1}"
+            # R and pandas write row names there, which a model must not take for a predictor.
+            is_row_names = at == 0 and columns[at].dtype.kind != "f" and columns[at].is_unique
+            name = "row_name" if is_row_names else f"column{at + 1}"
             while name in header:
                 name += "_"
         names[at] = name

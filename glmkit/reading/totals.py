@@ -62,7 +62,8 @@ def _adds_up(numbers: list[np.ndarray], at: int, span: np.ndarray | slice, neede
     for column in filled:
         parts = column[span]
         with np.errstate(all="ignore"):
-            total = np.nansum(parts, dtype=float)
+            total = parts.sum(dtype=float)
+            total = np.nansum(parts) if np.isnan(total) else total  # It copies, so only if need be.
         # Sums of one part, or as small as a part, come about by chance.
         if abs(total - column[at]) <= 1e-3 * abs(column[at]):
             sums += abs(total) > max(2, np.nanmax(np.abs(parts)))

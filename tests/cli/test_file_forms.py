@@ -36,6 +36,11 @@ def workbook(frame):
     return file.getvalue()
 
 
+def ranked(frame):
+    """Row names that would predict the response, as those of a file sorted by it do."""
+    return frame.set_axis(frame["claims"].to_numpy() * 1000 + range(len(frame)))
+
+
 def totals(frame):
     return text(frame) + ",".join(["Total", *map(str, frame.iloc[:, 1:].sum().round(2))])
 
@@ -67,6 +72,9 @@ SAME = {
     ),
     "gzip": lambda f: gzip.compress(text(f).encode()),
     "xlsx": workbook,
+    "footer": lambda f: text(f) + "\nSource: simulated\n",
+    "write.csv": lambda f: ranked(f).to_csv(),
+    "write.table": lambda f: ranked(f).to_csv(sep=" ", quoting=csv.QUOTE_ALL, index_label=False),
     "Parquet": lambda f: f.to_parquet(),
     "units row": lambda f: inserted(f, 2, ",(m2),-,years,"),
     "group names": lambda f: ",Building,,Policy,\n" + text(f),

@@ -43,6 +43,8 @@ SAME = {
     "group names": ",Measures,\n" + CLEAN,
     "totals": CLEAN + "Total,1246.25,1270\n",
     "totals sorted in": CLEAN.replace("None", "Total,1246.25,1270\nNone"),
+    "footer": CLEAN + "\nFigures are provisional\n(5 rows)\n",
+    "padded footer": CLEAN + "Source: a survey,,\n",
     "full-width digits": CLEAN.replace("2.25", "２．２５"),
     "currency": CLEAN.replace("2.25", "$2.25").replace("-0.5", "($0.50)"),
     "trailing minus": CLEAN.replace("-0.5", "0.5-"),
@@ -56,6 +58,8 @@ REFUSED = {
     "Row 7 holds the sums": CLEAN + ",1246.25,1270\n",
     "Row 4 .*2 cells": CLEAN.replace(",41", ""),
     "Row 2 .*4 cells": CLEAN.replace("1.5", "1,5"),
+    "Row 7 .*1 cells": CLEAN + "b",
+    "Row 2 .*3 cells": "id,x\n1,2,5\n2,3,5\n3,1,25\n",
     "duplicate name 'x'": CLEAN.replace(",n", ",x"),
     "row 3, is ambiguous": 'a,b\n1,2\n2,"1,234"\n',
     "row 2, is ambiguous": "a;b\n1;1.234\n2;850\n",
@@ -105,14 +109,49 @@ def test_doubtful_file_is_refused_with_its_cause(saved, message):
         ("cp1252", ["Größe", "âge"]),
         ("cp1252", ["µg", "°C"]),
         ("cp1252", ["£5 notes", "£"]),
-        ("cp932", ["ﾃｽﾄ", "y"]),
+        ("cp932", ["①回答", "髙橋の性別", "20～29歳"]),
         ("utf-8", ["€€€", "§¶"]),
         ("utf-16", ["価格", "é"]),
     ],
 )
 def test_encodings(saved, encoding, names):
-    reading = read_file(saved((",".join(names) + "\n" + "1.5,2\n" * 3000).encode(encoding)))
+    row = ",".join(["1.5"] * len(names)) + "\n"
+    reading = read_file(saved((",".join(names) + "\n" + row * 3000).encode(encoding)))
     assert (list(reading.frame), reading.dialect.encoding) == (names, encoding)
+
+
+@pytest.mark.parametrize("word", ["é", "α", "≥65", "°C", "£", "Δt", "✓", "ÅÄÖ", "ﾃｽﾄ"])
+@pytest.mark.parametrize("name", ["BMI", "MZ", "ID3", "# coding: cp1252"])
+def test_utf8_is_never_taken_for_anything_else(saved, word, name):
+    frame = read(saved(f"{name},g\n1,{word}\n2,{word}\n"))
+    assert frame.to_dict("list") == {name: [1, 2], "g": [word, word]}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_one_late_word_decides_the_encoding(saved, encoding):
+    path = saved(("x,g\n" + "1.5,tea\n" * 50_000 + "2,café\n").encode(encoding))
+    assert read_file(path).frame["g"].iloc[-1] == "café"
+
+
+def test_half_width_kana_show_in_the_note_and_can_be_overridden(saved):
+    path = saved("ﾃｽﾄ,y\n1,2\n".encode("cp932"))
+    reading = read_file(path)
+    assert f"(as in {reading.frame.columns[0]!r})" in reading.note
+    assert list(read_file(path, encoding="cp932").frame) == ["ﾃｽﾄ", "y"]
+
+
+@pytest.mark.parametrize(("sep", "quote"), [(" ", '"'), (",", '"'), ("\t", '"'), ("\t", "")])
+def test_row_names_of_write_table(saved, sep, quote):
+    text = "'g'|'x'\n'r 1'|'a'|1.5\n'r 2'|'b'|NA\n'r 3'|'a'|4\n'r 4'|'a'|2\n"
+    reading = read_file(saved(text.replace("|", sep).replace("'", quote)))
+    expected = {"row_name": ["r 1", "r 2", "r 3", "r 4"], "g": [*"abaa"], "x": [1.5, None, 4, 2]}
+    pd.testing.assert_frame_equal(reading.frame, pd.DataFrame(expected))
+    assert "one name short" in reading.note
+
+
+def test_a_footer_is_noted_but_a_label_with_no_values_is_data(saved):
+    assert "footer from row 7 ('Source: us')" in read_file(saved(CLEAN + "Source: us")).note
+    assert read(saved(CLEAN + "New York,,"))["g"].iloc[-1] == "New York"
 
 
 def test_only_unusual_files_get_a_note(saved):
