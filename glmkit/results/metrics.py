@@ -92,9 +92,11 @@ def confusion(y: Floats, mean: Floats, weights: Floats | None, threshold: float)
         count = len(mean)
         pairs = y.astype(np.intp) * count + mean.argmax(axis=0)
         return np.bincount(pairs, weights, count**2).reshape(count, count).astype(np.float64)
-    chosen = (mean >= threshold).astype(np.intp)
+    chosen = mean >= threshold
     shares = (1 - y, y) if weights is None else ((1 - y) * weights, y * weights)
-    return np.array([np.bincount(chosen, share, 2) for share in shares], dtype=np.float64)
+    return np.array(
+        [[np.einsum("i,i", share, side) for side in (~chosen, chosen)] for share in shares]
+    )
 
 
 def class_rates(counts: Floats, k: int) -> dict[str, float]:

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import math
 from bisect import bisect_left
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -14,8 +15,8 @@ from scipy.special import logit
 
 from glmkit.engine.arrays import Arrays, Floats
 from glmkit.engine.families import family_named
-from glmkit.engine.fit import fit_rows
-from glmkit.engine.problem import ConvergenceError
+from glmkit.engine.problem import ConvergenceError, Guess, Problem
+from glmkit.engine.root import Root
 from glmkit.engine.rows import LocalRows
 from glmkit.results.metrics import ratio, total
 
@@ -45,36 +46,44 @@ class Ranking:
 
     @classmethod
     def of(cls, y: Floats, scores: Floats, weights: Floats | None = None) -> Ranking:
+        order = np.argsort(scores)
+        y, weights = y[order], None if weights is None else weights[order]
         events, others = (y, 1 - y) if weights is None else (y * weights, (1 - y) * weights)
-        return cls(scores, events, others)._sorted()
+        return cls(scores[order], events, others)._untied()
 
     def merge(self, other: Ranking) -> Ranking:
+        scores = np.r_[self.scores, other.scores]
+        order = np.argsort(scores)
         both = Ranking(
-            np.r_[self.scores, other.scores],
-            np.r_[self.events, other.events],
-            np.r_[self.others, other.others],
+            scores[order],
+            np.r_[self.events, other.events][order],
+            np.r_[self.others, other.others][order],
             max(self.width, other.width),
         )
-        return both._sorted().binned()
+        return both._untied().binned()
 
     def binned(self) -> Ranking:
         """At most MOST_BINS scores, in the narrowest bins that allow it."""
 
         def few_enough(width: float) -> bool:
-            return len(_starts(np.floor(self.scores / width))) <= MOST_BINS
+            return int(_firsts(np.floor(self.scores / width)).sum()) <= MOST_BINS
 
         if not self.width and len(self.scores) <= MOST_BINS:
             return self
         narrowest = bisect_left(_WIDTHS, self.width)
         width = _WIDTHS[bisect_left(_WIDTHS, True, lo=narrowest, key=few_enough)]
-        starts, sizes = _starts(np.floor(self.scores / width)), self.events + self.others
+        starts = np.flatnonzero(_firsts(np.floor(self.scores / width)))
+        return replace(self._pooled(starts), width=width)
+
+    def _pooled(self, starts: np.ndarray) -> Ranking:
+        sizes = self.events + self.others
         sums, events, others = (
             np.add.reduceat(x, starts) for x in (self.scores * sizes, self.events, self.others)
         )
         # Rounding must not carry a mean out of its bin.
         ends = np.r_[starts[1:], len(sizes)] - 1
         centres = np.clip(sums / (events + others), self.scores[starts], self.scores[ends])
-        return Ranking(centres, events, others, width)
+        return Ranking(centres, events, others)
 
     @property
     def auc(self) -> float:
@@ -96,32 +105,50 @@ class Ranking:
     @property
     def calibration_slope(self) -> float:
         """The slope of a logistic regression of the outcome on the scores, which are log odds."""
-        events, others = self.scores[self.events > 0], self.scores[self.others > 0]
+        events, others = np.flatnonzero(self.events > 0), np.flatnonzero(self.others > 0)
         if not (len(events) and len(others) and events[0] < others[-1] and others[0] < events[-1]):
             return math.nan  # without overlap there is no maximum
-        sizes = self.events + self.others
-        arrays = Arrays((np.broadcast_to(1.0, len(sizes)), self.scores), self.events / sizes, sizes)
-        family = family_named("binomial", "logit", 2, None)
         try:
-            fit = fit_rows(LocalRows(arrays, packed=True), family, intercept=True)
+            return float(self._calibration()[0].coefficients[1])
         except ConvergenceError:
             return math.nan
-        return math.nan if fit.aliases or fit.undetermined[1] else float(fit.coefficients[1])
+
+    def _calibration(self) -> tuple[Guess, Root]:
+        """Among many scores, the fit to runs of neighbours leaves only a last step to take."""
+        sizes, guesses, root = self.events + self.others, [], None
+        if len(sizes) > 4 * MOST_BINS:
+            with suppress(ConvergenceError):
+                guess, root = self._pooled(np.arange(0, len(sizes), 64))._calibration()
+                guesses.append(guess)
+        arrays = Arrays((np.broadcast_to(1.0, len(sizes)), self.scores), self.events / sizes, sizes)
+        family = family_named("binomial", "logit", 2, None)
+        problem = Problem.of(LocalRows(arrays, packed=False), family, root=root)
+        if len(basis := problem.root.basis(np.arange(2))) < 2:
+            raise ConvergenceError("The scores do not vary.")
+        model = problem.model(basis)
+        end = problem.rows.run(model.solve(problem.accuracy(exact=False), guesses))
+        return model.guess_of(end.point.beta + end.step), problem.root
 
     @property
     def _pairs(self) -> float:
         return float(self.events.sum() * self.others.sum())
 
-    def _sorted(self) -> Ranking:
-        order = np.argsort(self.scores)
-        scores = self.scores[order]
-        starts = _starts(scores, _TIE)
-        events, others = self.events[order], self.others[order]
-        if len(starts) < len(scores):
-            events, others = np.add.reduceat(events, starts), np.add.reduceat(others, starts)
-        return replace(self, scores=scores[starts], events=events, others=others)
+    def _untied(self) -> Ranking:
+        """Scores that are in order, with the equal ones joined."""
+        first = _firsts(self.scores, _TIE)
+        if first.all():
+            return self
+        tied = np.flatnonzero(~first)
+        events, others, runs = (
+            self.events[first],
+            self.others[first],
+            tied - np.arange(len(tied)) - 1,
+        )
+        np.add.at(events, runs, self.events[tied])
+        np.add.at(others, runs, self.others[tied])
+        return replace(self, scores=self.scores[first], events=events, others=others)
 
 
-def _starts(ordered: Floats, tolerance: float = 0.0) -> np.ndarray:
-    """Where each run of equal values begins."""
-    return np.flatnonzero(np.concatenate([[True], ordered[1:] - ordered[:-1] > tolerance]))
+def _firsts(ordered: Floats, tolerance: float = 0.0) -> np.ndarray:
+    """Whether each value begins a run of equal ones."""
+    return np.concatenate([[True], ordered[1:] - ordered[:-1] > tolerance])

@@ -280,3 +280,13 @@ def test_moments_merge_far_from_zero():
     )
     assert merged.correlation == pytest.approx(np.corrcoef(y, p)[0, 1], abs=1e-9)
     assert merged.r2 == pytest.approx(sk.r2_score(y, p), abs=1e-9)
+
+
+@pytest.mark.parametrize("strength", [1, 40])
+def test_the_calibration_slope_of_many_rows_is_the_logistic_regressions(strength):
+    random = np.random.default_rng(0)
+    x = random.standard_t(3, 40_000)
+    frame = pd.DataFrame({"x": x, "y": strength * x + random.logistic(size=len(x)) > 0})
+    model = glmkit.glm("y ~ x", frame.assign(y=x + random.logistic(size=len(x)) > 0)[:200])
+    slope = glmkit.glm("y ~ x", frame).params["x"] / model.params["x"]
+    assert model.evaluate(frame).calibration_slope == pytest.approx(slope, rel=1e-10)
