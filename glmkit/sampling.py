@@ -9,9 +9,12 @@ import numpy as np
 import pandas as pd
 
 from glmkit.design import as_frame, is_dask
-from glmkit.design.wording import nearest, shown
+from glmkit.design.cells import check_names, places_of
+from glmkit.design.roles import column_name
 from glmkit.engine.arrays import Indices
 from glmkit.errors import GlmkitError
+
+_PARTS = ("train", "test")
 
 
 def split(
@@ -32,13 +35,31 @@ def split(
         test, train = np.split(random.permutation(len(frame)), [len(frame) - size])
     else:
         train, test = _stratified(_strata(frame, stratify), size, random)
-    parts = {"train": frame.take(train), "test": frame.take(test)}
+    first, second = frame.take(train), frame.take(test)
     column = None if stratify is None else str(stratify)
-    for name, part in parts.items():
-        # So that a report can say how to repeat the run.
-        part.attrs["split"] = {"seed": int(seed), "train_size": size, "stratify": column}
-        part.attrs["split"]["part"] = name
-    return parts["train"], parts["test"]
+    # So that a report can say how to repeat the run. Both parts get the same mark, since pd.concat
+    # drops all of `attrs` if any differs, and with it the credit and the word "simulated".
+    for part in first, second:
+        call = {"seed": int(seed), "train_size": size, "stratify": column}
+        part.attrs["split"] = call | {"train": _outline(first), "test": _outline(second)}
+    return first, second
+
+
+def split_of(data: Any) -> dict[str, Any] | None:
+    """The split that made these rows, with the `part` that they are: train, test or other."""
+    mark = data.attrs.get("split") if isinstance(data, pd.DataFrame) else None
+    if not (isinstance(mark, dict) and {"seed", "train_size", "stratify", *_PARTS} <= set(mark)):
+        return None
+    # Parts of different sizes can be told apart even under a new index.
+    enough = 1 if mark["train"][0] != mark["test"][0] else None
+    parts = [name for name in _PARTS if mark[name][:enough] == _outline(data)[:enough]]
+    call = {name: mark[name] for name in ("seed", "train_size", "stratify")}
+    return call | {"part": parts[0] if len(parts) == 1 else "other"}
+
+
+def _outline(part: pd.DataFrame) -> list[str]:
+    """The number of rows, and the first few of their labels."""
+    return [str(item) for item in (len(part), *part.index[:5])]
 
 
 def _train_rows(train_size: Any, rows: int) -> int:
@@ -56,15 +77,10 @@ def _train_rows(train_size: Any, rows: int) -> int:
 
 
 def _strata(frame: pd.DataFrame, name: Any) -> Indices:
-    if not pd.api.types.is_scalar(name):
-        raise GlmkitError("stratify takes the name of a column. Put the values in the data.")
-    if (copies := list(frame.columns).count(name)) != 1:
-        hint = "Rename the others." if copies else nearest(str(name), map(str, frame.columns))
-        raise GlmkitError(
-            f"stratify names {shown(name)}, and the data has {copies} such columns. {hint}"
-        )
+    name, places = column_name(name, "stratify"), places_of(frame)
+    check_names([name], places)
     # Rows without a value form a stratum of their own, so that none is lost.
-    return pd.factorize(frame[name].to_numpy(), sort=True, use_na_sentinel=False)[0]
+    return pd.factorize(frame.iloc[:, places[name]].to_numpy(), sort=True, use_na_sentinel=False)[0]
 
 
 def _stratified(

@@ -17,6 +17,7 @@ from glmkit.results.fitting import fit_design
 from glmkit.results.plan import SearchPlan
 from glmkit.results.record import Origin, Record
 from glmkit.results.selecting import select
+from glmkit.sampling import split_of
 from glmkit.search.criteria import PValues
 from glmkit.selection import Selection
 
@@ -148,7 +149,8 @@ def _scope_options(**options: Any) -> dict[str, Any]:
     def settled(terms: Any) -> Any:
         if isinstance(terms, str) or not isinstance(terms, Iterable):
             return terms
-        return tuple(sorted(terms, key=str) if isinstance(terms, set | frozenset) else terms)
+        items = sorted(terms, key=str) if isinstance(terms, set | frozenset) else terms
+        return tuple(str(item) if isinstance(item, tuple) else item for item in items)
 
     return {name: settled(terms) for name, terms in options.items()}
 
@@ -163,7 +165,7 @@ def _origin(
         if value is not None and value != defaults[name]
     }
     attrs = getattr(data, "attrs", None)
-    kinds = {"source": str, "simulated": bool, "split": dict}
+    kinds = {"source": str, "simulated": bool}
     marks: dict[str, Any] = attrs if isinstance(attrs, dict) else {}
     known = {key: marks[key] for key, kind in kinds.items() if isinstance(marks.get(key), kind)}
-    return Origin(verb.__name__, str(subject), given, **known)
+    return Origin(verb.__name__, str(subject), given, split=split_of(data), **known)

@@ -38,3 +38,15 @@ def test_a_size_that_leaves_a_set_empty_is_refused(size):
 def test_a_mistyped_stratum_gets_the_nearest_name():
     with pytest.raises(glmkit.GlmkitError, match="'group'"):
         glmkit.split(pd.DataFrame({"group": [1, 2] * 5}), 5, seed=0, stratify="grup")
+
+
+@pytest.mark.parametrize("size", [10, 14])
+def test_the_parts_can_be_told_apart_and_keep_their_marks_when_joined(size):
+    frame = pd.DataFrame({"y": np.sin(range(20))})
+    frame.attrs["simulated"] = True
+    train, test = glmkit.split(frame, size, seed=0)
+    origins = [
+        glmkit.glm("y ~ 1", x).record.origin for x in (train, test, pd.concat([train, test]))
+    ]
+    assert [origin.split["part"] for origin in origins] == ["train", "test", "other"]
+    assert all(origin.simulated for origin in origins)
