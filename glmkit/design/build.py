@@ -57,7 +57,7 @@ class Plan:
 
 
 def model_design(formula: str, data: Any, roles: Roles) -> Design:
-    roles, table = roles.resolved(), Table.of(data)
+    roles, table = roles.resolved(), Table.of(data, to_keep=True)
     left, right = parse_formula(formula)
     places = places_of(table.frame)
     side = expand(right, other_columns(left, roles, places))

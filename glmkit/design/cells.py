@@ -65,8 +65,7 @@ class Cells:
     def column(self, name: str) -> Column:
         whole, positions = self._whole.get(name), self.positions
         if whole is None:
-            # A Series for each column would cost more than the rest of a small design.
-            whole = self._whole[name] = read_column(self.frame._get_column_array(self._place(name)))
+            whole = self._whole[name] = read_column(self._array(name))
         return whole if positions is None else self.remember(name, lambda: whole.take(positions))
 
     def numbers(self, name: str, *, date: bool = False) -> NDArray[Any]:
@@ -103,11 +102,14 @@ class Cells:
             raise _stray_error(name, column.labels[column.values[first]], self.row(first), date)
         return values
 
-    def _place(self, name: str) -> int:
+    def _array(self, name: str) -> Any:
         if not self._places:
             self._places.update(places_of(self.frame))
         check_names([name], self._places)
-        return self._places[name]
+        frame, place = self.frame, self._places[name]
+        # A label is the quicker way to a column, where it leads to only one.
+        series = frame[frame.columns[place]] if frame.columns.is_unique else frame.iloc[:, place]
+        return series.to_numpy() if isinstance(series.dtype, np.dtype) else series.array
 
 
 def places_of(frame: Any) -> dict[str, int]:

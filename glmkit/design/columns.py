@@ -42,7 +42,7 @@ def read_column(array: Any) -> Column:
     if isinstance(array, np.ndarray) and dtype.kind in "fiub":
         return numeric_column(array)
     if isinstance(dtype, pd.CategoricalDtype):
-        return _coded("category", array.codes, dtype.categories.tolist())
+        return _coded("category", array.codes, dtype.categories)
     if isinstance(dtype, pd.PeriodDtype):
         return read_column(array.to_timestamp())
     if isinstance(dtype, pd.SparseDtype):
@@ -62,7 +62,7 @@ def read_column(array: Any) -> Column:
         return Column("other", np.zeros(len(array)))
     if dtype.kind == "c":
         return Column("other", codes)
-    return _coded("text", codes.astype(code_type(len(labels))), labels.tolist())
+    return _coded("text", codes.astype(code_type(len(labels))), labels)
 
 
 def numeric_column(values: NDArray[Any], storage: str = "number") -> Column:
@@ -87,8 +87,10 @@ def code_type(count: int) -> np.dtype[Any]:
     return np.min_scalar_type(-count - 1)
 
 
-def _coded(storage: str, codes: NDArray[Any], values: list[Any]) -> Column:
-    labels = [plain(value) for value in values]
+def _coded(storage: str, codes: NDArray[Any], values: Any) -> Column:
+    labels = values.tolist()
+    if not isinstance(values.dtype, pd.StringDtype):
+        labels = [plain(label) for label in labels]
     blank = [isinstance(label, str) and not label.strip() for label in labels]
     missing = np.array([*blank, True])[codes] if any(blank) else codes < 0
     return Column(storage, codes, _if_any(missing), labels)

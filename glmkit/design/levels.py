@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -18,6 +19,8 @@ from glmkit.design.labels import Level, as_number, content, folded, plain, spell
 from glmkit.design.summaries import Tally, sort_key
 from glmkit.design.wording import listed, shown
 from glmkit.errors import GlmkitError
+
+_HETEROZYGOTE = re.compile(r"([A-Z])/?(?=[a-z])(?i:\1)")
 
 
 class Matcher:
@@ -85,24 +88,47 @@ def find_levels(name: str, tally: Tally, notes: list[str]) -> list[Level]:
             f"{name!r} has more than {limits.LABELS:,} levels, and the limit is "
             f"{limits.COLUMNS:,} columns. Group its levels, or leave it out."
         )
-    counts = tally.counts
-    spellings: dict[str, list[Level]] = {}
-    for label in sorted(counts, key=lambda label: (-counts[label], sort_key(label))):
-        spellings.setdefault(folded(label), []).append(label)
-    alike = "; ".join([listed(group) for group in spellings.values() if len(group) > 1][:5])
-    if tally.declared:
-        if alike:
-            notes.append(f"{name!r} has categories that look alike and were kept apart: {alike}.")
-        return [level for level in dict.fromkeys(tally.declared) if level in counts]
-    if alike:
+    groups = spellings(tally)
+    if merged := _examples(groups):
         notes.append(
-            f"{name!r} has spellings that were merged into one level: {alike}. "
+            f"{name!r} has spellings that were merged into one level: {merged}. "
             "Make it a categorical to keep them apart."
         )
-    levels = sorted((group[0] for group in spellings.values()), key=sort_key)
+    levels = [group[0] for group in groups]
+    if apart := _examples(_alike(levels)):
+        notes.append(f"{name!r} has categories that look alike and were kept apart: {apart}.")
+    if tally.declared:
+        return [level for level in dict.fromkeys(tally.declared) if level in tally.counts]
+    levels.sort(key=sort_key)
     if all(content(level) in ("number", "code") for level in levels):
         levels.sort(key=as_number)
     return levels
+
+
+def spellings(tally: Tally) -> list[list[Level]]:
+    """The labels of each level, the commonest first."""
+    counts, groups = tally.counts or {}, []
+    for group in _alike(sorted(counts, key=lambda label: (-counts[label], sort_key(label)))):
+        apart = len(group) > 1 and (tally.declared or any(map(_is_genotype, group)))
+        groups += [[label] for label in group] if apart else [group]
+    return groups
+
+
+def _alike(labels: list[Level]) -> list[list[Level]]:
+    groups: dict[str, list[Level]] = {}
+    for label in labels:
+        groups.setdefault(folded(label), []).append(label)
+    return list(groups.values())
+
+
+def _is_genotype(label: Level) -> bool:
+    """In labels such as Aa and AABb, case is the meaning."""
+    text = str(label).strip()
+    return bool(re.fullmatch(r"(?i)(?:([a-z])/?\1)+", text) and _HETEROZYGOTE.search(text))
+
+
+def _examples(groups: list[list[Level]]) -> str:
+    return "; ".join([listed(group) for group in groups if len(group) > 1][:5])
 
 
 def arranged(node: Expression, name: str, levels: list[Level]) -> list[Level]:

@@ -5,6 +5,7 @@ NESTING = 30
 TERMS = 5_000
 COLUMNS = 5_000
 DEGREE = 30
+WEIGHT = 1e100
 # Pairs of terms that one formula may multiply, counting those that give a term it has already.
 PRODUCTS = 500_000
 # Distinct labels that a partition reports; past this it reports only that there are too many.

@@ -61,7 +61,7 @@ class Roles:
 
 
 def column_name(label: Any, option: str) -> str:
-    if not isinstance(label, str | int | float | np.number) or isinstance(label, bool):
+    if not isinstance(label, str | int | float | np.number | tuple) or isinstance(label, bool):
         raise GlmkitError(
             f"{option} takes the name of a column, not a {type(label).__name__}. "
             "Put the values in the data and give that column's name, so that they follow its rows."

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from glmkit.design import limits
 from glmkit.design.calculator import Calculator
 from glmkit.design.cells import Cells
 from glmkit.design.expressions import Expression, column
@@ -75,6 +76,8 @@ def total(nodes: tuple[Expression, ...], calculator: Calculator, cells: Cells) -
         values = np.asarray(calculator.numbers(node, cells), dtype=np.float64)
         rule = "Weights, trials, successes and failures cannot be negative. Correct it."
         cells.require(values >= 0, values, node.label, rule)
+        rule = f"Sums fail past {limits.WEIGHT:g}. Rescale the column."
+        cells.require(values <= limits.WEIGHT, values, node.label, rule)
         found.append(values)
     return sum(found[1:], found[0])
 

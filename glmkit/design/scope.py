@@ -62,7 +62,7 @@ def search_scope(
     start: Any = "null",
     intercept: bool = True,
 ) -> Scope:
-    roles, table = roles.resolved(), Table.of(data)
+    roles, table = roles.resolved(), Table.of(data, to_keep=True)
     places = places_of(table.frame)
     left, right = _sides(column_name(response, "response"), places)
     others = other_columns(left, roles, places)
@@ -143,7 +143,8 @@ def _items(given: Any) -> list[Any]:
 
 def _listed(given: Any, option: str, places: dict[str, int], others: list[str]) -> _Listed:
     found = _Listed({}, set())
-    for item in _items(given):
+    # Under a MultiIndex, a tuple is the label of one column.
+    for item in [given] if isinstance(given, tuple) and str(given) in places else _items(given):
         text = column_name(item, option)
         try:
             tree = _term_tree(text, places)

@@ -6,22 +6,29 @@ import math
 import re
 
 from glmkit.design import limits
-from glmkit.design.labels import content, folded
-from glmkit.design.survey import Profile
+from glmkit.design.levels import spellings
+from glmkit.design.survey import FEW_STRAYS, Profile
 from glmkit.design.wording import shown
 
 MOST_MISSING = 0.2
 _LEVELS_A_ROW = 0.8
-_FEW_STRAYS = 10
 _NAMED_AS_ID = re.compile(
     r"(?i:(?:^|[\W_])(?:id|uuid|guid|identifier)\W*$|^id[\W_]|^unnamed: 0$|^row[._ ]?names?$)"
     r"|[^\W_A-Z](?:ID|Id)$|^ID[a-z]{2}|^[Ii]d[A-Z]"
+)
+# A series or an experiment often has one row for each of these, from 0 or 1.
+_NAMED_AS_QUANTITY = re.compile(
+    r"^[tx]$|(?:^|(?<=[\W_])|(?<=[a-z])(?=[A-Z]))"
+    r"(?i:(?:time|trend|period|year|yr|quarter|month|week|day|hour|minute|second|age|dose|dosage"
+    r"|conc|concentration|rank|ranking|size|distance|depth)s?)(?![a-z])"
 )
 
 
 def objection(name: str, profile: Profile, intercept: bool) -> str | None:
     kind, present = profile.kind, profile.present
-    if _NAMED_AS_ID.search(name.strip()) or _counts_rows(profile):
+    if _NAMED_AS_ID.search(name.strip()):
+        return "identifier"
+    if _counts_rows(profile) and not _NAMED_AS_QUANTITY.search(name):
         return "identifier"
     if kind == "date":
         return "a date; name it as a candidate to use it as a number of days"
@@ -34,10 +41,9 @@ def objection(name: str, profile: Profile, intercept: bool) -> str | None:
         only = profile.variety.only if profile.variety else None
         # Without an intercept, a column of ones can stand in for one.
         return "constant" if only == 0 or (only is not None and intercept) else None
-    labels = profile.tally.counts
     if kind == "number":
         return _mixed(profile)
-    levels = None if labels is None else len({folded(label) for label in labels})
+    levels = None if profile.tally.counts is None else len(spellings(profile.tally))
     if levels == 1:
         return "constant"
     if levels is None:
@@ -50,8 +56,7 @@ def objection(name: str, profile: Profile, intercept: bool) -> str | None:
 def _mixed(profile: Profile) -> str | None:
     """A few stray cells are mistakes, which get an error. Many different ones are references."""
     word = (profile.examples or {}).get("word")
-    labels = (profile.tally and profile.tally.counts) or {}
-    if word is None or sum(content(label) == "word" for label in labels) <= _FEW_STRAYS:
+    if word is None or len(profile.words) <= FEW_STRAYS:
         return None
     return f"mixes numbers with text, such as {shown(word[0])} in row {word[1]}"
 

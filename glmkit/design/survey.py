@@ -9,11 +9,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from glmkit.design import limits
 from glmkit.design.cells import Cells
 from glmkit.design.labels import Level, content
 from glmkit.design.summaries import Tally, Variety, label_counts
 from glmkit.design.table import Table, merge
 from glmkit.errors import GlmkitError
+
+FEW_STRAYS = 10
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +43,8 @@ class Run:
 class Profile:
     """`cells` counts the cells that are present, by their storage or, for text, their content.
 
-    `examples` has the first text cell of each content, with its row.
+    `examples` has the first text cell of each content, with its row. `words` has the different
+    pieces of text that are no number or date, until they are more than a few.
     """
 
     rows: int
@@ -49,6 +53,7 @@ class Profile:
     run: Run | None = None
     tally: Tally | None = None
     examples: dict[str, tuple[Level, str]] | None = None
+    words: frozenset[Level] = frozenset()
 
     def merge(self, other: Profile) -> Profile:
         runs = all(part.run or not part.cells for part in (self, other))
@@ -59,6 +64,7 @@ class Profile:
             merge(self.run, other.run) if runs else None,
             merge(self.tally, other.tally),
             (other.examples or {}) | (self.examples or {}) or None,
+            self.words | other.words if len(self.words) <= FEW_STRAYS else self.words,
         )
 
     @property
@@ -109,14 +115,20 @@ def _profile(cells: Cells, name: str) -> Profile:
         return Profile(rows, {"category": len(values)}, tally=tally)
     counts: dict[str, int] = {}
     examples: dict[str, tuple[Level, str]] = {}
+    words: list[Level] = []
     for code, count in enumerate(label_counts(column).tolist()):
+        if len(words) > limits.LABELS:
+            # No model can use this column, whatever the rest of it holds.
+            counts["word"] += len(values) - sum(counts.values())
+            break
         if count:
-            found = content(column.labels[code])
+            if (found := content(column.labels[code])) == "word":
+                words.append(column.labels[code])
             if found not in counts:
                 examples[found] = column.labels[code], cells.row((column.values == code).argmax())
             counts[found] = counts.get(found, 0) + count
     run = _run(cells.numbers(name), cells) if _may_count(counts, rows, column.labels) else None
-    return Profile(rows, counts, None, run, tally, examples)
+    return Profile(rows, counts, None, run, tally, examples, frozenset(words[: FEW_STRAYS + 1]))
 
 
 def _may_count(counts: dict[str, int], rows: int, labels: list[Level]) -> bool:

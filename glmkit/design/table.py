@@ -14,6 +14,7 @@ from glmkit.design.cells import Cells, places_of
 from glmkit.errors import GlmkitError
 
 T = TypeVar("T")
+_MOST_COPIED_CELLS = 1_000_000
 
 
 def is_dask(data: Any) -> bool:
@@ -58,12 +59,13 @@ class Table:
     cells: Cells | None = None
 
     @classmethod
-    def of(cls, data: Any) -> Table:
+    def of(cls, data: Any, *, to_keep: bool = False) -> Table:
         frame = as_frame(data)
         if is_dask(frame):
             return cls(frame)
-        # While this copy lives, pandas copies any column before the caller writes to it.
-        frame = frame.copy(deep=False)
+        # While a shallow copy lives, pandas copies any column before the caller writes to it.
+        # It cannot see a write to a NumPy array that it shares, so a cheap copy is made in full.
+        frame = frame.copy(deep=to_keep and frame.size <= _MOST_COPIED_CELLS)
         return cls(frame, Cells(frame))
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -42,7 +42,8 @@ def test_storage_does_not_matter(data, convert):
     assert design.recipe.labels == ("Intercept", "x", "n", "a[q]", "a[r]", "flag[True]")
 
 
-def test_numbers_are_not_copied_and_later_changes_do_not_reach_them(data):
+def test_a_large_frame_is_not_copied_and_later_changes_do_not_reach_it(data):
+    data = data.sample(400_000, replace=True, random_state=0).set_axis(range(100, 400_100))
     before = data.copy()
     design = build("y ~ x + n", data)
     pd.testing.assert_frame_equal(data, before)
