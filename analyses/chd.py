@@ -20,7 +20,7 @@ def run(study: Study) -> None:
     _, axes = pyplot.subplots(layout="constrained")
     axes.plot(log_odds, 1 / (1 + np.exp(-log_odds)))
     axes.set(title="The sigmoid, 1 / (1 + exp(−z))", xlabel="Log odds, z", ylabel="Probability")
-    axes.grid(alpha=0.3)
+    axes.spines[["top", "right"]].set_visible(False)
     study.figure("sigmoid", axes)
 
     line = glmkit.glm("chd ~ age", people, family="gaussian")

@@ -16,7 +16,7 @@ from matplotlib import pyplot
 import glmkit
 from glmkit.tables import from_frame, number
 
-WIDTH = 96
+WIDTH = 80
 
 
 class Study:

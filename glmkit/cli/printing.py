@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
-import wcwidth
 
 from glmkit.cli.sources import Source
 from glmkit.cli.wording import reworded
@@ -18,14 +17,13 @@ from glmkit.model import Model
 from glmkit.results.findings import serious_findings
 from glmkit.selection import Selection
 from glmkit.tables import Table
-from glmkit.tables.cells import printable
+from glmkit.tables.text import paragraph
 
 if TYPE_CHECKING:
     from glmkit.evaluation import Evaluation
     from glmkit.results.checks import Findings
     from glmkit.validation import Validation
 
-_WIDTH = 96
 _LINE_AND_ITS_OVERFLOW = re.compile(r"^\S.*(?:\n  \S.*)*", re.MULTILINE)
 _FIGURES = (
     *("formula", "terms", "family", "link", "event", "nobs", "df_resid", "aic", "bic", "llf"),
@@ -46,7 +44,7 @@ def as_text(outcome: Outcome, source: Source) -> str:
     def advice(found: re.Match[str]) -> str:
         whole = found[0].replace("-\n  ", "-").replace("\n  ", " ")
         said = reworded(source.located(whole))
-        return found[0] if said == whole else _wrapped(said)
+        return found[0] if said == whole else paragraph(said)
 
     # Tables hold the user's names without quotes, so only the prose around them is reworded.
     blocks = [
@@ -59,15 +57,10 @@ def as_text(outcome: Outcome, source: Source) -> str:
         shown = serious_findings(outcome.model.record)
         more = [str(found) for found in outcome.findings if found not in shown]
         more = more or [f"The checks found nothing {'more' if shown else 'amiss'}."]
-        lines = (printable(line) for line in (*more, *outcome.findings.notes))
-        blocks.append("\n".join(_wrapped(reworded(line)) for line in lines))
+        lines = (*more, *outcome.findings.notes)
+        blocks.append("\n".join(paragraph(reworded(line)) for line in lines))
     parts = (outcome.summary, outcome.validation, outcome.evaluation)
     return "\n\n".join(blocks + [str(part) for part in parts if part is not None])
-
-
-def _wrapped(line: str) -> str:
-    # An option is not broken at its hyphens, so that it can be copied.
-    return "\n".join(wcwidth.wrap(line, _WIDTH, subsequent_indent="  ", break_on_hyphens=False))
 
 
 def as_json(outcome: Outcome, source: Source) -> str:

@@ -28,7 +28,7 @@ from glmkit.results.scoring import (
     summarise,
     table_for,
 )
-from glmkit.tables.cells import count, printable
+from glmkit.tables.cells import count, number, printable
 
 _CURVE_POINTS = 4_000
 _UNIT = (-0.02, 1.02)
@@ -52,7 +52,9 @@ def roc(
         kept = np.unique(np.r_[kept, kept[1:] - 1, len(false) - 1])
         style = canvas.stroke(canvas.next_style(ax, "roc"))
         (line,) = ax.plot(false[kept], true[kept], gid="roc", **style)
-        entries.append((line, canvas.joined(label, name, f"AUC {ranking.auc:.3f}")))
+        entries.append(
+            (line, canvas.joined(label, name, f"AUC {number(ranking.auc, digits=3).text}"))
+        )
     ax.set(xlim=_UNIT, ylim=_UNIT, aspect="equal")
     ax.set(xlabel="False positive rate (1 − specificity)", ylabel="True positive rate (recall)")
     canvas.diagonal(ax)

@@ -24,7 +24,7 @@ _MOST_IN_FOREST = 30
 _MOST_NAMED = 80
 _NOT_HELD_OUT = {
     "training": "These are training figures: the model was fitted on the same rows, so they "
-    "flatter it. Give report() held-out rows as data= for a fair test.",
+    "flatter it. A fair test needs held-out rows.",
     "overlapping": "These are not held-out figures: the rows given include training rows, so "
     "they flatter the model.",
 }
@@ -35,7 +35,7 @@ _RESIDUALS = {
     "Influence": "Rows with high leverage and a large residual move the estimates most.",
 }
 _TWO_CLASSES = {
-    "Residuals": "Each class has its own curve. Rows far from zero were predicted badly.",
+    "Residuals": "Rows far from zero were predicted badly.",
     "Quantiles": "Only points that stand apart from the rest matter here.",
     "Spread": "The two classes cross where the probability is one half.",
 }
@@ -171,7 +171,7 @@ def performance(subject: Subject) -> Iterator[Block]:
             f"On {rows}, the sum of squared errors (SSE) is {number(sse).text}, against "
             f"{number(baseline).text} for a baseline that uses no predictors.",
         )
-    table = Block("table", evaluation_table(evaluation, digits=3))
+    table = Block("table", evaluation_table(evaluation, digits=3, caution=False))
     if evaluation.confusion is None:
         caption = {"Agreement": "A perfect prediction lies on the dashed line."}
         plot = pictures(caption, partial(plots.observed_vs_predicted, subject, data))

@@ -3,6 +3,7 @@
 import math
 import re
 from dataclasses import dataclass
+from decimal import ROUND_HALF_UP, Decimal, localcontext
 
 from glmkit.errors import GlmkitError
 
@@ -60,7 +61,7 @@ def number(value: float | None, *, digits: int = 2, ratio: bool = False) -> Numb
     """A number with `digits` decimals, or more if it would pass for 0 (or a `ratio` for 1)."""
     _check(digits)
     value = _real(value)
-    if ratio and round(value, digits) == 1 and abs(value - 1) > 1e-13:
+    if ratio and float(_fixed(value, digits)) == 1 and abs(value - 1) > 1e-13:
         digits = max(digits, _decimals(value - 1, figures=1))
     return _rounded(value, digits, ratio)
 
@@ -108,7 +109,7 @@ def percent(share: float | None, *, digits: int = 1) -> Number:
     share = _real(share)
     if not math.isfinite(share):
         return number(share)
-    if share != 1 and round(100 * share, digits) == 100:
+    if share != 1 and float(_fixed(100 * share, digits)) == 100:
         digits = max(digits, _decimals(100 * (share - 1), figures=1))
     return Number(share, _rounded(100 * share, digits).text + "%")
 
@@ -124,7 +125,7 @@ def p_value(value: float | None, *, digits: int = 3) -> Number:
         return Number(value, f"<{step:.{digits}f}")
     if value > 1 - step:
         return Number(value, f">{1 - step:.{digits}f}")
-    return Number(value, f"{value:.{digits}f}")
+    return Number(value, _fixed(value, digits))
 
 
 def _real(value: float | None) -> float:
@@ -141,7 +142,13 @@ def _rounded(value: float, digits: int, ratio: bool = False) -> Number:
     lost = 0 < size < 10.0**-digits
     if size >= (1e6 if ratio else 1e10) or (lost and size < 1e-4):
         return Number(value, f"{value:.{1 if lost else 2}e}")
-    return Number(value, f"{value:.{_decimals(size, figures=2) if lost else digits}f}")
+    return Number(value, _fixed(value, _decimals(size, figures=2) if lost else digits))
+
+
+def _fixed(value: float, decimals: int) -> str:
+    """A half goes away from zero, as in Excel, which rounds a workbook's values for itself."""
+    with localcontext(rounding=ROUND_HALF_UP):
+        return f"{Decimal(f'{value:.15g}'):.{decimals}f}"
 
 
 def _decimals(value: float, *, figures: int) -> int:

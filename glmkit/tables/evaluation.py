@@ -32,7 +32,7 @@ METRIC_NAMES = {
 }
 
 
-def evaluation_table(evaluation: Assessment, *, digits: int = 4) -> Table:
+def evaluation_table(evaluation: Assessment, *, digits: int = 4, caution: bool = True) -> Table:
     reasons, coverage = evaluation.reasons, evaluation.coverage
     rows = [
         Row(
@@ -46,7 +46,7 @@ def evaluation_table(evaluation: Assessment, *, digits: int = 4) -> Table:
     ]
     notes = [coverage.explanation] if coverage.explanation else []
     notes += [f"{METRIC_NAMES[name]} is undefined: {reason}." for name, reason in reasons.items()]
-    if evaluation.training:
+    if evaluation.training and caution:
         notes.append("The model was fitted on these rows, so it is likely to do worse on others.")
     return Table(
         [Column("Metric"), Column("Value")],

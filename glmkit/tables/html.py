@@ -87,8 +87,8 @@ def fragment(table: Table) -> str:
     if spans := layout.spans(table):
         lines.append(f"<tr>{''.join(map(_spanner, spans))}</tr>")
     headers = (
-        f'<th scope="col"{_classes(number=numeric)}>{escape(column.header)}</th>'
-        for column, numeric in zip(table.columns, right, strict=True)
+        f'<th scope="col"{_classes(number=numeric)}{_pad(header)}>{escape(header.text)}</th>'
+        for header, numeric in zip(layout.headers(table), right, strict=True)
     )
     lines += [f"<tr>{''.join(headers)}</tr>", "</thead>", "<tbody>"]
     for row, cells, opens in zip(
@@ -113,10 +113,13 @@ def _spanner(span: layout.Span) -> str:
 def _cell(cell: layout.Shown, numeric: bool, *, first: bool) -> str:
     if numeric:
         classes = _classes(number=True, words=cell.text[:1].isalpha())
-        pad = f' data-pad="{escape(cell.pad)}"' if cell.pad else ""
-        return f"<td{classes}{pad}>{escape(layout.typeset(cell.text))}</td>"
+        return f"<td{classes}{_pad(cell)}>{escape(layout.typeset(cell.text))}</td>"
     rest = f"{_classes(long=layout.width(cell.text) > _LONG)}>{escape(cell.text)}"
     return f'<th scope="row"{rest}</th>' if first else f"<td{rest}</td>"
+
+
+def _pad(cell: layout.Shown) -> str:
+    return f' data-pad="{escape(cell.pad)}"' if cell.pad else ""
 
 
 def _classes(**wanted: bool) -> str:

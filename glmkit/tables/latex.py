@@ -131,7 +131,12 @@ def _head(table: Table) -> list[str]:
         cells = [rf"\multicolumn{{{s.stop - s.start}}}{{c}}{{{_escape(s.text)}}}" for s in spans]
         rules = [rf"\cmidrule(lr){{{s.start + 1}-{s.stop}}}" for s in spans if s.text]
         lines += [_line(cells), " ".join(rules)]
-    return [*lines, _line([_escape(column.header) for column in table.columns]), r"\midrule"]
+    headers = [_escape(header.text) + _phantom(header) for header in layout.headers(table)]
+    return [*lines, _line(headers), r"\midrule"]
+
+
+def _phantom(cell: layout.Shown) -> str:
+    return cell.pad and rf"\phantom{{{_escape(cell.pad)}}}"
 
 
 def _rows(
@@ -141,9 +146,7 @@ def _rows(
     for i, opens in enumerate(layout.opens_group(table)):
         row, cells = table.rows[i], []
         for j, cell in enumerate(body[i]):
-            source = _escape(layout.typeset(cell.text) if right[j] else cell.text)
-            if cell.pad:
-                source += rf"\phantom{{{_escape(cell.pad)}}}"
+            source = _escape(layout.typeset(cell.text) if right[j] else cell.text) + _phantom(cell)
             if row.indent and j == 0:
                 source = rf"\quad {source}"
             if wrapped[j] and source:

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 INDENT = 2
 _NARROWEST_TEXT = 16
 _AFTER_UNITS = re.compile(r"[<>-]?(?:[\d,]+|Inf)(.*)")
+_MINUS = re.compile(r"(?<!\d)-")  # After a digit it is a hyphen, as in a date.
 _FIGURES = re.compile(r"(?:[-+\d.,e% ]|Inf)+")
 
 
@@ -48,7 +49,7 @@ def typeset(text: str) -> str:
     if not _FIGURES.fullmatch(text):
         return text
     return ", ".join(
-        "—" if part == MISSING else part.replace("-", "−").replace("Inf", "∞")
+        "—" if part == MISSING else _MINUS.sub("−", part).replace("Inf", "∞")
         for part in text.split(", ")
     )
 
@@ -86,9 +87,19 @@ def shown(table: Table) -> list[tuple[Shown, ...]]:
     return list(zip(*map(_aligned, columns), strict=True))
 
 
+def headers(table: Table) -> list[Shown]:
+    """The columns' headers. One such as "95% CI" is padded to stand over the commas."""
+    found = []
+    for j, column in enumerate(table.columns):
+        tails = (_tail(row.cells[j]) for row in table.rows if isinstance(row.cells[j], Interval))
+        longest = max(filter(None, tails), key=len, default="")
+        found.append(Shown(column.header, longest[len(column.header.rpartition(" ")[2]) + 1 :]))
+    return found
+
+
 def widths(table: Table, body: Sequence[Sequence[Shown]], *, room: int, gap: int) -> list[int]:
     """Each column's width in characters. Columns of text narrow until the table fits `room`."""
-    sizes = [max(width(column.header), 1) for column in table.columns]
+    sizes = [max(width(header.text) + len(header.pad), 1) for header in headers(table)]
     for row, cells in zip(table.rows, body, strict=True):
         for j, cell in enumerate(cells):
             indent = INDENT if row.indent and j == 0 else 0

@@ -18,9 +18,8 @@ from glmkit.tables.lines import estimate_cells
 from glmkit.tables.search import path_table, ranking_table, search_name
 from glmkit.tables.table import Column, Row, Table
 
-_WIDTH = 96
 _MOST_STEPS = 10
-_MOST_COEFFICIENTS = 45
+_MOST_COEFFICIENTS = 25
 
 
 def printout(record: Record) -> str:
@@ -30,8 +29,7 @@ def printout(record: Record) -> str:
             # Blank lines set the tables apart, so their outer rules would only cost room.
             blocks.append("\n".join(text.plain(block).split("\n")[1:-1]))
         else:
-            lines = (text.wrap(printable(line), _WIDTH, hang="  ") for line in block)
-            blocks.append("\n".join(part for line in lines for part in line))
+            blocks.append("\n".join(map(text.paragraph, block)))
     return "\n\n".join(blocks)
 
 
@@ -54,7 +52,7 @@ def _blocks(record: Record) -> Iterator[list[str] | Table]:
         head[0] = f"Simulated data. {head[0]}"
     yield head
     if trail is not None:
-        table = ranking_table(record) if trail.ranking else path_table(record)
+        table = ranking_table(record) if trail.ranking else path_table(record, deviances=False)
         yield replace(table, rows=_shortened(table), title="", notes=())
         if trail.proven:
             yield [table.notes[0]]
@@ -75,8 +73,13 @@ def _head(record: Record) -> Iterator[str]:
         else name
     )
     family = f"Family: {response.family}{' (guessed)' * response.guessed}, {response.link} link."
-    yield " ".join(filter(None, [family, wording.outcome(record), wording.roles(record)]))
-    yield f"Rows: {record.counts.used:,} used. {wording.rows_left_out(record) or 'None left out.'}"
+    yield " ".join(filter(None, [family, wording.roles(record)]))
+    outcome, left_out = wording.outcome(record), wording.rows_left_out(record)
+    if response.event is not None and not left_out:
+        yield f"{outcome} None left out."
+    else:
+        yield outcome
+        yield f"Rows: {record.counts.used:,} used. {left_out or 'None left out.'}"
     if trail is not None and trail.plan is not None and (unused := trail.plan.scope.excluded):
         by_reason: dict[str, list[str]] = {}
         for column, reason in unused.items():
@@ -100,7 +103,7 @@ def _coefficients(record: Record) -> Table:
     found, ratio = infer(record), ratio_name(record, None)
     has_errors = bool(np.isfinite(found.error).any())
     headers = ["Term", *["Class"] * bool(record.classes), "Estimate"]
-    headers += ["Std. error", "p-value"] * has_errors + ([ratio] if ratio else [])
+    headers += ["SE", "p-value"] * has_errors + ([ratio] if ratio else [])
     headers += [wording.interval_header(0.95)] * has_errors
     labels, classes = record.recipe.labels, [[spelling(c)] for c in record.classes] or [[]]
     places = [(k, column) for k in range(len(classes)) for column in range(len(labels))]
@@ -118,7 +121,7 @@ def _coefficients(record: Record) -> Table:
             cells += [limits] * has_errors
         rows.append(Row(cells))
     if shown < len(places):
-        rows.append(Row([f"... {len(places) - shown:,} more in summary()"]))
+        rows.append(Row([f"+ {len(places) - shown:,} more in summary()"]))
     return Table(list(map(Column, headers)), rows)
 
 
@@ -135,7 +138,8 @@ def _foot(record: Record) -> Iterator[str]:
     reason = why_no_errors(record)
     method = f"Wald intervals and {'t' if record.estimates_dispersion else 'z'} tests"
     method += "; summary() has profile intervals." if prefers_profile(record) else "."
-    yield wording.fit_figures(record)
+    # A search by AIC has just shown it.
+    yield wording.fit_figures(record, aic=record.trail is None or record.trail.criterion != "AIC")
     if estimated:
         yield reason or method
         yield wording.AFTER_SELECTION * (record.trail is not None and not reason)

@@ -20,7 +20,7 @@ def search_name(trail: Trail) -> str:
     return f"{kind} selection by {trail.criterion}"
 
 
-def path_table(record: Record) -> Table:
+def path_table(record: Record, *, deviances: bool = True) -> Table:
     trail = _trail(record)
     by_tests = trail.criterion == "p-value"
     rows, before = [], math.nan
@@ -30,14 +30,15 @@ def path_table(record: Record) -> Table:
             nothing = "(intercept only)" if record.recipe.intercept else "(no terms)"
             term = wording.some(term.split(" + "), 3, " + ") or nothing
         deviance = 0.0 if record.fit.perfect and step is trail.path[-1] else step.deviance
-        cells: list[Cell] = [count(position), step.action, term, count(step.df), number(deviance)]
+        cells: list[Cell] = [count(position), step.action, term, count(step.df)]
+        cells += [number(deviance)] * deviances
         if by_tests:
             cells.append(p_value(step.criterion))
         else:
             cells += [number(step.criterion), number(step.criterion - before) if position else ""]
         rows.append(Row(cells))
         before = step.criterion
-    headers = ["Step", "Action", "Term", "df", "Deviance", trail.criterion]
+    headers = ["Step", "Action", "Term", "df", *["Deviance"] * deviances, trail.criterion]
     headers += ["Change"] * (not by_tests)
     notes = [f"n = {record.counts.used:,}; {wording.candidates(trail.candidates)}."]
     if trail.proven is not None:

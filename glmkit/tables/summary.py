@@ -79,7 +79,7 @@ def _notes(record: Record, found: Coefficients, ratio: str | None) -> list[str]:
         notes[-1] += " Where the two disagree, the interval is the more reliable."
     if ratio and record.recipe.intercept:
         baseline = "mean" if ratio == "Ratio of means" else ratio.split()[0].lower()
-        notes[-1] += f" The intercept is the baseline {baseline}."
+        notes.append(f"The intercept is the baseline {baseline}.")
     if record.trail is not None and not why_no_errors(record):
         notes.append(wording.AFTER_SELECTION)
     return notes + [finding.statement for finding in serious_findings(record)]

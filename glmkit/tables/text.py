@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING
 import wcwidth
 
 from glmkit.tables import layout
+from glmkit.tables.cells import printable
 from glmkit.tables.layout import width
 
 if TYPE_CHECKING:
     from glmkit.tables.table import Table
 
-_ROOM = 100
-_NARROWEST_NOTE = 60
-_GAP = "   "
+WIDTH = 80
+_ROOM = 100  # Labels wrap only past this, since a wide table reads better than a broken one.
 
 
 def render(table: Table) -> bytes:
@@ -26,23 +26,23 @@ def render(table: Table) -> bytes:
 def plain(table: Table) -> str:
     """The table as lines of text. Long labels and notes wrap; numbers never do."""
     body, right, spans = layout.shown(table), layout.numeric(table), layout.spans(table)
-    sizes = layout.widths(table, body, room=_ROOM, gap=len(_GAP))
+    sizes = layout.widths(table, body, room=_ROOM, gap=2)
+    gap = " " * (3 if _extent(sizes, "   ") <= WIDTH else 2)
     for span in spans:
-        sizes[span.start] += max(0, width(span.text) - _extent(sizes[span.start : span.stop]))
-    rule = "-" * _extent(sizes)
-    measure = min(max(len(rule), _NARROWEST_NOTE), _ROOM)
+        sizes[span.start] += max(0, width(span.text) - _extent(sizes[span.start : span.stop], gap))
+    rule = "-" * _extent(sizes, gap)
+    measure = min(max(len(rule), WIDTH), _ROOM)
 
-    lines = [*wrap(table.title, max(measure, 80)), rule] if table.title else [rule]
+    lines = [*wrap(table.title, measure), rule] if table.title else [rule]
     if spans:
-        over = [(span.text, _extent(sizes[span.start : span.stop])) for span in spans]
-        lines.append(_GAP.join(_centred(text, size) for text, size in over))
-        lines.append(_GAP.join(("-" if text else " ") * size for text, size in over))
-    lines += _lines([column.header for column in table.columns], sizes, right, indent=0)
+        over = [(span.text, _extent(sizes[span.start : span.stop], gap)) for span in spans]
+        lines.append(gap.join(_centred(text, size) for text, size in over))
+        lines.append(gap.join(("-" if text else " ") * size for text, size in over))
+    lines += _lines(layout.headers(table), sizes, right, gap, indent=0)
     for i, (row, cells) in enumerate(zip(table.rows, body, strict=True)):
         if row.rule or i == 0:
             lines.append(rule)
-        texts = [cell.text + " " * len(cell.pad) for cell in cells]
-        lines += _lines(texts, sizes, right, indent=layout.INDENT * row.indent)
+        lines += _lines(cells, sizes, right, gap, indent=layout.INDENT * row.indent)
     lines.append(rule)
     for note in table.notes:
         lines += wrap(note, measure)
@@ -58,15 +58,21 @@ def wrap(text: str, size: int, *, hang: str = "") -> list[str]:
     )
 
 
+def paragraph(text: str) -> str:
+    """Prose for a terminal. Its later lines hang, so that the next paragraph needs no gap."""
+    return "\n".join(wrap(printable(text), WIDTH, hang="  "))
+
+
 def _lines(
-    texts: Sequence[str], sizes: Sequence[int], right: Sequence[bool], *, indent: int
+    cells: Sequence[layout.Shown], sizes: list[int], right: list[bool], gap: str, *, indent: int
 ) -> Iterator[str]:
+    texts = [cell.text + " " * len(cell.pad) for cell in cells]
     # A label's later lines hang by one place, so that they pass for neither a row nor a level.
     label = wrap(texts[0], sizes[0] - indent, hang=" ")
     blocks = [[" " * indent + line for line in label]]
     blocks += map(wrap, texts[1:], sizes[1:])
     for parts in zip_longest(*blocks, fillvalue=""):
-        yield _GAP.join(map(justified, parts, sizes, right))
+        yield gap.join(map(justified, parts, sizes, right))
 
 
 def justified(text: str, size: int, right: bool) -> str:
@@ -79,5 +85,5 @@ def _centred(text: str, size: int) -> str:
     return justified(" " * ((size - width(text)) // 2) + text, size, False)
 
 
-def _extent(sizes: Sequence[int]) -> int:
-    return sum(sizes) + len(_GAP) * (len(sizes) - 1)
+def _extent(sizes: Sequence[int], gap: str) -> int:
+    return sum(sizes) + len(gap) * (len(sizes) - 1)

@@ -52,11 +52,11 @@ def render(table: Table) -> bytes:
             cell = cells[span.start].merge(cells[span.stop - 1])
             _rules(cell, top=_THICK)
             _heading(cell, span.text, style, WD_ALIGN_PARAGRAPH.CENTER, underlined=bool(span.text))
+    headers = layout.headers(table)
     for j, cell in enumerate(_cells(grid.add_row(), header=True)):
         _rules(cell, top=0 if spans else _THICK, bottom=_THIN)
-        _heading(
-            cell, table.columns[j].header, style, WD_ALIGN_PARAGRAPH.RIGHT if right[j] else None
-        )
+        _heading(cell, headers[j].text, style, WD_ALIGN_PARAGRAPH.RIGHT if right[j] else None)
+        cell.paragraphs[0].paragraph_format.right_indent = _padding(headers[j], points)
     for i, opens in enumerate(layout.opens_group(table)):
         row, last = table.rows[i], i == len(table.rows) - 1
         for j, cell in enumerate(_cells(grid.add_row(), header=False)):
@@ -69,7 +69,7 @@ def render(table: Table) -> bytes:
                 form.left_indent = Pt(points)
             if right[j]:
                 form.alignment = WD_ALIGN_PARAGRAPH.RIGHT
-                form.right_indent = Pt(points * sum(0.25 if c == "." else 0.5 for c in shown.pad))
+                form.right_indent = _padding(shown, points)
     for note in table.notes or [""]:  # Word wants a paragraph after a table.
         document.add_paragraph(note, "Table Note")
     for paragraph in document.paragraphs:
@@ -80,6 +80,10 @@ def render(table: Table) -> bytes:
     package = io.BytesIO()
     document.save(package)
     return office.repeatable(package)
+
+
+def _padding(cell: layout.Shown, points: int) -> Pt:
+    return Pt(points * sum(0.25 if c == "." else 0.5 for c in cell.pad))
 
 
 def _fit(

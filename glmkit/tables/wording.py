@@ -18,9 +18,7 @@ from glmkit.results.findings import events_of
 from glmkit.results.record import Record
 from glmkit.tables.cells import count, number
 
-AFTER_SELECTION = (
-    "The terms were selected on these rows, so p-values are too small and intervals too narrow."
-)
+AFTER_SELECTION = "The terms were selected, so p-values are too small and intervals too narrow."
 
 _ENOUGH_CLUSTERS = 30
 _NAMES = {
@@ -101,11 +99,15 @@ def roles(record: Record) -> str:
     return " ".join(said)
 
 
-def fit_figures(record: Record) -> str:
+def fit_figures(record: Record, *, aic: bool = True) -> str:
     response = record.recipe.response
     figures = []
-    if math.isfinite(record.aic) and not (record.fit.perfect and record.estimates_dispersion):
-        figures.append(f"AIC {record.aic:.2f}")
+    if (
+        aic
+        and math.isfinite(record.aic)
+        and not (record.fit.perfect and record.estimates_dispersion)
+    ):
+        figures.append(f"AIC {number(record.aic).text}")
     deviance = "0" if record.fit.perfect else number(record.fit.deviance).text
     figures.append(f"deviance {deviance} on {count(record.df_resid).text} df")
     if (response.family, response.link) == ("gaussian", "identity") and record.recipe.intercept:

@@ -27,6 +27,12 @@ from glmkit.tables import count, estimate, interval, number, p_value, percent
         (count(np.int64(678013)), "678,013"),
         (count(12.5), "12.50"),
         (percent(0.1234), "12.3%"),
+        # Excel shows these halves so, and a workbook must agree with the other formats.
+        (percent(0.905, digits=0), "91%"),
+        (percent(0.145, digits=0), "15%"),
+        (number(-2.675), "-2.68"),
+        (number(0.995, ratio=True), "0.995"),
+        (p_value(0.0625), "0.063"),
         (percent(0.9999), "99.99%"),
         (percent(0.0002), "0.020%"),
         (p_value(0.00099), "<0.001"),

@@ -97,6 +97,22 @@ def test_a_long_path_is_shortened_in_print_alone():
     assert len(selection.path_table().rows) == 44
 
 
+@pytest.mark.parametrize(
+    ("name", "response"), [("spambase", "type"), ("quality_simulated", "PoorCare")]
+)
+def test_print_fits_a_terminal_and_gives_the_aic_once(name, response):
+    selection = glmkit.stepwise(load(name), response)
+    lines = str(selection).splitlines()
+    assert max(map(len, lines)) <= 80
+    assert len(lines) <= 42
+    assert str(selection).count(f"{selection.aic:.2f}") == 1
+
+
+def test_print_gives_the_aic_of_a_search_by_another_criterion(births):
+    selection = glmkit.stepwise(births, "low", exclude="bwt", criterion="bic")
+    assert f"AIC {selection.aic:.2f}" in str(selection)
+
+
 def test_a_perfect_fit_is_said_first(births):
     text = str(glmkit.stepwise(births, "low"))
     assert text.startswith("Perfect fit")
