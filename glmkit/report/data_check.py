@@ -4,19 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from glmkit.design import Variable
 from glmkit.design.cells import Cells
 from glmkit.design.labels import spelling
+from glmkit.plots.rows import as_dates
 from glmkit.report.blocks import Block, counted
 from glmkit.results.record import Record
 from glmkit.tables import Cell, Column, Row, Table, count, number, wording
 
-_HEADERS = ("Variable", "Read as", "Rows lost", "Mean", "Min", "Max")
-
 
 def data_check(record: Record) -> Iterator[Block]:
     recipe, response = record.recipe, record.recipe.response
-    guessed = " Inferred from the response." * response.guessed
+    guessed = " Inferred, since none was given." * response.guessed
     facts = {
         "Source": record.origin.source,
         "Rows": f"{record.counts.used:,} used. {wording.rows_left_out(record) or 'None left out.'}",
@@ -38,16 +39,17 @@ def _variables(record: Record) -> Table:
     if design is not None and design.arrays is not None:
         cells = Cells(design.table.frame).at(design.chosen)
     outcome = Variable(response.expression, response.classes)
-    rows = []
+    rows, any_lost = [], any(record.counts.lost.values())
     for variable in (outcome, *recipe.variables):
         gaps = [record.counts.lost.get(name, 0) for name in variable.expression.inputs]
-        missing = count(max(gaps, default=0))
+        missing = [count(max(gaps, default=0))] * any_lost
         figures = [] if cells is None else _figures(record, variable, cells)
-        rows.append(Row([variable.name, _reading(record, variable), missing, *figures]))
+        rows.append(Row([variable.name, _reading(record, variable), *missing, *figures]))
     notes = []
     if cells is None:
         notes.append("Means and ranges are left out, since they need the rows in memory.")
-    headers = _HEADERS[: max(len(row.cells) for row in rows)]
+    headers = ["Variable", "Read as", *["Rows lost"] * any_lost, "Mean", "Min", "Max"]
+    headers = headers[: max(len(row.cells) for row in rows)]
     title = wording.titled("The model's variables", record)
     return Table(list(map(Column, headers)), rows, title, notes)
 
@@ -60,7 +62,7 @@ def _reading(record: Record, variable: Variable) -> str:
         return f"a curve of {variable.width} columns"
     if variable.expression.calls("cbind"):
         return "successes and failures"
-    return "days" if variable.name in record.recipe.calculator.dates else "number"
+    return "date, in days" if variable.name in record.recipe.calculator.dates else "number"
 
 
 def _figures(record: Record, variable: Variable, cells: Cells) -> list[Cell]:
@@ -69,5 +71,7 @@ def _figures(record: Record, variable: Variable, cells: Cells) -> list[Cell]:
         return []
     values = record.recipe.calculator.basis(node, cells)[0].astype(float)
     low, high = values.min(), values.max()
+    if variable.name in record.recipe.calculator.dates:
+        return np.datetime_as_string(as_dates(np.array([values.mean(), low, high])), "D").tolist()
     digits = 0 if (values % 1 == 0).all() else 2
     return [number(values.mean()), number(low, digits=digits), number(high, digits=digits)]

@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 
 import matplotlib
 import numpy as np
+import pandas as pd
 import pytest
 
 import glmkit
@@ -224,3 +225,9 @@ def test_the_methods_follow_the_options(fit, said, unsaid):
     paragraph = methods(Subject.of(CASES.get(fit, fit)(DATA).record, None, None, 0.5))
     assert [words for words in said if words not in paragraph] == []
     assert [words for words in [*unsaid, "held-out"] if words in paragraph] == []
+
+
+def test_dates_are_shown_as_dates(tmp_path):
+    days = pd.to_datetime(["1969-12-30", "1970-01-02", "1970-01-03", "1970-01-09"])
+    model = glmkit.glm("y ~ day", pd.DataFrame({"y": [1.5, 3.0, 2.5, 7.0], "day": days}))
+    assert "day date, in days 1970-01-03 1969-12-30 1970-01-09" in Page(model, tmp_path).text
