@@ -13,6 +13,7 @@ import pytest
 
 import glmkit
 from glmkit import GlmkitError
+from glmkit.saving import save_record
 from tests.saved_models.cases import CASES, FOLDER, simulated
 
 pytestmark = pytest.mark.filterwarnings("ignore::glmkit.GlmkitWarning")  # the separated case
@@ -271,3 +272,13 @@ def test_code_in_a_file_is_not_run(tmp_path):
     with pytest.raises(GlmkitError, match="damaged"):
         load_text(tmp_path, signed(document))
     assert not mark.exists()
+
+
+def test_the_stored_table_keeps_its_inclusion(tmp_path):
+    selection = glmkit.stepwise(glmkit.datasets.load("birthwt"), "low", exclude="bwt")
+    inclusion = selection.validate(10, folds=2, repeats=1, n_jobs=1).inclusion.to_dict()
+    save_record(selection.record, tmp_path / "first.json", inclusion)
+    glmkit.load(tmp_path / "first.json").save(tmp_path / "second.json")
+    table = glmkit.load(tmp_path / "second.json").summary()
+    assert table.columns[-1].header == "Selected"
+    assert table == selection.summary()

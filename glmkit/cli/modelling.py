@@ -125,27 +125,31 @@ def _completed(
 ) -> Outcome:
     """Files are written before anything is printed, so that a closed pipe costs none of them."""
     model, output, threshold = outcome.model, request.output, testing.get("threshold", 0.5)
-    if "save" in output:
-        model.save(output["save"])
-        tell(f"Wrote {output['save']}.")
-    if request.test_files is not None:
-        test = load(request.test_files, request.reading, labels=label_columns(model))
-        test = test.with_columns(model.record.recipe.inputs)
-    if test is not None:
-        with test.blamed(f"In {testing['test']}: " if "test" in testing else ""):
-            found = model.evaluate(test.frame, threshold=threshold)
-        outcome = replace(outcome, evaluation=found)
-    with source.blamed():
+    try:
+        if request.test_files is not None:
+            test = load(request.test_files, request.reading, labels=label_columns(model))
+            test = test.with_columns(model.record.recipe.inputs)
+        if test is not None:
+            with test.blamed(f"In {testing['test']}: " if "test" in testing else ""):
+                found = model.evaluate(test.frame, threshold=threshold)
+            outcome = replace(outcome, evaluation=found)
         if "validate" in testing:
             assert isinstance(model, glmkit.Selection)
-            validation = model.validate(
-                testing["validate"],
-                seed=testing.get("seed", 0),
-                n_jobs=testing.get("jobs", -1),
-                groups=testing.get("groups"),
-                progress=request.settings.get("progress"),
-            )
+            with source.blamed():
+                validation = model.validate(
+                    testing["validate"],
+                    seed=testing.get("seed", 0),
+                    n_jobs=testing.get("jobs", -1),
+                    groups=testing.get("groups"),
+                    progress=request.settings.get("progress"),
+                )
             outcome = replace(outcome, validation=validation)
+    finally:
+        # After the validation, which the stored table shows, but even if that failed.
+        if "save" in output:
+            model.save(output["save"])
+            tell(f"Wrote {output['save']}.")
+    with source.blamed():
         if "check" in testing:
             outcome = replace(outcome, findings=model.check())
         if table or "summary" in output or "output" in output:

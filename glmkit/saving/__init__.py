@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 import os
+from collections.abc import Mapping
 from typing import Any
 
 from glmkit.errors import GlmkitError
@@ -20,10 +21,13 @@ VERSION = 1
 _HEAD = 1024
 
 
-def save_record(record: Record, path: str | os.PathLike[str]) -> None:
+def save_record(
+    record: Record, path: str | os.PathLike[str], inclusion: Mapping[str, float] | None = None
+) -> None:
+    """`inclusion` is each term's share of a validation's resamples, for the stored table."""
     target = as_path(path)
     header = {"format": FORMAT, "version": VERSION, "written_by": f"glmkit {__version__}"}
-    document = header | writer.sections(record)
+    document = header | writer.sections(record, inclusion)
     document["checksum"] = _checksum(document)
     lines = (
         f'"{name}": {json.dumps(section, ensure_ascii=False, allow_nan=False)}'

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import re
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -25,7 +26,7 @@ _QUOTED_CELLS = re.compile(
 )
 
 
-def sections(record: Record) -> dict[str, Any]:
+def sections(record: Record, inclusion: Mapping[str, float] | None) -> dict[str, Any]:
     record = replace(record, notes=tuple(_unquoted(note, ".") for note in record.notes))
     counts = record.counts
     return {
@@ -43,7 +44,7 @@ def sections(record: Record) -> dict[str, Any]:
         "solver": _option(record.solver),
         "fit": _fit(record.fit),
         "search": record.trail and _search(record.trail),
-        "table": summary_table(record).to_dict(),
+        "table": summary_table(record, inclusion=inclusion).to_dict(),
     }
 
 
