@@ -99,7 +99,7 @@ def needing_dask() -> Iterator[None]:
         yield
     except ImportError:
         raise GlmkitError(
-            "Several files and --scheduler need Dask: pip install 'glmkit[dask]'."
+            'Several files and --scheduler need Dask: pip install "dask[dataframe,distributed]"'
         ) from None
 
 
@@ -113,10 +113,10 @@ def cluster(address: str | None) -> Iterator[None]:
         from distributed import Client, KilledWorker
 
     try:
-        client = Client(address, timeout=10)
-    except (OSError, ValueError) as error:
+        client = Client(address, timeout=4)
+    except (OSError, ValueError):
         raise GlmkitError(
-            f"Cannot reach a Dask scheduler at {address!r} ({error}). Check that it is running, "
+            f"Cannot reach a Dask scheduler at {address!r}. Check that it is running, "
             "and give its address as tcp://host:8786."
         ) from None
     with client:

@@ -103,7 +103,7 @@ def _parquet(reading: Reading, added: pd.DataFrame) -> bytes:
     try:
         return pd.concat([reading.frame, added], axis="columns").to_parquet(index=False)
     except ImportError:
-        raise GlmkitError("Parquet needs pyarrow: pip install 'glmkit[arrow]'.") from None
+        raise GlmkitError("Parquet needs pyarrow: pip install pyarrow") from None
 
 
 def _workbook(reading: Reading, added: pd.DataFrame) -> bytes:

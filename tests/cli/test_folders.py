@@ -1,3 +1,4 @@
+import socket
 from pathlib import Path
 
 import pandas as pd
@@ -105,3 +106,13 @@ def test_scheduler(run, folder, claims):
         result = run("stepwise", "parts", *SEARCH, "--scheduler", cluster.scheduler_address)
         assert cluster.scheduler.n_tasks > 0
     assert_as_in_memory(result.json, claims)
+
+
+def test_a_scheduler_that_does_not_answer(run):
+    pytest.importorskip("distributed")
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"
+        message = run("fit", "births.csv", "low ~ age", "--scheduler", address).refusal
+    assert message.startswith(f"Error: Cannot reach a Dask scheduler at '{address}'. Check")
+    assert message.count("\n") == 1

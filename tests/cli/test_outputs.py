@@ -1,4 +1,5 @@
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -58,3 +59,17 @@ def test_redirected_streams_count_as_files(start):
         assert b"redirected to the input" in start(*FIT, stdout=file).communicate()[1]
     with open("table.txt", "wb") as file:
         assert b"printed output" in start(*FIT, "-o", "table.txt", stdout=file).communicate()[1]
+
+
+def test_the_model_is_saved_even_if_its_test_fails(run):
+    Path("other.csv").write_text("a,b\n1,2\n3,4\n")
+    assert run("fit", "births.csv", "low ~ age", "--test", "other.csv", "--save", "m.json").refusal
+    assert run("predict", "m.json", "births.csv").status == 0
+
+
+@pytest.mark.parametrize("arguments", [["--scheduler", "unused", "births.csv"], ["."]])
+def test_a_missing_extra_is_named_by_its_own_package(run, monkeypatch, arguments):
+    for module in ("distributed", "glmkit.cli.partitions"):
+        monkeypatch.setitem(sys.modules, module, None)
+    Path("more.csv").write_bytes(Path("births.csv").read_bytes())
+    assert 'pip install "dask[' in run("stepwise", *arguments, "low").refusal
