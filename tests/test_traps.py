@@ -158,6 +158,8 @@ def test_columns_under_a_multiindex_are_named_by_tuples(d, tmp_path):
     for keep in ("a", "x"), [("a", "x")]:
         selection = stepwise(frame, ("a", "y"), keep=keep, exclude=("a", "z"))
         assert_allclose(selection.params, least_squares(d.y, d.x))
+        assert_allclose(selection.augment()[".fitted"], selection.predict())
+        assert_allclose(selection.marginal_effects().estimate, selection.params.iloc[1])
         selection.save(tmp_path / "model.json")
         assert_allclose(glmkit.load(tmp_path / "model.json").predict(frame), selection.predict())
 

@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
+from pandas.api.types import is_scalar
 
 from glmkit.design.wording import listed, nearest, shown
 from glmkit.errors import GlmkitError
@@ -61,7 +61,7 @@ class Roles:
 
 
 def column_name(label: Any, option: str) -> str:
-    if not isinstance(label, str | int | float | np.number | tuple) or isinstance(label, bool):
+    if not (is_scalar(label) or isinstance(label, tuple)) or isinstance(label, bool | None):
         raise GlmkitError(
             f"{option} takes the name of a column, not a {type(label).__name__}. "
             "Put the values in the data and give that column's name, so that they follow its rows."

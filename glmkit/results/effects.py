@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from glmkit.design import Variable
 from glmkit.design.calculator import Calculator
-from glmkit.design.cells import Cells
+from glmkit.design.cells import Cells, places_of
 from glmkit.design.columns import Column, read_column
 from glmkit.design.expressions import COMPARISONS, Expression, column
 from glmkit.design.labels import spelling
@@ -45,8 +45,9 @@ class _Supposing(Calculator):
         plain = Calculator(self.dates, self.states)
         if self.numbers_of.keys().isdisjoint(node.inputs):
             return plain.basis(node, cells)
-        names = [name for name in cells.frame.columns if str(name) in node.inputs]
-        frame = cells.frame[names].rename(columns=str)
+        places = places_of(cells.frame)
+        names = list(dict.fromkeys(node.inputs))
+        frame = cells.frame.iloc[:, [places[name] for name in names]].set_axis(names, axis=1)
         frame = frame if cells.positions is None else frame.take(cells.positions)
         dates = tuple(name for name in self.dates if name not in self.numbers_of)
         for name, values in self.numbers_of.items():

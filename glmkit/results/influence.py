@@ -67,7 +67,10 @@ def _augment(record: Record, frame: pd.DataFrame, *, root: Floats | None, unseen
         if len(arrays):
             figures[:, scored] = _influence(record, arrays, root)
     likeliest = fitted.to_numpy().max(axis=1) if record.classes else fitted.to_numpy()
-    return frame.assign(**dict(zip(_ADDED, [likeliest, labels, *figures], strict=True)))
+    augmented, depth = frame.copy(deep=False), frame.columns.nlevels
+    for name, values in zip(_ADDED, [likeliest, labels, *figures], strict=True):
+        augmented[name if depth == 1 else (name, *[""] * (depth - 1))] = values
+    return augmented
 
 
 def _influence(record: Record, arrays: Arrays, root: Floats | None) -> Influence:
