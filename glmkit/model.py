@@ -296,7 +296,7 @@ class Model:
         """Write the model as JSON, without its rows. `glmkit.load` reads it."""
         from glmkit.saving import save_record
 
-        save_record(self.record, path)
+        save_record(self.record, path, self._inclusion())
 
     @property
     def _descent(self) -> History:

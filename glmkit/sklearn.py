@@ -26,8 +26,7 @@ try:
     )
 except ImportError as error:
     raise ImportError(
-        "glmkit.sklearn needs scikit-learn 1.6 or later. Install it with: "
-        "pip install 'glmkit[sklearn]'"
+        "glmkit.sklearn needs scikit-learn 1.6 or later. Install it with: pip install scikit-learn"
     ) from error
 
 Terms = str | Sequence[str]

@@ -282,3 +282,10 @@ def test_the_stored_table_keeps_its_inclusion(tmp_path):
     table = glmkit.load(tmp_path / "second.json").summary()
     assert table.columns[-1].header == "Selected"
     assert table == selection.summary()
+
+
+def test_a_validated_selection_is_saved_with_its_inclusion(tmp_path):
+    selection = glmkit.stepwise(glmkit.datasets.load("birthwt"), "low", exclude="bwt")
+    selection.validate(5, method="bootstrap")
+    selection.save(tmp_path / "model.json")
+    assert "Selected" in str(glmkit.load(tmp_path / "model.json").summary())

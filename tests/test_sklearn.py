@@ -137,7 +137,7 @@ def test_the_wrong_kind_of_family_is_refused(births):
 def test_the_message_without_scikit_learn():
     code = "import sys; sys.modules['sklearn'] = None; import glmkit.sklearn"
     result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
-    assert "pip install 'glmkit[sklearn]'" in result.stderr
+    assert "pip install scikit-learn" in result.stderr
 
 
 def test_an_array_of_consecutive_numbers_is_a_feature():

@@ -21,8 +21,9 @@ from glmkit.engine.objective import (
     coefficient_numbers,
 )
 from glmkit.engine.penalties import Firth, Ridge, penalised
-from glmkit.engine.problem import ConvergenceError, Guess, Problem, Submodel
+from glmkit.engine.problem import Problem
 from glmkit.engine.rows import LocalRows, Rows
+from glmkit.engine.submodel import ConvergenceError, Guess, Submodel
 from glmkit.errors import GlmkitError
 
 
@@ -64,8 +65,8 @@ def fit_rows(
     sample = rows.sample(max(16_384, 400 * width)) if plain else None
     if sample is not None:
         small = Problem.of(sample, family)
-        if small.root.plain and (rough := _rough_fit(small.model(order))) is not None:
-            guess = small.model(order).guess_of(rough.point.beta + rough.step)
+        if small.root.plain and (rough := _rough_fit(Submodel.of(small, order))) is not None:
+            guess = Submodel.of(small, order).guess_of(rough.point.beta + rough.step)
             problem = Problem.of(rows, family, root=small.root)
             fit = fit_columns(
                 problem, order, intercept=intercept, guess=guess, borrowed=rough.point.hessian
@@ -107,7 +108,7 @@ def fit_columns(
     basis = np.sort(order if isinstance(penalty, Ridge) else problem.root.basis(order))
     # Both a ridge and gradient descent depend on the coordinates, so they get the user's own.
     raw = isinstance(penalty, Ridge) or solver is not None
-    model = Submodel(problem, rows.layout.choose(basis)) if raw else problem.model(basis)
+    model = Submodel.of(problem, basis, whitened=not raw)
     objective, shrinkage = penalised(model, penalty, intercept=intercept)
     accuracy, history = problem.accuracy(exact=True), None
     if isinstance(penalty, Firth):

@@ -13,8 +13,8 @@ from glmkit.engine.blocks import Block, Columns
 from glmkit.engine.families import Classes, Family
 from glmkit.engine.jobs import Job, Largest, read
 from glmkit.engine.objective import Point, predictor, weighted_gram
-from glmkit.engine.problem import Submodel
 from glmkit.engine.separation import undetermined
+from glmkit.engine.submodel import Submodel
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from glmkit.engine.blocks import Block, Columns
 from glmkit.engine.families import Family, Multinomial
 from glmkit.engine.jobs import Job, read
 from glmkit.engine.objective import Objective, Point, predictor
-from glmkit.engine.problem import Submodel
+from glmkit.engine.submodel import Submodel
 from glmkit.errors import GlmkitError
 
 

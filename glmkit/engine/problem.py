@@ -1,41 +1,17 @@
-"""Rows with a family, and how to fit any choice of their columns."""
+"""Rows with a family, and what is learnt of them once for all their models."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
-import numpy as np
-
-from glmkit.engine import linalg
-from glmkit.engine.arrays import Arrays, Floats, Indices
-from glmkit.engine.blocks import Block, Columns
-from glmkit.engine.families import Classes, Family, LeastSquares, NegativeBinomial, Totals
+from glmkit.engine.arrays import Arrays
+from glmkit.engine.families import Family, LeastSquares, Totals
 from glmkit.engine.families.base import totals_of
-from glmkit.engine.families.links import LINKS
 from glmkit.engine.jobs import Job, read, together
-from glmkit.engine.newton import Accuracy, Iterate, minimise
-from glmkit.engine.objective import Deviance, Objective, Point, coefficient_numbers, predictor
+from glmkit.engine.newton import Accuracy
 from glmkit.engine.root import Root, find_root
 from glmkit.engine.rows import LocalRows, Rows
-from glmkit.engine.theta import JointLikelihood
-from glmkit.errors import GlmkitError
-
-# Theta's own share of -2 log-likelihood, below which counts are nearly Poisson.
-_NEAR_POISSON = 50
-
-
-class ConvergenceError(GlmkitError):
-    """No maximum of the likelihood was found."""
-
-
-@dataclass(frozen=True)
-class Guess:
-    """Coefficients for every column of the design, with zeros for those not in the model."""
-
-    coefficients: Floats
-    theta: float | None = None
 
 
 @dataclass(frozen=True)
@@ -74,168 +50,3 @@ class Problem:
 
     def accuracy(self, *, exact: bool) -> Accuracy:
         return Accuracy(self.family.resolution(self.totals), exact)
-
-    def model(self, basis: Indices) -> Submodel:
-        return Submodel(self, self.root.choose(self.rows.layout, basis))
-
-
-@dataclass(frozen=True)
-class Submodel:
-    """Some columns of a problem. The solver sees them whitened if need be, and with log(theta)."""
-
-    problem: Problem
-    columns: Columns
-
-    @property
-    def estimates_theta(self) -> bool:
-        return isinstance(self.problem.family, NegativeBinomial)
-
-    def objective(self) -> Objective:
-        family, columns = self.problem.family, self.columns
-        if isinstance(family, NegativeBinomial):
-            return JointLikelihood(family, columns)
-        if not isinstance(family, LeastSquares) or columns.whitener is not None:
-            return Deviance(family, columns)
-        factor = self.problem.root.factor[:, columns.numbers]
-        return Deviance(family, columns, factor.T @ factor)
-
-    def holding_theta(self, beta: Floats) -> Submodel:
-        """The same model, with the theta of a solution in its family."""
-        family = self.problem.family
-        if isinstance(family, NegativeBinomial):
-            family = replace(family, theta=float(np.exp(beta[-1])))
-        return Submodel(replace(self.problem, family=family), self.columns)
-
-    def beta_of(self, guess: Guess) -> Floats:
-        family, whitener = self.problem.family, self.columns.whitener
-        beta = guess.coefficients[coefficient_numbers(self.columns.numbers, family)]
-        if whitener is not None:
-            beta = (whitener @ beta.reshape(len(whitener), -1)).ravel()
-        return self._with_theta(beta, guess.theta)
-
-    def guess_of(self, beta: Floats) -> Guess:
-        theta = None
-        if self.estimates_theta:
-            beta, theta = beta[:-1], float(np.exp(beta[-1]))
-        coefficients = np.zeros(self.problem.size)
-        where = coefficient_numbers(self.columns.numbers, self.problem.family)
-        coefficients[where] = self.unwhiten(beta)
-        return Guess(coefficients, theta)
-
-    def unwhiten(self, values: Floats) -> Floats:
-        """From the solver's coordinates to the design's, along the first axis."""
-        whitener = self.columns.whitener
-        if whitener is None or not values.size:
-            return values
-        return linalg.back_solve(whitener, values.reshape(len(whitener), -1)).reshape(values.shape)
-
-    def solve(
-        self,
-        accuracy: Accuracy,
-        guesses: Sequence[Guess] = (),
-        *,
-        ceiling: float = np.inf,
-        objective: Objective | None = None,
-        enough: Callable[[Iterate], bool] | None = None,
-        borrowed: Floats | None = None,
-    ) -> Job[Iterate]:
-        """Minimise from the first guess whose value is under `ceiling`, or else from nothing."""
-        family, patient = self.problem.family, accuracy
-        fenced = family.inward and objective is None
-        objective = objective or self.objective()
-        if isinstance(family, LeastSquares):
-            # Each step is exact but for rounding, so steps go on only while they still help.
-            accuracy = replace(accuracy, resolution=np.inf, exact=True)
-        elif fenced:
-            accuracy = replace(accuracy, most_iterations=20)
-        end = None
-        for guess in guesses:
-            point = yield from objective(self.beta_of(guess), borrowed is None)
-            if point.value < ceiling:
-                end = yield from minimise(
-                    objective, point, accuracy, enough=enough, borrowed=borrowed
-                )
-                break
-        if end is None or not (end.converged or fenced):
-            point = yield from self.cold_start(objective)
-            end = yield from minimise(objective, point, accuracy, enough=enough)
-        if fenced:
-            beta = end.point.beta[: len(self.columns)]
-            (on_edge,) = yield from read(partial(_on_edge, family, self.columns, beta))
-            if on_edge or not end.converged:
-                end = yield from self._from_within(patient)
-        elif self.estimates_theta and end.point.value - end.point.deviance < _NEAR_POISSON:
-            end = yield from self._better_mode(end, objective, accuracy)
-        if not end.converged:
-            raise ConvergenceError(
-                f"The fit did not converge with the {family.link} link. Look for extreme values "
-                "in the data, or try the family's default link."
-            )
-        return end
-
-    def _better_mode(self, end: Iterate, objective: Objective, accuracy: Accuracy) -> Job[Iterate]:
-        """Near Poisson there may be one maximum at a finite theta and another at infinity."""
-        beta, highest = end.point.beta[:-1], self._highest_theta
-        theta = highest if end.point.beta[-1] < np.log(highest) else 1.0
-        point = yield from objective(self._with_theta(beta, theta), True)
-        other = yield from minimise(objective, point, accuracy)
-        gain = end.point.value - end.gain - other.point.value
-        return (
-            other if other.converged and gain > 10 * accuracy.negligible(end.point.value) else end
-        )
-
-    def _from_within(self, accuracy: Accuracy) -> Job[Iterate]:
-        """Near the edge of the range behind a shrinking barrier, since plain steps jam on it."""
-        beta = (yield from self.cold_start(self.objective())).beta
-        for barrier in 10.0 ** np.arange(-1, -12, -1):
-            family = replace(self.problem.family, barrier=barrier)
-            objective = Submodel(replace(self.problem, family=family), self.columns).objective()
-            end = yield from minimise(objective, (yield from objective(beta, True)), accuracy)
-            beta = end.point.beta
-        point = yield from self.objective()(beta, True)
-        return end._replace(point=point, step=0 * beta, gain=0.0)
-
-    def cold_start(self, objective: Objective) -> Job[Point]:
-        """Aim at means halfway between the responses and their average, or else at the average."""
-        family, totals = self.problem.family, self.problem.totals
-        for share in (0.5, 0.0):
-            beta = np.zeros(len(self.columns) * family.predictors)
-            if not isinstance(family, Classes):
-                average = totals.response / totals.weight
-                aim = partial(_aim, family, self.columns, share, average)
-                gram, products = yield from read(aim)
-                beta = linalg.solve(linalg.cholesky(gram), products)
-            point = yield from objective(self._with_theta(beta, None), True)
-            if np.isfinite(point.value):
-                return point
-        raise ConvergenceError(
-            f"No coefficients were found that keep every mean in range under the {family.link} "
-            "link. Add an intercept, check the offset, or try the family's default link."
-        )
-
-    def _with_theta(self, beta: Floats, theta: float | None) -> Floats:
-        if not self.estimates_theta:
-            return beta
-        return np.append(beta, np.log(min(theta or 1.0, self._highest_theta)))
-
-    @property
-    def _highest_theta(self) -> float:
-        """To start from. The likelihood is flat where theta is huge, and would never move."""
-        totals = self.problem.totals
-        return 100 * max(totals.squares / max(totals.response, 1e-300), 1)
-
-
-def _aim(
-    family: Family, columns: Columns, share: float, average: float, block: Block
-) -> tuple[Floats, Floats]:
-    matrix = columns.of(block)
-    eta = LINKS[family.link].predictor(average + share * (block.y - average))
-    weights = family.information(eta, block)
-    target = weights * (eta if block.offset is None else eta - block.offset)
-    if share:
-        target += family.local(eta, block).slope
-    return matrix.gram(weights), matrix.transposed_times(target)
-
-
-def _on_edge(family: Family, columns: Columns, beta: Floats, block: Block) -> tuple[int]:
-    return (int(family.on_edge(predictor(family, columns.of(block), beta, block))),)

@@ -16,7 +16,7 @@ from glmkit.engine.blocks import Block, Columns
 from glmkit.engine.families import Family
 from glmkit.engine.jobs import Job, read
 from glmkit.engine.objective import predictor, weighted_gram
-from glmkit.engine.problem import Submodel
+from glmkit.engine.submodel import Submodel
 
 
 def undetermined(model: Submodel, beta: Floats, negligible: float) -> Job[NDArray[np.bool_]]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any, Literal
 
+import numpy as np
 import pandas as pd
 
 from glmkit.design import as_frame, is_dask
@@ -51,7 +52,10 @@ class Subject:
 
 
 def row_hashes(frame: pd.DataFrame, columns: list[str], *, index: bool) -> pd.Series:
-    return pd.util.hash_pandas_object(frame.rename(columns=str)[columns], index=index)
+    chosen = frame.set_axis([str(label) for label in frame.columns], axis=1)[columns]
+    # pandas cannot hash extended floats, which a model reads as float64 anyway.
+    extended = {name: float for name, dtype in chosen.dtypes.items() if dtype == np.longdouble}
+    return pd.util.hash_pandas_object(chosen.astype(extended), index=index)
 
 
 def _overlaps(record: Record, data: Any) -> bool:

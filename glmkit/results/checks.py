@@ -46,7 +46,7 @@ class Findings(Sequence[Finding]):
     def __repr__(self) -> str:
         said = [f"- {finding}" for finding in self.found] or ["The checks found nothing amiss."]
         texts = [*["Simulated data."] * self.simulated, *said, *self.notes]
-        wrap = partial(wcwidth.wrap, width=96, subsequent_indent="  ", break_on_hyphens=False)
+        wrap = partial(wcwidth.wrap, width=80, subsequent_indent="  ", break_on_hyphens=False)
         return "\n".join(line for text in texts for line in wrap(text))
 
 

@@ -8,7 +8,8 @@ from scipy import special
 
 from glmkit.engine.families import LeastSquares
 from glmkit.engine.jobs import Job, together
-from glmkit.engine.problem import Guess, Problem
+from glmkit.engine.problem import Problem
+from glmkit.engine.submodel import Guess, Submodel
 from glmkit.errors import GlmkitError
 from glmkit.results.record import Record
 from glmkit.results.source import rows_of
@@ -77,7 +78,7 @@ def _without(record: Record, problem: Problem, columns: range) -> Job[tuple[int,
     """The rank, deviance and -2 log-likelihood. A negative binomial's theta is estimated anew."""
     fit = record.fit
     rest = np.delete(np.arange(len(record.recipe.labels)), columns)
-    model = problem.model(problem.root.basis(rest))
+    model = Submodel.of(problem, problem.root.basis(rest))
     guesses = [] if fit.undetermined.any() else [Guess(fit.coefficients, fit.theta)]
     ceiling = fit.null_deviance if fit.theta is None else np.inf
     end = yield from model.solve(problem.accuracy(exact=False), guesses, ceiling=ceiling)

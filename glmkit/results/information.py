@@ -18,7 +18,8 @@ from glmkit.engine.families import Family
 from glmkit.engine.jobs import read
 from glmkit.engine.objective import coefficient_numbers, predictor, weighted_gram
 from glmkit.engine.penalties import Ridge, ridge_matrix
-from glmkit.engine.problem import Guess, Problem, Submodel
+from glmkit.engine.problem import Problem
+from glmkit.engine.submodel import Guess, Submodel
 from glmkit.errors import GlmkitError
 from glmkit.results.record import Record
 from glmkit.results.source import rows_of
@@ -44,7 +45,7 @@ class Solved:
         problem = Problem.of(rows, record.family)
         basis = np.setdiff1d(np.arange(rows.layout.width), list(record.fit.aliases)).astype(np.intp)
         ridge = isinstance(record.penalty, Ridge)
-        model = Submodel(problem, rows.layout.choose(basis)) if ridge else problem.model(basis)
+        model = Submodel.of(problem, basis, whitened=not ridge)
         numbers = coefficient_numbers(basis, record.family)
         beta = model.beta_of(Guess(record.fit.coefficients, record.fit.theta))
         return cls(record, model, beta[: len(numbers)], numbers)

@@ -15,9 +15,10 @@ from scipy.special import logit
 
 from glmkit.engine.arrays import Arrays, Floats
 from glmkit.engine.families import family_named
-from glmkit.engine.problem import ConvergenceError, Guess, Problem
+from glmkit.engine.problem import Problem
 from glmkit.engine.root import Root
 from glmkit.engine.rows import LocalRows
+from glmkit.engine.submodel import ConvergenceError, Guess, Submodel
 from glmkit.results.metrics import ratio, total
 
 MOST_BINS = 8_192
@@ -125,7 +126,7 @@ class Ranking:
         problem = Problem.of(LocalRows(arrays, packed=False), family, root=root)
         if len(basis := problem.root.basis(np.arange(2))) < 2:
             raise ConvergenceError("The scores do not vary.")
-        model = problem.model(basis)
+        model = Submodel.of(problem, basis)
         end = problem.rows.run(model.solve(problem.accuracy(exact=False), guesses))
         return model.guess_of(end.point.beta + end.step), problem.root
 

@@ -14,7 +14,8 @@ from glmkit.engine.families.base import slack
 from glmkit.engine.jobs import Job
 from glmkit.engine.newton import Iterate
 from glmkit.engine.objective import coefficient_numbers
-from glmkit.engine.problem import Guess, Problem
+from glmkit.engine.problem import Problem
+from glmkit.engine.submodel import Guess, Submodel
 from glmkit.search.bounds import Site
 from glmkit.search.extent import Extent
 from glmkit.search.space import Move, Space, Terms
@@ -60,7 +61,7 @@ class Fitter:
         if fitted.guess.theta is None:
             return float(fitted.misfit)
         # The misfit is flat in theta at its minimum, but the deviance is not.
-        polish = self.problem.model(fitted.basis).solve(
+        polish = Submodel.of(self.problem, fitted.basis).solve(
             self.problem.accuracy(exact=True), [fitted.guess]
         )
         return self.problem.rows.run(polish).point.deviance
@@ -113,7 +114,7 @@ class Fitter:
         ceiling: float,
         beaten: Verdict,
     ) -> Job[Fitted]:
-        model = self.problem.model(basis)
+        model = Submodel.of(self.problem, basis)
         steepness = self.problem.family.steepness if model.columns.whitener is None else np.inf
         abandoned = False
 

@@ -231,3 +231,10 @@ def test_dates_are_shown_as_dates(tmp_path):
     days = pd.to_datetime(["1969-12-30", "1970-01-02", "1970-01-03", "1970-01-09"])
     model = glmkit.glm("y ~ day", pd.DataFrame({"y": [1.5, 3.0, 2.5, 7.0], "day": days}))
     assert "day date, in days 1970-01-03 1969-12-30 1970-01-09" in Page(model, tmp_path).text
+
+
+def test_tuple_labels_and_extended_floats_are_reported(tmp_path):
+    births = glmkit.datasets.load("birthwt")[["low", "lwt"]].astype({"lwt": "longdouble"})
+    frame = births.set_axis([("a", "low"), ("a", "lwt")], axis=1)
+    glmkit.stepwise(frame, ("a", "low")).report(tmp_path / "page.html", frame)
+    assert "not held-out figures" in (tmp_path / "page.html").read_text("utf-8")
