@@ -98,8 +98,8 @@ def find_layout(
         raise GlmkitError(f"There are no data below the header in row {rows[-1]}. Check the file.")
     labels = [unicodedata.normalize("NFC", " ".join(str(name).splitlines())) for name in names]
     _refuse_duplicates(labels, f"Row {rows[first - 1]}" if first else "names=")
-    stop = len(body)
-    while stop > first + 1 and _is_footer(records.cells(body[stop - 1]), len(labels), shape):
+    stop, named = len(body), sum(map(bool, labels))
+    while stop > first + 1 and _is_footer(records.cells(body[stop - 1]), named, shape):
         stop -= 1
     if stop < len(body):
         row, cells = records.rows[body[stop]], records.cells(body[stop])
@@ -170,11 +170,11 @@ def _has_row_names(
     )
 
 
-def _is_footer(row: list[str], width: int, shape: _Shape) -> bool:
+def _is_footer(row: list[str], named: int, shape: _Shape) -> bool:
     """A remark alone in its row. In a full row, mere words may be a label with no values."""
-    if width < 2 or any(row[1:]) or _is_value(row[0]):
+    if named < 2 or any(row[1:]) or _is_value(row[0]):
         return False
-    is_no_label = len(row) < width or 0 in shape.typed
+    is_no_label = len(row) < named or 0 in shape.typed
     return bool(_REMARK.match(row[0])) or (is_no_label and " " in row[0])
 
 

@@ -14,7 +14,7 @@ import numpy as np
 from glmkit.errors import GlmkitError
 from glmkit.reading.source import row_at
 
-_BLOCK_BYTES = 1 << 19
+_BLOCK_BYTES = 1 << 20
 _LF, _CR, _SPACE, _QUOTE, _ZERO = b'\n\r "0'
 _LINE_END = re.compile(rb"\r\n?|\n|\Z")
 
@@ -89,7 +89,7 @@ def _scan(data: memoryview, sep: int, start: int, stop: int) -> tuple[np.ndarray
     if has_more_than_breaks:
         is_break[:-1] |= (block[:-1] == _CR) & ~is_break[1:]
     is_break[-1] = True
-    line_ends = np.flatnonzero(is_break) + 1
+    line_ends = _places(is_break) + 1
     lines = np.ones(len(line_ends), np.int32)
     if has_more_than_breaks and len(quotes := np.flatnonzero(block == _QUOTE)):
         outside = _outside_quotes(block, quotes, sep)
@@ -121,10 +121,24 @@ def _outside_quotes(block: np.ndarray, quotes: np.ndarray, sep: int) -> np.ndarr
     return np.repeat(np.arange(len(quotes) + 1) % 2 == 0, np.diff(np.r_[0, quotes, len(block)]))
 
 
+def _packed(mask: np.ndarray) -> np.ndarray:
+    """A mask as bits, padded with at least one empty word of 64."""
+    bits = np.packbits(mask, bitorder="little")
+    return np.concatenate([bits, np.zeros(16 - len(bits) % 8, np.uint8)])
+
+
+def _places(mask: np.ndarray) -> np.ndarray:
+    """`np.flatnonzero`, which is faster 16 bytes at a time if no two places share those."""
+    words = _packed(mask).view("<u2")
+    found = np.flatnonzero(words != 0)
+    if len(found) < np.count_nonzero(mask):
+        return np.flatnonzero(mask)
+    return found * 16 + np.bitwise_count(words[found] - 1)
+
+
 def _count_before(mask: np.ndarray, positions: np.ndarray) -> np.ndarray:
     """The sum of `mask[:p]` for each position, counted 64 bytes at a time."""
-    bits = np.packbits(mask, bitorder="little")
-    words = np.concatenate([bits, np.zeros(16 - len(bits) % 8, np.uint8)]).view("<u8")
+    words = _packed(mask).view("<u8")
     totals = np.cumsum(np.bitwise_count(words), dtype=np.int64)
     word, bit = positions >> 6, (positions & 63).astype(np.uint64)
     return totals[word] - np.bitwise_count(words[word] >> bit)

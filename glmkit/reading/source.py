@@ -44,7 +44,8 @@ def as_utf8(data: memoryview, encoding: str | None) -> tuple[memoryview, str]:
     raw = bytes(data)
     encoding = encoding or _detect(raw)
     try:
-        text = raw.decode(encoding).encode()
+        name, decoded = codecs.lookup(encoding).name, raw.decode(encoding)
+        text = raw if name == "utf-8" else decoded.encode()
     except LookupError:
         raise GlmkitError(f"There is no encoding {encoding!r}. Try 'cp1252'.") from None
     except UnicodeError as error:
@@ -56,7 +57,6 @@ def as_utf8(data: memoryview, encoding: str | None) -> tuple[memoryview, str]:
     if b"\0" in text:
         row = row_at(data, text.index(0))
         raise GlmkitError(f"Row {row} holds a NUL byte, so the file {_NOT_TEXT}")
-    name = codecs.lookup(encoding).name
     if not text.startswith(codecs.BOM_UTF8):
         return data, name
     # These codecs write the mark again, which a spreadsheet needs to know the encoding.

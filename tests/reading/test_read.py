@@ -152,6 +152,7 @@ def test_row_names_of_write_table(saved, sep, quote):
 def test_a_footer_is_noted_but_a_label_with_no_values_is_data(saved):
     assert "footer from row 7 ('Source: us')" in read_file(saved(CLEAN + "Source: us")).note
     assert read(saved(CLEAN + "New York,,"))["g"].iloc[-1] == "New York"
+    assert len(read(saved("town,\nNew York\nSan Juan\nLa Paz\n"))) == 3
 
 
 def test_only_unusual_files_get_a_note(saved):
