@@ -153,7 +153,7 @@ def _read_parquet(data: memoryview, options: Options) -> Reading:
     try:
         frame = pd.read_parquet(io.BytesIO(data))
     except ImportError:
-        raise GlmkitError("Parquet needs pyarrow: pip install 'glmkit[arrow]'.") from None
+        raise GlmkitError("Parquet needs pyarrow: pip install pyarrow.") from None
     except (ValueError, OSError) as error:
         raise GlmkitError(f"The Parquet file is damaged ({error}). Get a new copy.") from None
     is_data = any(name is not None and name not in frame for name in frame.index.names)

@@ -101,9 +101,9 @@ def test_holdout_is_left_out_of_the_fit(run, births):
 
 
 def test_a_row_counter_is_no_candidate_after_a_holdout(run, births):
-    births.sort_values("low", ignore_index=True).to_csv("sorted.csv")
+    births.sort_values("low", ignore_index=True).rename_axis("n").to_csv("sorted.csv")
     found = run("stepwise", "sorted.csv", *SEARCH[2:], "--holdout", 0.3, "--json").json
-    assert found["excluded"]["column1"] == "identifier"
+    assert found["excluded"]["n"] == "identifier"
 
 
 def test_test_file_in_another_dialect(run, births):
