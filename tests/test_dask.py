@@ -17,7 +17,7 @@ from distributed import Client, LocalCluster
 
 import glmkit
 from glmkit import GlmkitError
-from glmkit.design import Roles, model_design
+from glmkit.design import Roles, model_design, pieces
 from glmkit.results import partitions
 from tests.partitioned import CANDIDATES, ROWS, SEARCHES, awkward, counted, partitioned, simulated
 
@@ -327,3 +327,15 @@ def test_rows_persisted_on_a_cluster(client):
 def test_a_bad_budget():
     with dask.config.set({"glmkit.memory": "plenty"}), pytest.raises(GlmkitError, match="'8GB'"):
         glmkit.glm("won ~ x", partitioned(simulated()))
+
+
+def test_large_partitions_are_read_by_fewer_threads(tmp_path, monkeypatch):
+    dd.from_pandas(simulated(), npartitions=6).to_parquet(tmp_path)
+    lazy = dd.read_parquet(tmp_path)
+    monkeypatch.setattr(pieces, "CPU_COUNT", 4)
+    assert pieces.Pieces.of(lazy).threads is None
+    monkeypatch.setattr(pieces, "_CELLS_A_CORE", lazy.partitions[0].compute().size // 2 + 1)
+    assert pieces.Pieces.of(lazy).threads == 2
+    assert_same_fit(glmkit.glm("size ~ x", lazy), glmkit.glm("size ~ x", simulated()))
+    with dask.config.set(num_workers=4):
+        assert pieces.Pieces.of(lazy).threads is None

@@ -33,6 +33,11 @@ def reader(run: Callable[[str], pd.DataFrame], **details: Any) -> Python:
     return Python(prepare=csv_file, run=run, answer=contents, **details)
 
 
+def on_one_thread(path: str) -> pd.DataFrame:
+    with pd.option_context("mode.max_threads", 1):
+        return pd.read_csv(path)
+
+
 OURS = reader(lambda path: glmkit.read(path), needs=("glmkit.reading", "polars"))
 
 CASES = [
@@ -43,6 +48,7 @@ CASES = [
         OURS,
         (
             reader(pd.read_csv, name="pandas.read_csv", needs=("polars",), target=1 / 1.2),
+            reader(on_one_thread, name="pandas.read_csv, not in parallel", needs=("polars",)),
             Python(
                 name="itself on a tenth of the rows",
                 prepare=lambda frame: csv_file(frame[: len(frame) // 10]),

@@ -1,21 +1,21 @@
 """Scored rows, written so that they open as the input did."""
 
-import csv
 import gzip
 import io
 import math
 import re
 import sys
+from collections.abc import Iterator
 from pathlib import Path
-from types import SimpleNamespace
 from typing import Any
 
 import click
+import numpy as np
 import pandas as pd
 
 from glmkit.cli.console import tell
 from glmkit.cli.paths import PARQUET_SUFFIXES, STDIN
-from glmkit.design.labels import content, plain, spelling
+from glmkit.design.labels import content, plain
 from glmkit.errors import GlmkitError
 from glmkit.files import replacing
 from glmkit.reading import Dialect, Reading
@@ -24,6 +24,7 @@ from glmkit.tables.cells import printable
 from glmkit.tables.flat import starts_formula
 
 _SHEET_ROWS, _SHEET_COLUMNS, _SHEET_CELL = 1_048_575, 16_384, 32_767
+_STRETCH_ROWS = 20_000
 _EXACT_IN_A_SHEET = 10**15
 _PLAIN_NUMBER = re.compile(r"-?\d+(?:[.,]\d+)?(?:[eE][-+]?\d+)?")
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
@@ -36,14 +37,14 @@ def write_scored(reading: Reading, added: pd.DataFrame, source: str, target: str
     elif name.endswith(".xlsx"):
         data = _workbook(reading, added)
     else:
-        sep = _separator(reading.dialect, source, target)
-        text = f"sep={sep}\n" * reading.dialect.sep_line + _text(reading, added, sep)
+        stretches = _text(reading, added, _separator(reading.dialect, source, target))
         if target == STDIN:
             # A terminal takes text in its own encoding. A pipe gets UTF-8, which loses nothing.
             is_terminal = sys.stdout is not None and sys.stdout.isatty()
-            click.echo(text if is_terminal else text.encode(), sys.stdout, nl=False)
+            for text in stretches:
+                click.echo(text if is_terminal else text.encode(), sys.stdout, nl=False)
             return
-        data = _encoded(text, reading.dialect)
+        data = _encoded("".join(stretches), reading.dialect)
     with replacing(target) as file:
         file.write(gzip.compress(data, compresslevel=6) if name.endswith(".gz") else data)
 
@@ -58,30 +59,41 @@ def _separator(dialect: Dialect, source: str, target: str) -> str:
     return dialect.sep
 
 
-def _text(reading: Reading, added: pd.DataFrame, sep: str) -> str:
+def _text(reading: Reading, added: pd.DataFrame, sep: str) -> Iterator[str]:
+    """A stretch of rows at a time, since a cell as a Python string takes ten times its room."""
     assert reading.cells is not None
-    header = [str(name) for name in reading.cells.columns]
-    columns = [cells.tolist() for _, cells in reading.cells.items()]
-    if reading.dialect.format != "text":
-        # There a cell's type kept it from being a formula, and a text file has no types.
-        header, *columns = (list(map(_inert, cells)) for cells in (header, *columns))
+    # In a workbook a cell's type kept it from being a formula, and a text file has no types.
+    guarded = list if reading.dialect.format == "text" else lambda cells: list(map(_inert, cells))
     gap, mark = "NA" if sep == WHITESPACE else "", reading.dialect.decimal
-    for _, values in added.items():
-        pairs = zip(values.tolist(), values.isna().tolist(), strict=True)
-        columns.append([gap if is_missing else _written(x, mark) for x, is_missing in pairs])
-    lines: list[str] = []
-    # The writer quotes only the line ends that it writes, so it is left to write both.
-    file = SimpleNamespace(write=lambda line: lines.append(line[:-2] + "\n"))
-    writer = csv.writer(file, delimiter=sep, lineterminator="\r\n")
-    writer.writerow([*header, *added.columns])
-    writer.writerows(zip(*columns, strict=True))
-    return "".join(lines)
+    yield f"sep={sep}\n" * reading.dialect.sep_line
+    yield _lines([[name] for name in (*guarded(map(str, reading.cells)), *added)], sep)
+    for start in range(0, len(added), _STRETCH_ROWS):
+        rows = slice(start, start + _STRETCH_ROWS)
+        columns = [guarded(cells.tolist()) for _, cells in reading.cells.iloc[rows].items()]
+        columns += [_written(values, gap, mark) for _, values in added.iloc[rows].items()]
+        yield _lines(columns, sep)
 
 
-def _written(value: Any, mark: str) -> str:
-    if isinstance(value, str):
-        return _inert(value)
-    return str(value).upper() if isinstance(value, bool) else spelling(value).replace(".", mark)
+def _lines(columns: list[list[str]], sep: str) -> str:
+    special = re.compile(f'[{re.escape(sep)}"\r\n]')
+
+    def quoted(cell: str) -> str:
+        return '"' + cell.replace('"', '""') + '"' if special.search(cell) else cell
+
+    # Few columns need quotes at all, and one look at a whole column is far quicker than csv.writer.
+    fields = (map(quoted, cells) if special.search("".join(cells)) else cells for cells in columns)
+    return "\n".join(map(sep.join, zip(*fields, strict=True))) + "\n"
+
+
+def _written(values: pd.Series, gap: str, mark: str) -> list[str]:
+    codes, distinct = values.factorize()
+    if distinct.dtype.kind == "f":
+        texts = [repr(x).removesuffix(".0").replace(".", mark) for x in distinct.tolist()]
+    else:
+        texts = [
+            str(x).upper() if isinstance(x, bool) else _inert(str(x)) for x in distinct.tolist()
+        ]
+    return np.array([*texts, gap], dtype=object)[codes].tolist()
 
 
 def _inert(text: str) -> str:

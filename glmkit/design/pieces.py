@@ -5,14 +5,20 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial, reduce
+from operator import attrgetter
 from typing import Any, TypeVar
 from uuid import uuid4
 
+import pandas as pd
+from dask import config
 from dask.base import get_scheduler, named_schedulers
+from dask.system import CPU_COUNT
 from dask.task_spec import DataNode, Task, TaskRef
 
 T = TypeVar("T")
 _MERGED_AT_ONCE = 16
+# Dask takes about 45 bytes a cell to read a partition, so this is half a gigabyte.
+_CELLS_A_CORE = 11_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,12 +28,20 @@ class Pieces:
     graph: dict[Any, Any]
     keys: Sequence[Any]
     get: Callable[..., Any]
+    threads: int | None = None  # where the local scheduler must use fewer than it would
 
     @classmethod
     def of(cls, frame: Any) -> Pieces:
         parts = frame.to_delayed()
         keys = [part.key for part in parts]
-        return cls(dict(parts[0].dask), keys, get_scheduler(collections=[frame]))
+        pieces = cls(dict(parts[0].dask), keys, get_scheduler(collections=[frame]))
+        return replace(pieces, threads=pieces._affordable_threads())
+
+    @property
+    def cells_in_memory(self) -> int:
+        """Of the pandas frames that the graph holds, as after `from_pandas` or `persist`."""
+        given = (node.value if isinstance(node, DataNode) else node for node in self.graph.values())
+        return sum(value.size for value in given if isinstance(value, pd.DataFrame))
 
     @property
     def client(self) -> Any:
@@ -50,7 +64,7 @@ class Pieces:
         return reduce(merge, pieces.values())
 
     def values(self) -> Sequence[Any]:
-        return self.get(self.graph, list(self.keys))
+        return self._run(self.graph, list(self.keys))
 
     def holding(self, values: Sequence[Any]) -> Pieces:
         """Other pieces for the same scheduler, from values that are at hand."""
@@ -66,11 +80,23 @@ class Pieces:
         graph = {key: task for pieces in every for key, task in pieces.graph.items()}
         keys = [list(pieces.keys) for pieces in every]
         if self.client is None:
-            return [self.holding(values) for values in self.get(graph, keys)]
+            return [self.holding(values) for values in self._run(graph, keys)]
         return [
             Pieces({future.key: future for future in futures}, its, self.get)
             for its, futures in zip(keys, self.get(graph, keys, sync=False), strict=True)
         ]
+
+    def _run(self, graph: dict[Any, Any], keys: list[Any]) -> Any:
+        return self.get(graph, keys, **({"num_workers": self.threads} if self.threads else {}))
+
+    def _affordable_threads(self) -> int | None:
+        """Fewer partitions are read at once if the first is large, unless the user has chosen."""
+        is_default = self.get is named_schedulers["threads"] and not config.get("num_workers", None)
+        if not is_default or len(self.keys) <= CPU_COUNT or self.cells_in_memory:
+            return None
+        (cells,) = replace(self, keys=self.keys[:1]).map(attrgetter("size")).values()
+        threads = CPU_COUNT * _CELLS_A_CORE // max(cells, 1)
+        return max(threads, 1) if threads < CPU_COUNT else None
 
     def _apply(self, function: Callable[..., Any], groups: Sequence[Sequence[Any]]) -> Pieces:
         keys = _fresh_keys(len(groups))

@@ -6,7 +6,6 @@ import numpy as np
 
 from glmkit.engine.jobs import Job
 from glmkit.results.plan import Search, SearchPlan
-from glmkit.results.source import rows_of
 from glmkit.search.contest import in_batches
 from glmkit.search.fitter import Fitted
 from glmkit.search.outlook import Outlook
@@ -15,7 +14,7 @@ from glmkit.search.stepwise import ByTests
 
 
 def explain(plan: SearchPlan, end: Fitted) -> dict[str, str]:
-    search = plan.on(rows_of(plan.scope.design, many_passes=True))
+    search = plan.on(plan.own_rows())
     space, problem = plan.space, search.fitter.problem
     labels = [term.label for term in plan.scope.design.recipe.terms]
     reasons = {

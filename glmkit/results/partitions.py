@@ -10,7 +10,6 @@ from math import ceil
 import dask
 import numpy as np
 import pandas as pd
-from dask.task_spec import DataNode
 from dask.utils import parse_bytes
 
 from glmkit.design import Design, Encoder
@@ -122,9 +121,7 @@ def _budget(source: Pieces) -> int:
         limits = [worker["memory_limit"] for worker in workers]
         return sum(int(_SHARE_OF_WORKERS * limit) or _LOCAL_BUDGET for limit in limits)
     # A frame that is in memory already may have the packed copy that a pandas frame gets.
-    given = (node.value if isinstance(node, DataNode) else node for node in source.graph.values())
-    cells = sum(value.size for value in given if isinstance(value, pd.DataFrame))
-    return max(_LOCAL_BUDGET, 3 * 8 * cells)
+    return max(_LOCAL_BUDGET, 3 * 8 * source.cells_in_memory)
 
 
 def _row_bytes(layout: Layout) -> int:

@@ -13,12 +13,13 @@ import numpy as np
 
 from glmkit.design import Scope
 from glmkit.design.wording import nearest
-from glmkit.engine.families import Totals
+from glmkit.engine.families import LeastSquares, Totals
 from glmkit.engine.fit import fit_columns
 from glmkit.engine.problem import Problem
 from glmkit.engine.rows import Rows
 from glmkit.errors import GlmkitError
 from glmkit.results.likelihood import family_of, lacks_likelihood
+from glmkit.results.source import rows_of
 from glmkit.search.criteria import Criterion, PValues
 from glmkit.search.fitter import Fitted, Fitter
 from glmkit.search.space import Space
@@ -68,6 +69,11 @@ class SearchPlan:
             return "p-value"
         name = _NAMES.get(str(self.criterion)) or f"AIC (k = {self.criterion:g})"
         return "Q" + name.removeprefix("Q") if self.is_quasi else name
+
+    def own_rows(self) -> Rows:
+        design = self.scope.design
+        # Least squares reads the rows once, and searches on what it learnt.
+        return rows_of(design, many_passes=not isinstance(family_of(design.recipe), LeastSquares))
 
     def on(self, rows: Rows, totals: Totals | None = None) -> Search:
         problem = Problem.of(rows, family_of(self.scope.design.recipe), totals=totals)

@@ -12,7 +12,6 @@ from glmkit.progress import progress_bar
 from glmkit.results.fitting import fit_design
 from glmkit.results.plan import Search, SearchPlan
 from glmkit.results.record import Origin, Record
-from glmkit.results.source import rows_of
 from glmkit.results.trail import PathStep, RankedModel, Trail
 from glmkit.search.fitter import Fitted
 from glmkit.search.space import Move
@@ -20,7 +19,7 @@ from glmkit.search.stepwise import ByTests, Step
 
 
 def select(plan: SearchPlan, origin: Origin, progress: bool | None) -> Record:
-    search = plan.on(rows_of(plan.scope.design, many_passes=True))
+    search = plan.on(plan.own_rows())
     labels = [term.label for term in plan.scope.design.recipe.terms]
     steps = []
     with progress_bar(progress, "Stepwise search", "steps") as tick:
