@@ -64,7 +64,7 @@ def coefficient_forest(
         ax.hlines(places, low, high, color=canvas.colour(k), linewidth=1.6)
         (points,) = ax.plot(estimate, places, canvas.marker(k), color=canvas.colour(k), ms=5)
         entries.append((points, name_of(outcome)))
-    for place in np.flatnonzero(np.isnan(values[0]).all(axis=1)):
+    for place in np.flatnonzero(np.isnan(values[0]).all(axis=1)).tolist():
         words = "aliased" if columns[place] in record.fit.aliases else "not estimable"
         box = {"facecolor": "white", "edgecolor": "none", "pad": 1}
         where = ax.get_yaxis_transform()

@@ -27,13 +27,13 @@ def find_totals(frame: pd.DataFrame, rows: np.ndarray) -> list[int]:
     is_labelled[last] |= label is not None
 
     totals, start = [], 0
-    labelled = np.flatnonzero(is_labelled)
+    labelled = np.flatnonzero(is_labelled).tolist()
     for at in labelled:
         spans = [np.arange(start, at)]
         if at in (labelled[0], last):
             spans.append(np.flatnonzero(~is_labelled))
         if any(_adds_up(numbers, at, span, needed=1) for span in spans):
-            totals.append(int(at))
+            totals.append(at)
         start = at + 1
     # "Total" is a level like any other if some of its rows are no sums.
     if len(totals) == len(labelled) > 0:
