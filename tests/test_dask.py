@@ -117,7 +117,7 @@ def test_a_fit_large_enough_to_start_from_a_sample(request, budget, on_cluster):
 def test_a_sample_stands_for_sorted_rows():
     frame = simulated(40_000).sort_values("claims")
     design = model_design("claims ~ x", partitioned(frame, [0, 1_000, 39_000]), Roles())
-    sample = partitions.PartitionedRows(design).sample(4_000)
+    sample = partitions.PartitionedRows(design, many_passes=False).sample(4_000)
     ((rows, weight, claims),) = sample.sum(
         [lambda block: (len(block), block.weights.sum(), block.weights @ block.y)]
     )
@@ -166,7 +166,7 @@ def test_past_the_budget_only_rows_already_in_memory_are_held(source, tmp_path, 
     monkeypatch.setattr(partitions, "_packed", lambda *given: packed.append(1) or pack(*given))
     frame.to_parquet(tmp_path / "rows.parquet")
     lazy = dd.from_pandas(frame, npartitions=2) if source == "pandas" else dd.read_parquet(tmp_path)
-    glmkit.glm("y ~ x0 + x5", lazy.persist() if source == "persisted" else lazy)
+    glmkit.stepwise(lazy.persist() if source == "persisted" else lazy, "I(y > 0) ~ x0 + x5")
     assert bool(packed) == (source != "files")
 
 
@@ -207,7 +207,7 @@ def test_partitions_are_freed_once_packed_and_blocks_after_the_search(monkeypatc
     monkeypatch.setattr(partitions, "_packed", watched_pack)
     lazy = dd.from_delayed([dask.delayed(read)()], meta=frame[:0])
     with no_garbage_collection(), dask.config.set(scheduler="sync"):
-        rows = partitions.PartitionedRows(model_design("y ~ .", lazy, Roles()))
+        rows = partitions.PartitionedRows(model_design("y ~ .", lazy, Roles()), many_passes=True)
         assert rows.sum([lambda block: (len(block),)]) == [(len(frame),)]
         assert blocks[0]() is not None
         assert [source() for source in sources] == [None] * 3

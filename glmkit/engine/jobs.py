@@ -56,6 +56,8 @@ def read(function: Pass) -> Job[Any]:
 
 def together(jobs: Sequence[Job[T]]) -> Job[list[T]]:
     """Run jobs side by side, sharing each pass."""
+    if len(jobs) == 1:
+        return [(yield from jobs[0])]
     answers: list[Any] = [None] * len(jobs)
     inbox: dict[int, Any] = dict.fromkeys(range(len(jobs)))
     while True:

@@ -65,7 +65,7 @@ class HeldRows(Rows):
 class PartitionedRows(Rows):
     """Rows that are read once and held if they fit the budget, and else read in every pass."""
 
-    def __init__(self, design: Design) -> None:
+    def __init__(self, design: Design, *, many_passes: bool) -> None:
         frame = design.table.frame
         self.count = design.counts.used
         self.layout = Layout.of(design.encoder(frame._meta).parts, self.count)
@@ -73,6 +73,8 @@ class PartitionedRows(Rows):
         self._encoder = design.encoder
         self._source = Pieces.of(frame)
         self._room = _budget(self._source) // _row_bytes(self.layout)
+        # Partitions that stay in memory anyway need no copy for a few passes.
+        self._copies = many_passes or not self._source.cells_in_memory
         self._held: HeldRows | None = None
 
     def sum(self, passes: Sequence[Pass]) -> Sums:
@@ -100,7 +102,8 @@ class PartitionedRows(Rows):
 
     def _hold(self, encoded: Pieces, *others: Pieces) -> list[Pieces]:
         """Hold all the rows, and any other pieces that the same reading gives."""
-        packed, *rest = encoded.map(partial(_packed, self.layout)).persisted(*others)
+        blocks = partial(_packed if self._copies else _unpacked, self.layout)
+        packed, *rest = encoded.map(blocks).persisted(*others)
         self._held = HeldRows(self.layout, self.count, packed, self._checksum)
         return rest
 
@@ -148,9 +151,12 @@ def _sum_piece(passes: Sequence[Pass], piece: _Piece) -> tuple[Sums, int]:
 def _sum_frame(
     encoder: Encoder, layout: Layout, passes: Sequence[Pass], frame: pd.DataFrame
 ) -> tuple[Sums, int]:
-    arrays, checksum = encoder.with_checksum(frame)
-    blocks = cut(arrays, layout, packed=False) if len(arrays) else []
-    return _sum_piece(passes, _Piece(blocks, checksum))
+    return _sum_piece(passes, _unpacked(layout, encoder.with_checksum(frame)))
+
+
+def _unpacked(layout: Layout, encoded: Encoded) -> _Piece:
+    arrays, checksum = encoded
+    return _Piece(cut(arrays, layout, packed=False) if len(arrays) else [], checksum)
 
 
 def _packed(layout: Layout, encoded: Encoded) -> _Piece:

@@ -13,6 +13,6 @@ def rows_of(design: Design, *, many_passes: bool) -> Rows:
     if design.arrays is None:
         from glmkit.results.partitions import PartitionedRows
 
-        return PartitionedRows(design)
+        return PartitionedRows(design, many_passes=many_passes)
     small = len(design.arrays) * len(design.arrays.parts) <= _MOST_PACKED_CELLS
     return LocalRows(design.arrays, packed=many_passes or small)

@@ -48,15 +48,16 @@ class Contest:
         changes, bounds, estimates = outlook.changes, outlook.bounds, self._estimates(outlook)
         promise = score(estimates, changes)
         lengths = _lengths(changes, score(current.misfit, changes), promise, to_beat)
-        outlook.bound_freely(lengths)
+        if not self.fitter.reads_cheaply:
+            outlook.bound_freely(lengths)
         bar = to_beat
         fits: dict[int, Fitted] = {}
 
         def refit(number: int) -> Job[None]:
             def beaten(low: float, high: float) -> bool:
                 nonlocal bar
-                bar = min(bar, score(high, changes[number]))
-                return bool(score(low - tie(low), changes[number]) > bar)
+                bar = min(bar, score(high, move.change))
+                return bool(score(low - tie(low), move.change) > bar)
 
             move, steps = moves[number], outlook.steps(number)
             newton = steps[0]
@@ -72,21 +73,26 @@ class Contest:
                 self._lessons[move.term] = _Lesson(correction, gain, statistic)
 
         def contenders() -> Indices:
-            return np.flatnonzero(score(bounds - tie(current.misfit), changes) <= bar)
+            return (score(bounds - tie(current.misfit), changes) <= bar).nonzero()[0]
 
         if promise.min() < to_beat:
             yield from refit(int(promise.argmin()))
         if (left := contenders()).size:
             yield from self._tighten(outlook, left, lengths)
             left = contenders()
+        if left.size:
             yield from in_batches(refit, sorted(left.tolist(), key=promise.__getitem__), outlook)
 
-        numbers = sorted(fits)
-        misfits, changes = np.array([fits[number].misfit for number in numbers]), changes[numbers]
-        if not numbers or score(misfits + tie(misfits), changes).min() >= to_beat:
+        def scored(number: int, benefit: int) -> float:
+            misfit = fits[number].misfit
+            return score(misfit - benefit * tie(misfit), moves[number].change)
+
+        if all(scored(number, -1) >= to_beat for number in fits):
             return None
-        tied = score(misfits - tie(misfits), changes) <= score(misfits, changes).min()
-        winner = numbers[int(tied.argmax())]
+        winner = min(fits)
+        if len(fits) > 1:
+            lowest = min(scored(number, 0) for number in fits)
+            winner = min(number for number in fits if scored(number, 1) <= lowest)
         return moves[winner], fits[winner]
 
     def _estimates(self, outlook: Outlook) -> Floats:
@@ -102,10 +108,9 @@ class Contest:
     def _tighten(self, outlook: Outlook, chosen: Indices, lengths: Floats) -> Job[None]:
         """Seek bounds from the rows, but not where that failed and little has changed since."""
         moves, statistics = outlook.moves, outlook.statistics
-        failed_at = [self._unbounded.get(moves[number].term, np.inf) for number in chosen]
-        chosen = chosen[
-            (outlook.changes[chosen] < 0) | (statistics[chosen] < 0.7 * np.array(failed_at))
-        ]
+        if self._unbounded:
+            failed_at = np.array([self._unbounded.get(moves[n].term, np.inf) for n in chosen])
+            chosen = chosen[(outlook.changes[chosen] < 0) | (statistics[chosen] < 0.7 * failed_at)]
         yield from outlook.bound_tightly(chosen, lengths)
         for number in chosen[outlook.bounds[chosen] == 0].tolist():
             self._unbounded[moves[number].term] = statistics[number]

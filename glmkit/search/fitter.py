@@ -15,6 +15,7 @@ from glmkit.engine.jobs import Job
 from glmkit.engine.newton import Iterate
 from glmkit.engine.objective import coefficient_numbers
 from glmkit.engine.problem import Problem
+from glmkit.engine.rows import LocalRows
 from glmkit.engine.submodel import Guess, Submodel
 from glmkit.search.bounds import Site
 from glmkit.search.extent import Extent
@@ -44,6 +45,13 @@ class Fitter:
         self.space = space
         self._accuracy = problem.accuracy(exact=False)
         self.extent = None if quadratic else problem.rows.run(Extent.of(problem.rows.layout))
+
+    @property
+    def reads_cheaply(self) -> bool:
+        """Whether a pass costs less than the arithmetic that might save it."""
+        rows = self.problem.rows
+        small = rows.count * rows.layout.width < 5_000 and isinstance(rows, LocalRows)
+        return small and self.extent is not None and self.problem.family.bounded
 
     def tie(self, misfit: Any) -> Any:
         """Differences in misfit up to this size are rounding."""
@@ -94,7 +102,7 @@ class Fitter:
         elif move.adds:
             basis = np.sort(np.concatenate([current.basis, move.columns]))
         else:
-            basis = np.delete(current.basis, current.basis.searchsorted(move.columns))
+            basis = current.basis[(current.basis[:, None] != move.columns).all(axis=1)]
         guesses = [Guess(current.guess.coefficients + step, current.guess.theta) for step in steps]
         # From a start far worse than expected, starting afresh is quicker and safer.
         ceiling = current.misfit + self.tie(current.misfit)
@@ -116,7 +124,7 @@ class Fitter:
     ) -> Job[Fitted]:
         model = Submodel.of(self.problem, basis)
         steepness = self.problem.family.steepness if model.columns.whitener is None else np.inf
-        abandoned = False
+        abandoned, safe_step = False, None
 
         def reach_of(end: Iterate) -> float:
             if self.extent is None or steepness == np.inf:
@@ -125,8 +133,13 @@ class Fitter:
 
         def enough(end: Iterate) -> bool:
             """Each iterate gives the bound of `bounds.py`, with its own Newton step as the move."""
-            nonlocal abandoned
-            value, reach = end.point.value, reach_of(end)
+            nonlocal abandoned, safe_step
+            value = end.point.value
+            # Far from its minimum, a model that the estimate leaves in the running must go on.
+            if end.gain > 1e-6 * value and steepness and not beaten(value - end.gain, value):
+                return False
+            reach = reach_of(end)
+            safe_step = end.step if reach <= 1 else None
             most_gain = slack(reach) * end.gain if reach <= 1 else value
             abandoned = beaten(value - most_gain, value)
             doubt = most_gain - (1 - 1e-9) * end.gain if reach <= 1 else value
@@ -135,6 +148,6 @@ class Fitter:
         end = yield from model.solve(self._accuracy, guesses, ceiling=ceiling, enough=enough)
         misfit = max(end.point.value - end.gain, 0.0)
         # Nobody has tried the last step, and under separation it can be wild.
-        safe = abandoned or reach_of(end) <= 1
+        safe = abandoned or end.step is safe_step or reach_of(end) <= 1
         guess = model.guess_of(end.point.beta + end.step * safe)
         return Fitted(terms, basis, guess, misfit, abandoned or beaten(misfit, misfit))

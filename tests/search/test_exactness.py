@@ -6,6 +6,7 @@ import pytest
 import glmkit
 from glmkit.engine import blocks, rows
 from glmkit.search import outlook
+from glmkit.search.fitter import Fitter
 from glmkit.search.outlook import Outlook
 from tests.plain import Reference, awkward_case, by_degree, every_factor
 
@@ -17,7 +18,9 @@ def moves_of(selection):
 
 
 @pytest.mark.parametrize("seed", range(84))
-def test_the_path_is_that_of_refitting_everything(seed):
+def test_the_path_is_that_of_refitting_everything(seed, monkeypatch):
+    if seed % 2:
+        monkeypatch.setattr(Fitter, "reads_cheaply", False)  # as on large data
     frame, scope, options, random = awkward_case(seed)
     k = float(random.choice([2, 2, 0.5, 5]))
     direction = str(random.choice(["both", "both", "forward", "backward"]))

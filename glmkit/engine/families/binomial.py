@@ -77,8 +77,8 @@ def logistic_local(eta: Floats, y: Any) -> Local:
 
 
 def _odds(eta: Floats) -> Floats:
-    capped = eta.clip(LOWEST_ETA, -LOWEST_ETA)
-    return np.exp(capped, out=capped)
+    capped = np.maximum(eta, LOWEST_ETA)
+    return np.exp(np.minimum(capped, -LOWEST_ETA, out=capped), out=capped)
 
 
 class Probit(Binomial):
