@@ -17,6 +17,10 @@ def listed(values: Iterable[object], most: int = 8) -> str:
     return ", ".join(shown(item) for item in items[:most]) + rest
 
 
+def joined(names: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
 def nearest(name: str, known: Iterable[str]) -> str:
     """A sentence that offers the closest known name, or else lists them."""
     names = list(known)

@@ -7,6 +7,7 @@ import io
 from collections.abc import Callable, Iterator
 from typing import Any, Literal, NamedTuple
 
+from glmkit.design.wording import joined
 from glmkit.errors import GlmkitError
 
 Kind = Literal[
@@ -80,7 +81,3 @@ def _embedded(figure: Any) -> str:
 
 def counted(count: float, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
-def joined(names: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))

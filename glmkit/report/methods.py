@@ -7,8 +7,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from glmkit.design.labels import spelling
+from glmkit.design.wording import joined
 from glmkit.engine.penalties import Firth, Ridge
-from glmkit.report.blocks import counted, joined
+from glmkit.report.blocks import counted
 from glmkit.report.python_call import intact_split
 from glmkit.report.subject import Subject
 from glmkit.results.coefficients import ratio_name, why_no_errors

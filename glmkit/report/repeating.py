@@ -9,7 +9,8 @@ from importlib.metadata import version
 
 import pandas as pd
 
-from glmkit.report.blocks import Block, counted, joined
+from glmkit.design.wording import joined
+from glmkit.report.blocks import Block, counted
 from glmkit.report.python_call import intact_split, python_call
 from glmkit.report.r_call import r_call
 from glmkit.report.r_formula import NotInRError

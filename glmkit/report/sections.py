@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 
 from glmkit import plots
+from glmkit.design.wording import joined
 from glmkit.plots.canvas import finish
-from glmkit.report.blocks import Block, counted, joined, pictures
+from glmkit.report.blocks import Block, counted, pictures
 from glmkit.report.subject import Subject
 from glmkit.results.coefficients import ratio_name
 from glmkit.results.record import Record

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from glmkit.design.wording import joined
 from glmkit.engine.jobs import Job
 from glmkit.results.plan import Search, SearchPlan
 from glmkit.search.contest import in_batches
@@ -87,4 +88,4 @@ def _alias(search: Search, end: Fitted, term: int) -> str:
 def _listed(names: list[str]) -> str:
     if len(names) > 6:
         names = [*names[:5], f"{len(names) - 5} more"]
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+    return joined(names)

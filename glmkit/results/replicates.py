@@ -111,7 +111,7 @@ class Replicator:
             coefficients[own], infinite[own] = fit.coefficients, fit.undetermined
         estimates = np.where(infinite, np.copysign(np.inf, coefficients), coefficients)
         incidents = {SEPARATED} if infinite.any() else set()
-        if family.estimates_dispersion and end.misfit <= 1e3 * family.resolution(problem.totals):
+        if family.estimates_dispersion and end.misfit <= problem.perfect_fit:
             incidents.add(PERFECT)
         if not problem.root.plain:
             estimates[coefficient_numbers(self._unestimable(problem.root, end), family)] = np.nan

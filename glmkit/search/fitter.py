@@ -84,8 +84,8 @@ class Fitter:
             moves += [move for move in candidates if 0 < move.change < room]
         return moves
 
-    def fit(self, terms: Terms, guesses: Sequence[Guess] = ()) -> Job[Fitted]:
-        return self._solve(terms, self._basis(terms), guesses, np.inf, _never)
+    def fit(self, terms: Terms) -> Job[Fitted]:
+        return self._solve(terms, self._basis(terms), (), np.inf, _never)
 
     def refit(
         self,
