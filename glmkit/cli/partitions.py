@@ -21,7 +21,7 @@ from glmkit.cli.wording import reworded
 from glmkit.design.wording import listed
 from glmkit.errors import GlmkitError
 from glmkit.reading import read_file
-from glmkit.reading.columns import is_mostly_numbers, spread
+from glmkit.reading.columns import is_mostly_numbers, sampled
 
 # About 32 MB as float64. Bytes on disk say little, as Parquet may shrink a column a hundredfold.
 CELLS_A_PARTITION = 4_000_000
@@ -80,7 +80,9 @@ def _text(paths: Sequence[str], options: Given) -> tuple[Any, list[Any], pd.Data
 def _look(path: str, options: Given) -> tuple[pd.DataFrame, str, set[str]]:
     """A file's columns and note, and which columns hold labels and not a stray word."""
     reading = read_file(path, **options)
-    samples = {name: spread(cells) for name, cells in reading.frame.items() if cells.dtype == "str"}
+    samples = {
+        name: sampled(cells) for name, cells in reading.frame.items() if cells.dtype == "str"
+    }
     labels = {name for name, cells in samples.items() if not is_mostly_numbers(cells)}
     return reading.frame.iloc[:0].copy(), reading.note, labels
 

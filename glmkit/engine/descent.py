@@ -10,9 +10,9 @@ from typing import Literal
 import numpy as np
 
 from glmkit.engine.arrays import Floats, Indices
+from glmkit.engine.blas import serial_blas
 from glmkit.engine.objective import Objective, Point
 from glmkit.engine.rows import LocalRows
-from glmkit.engine.threads import serial_blas
 from glmkit.errors import GlmkitError
 
 StoppingRule = Literal["steps", "cost_change", "gradient_norm"]

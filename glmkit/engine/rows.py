@@ -13,9 +13,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glmkit.engine.arrays import Arrays, Indices
+from glmkit.engine.blas import serial_blas
 from glmkit.engine.blocks import Block, Layout, Matrix
 from glmkit.engine.jobs import Job, Pass, Sums, merge, sum_over
-from glmkit.engine.threads import serial_blas, spread, thread_count
+from glmkit.threads import spread, thread_count
 
 T = TypeVar("T")
 

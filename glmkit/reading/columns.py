@@ -10,9 +10,11 @@ import pandas as pd
 
 from glmkit.errors import GlmkitError
 from glmkit.reading.dates import dates_from_numbers, dates_from_text, looks_like_date
-from glmkit.reading.numerals import Numeral, numeral, proven_mark
+from glmkit.reading.numerals import Numeral, is_numeral, numeral, proven_mark
+from glmkit.threads import spread
 
 _FEW_LABELS = 200
+_PART_ROWS = 200_000
 _ZERO_LED = re.compile("0[0-9]")
 _TOO_LONG_FOR_A_NUMBER = re.compile("[0-9]{19,}")
 _INFINITY = re.compile("[-+]?inf(inity)?", re.IGNORECASE)
@@ -29,7 +31,7 @@ class Conventions:
     sep: str
 
 
-def spread(column: pd.Series) -> list[str]:
+def sampled(column: pd.Series) -> list[str]:
     """Some filled cells from all over a column of text."""
     # Runs of rows are views, whereas single rows would first make Arrow join its chunks.
     starts = range(0, len(column), max(50, len(column) // 10 + 1))
@@ -41,23 +43,31 @@ def spread(column: pd.Series) -> list[str]:
 
 
 def is_mostly_numbers(cells: list[str]) -> bool:
-    return sum(numeral(cell) is not None for cell in cells) * 2 >= len(cells)
+    return sum(map(is_numeral, cells)) * 2 >= len(cells)
 
 
 def labels(column: pd.Series, missing: Collection[str]) -> tuple[pd.Series, pd.Series]:
     """Text without the spaces around it, and its distinct values."""
-    distinct = pd.Series(column.unique()).dropna()
+    parts = [column[at : at + _PART_ROWS] for at in range(0, len(column), _PART_ROWS)]
+    if len(parts) > 1:
+        parts = [pd.concat(spread(lambda part: pd.Series(part.unique()), parts))]
+    distinct = pd.Series(parts[0].unique()).dropna()
     if distinct.str.strip().equals(distinct):
         return column, distinct
     stripped = column.str.strip()
     return labels(stripped.mask(stripped.isin(missing)), missing)
 
 
-def typed(name: str, column: pd.Series, file: Conventions) -> tuple[pd.Series, list[str]]:
-    """The column in its proper type, and what was done that the user should hear of."""
+def typed(
+    name: str, column: pd.Series, distinct: pd.Series | None, file: Conventions
+) -> tuple[pd.Series, list[str]]:
+    """The column in its proper type, and what was done that the user should hear of.
+
+    Text comes with its `distinct` values, as `labels` gives them.
+    """
     notes: list[str] = []
-    if column.dtype == "str":
-        column, notes = _from_text(name, *labels(column, file.missing), file)
+    if distinct is not None:
+        column, notes = _from_text(name, column, distinct, file)
     if column.dtype.kind in "if":
         dates, note = dates_from_numbers(name, column)
         if dates is not None:
@@ -68,7 +78,7 @@ def typed(name: str, column: pd.Series, file: Conventions) -> tuple[pd.Series, l
 def _from_text(
     name: str, column: pd.Series, distinct: pd.Series, file: Conventions
 ) -> tuple[pd.Series, list[str]]:
-    sample = spread(column)
+    sample = sampled(column)
     if not sample:
         return column.astype(float), []
     if {cell.lower() for cell in sample} <= {"true", "false"}:
@@ -89,8 +99,8 @@ def _near_twins(column: pd.Series, distinct: pd.Series, rows: np.ndarray) -> lis
     """A label that is another with a full stop after it: likely a slip, but maybe a code."""
     if len(distinct) > _FEW_LABELS:
         return []
-    stopped = distinct[distinct.str.endswith((".", "。"))]
-    twins = stopped[stopped.str[:-1].isin(distinct)]
+    known = distinct.tolist()
+    twins = [label for label in known if label.endswith((".", "。")) and label[:-1] in known]
     return [
         f"{twin!r} (row {rows[(column == twin).argmax()]}) and {twin[:-1]!r} kept as two labels"
         for twin in twins[:3]

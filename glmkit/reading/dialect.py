@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from glmkit.errors import GlmkitError
-from glmkit.reading.numerals import numeral
+from glmkit.reading.numerals import is_numeral
 
 WHITESPACE = " "
 # The rarer a character is inside cells, the earlier it stands: the first wins a tie.
@@ -56,7 +56,7 @@ def _likeliest(data: memoryview) -> str:
     lines = [line for line in re.split(r"[\r\n]+", head, maxsplit=200)[:200] if line.strip()]
     runs = {sep: _longest_run([sep in line for line in lines]) for sep in SEPARATORS}
     runs[WHITESPACE] = _longest_run([_spaced_width(line) for line in lines])
-    if not any(numeral(word) for line in lines for word in line.split()):
+    if runs[WHITESPACE] and not any(is_numeral(word) for line in lines for word in line.split()):
         runs[WHITESPACE] = 0  # Labels of two words are likelier than a table with no number.
     best = max(runs, key=runs.__getitem__)
     if best == WHITESPACE and runs["\t"] * 2 > len(lines):
@@ -66,8 +66,8 @@ def _likeliest(data: memoryview) -> str:
 
 def _spaced_width(line: str) -> int:
     words = line.split()
-    is_spaced = all(numeral(word) for word in words if re.search("[,;|]", word))
-    return len(words) if is_spaced and len(words) > 1 else 0
+    signed = (word for word in words if re.search("[,;|]", word))
+    return len(words) if len(words) > 1 and all(map(is_numeral, signed)) else 0
 
 
 def _longest_run(values: list[int]) -> int:

@@ -11,7 +11,7 @@ import numpy as np
 
 from glmkit.errors import GlmkitError
 from glmkit.reading.dates import looks_like_date
-from glmkit.reading.numerals import numeral
+from glmkit.reading.numerals import is_numeral
 from glmkit.reading.records import Records
 
 _HEAD_RECORDS = 100
@@ -26,7 +26,7 @@ _REMARK = re.compile(r"[#*] |[©※]|(sources?|notes?|quelle|出典|資料|注) 
 @dataclass(frozen=True)
 class Layout:
     names: list[str]  # Empty where the header has no name.
-    body: np.ndarray  # The records that hold data.
+    body: Records  # The records that hold data.
     sample: list[list[str]]  # The first of them, as cells.
     notes: list[str]
 
@@ -63,20 +63,19 @@ def find_layout(
     skip: Collection[int],
     missing: Collection[str],
 ) -> Layout:
-    is_wanted = records.rows >= (header or 0)
+    body = records[np.searchsorted(records.rows, header or 0) :]
     if skip:
-        is_wanted &= ~np.isin(records.rows, list(skip))
-    body = np.flatnonzero(is_wanted)
-    if header is not None and header not in records.rows[body[:1]]:
+        body = body[~np.isin(body.rows, list(skip))]
+    if header is not None and header not in body.rows[:1]:
         raise GlmkitError(f"Row {header} is empty. Give header= the row of the names, from 1.")
     if not len(body):
         raise GlmkitError("The file is empty. Export it again.")
-    count = np.clip(_HEAD_CELLS // records.widths[body[:_HEAD_RECORDS]].max(), 20, _HEAD_RECORDS)
-    head = [records.cells(record) for record in body[:count]]
-    rows = records.rows[body[:count]].tolist()
+    count = np.clip(_HEAD_CELLS // body.widths[:_HEAD_RECORDS].max(), 20, _HEAD_RECORDS)
+    rows = body.rows[:count].tolist()
+    head = [body.cells(record) for record in range(len(rows))]
     shape = _shape(head[len(head) // 2 :], missing)
     notes, first = [], 0
-    if names is None and _has_row_names(records, body, head, shape):
+    if names is None and _has_row_names(body, head, shape):
         head[0] = ["", *head[0]]
         notes.append(f"the header in row {rows[0]} is one name short, so rows have names")
     if names is None or header is not None:
@@ -99,17 +98,17 @@ def find_layout(
     labels = [unicodedata.normalize("NFC", " ".join(str(name).splitlines())) for name in names]
     _refuse_duplicates(labels, f"Row {rows[first - 1]}" if first else "names=")
     stop, named = len(body), sum(map(bool, labels))
-    while stop > first + 1 and _is_footer(records.cells(body[stop - 1]), named, shape):
+    while stop > first + 1 and _is_footer(body.cells(stop - 1), named, shape):
         stop -= 1
     if stop < len(body):
-        row, cells = records.rows[body[stop]], records.cells(body[stop])
+        row, cells = body.rows[stop], body.cells(stop)
         notes.append(f"footer from row {row} ({_shown(cells[:1])}) left out")
-    _refuse_ragged(records, body[first:stop], labels)
+    _refuse_ragged(body[first:stop], labels)
     return Layout(labels, body[first:stop], head[first:stop], notes)
 
 
 def _is_value(cell: str) -> bool:
-    return bool(numeral(cell)) or cell.lower() in ("true", "false") or looks_like_date(cell)
+    return is_numeral(cell) or cell.lower() in ("true", "false") or looks_like_date(cell)
 
 
 def _shown(row: list[str]) -> str:
@@ -151,13 +150,11 @@ def _find_header(head: list[list[str]], rows: list[int], shape: _Shape) -> int:
     return best
 
 
-def _has_row_names(
-    records: Records, body: np.ndarray, head: list[list[str]], shape: _Shape
-) -> bool:
+def _has_row_names(body: Records, head: list[list[str]], shape: _Shape) -> bool:
     """Whether R's `write.table` wrote the file: each row starts with a name of its own."""
     names, *below = head
     # Between bare commas or spaces, the extra cell may be half of a number or of a label.
-    is_delimited = records.sep == "\t" or records.data[records.starts[body[-1]]] == ord('"')
+    is_delimited = body.sep == "\t" or body.data[body.starts[-1]] == ord('"')
     return (
         is_delimited
         and all(names)
@@ -226,10 +223,10 @@ def _refuse_duplicates(names: list[str], place: str) -> None:
             )
 
 
-def _refuse_ragged(records: Records, body: np.ndarray, names: list[str]) -> None:
+def _refuse_ragged(records: Records, names: list[str]) -> None:
     """Cells past the last name may be absent or empty; any other misfit could shift a value."""
     named = max((at for at, name in enumerate(names, 1) if name), default=0)
-    for record in body[records.widths[body] != len(names)]:
+    for record in np.flatnonzero(records.widths != len(names)).tolist():
         cells = records.cells(record)
         if len(cells) < named or any(cells[len(names) :]):
             row = records.rows[record]

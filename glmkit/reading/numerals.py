@@ -21,6 +21,9 @@ _WELL_FORMED = {
     ),
     ",": re.compile(r"(?:\d+|[1-9]\d{0,2}([.' ])\d{3}(?:\1\d{3})*)(?:,\d+)?|,\d+"),
 }
+_PLAIN = re.compile(r"-?[0-9]+(?:\.[0-9]+)?")
+# A fraction that cannot be a whole number with a point between its thousands.
+_POINT_FRACTION = re.compile(r"-?(?:0\.[0-9]+|[0-9]+\.(?:[0-9]{1,2}|[0-9]{4,}))")
 _TO_PLAIN = {".": str.maketrans("", "", ",' "), ",": str.maketrans(",", ".", ".' ")}
 
 
@@ -63,6 +66,10 @@ def numeral(text: str) -> Numeral | None:
     return Numeral("-" if sign in ("-", "()") else "", digits, exponent, before + after, marks)
 
 
+def is_numeral(text: str) -> bool:
+    return bool(_PLAIN.fullmatch(text) or numeral(text))
+
+
 def proven_mark(numerals: Iterable[Numeral | None]) -> str | None:
     """The decimal mark of most of those numbers that can be read in only one way."""
     votes = Counter(each.marks for each in numerals if each and len(each.marks) == 1)
@@ -71,9 +78,12 @@ def proven_mark(numerals: Iterable[Numeral | None]) -> str | None:
 
 def shared_mark(columns: Iterable[Sequence[str]]) -> str | None:
     """The decimal mark that the number columns agree on, if they prove one."""
-    marks = set()
+    marks: set[str | None] = set()
     for cells in columns:
         if not re.search("[.,．，]", "".join(cells)):
+            continue
+        if sum(map(bool, map(_POINT_FRACTION.fullmatch, cells))) * 2 > len(cells):
+            marks.add(".")  # The common case, at a tenth of the cost.
             continue
         numerals = [numeral(cell) for cell in cells if cell]
         if numerals.count(None) * 2 <= len(numerals):

@@ -2,7 +2,6 @@
 
 import io
 import os
-import re
 import warnings
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -12,7 +11,7 @@ import pandas as pd
 
 from glmkit.errors import GlmkitError, GlmkitWarning
 from glmkit.reading.dialect import SEPARATORS, Dialect, declares_sep, separated
-from glmkit.reading.source import Source, as_utf8, load_bytes
+from glmkit.reading.source import Source, as_utf8, foreign_words, load_bytes
 from glmkit.reading.table import Options, Reading, places, read_table
 from glmkit.reading.workbook import sheet_as_csv
 
@@ -134,8 +133,8 @@ def _read_bytes(
     notes = []
     if not encoding.startswith("utf-8"):
         # A word as it was read lets the user see at a glance that the encoding is right.
-        word = re.search(rb"[A-Za-z]{0,20}+[\x80-\xff][A-Za-z\x80-\xff]{0,30}", data[: 1 << 20])
-        notes.append(encoding + (f" (as in {word[0].decode(errors='ignore')!r})" if word else ""))
+        words = [word.decode()[:20] for word in foreign_words(data)[:1]]
+        notes.append(encoding + (f" (as in {words[0]!r})" if words else ""))
     declared = declares_sep(data)
     data, sep = separated(data, sep)
     if sep != ",":

@@ -5,17 +5,30 @@ over the bytes, far cheaper than parsing them, finds what it would hide.
 """
 
 import re
-from concurrent.futures import Executor
-from dataclasses import dataclass
-from itertools import pairwise
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import compress, pairwise
+from typing import Self
 
 import numpy as np
 
 from glmkit.errors import GlmkitError
+from glmkit.reading.bits import (
+    Bits,
+    after,
+    before,
+    count_before,
+    odd_so_far,
+    pack,
+    places,
+    switch_on,
+)
 from glmkit.reading.source import row_at
+from glmkit.threads import spread
 
-_BLOCK_BYTES = 1 << 20
-_LF, _CR, _SPACE, _QUOTE, _ZERO = b'\n\r "0'
+_BLOCK_BYTES = 1 << 21
+_LF, _CR, _SPACE, _QUOTE, _ZERO, _NINE = b'\n\r "09'
 _LINE_END = re.compile(rb"\r\n?|\n|\Z")
 
 
@@ -31,117 +44,104 @@ class Records:
     rows: np.ndarray  # The file's own numbers, from 1.
     zero_led: frozenset[int]  # Columns in which some word starts like 007.
 
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, chosen: slice | np.ndarray) -> Self:
+        starts, stops = self.starts[chosen], self.stops[chosen]
+        return replace(
+            self, starts=starts, stops=stops, widths=self.widths[chosen], rows=self.rows[chosen]
+        )
+
     def cells(self, record: int) -> list[str]:
         """The cells of one record, without the spaces around them."""
         text = str(self.data[self.starts[record] : self.stops[record]], "utf-8")
+        if '"' not in text:
+            return [cell.strip() for cell in text.split(self.sep)]
         sep = re.escape(self.sep)
         found = re.findall(rf'{sep}(?:"((?:[^"]++|"")*+)"|([^{sep}]*))', self.sep + text)
         return [(quoted.replace('""', '"') + bare).strip() for quoted, bare in found]
 
-    def text(self, header: bytes, chosen: np.ndarray) -> bytes:
-        """A header and the chosen records, end to end."""
-        starts, stops = self.starts[chosen], self.stops[chosen]
+    def runs(self) -> Iterator[memoryview]:
+        """The text of the records, in stretches with nothing left out."""
+        starts, stops = self.starts, self.stops
         gaps = np.flatnonzero(starts[1:] != stops[:-1])
-        runs = zip(starts[np.r_[0, gaps + 1]], stops[np.r_[gaps, -1]], strict=True)
-        return b"".join([header, *(self.data[start:stop] for start, stop in runs)])
+        for start, stop in zip(starts[np.r_[0, gaps + 1]], stops[np.r_[gaps, -1]], strict=True):
+            yield self.data[start:stop]
 
 
 class _LooseQuoteError(Exception):
     """A quote that does not open or close a cell, such as the inch mark in 5'11"."""
 
 
-def find_records(data: memoryview, sep: str, pool: Executor, *, count_lines: bool) -> Records:
+def find_records(data: memoryview, sep: str, *, count_lines: bool) -> Records:
     """Rows are numbered by line as in an editor, or else by record as in a spreadsheet."""
     try:
-        spans = pairwise(_cuts(data, pool))
-        blocks = list(pool.map(lambda span: _scan(data, ord(sep), *span), spans))
+        blocks = _scan_in_blocks(data, ord(sep))
     except _LooseQuoteError:
-        return find_records(_requoted(data, sep), sep, pool, count_lines=count_lines)
-    stops, widths, lines, filled, zero_led = pool.map(np.concatenate, zip(*blocks, strict=True))
-    bounds = np.concatenate([[0], stops])
-    rows = np.arange(1, len(stops) + 1)
-    if count_lines and lines.max() > 1:
-        rows = np.cumsum(lines) - lines + 1
-    kept = slice(None) if filled.all() else filled
-    columns = frozenset(zero_led.tolist())
-    return Records(data, sep, bounds[:-1][kept], stops[kept], widths[kept], rows[kept], columns)
+        return find_records(_requoted(data, sep), sep, count_lines=count_lines)
+    stops, *others = zip(*blocks, strict=True)
+    bounds, widths, lines, filled, zero_led = spread(np.concatenate, [([0], *stops), *others])
+    has_long_cells = count_lines and lines.max() > 1
+    rows = np.cumsum(lines) - lines + 1 if has_long_cells else np.arange(1, len(bounds))
+    found = Records(data, sep, bounds[:-1], bounds[1:], widths, rows, frozenset(zero_led.tolist()))
+    return found if filled.all() else found[filled]
 
 
-def _cuts(data: memoryview, pool: Executor) -> list[int]:
-    """Offsets that part the text into blocks of whole records, small enough to stay in cache."""
+def _scan_in_blocks(data: memoryview, sep: int) -> list[tuple[np.ndarray, ...]]:
     cuts = [0]
     while cuts[-1] < len(data):
         line_end = _LINE_END.search(data, cuts[-1] + _BLOCK_BYTES)
         cuts.append(line_end.end() if line_end else len(data))
+    with suppress(_LooseQuoteError):
+        return spread(lambda span: _scan(data, sep, *span), [*pairwise(cuts)])
+    # A cut may have fallen in a quoted cell of several lines.
     blocks = np.split(np.frombuffer(data, np.uint8), cuts[:-1])
-    is_quoted = np.cumsum([*pool.map(lambda block: np.count_nonzero(block == _QUOTE), blocks)]) % 2
-    if is_quoted[-1]:
-        raise _LooseQuoteError
-    return np.array(cuts)[is_quoted == 0].tolist()
+    is_whole = np.cumsum([np.count_nonzero(block == _QUOTE) for block in blocks]) % 2 == 0
+    is_whole[-1] = True
+    return spread(lambda span: _scan(data, sep, *span), [*pairwise(compress(cuts, is_whole))])
 
 
 def _scan(data: memoryview, sep: int, start: int, stop: int) -> tuple[np.ndarray, ...]:
     """Each record's end, cells, lines and whether it is filled; and the columns like 007."""
     block = np.frombuffer(data[start:stop], np.uint8)
-    is_sep, is_break, is_gap = block == sep, block == _LF, block <= _QUOTE
-    has_more_than_breaks = np.count_nonzero(is_gap) > np.count_nonzero(is_break)
-    is_gap |= is_sep
-    if has_more_than_breaks:
-        is_break[:-1] |= (block[:-1] == _CR) & ~is_break[1:]
-    is_break[-1] = True
-    line_ends = _places(is_break) + 1
-    lines = np.ones(len(line_ends), np.int32)
-    if has_more_than_breaks and len(quotes := np.flatnonzero(block == _QUOTE)):
-        outside = _outside_quotes(block, quotes, sep)
-        is_sep &= outside
-        last_lines = np.flatnonzero(outside[line_ends - 1])
-        line_ends, lines = line_ends[last_lines], np.diff(last_lines, prepend=-1)
-    bounds = np.concatenate([[0], line_ends])
+    seps, breaks, signs = pack(block == sep), pack(block == _LF), pack(block <= _QUOTE)
+    gaps, quotes, quoted = seps | signs, np.zeros_like(seps), np.zeros_like(seps)
+    if not np.array_equal(signs, breaks):
+        returns, quotes = pack(block == _CR), pack(block == _QUOTE)
+        if quotes.any():
+            quoted = _quoted(quotes, seps | breaks | returns, len(block))
+            seps &= ~quoted
+        breaks |= returns & ~before(breaks)
+    switch_on(breaks, len(block) - 1)
+    bounds = np.append(0, places(breaks & ~quoted) + 1)
+    has_long_cells = (breaks & quoted).any()
+    lines = (
+        np.diff(count_before(breaks, bounds)) if has_long_cells else np.ones(len(bounds) - 1, "i1")
+    )
 
-    is_zero_led = block[:-1] == _ZERO
-    is_zero_led &= block[1:] - _ZERO < 10
-    is_zero_led[1:] &= is_gap[:-2]
-    zeros = np.flatnonzero(is_zero_led)
-    counts = _count_before(is_sep, np.concatenate([bounds, zeros]))
-    seps, seps_at_zeros = counts[: len(bounds)], counts[len(bounds) :]
-    zero_led = seps_at_zeros - seps[np.searchsorted(bounds, zeros, side="right") - 1]
-    filled = ~is_gap[bounds[:-1]]
+    zeros = pack(block == _ZERO) & after(gaps) & before(pack(block >= _ZERO) & ~seps)
+    zero_led = places(zeros) if zeros.any() else bounds[:0]
+    zero_led = zero_led[block[zero_led + 1] <= _NINE]
+    counts = count_before(seps, np.append(bounds, zero_led))
+    at_bounds, at_zeros = counts[: len(bounds)], counts[len(bounds) :]
+    columns = at_zeros - at_bounds[np.searchsorted(bounds, zero_led, side="right") - 1]
+
+    first = block[bounds[:-1]]
+    filled = (first > _QUOTE) & (first != sep)
     if not filled.all():
-        is_ink = (block > _SPACE) & (block != sep) & (block != _QUOTE)
-        filled = np.diff(_count_before(is_ink, bounds)) > 0
-    return start + line_ends, np.diff(seps) + 1, lines, filled, np.unique(zero_led)
+        ink = pack((block > _SPACE) & (block != sep)) & ~quotes
+        filled = np.diff(count_before(ink, bounds)) > 0
+    return start + bounds[1:], np.diff(at_bounds) + 1, lines, filled, np.unique(columns)
 
 
-def _outside_quotes(block: np.ndarray, quotes: np.ndarray, sep: int) -> np.ndarray:
-    """A mask of the bytes that are in no quoted cell."""
-    beside = np.r_[quotes[::2] - 1, quotes[1::2] + 1]
-    beside = beside[(beside >= 0) & (beside < len(block))]
-    if not np.isin(block[beside], [sep, _LF, _CR, _QUOTE], kind="table").all():
+def _quoted(quotes: Bits, cell_ends: Bits, length: int) -> Bits:
+    """The bytes of quoted cells, from the opening quote up to the closing one."""
+    inside, edges = odd_so_far(quotes), cell_ends | quotes
+    switch_on(edges, length)
+    if inside[-1] >> 63 or (quotes & ~(inside & after(edges) | ~inside & before(edges))).any():
         raise _LooseQuoteError
-    return np.repeat(np.arange(len(quotes) + 1) % 2 == 0, np.diff(np.r_[0, quotes, len(block)]))
-
-
-def _packed(mask: np.ndarray) -> np.ndarray:
-    """A mask as bits, padded with at least one empty word of 64."""
-    bits = np.packbits(mask, bitorder="little")
-    return np.concatenate([bits, np.zeros(16 - len(bits) % 8, np.uint8)])
-
-
-def _places(mask: np.ndarray) -> np.ndarray:
-    """`np.flatnonzero`, which is faster 16 bytes at a time if no two places share those."""
-    words = _packed(mask).view("<u2")
-    found = np.flatnonzero(words != 0)
-    if len(found) < np.count_nonzero(mask):
-        return np.flatnonzero(mask)
-    return found * 16 + np.bitwise_count(words[found] - 1)
-
-
-def _count_before(mask: np.ndarray, positions: np.ndarray) -> np.ndarray:
-    """The sum of `mask[:p]` for each position, counted 64 bytes at a time."""
-    words = _packed(mask).view("<u8")
-    totals = np.cumsum(np.bitwise_count(words), dtype=np.int64)
-    word, bit = positions >> 6, (positions & 63).astype(np.uint64)
-    return totals[word] - np.bitwise_count(words[word] >> bit)
+    return inside
 
 
 def _requoted(data: memoryview, sep: str) -> memoryview:

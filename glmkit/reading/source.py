@@ -3,6 +3,7 @@
 import codecs
 import gzip
 import os
+import re
 import zlib
 from pathlib import Path
 from typing import BinaryIO
@@ -17,6 +18,11 @@ _NOT_TEXT = (
     "is not text, or is UTF-16 with no byte-order mark. "
     "Save it as CSV or xlsx, or give encoding='utf-16-le'."
 )
+
+
+# A run of letters with a byte beyond ASCII. The second byte of a cp932 pair may be as low as @.
+_FOREIGN_WORD = re.compile(rb"(?<![@-\xff])[@-\x7f]*+[\x80-\xff][@-\xff]*+(?=.)", re.DOTALL)
+_SAMPLE_BYTES = 1 << 18
 
 
 def load_bytes(source: Source) -> memoryview:
@@ -42,7 +48,7 @@ def as_utf8(data: memoryview, encoding: str | None) -> tuple[memoryview, str]:
     if encoding is None and np.frombuffer(data, np.int8).min(initial=1) > 0:
         return data, "utf-8"  # ASCII needs no decoding.
     raw = bytes(data)
-    encoding = encoding or _detect(raw)
+    encoding = encoding or _detect(data)
     try:
         name, decoded = codecs.lookup(encoding).name, raw.decode(encoding)
         text = raw if name == "utf-8" else decoded.encode()
@@ -68,18 +74,23 @@ def row_at(data: memoryview, offset: int) -> int:
     return len((bytes(data[:offset]) + b".").splitlines())
 
 
-def _detect(data: bytes) -> str:
+def foreign_words(data: memoryview) -> list[bytes]:
+    """The first distinct words that are not ASCII."""
+    start = max(0, int(np.argmax(np.frombuffer(data, np.int8) < 0)) - 30)
+    sample = bytes(data[start : start + _SAMPLE_BYTES])
+    is_whole = start + _SAMPLE_BYTES >= len(data)  # Else the last word may be cut in two.
+    return list(dict.fromkeys(_FOREIGN_WORD.findall(sample + b"\n" * is_whole)))
+
+
+def _detect(data: memoryview) -> str:
     import chardet
 
-    # Offered cp932, chardet finds it in words such as Größe. So it is asked about Shift JIS,
-    # which is then decoded as Windows writes it.
+    # chardet knows prose. Digits and repeated labels would drown the few words that a table has.
     found = chardet.detect(
-        data,
-        max_bytes=len(data),
-        include_encodings=["utf-8", "utf-8-sig", "utf-16", "cp1252", "shift_jis_2004"],
-        no_match_encoding="shift_jis_2004",
+        b"".join(word + b" " for word in foreign_words(data)),
+        include_encodings=["utf-8", "utf-8-sig", "utf-16", "cp1252", "cp932"],
         compat_names=False,
     )["encoding"]
     if found is None:
         raise GlmkitError(f"The file {_NOT_TEXT}")
-    return found.replace("shift_jis_2004", "cp932")
+    return found

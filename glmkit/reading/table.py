@@ -1,9 +1,7 @@
 """From delimited UTF-8 text to a typed frame."""
 
-import os
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from itertools import zip_longest
 
@@ -11,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from glmkit.errors import GlmkitError
-from glmkit.reading.columns import Conventions, labels, spread, typed
+from glmkit.reading.columns import Conventions, labels, sampled, typed
 from glmkit.reading.dialect import Dialect
 from glmkit.reading.layout import Layout, find_layout
 from glmkit.reading.numerals import shared_mark
@@ -42,40 +40,45 @@ class Reading:
     cells: pd.DataFrame | None  # On request, the same rows and columns as they were written.
 
 
+@dataclass(frozen=True, eq=False)
+class _Table:
+    frame: pd.DataFrame
+    places: list[int]  # Where the frame's columns stand in the file.
+    labels: dict[str, pd.Series]  # The distinct values of each column that was parsed as text.
+    remarks: dict[str, list[str]]  # What the user should hear of, and the columns it concerns.
+
+
 def read_table(data: memoryview, dialect: Dialect, notes: list[str], options: Options) -> Reading:
     if not data:
         raise GlmkitError("The file is empty. Export it again.")
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
-        records = find_records(data, dialect.sep, pool, count_lines=dialect.format == "text")
-        layout = find_layout(
-            records,
-            header=options.header,
-            names=options.names,
-            skip=options.skip,
-            missing=options.missing,
-        )
-        notes = notes + layout.notes
-        parser = Parser(records, layout.body, len(layout.names), pool)
-        rows = records.rows[parser.body]
-        frame, names, remarks = _frame(parser, rows, layout, dialect, options)
-        if totals := find_totals(frame, rows):
-            notes.append(f"totals in row {_some([str(row) for row in rows[totals]])} left out")
-            # A total's label may have made text of a column of numbers or dates.
-            parser, rows = (
-                replace(parser, body=np.delete(parser.body, totals)),
-                np.delete(rows, totals),
-            )
-            frame, names, remarks = _frame(parser, rows, layout, dialect, options)
-        cells = None
-        if options.keep_cells:
-            cells = pd.DataFrame(parser.text(names, missing=())).fillna("")
-            cells = cells.rename(columns=dict(enumerate(layout.names)))
-    if "decimal commas" in remarks:
+    records = find_records(data, dialect.sep, count_lines=dialect.format == "text")
+    layout = find_layout(
+        records,
+        header=options.header,
+        names=options.names,
+        skip=options.skip,
+        missing=options.missing,
+    )
+    notes = notes + layout.notes
+    parser = Parser(layout.body, len(layout.names))
+    rows = parser.records.rows
+    table = _table(parser, layout, dialect, options)
+    if totals := find_totals(table.frame, rows, table.labels):
+        notes.append(f"totals in row {_some([str(row) for row in rows[totals]])} left out")
+        # A total's label may have made text of a column of numbers or dates.
+        parser = Parser(layout.body[~np.isin(rows, rows[totals])], parser.width)
+        table = _table(parser, layout, dialect, options)
+    cells = None
+    if options.keep_cells:
+        cells = pd.DataFrame(parser.text(table.places, missing=())).fillna("")
+        cells = cells.rename(columns=dict(enumerate(layout.names)))
+    if "decimal commas" in table.remarks:
         dialect = replace(dialect, decimal=",")
     notes += [
-        f"{remark} in {_some(where)}" if where else remark for remark, where in remarks.items()
+        f"{remark} in {_some(where)}" if where else remark
+        for remark, where in table.remarks.items()
     ]
-    return Reading(frame, rows, "; ".join(notes), dialect, cells)
+    return Reading(table.frame, parser.records.rows, "; ".join(notes), dialect, cells)
 
 
 def places(wanted: Iterable[str], names: Iterable[object]) -> set[int]:
@@ -88,28 +91,24 @@ def places(wanted: Iterable[str], names: Iterable[object]) -> set[int]:
     return {at for at in found if at is not None}
 
 
-def _frame(
-    parser: Parser, rows: np.ndarray, layout: Layout, dialect: Dialect, options: Options
-) -> tuple[pd.DataFrame, dict[int, str], dict[str, list[str]]]:
-    """The frame, its names by place in the file, and remarks with the columns they concern."""
+def _table(parser: Parser, layout: Layout, dialect: Dialect, options: Options) -> _Table:
+    rows = parser.records.rows
     as_text = places(options.text, layout.names)
     columns, mark = _parse(parser, layout, dialect, options, as_text)
     names = _names(layout.names, columns, rows)
     file = Conventions(rows, options.missing, options.decimal, mark, dialect.sep)
-
-    def convert(at: int) -> tuple[pd.Series, list[str]]:
-        if at in as_text:
-            return labels(columns[at], options.missing)[0], []
-        return typed(names[at], columns[at], file)
-
-    converted, remarks = {}, defaultdict(list)
-    for name, (column, notes) in zip(names.values(), parser.pool.map(convert, names), strict=True):
-        converted[name] = column
-        for note in notes:
-            remarks[note].append(repr(name))
+    distinct, remarks = {}, defaultdict(list)
+    for at, name in names.items():
+        if columns[at].dtype == "str":
+            columns[at], distinct[name] = labels(columns[at], options.missing)
+        if at not in as_text:
+            columns[at], notes = typed(name, columns[at], distinct.get(name), file)
+            for note in notes:
+                remarks[note].append(repr(name))
     if mark == ",":
         remarks["decimal commas"] = []
-    return pd.DataFrame(converted, copy=False), names, remarks
+    frame = pd.DataFrame({name: columns[at] for at, name in names.items()}, copy=False)
+    return _Table(frame, list(names), distinct, remarks)
 
 
 def _parse(
@@ -126,13 +125,13 @@ def _parse(
     )
     if mark is None and not is_workbook:
         texts = [c for at, c in columns.items() if c.dtype == "str" and at not in as_text]
-        if dialect.sep == ";" or shared_mark(map(spread, texts)) == ",":
+        if dialect.sep == ";" or shared_mark(map(sampled, texts)) == ",":
             # The first rows proved nothing, so 1.234 may yet be a whole number.
             floats = [at for at, column in columns.items() if column.dtype.kind == "f"]
             doubted = parser.text(floats, missing=options.missing)
             columns |= doubted
             texts += doubted.values()
-        mark = shared_mark(map(spread, texts))
+        mark = shared_mark(map(sampled, texts))
     return columns, mark
 
 

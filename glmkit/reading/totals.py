@@ -1,6 +1,7 @@
 """Rows that sum up other rows, and would pass for one more observation."""
 
 import re
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
@@ -12,18 +13,22 @@ _LABEL = re.compile(rf"(?:{_TOTAL}|average|mean|median|mittelwert|平均)(?: ?:|
 _COMMON_LABELS = ["Total", "TOTAL", "total", "Subtotal", "Grand Total", "合計", "小計", "Summe"]
 
 
-def find_totals(frame: pd.DataFrame, rows: np.ndarray) -> list[int]:
+def find_totals(
+    frame: pd.DataFrame, rows: np.ndarray, labels: Mapping[str, pd.Series]
+) -> list[int]:
     """Positions of the rows that are labelled as totals and do add up.
 
+    `labels` holds the distinct values of the columns of text.
     A last row with only one of those two signs could be data, so it is the user's to decide.
     """
     numbers = [column.to_numpy() for _, column in frame.items() if column.dtype.kind in "if"]
-    texts = [column for _, column in frame.items() if column.dtype == "str"]
+    texts = [frame[name] for name in labels if frame[name].dtype == "str"]
     last = len(frame) - 1
     label = next((c for c in texts if _LABEL.fullmatch(str(c.iloc[last]))), None)
     is_labelled = np.zeros(len(frame), bool)
     for column in texts[:1] if label is None else [label]:
-        is_labelled |= column.isin(_COMMON_LABELS).to_numpy()
+        if labels[column.name].isin(_COMMON_LABELS).any():
+            is_labelled |= column.isin(_COMMON_LABELS).to_numpy()
     is_labelled[last] |= label is not None
 
     totals, start = [], 0
@@ -59,6 +64,10 @@ def _adds_up(numbers: list[np.ndarray], at: int, span: np.ndarray | slice, neede
     """Whether half or more of a row's numbers are sums over the span; the rest may be means."""
     sums = misses = 0
     filled = [column for column in numbers if np.isfinite(column[at]) and column[at]]
+    # A sum outgrows its parts, which spares most files the adding.
+    outgrown = [(np.abs(column[span][:100]) / 1.01 > abs(column[at])).any() for column in filled]
+    if len(filled) - sum(outgrown) < needed:
+        return False
     for column in filled:
         parts = column[span]
         with np.errstate(all="ignore"):

@@ -16,10 +16,10 @@ from glmkit.design import Design, Encoder
 from glmkit.design.checksum import require_same_rows
 from glmkit.design.pieces import Pieces
 from glmkit.engine.arrays import Arrays
+from glmkit.engine.blas import serial_blas
 from glmkit.engine.blocks import Block, Layout
 from glmkit.engine.jobs import Pass, Sums, merge, sum_over
 from glmkit.engine.rows import Rows, cut
-from glmkit.engine.threads import serial_blas
 from glmkit.errors import GlmkitError
 
 _LOCAL_BUDGET = 512 * 2**20

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from glmkit.engine.threads import serial_blas
+from glmkit.engine.blas import serial_blas
 
 T = TypeVar("T")
 R = TypeVar("R")

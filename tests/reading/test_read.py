@@ -110,6 +110,9 @@ def test_doubtful_file_is_refused_with_its_cause(saved, message):
         ("cp1252", ["µg", "°C"]),
         ("cp1252", ["£5 notes", "£"]),
         ("cp932", ["①回答", "髙橋の性別", "20～29歳"]),
+        ("cp1252", ["température", "âge"]),
+        ("cp1252", ["élève", "y"]),
+        ("cp932", ["年齢", "y"]),
         ("utf-8", ["€€€", "§¶"]),
         ("utf-16", ["価格", "é"]),
     ],
@@ -118,6 +121,15 @@ def test_encodings(saved, encoding, names):
     row = ",".join(["1.5"] * len(names)) + "\n"
     reading = read_file(saved((",".join(names) + "\n" + row * 3000).encode(encoding)))
     assert (list(reading.frame), reading.dialect.encoding) == (names, encoding)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "labels"),
+    [("cp932", ["はい", "いいえ"]), ("cp932", ["有", "無"]), ("cp1252", ["créé", "décès"])],
+)
+def test_a_few_labels_many_times_over_show_the_encoding(saved, encoding, labels):
+    text = "x,g\n" + f"1.5,{labels[0]}\n2,{labels[1]}\n" * 30_000
+    assert read_file(saved(text.encode(encoding))).frame["g"].tolist() == labels * 30_000
 
 
 @pytest.mark.parametrize("word", ["é", "α", "≥65", "°C", "£", "Δt", "✓", "ÅÄÖ", "ﾃｽﾄ"])
@@ -223,11 +235,23 @@ def test_parquet(saved):
     assert read(saved(pd.DataFrame(TABLE).to_parquet())).to_dict("list") == TABLE
 
 
+def test_whole_numbers_join_fractions_and_gaps_that_come_later(saved, monkeypatch):
+    monkeypatch.setattr(parsing, "_CHUNK_CELLS", 30)
+    monkeypatch.setattr(parsing, "_CHUNK_ROWS", 1)
+    rows = "".join(f"{n},{n},{n},\n" for n in range(99))
+    frame = read(saved(f"whole,late,gap,word\n{rows}99,0.5,,a\n"))
+    assert frame.dtypes.astype(str).tolist() == ["int64", "float64", "float64", "str"]
+    assert frame["whole"].tolist() == list(range(100))
+    assert frame["late"].tolist() == [*range(99), 0.5]
+    assert frame["gap"].fillna(-1).tolist() == [*range(99), -1]
+    assert frame["word"].fillna("").tolist() == [""] * 99 + ["a"]
+
+
 @pytest.mark.parametrize("seed", range(12))
 def test_what_is_written_comes_back_across_blocks(saved, monkeypatch, seed):
     monkeypatch.setattr(records, "_BLOCK_BYTES", 100)
-    monkeypatch.setattr(parsing, "_PIECE_BYTES", 2000)
-    monkeypatch.setattr(parsing, "_PIECE_BYTES_A_COLUMN", 1)
+    monkeypatch.setattr(parsing, "_CHUNK_CELLS", 200)
+    monkeypatch.setattr(parsing, "_CHUNK_ROWS", 1)
     rng = random.Random(seed)
     words = ["a", "b,c", 'd"e', "f\ng", "é;", "h\r\ni"]
     rows = [[rng.choice(words), repr(rng.gauss(0, 1)), str(rng.randrange(99))] for _ in range(300)]

@@ -1,21 +1,12 @@
-"""Threads go on blocks of rows, and BLAS gets none.
-
-NumPy and SciPy each bring a pool of BLAS threads. On a busy machine those pools fight, and small
-products become many times slower.
-"""
-
-from __future__ import annotations
+"""Sharing work among this process's threads."""
 
 import os
-import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from functools import cache
 from typing import Any, TypeVar
 
-import scipy.linalg  # noqa: F401  (its BLAS must be loaded before the controller looks for it)
-from threadpoolctl import ThreadpoolController
+import numpy as np
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -23,19 +14,13 @@ R = TypeVar("R")
 # Beyond this, threads only queue for the interpreter lock.
 _MOST_THREADS = 8
 
-_lock = threading.Lock()
-_users = 0
-_limit: Any = None
-
-
-@cache
-def _blas() -> ThreadpoolController:
-    return ThreadpoolController().select(user_api="blas")
-
 
 @cache
 def _pool(process: int) -> ThreadPoolExecutor:
     """One pool for each process, since threads do not survive a fork."""
+    # Until it has seen so large a block freed, glibc gives the work's temporaries back to the
+    # system and faults them in again, block after block: see M_MMAP_THRESHOLD in mallopt(3).
+    np.empty(31 << 20, np.uint8)
     return ThreadPoolExecutor(_MOST_THREADS, thread_name_prefix="glmkit")
 
 
@@ -48,24 +33,7 @@ def thread_count() -> int:
     )
 
 
-@contextmanager
-def serial_blas() -> Iterator[None]:
-    """Hold BLAS to one thread. The last user to leave restores the caller's setting."""
-    global _users, _limit
-    with _lock:
-        if not _users:
-            _limit = _blas().limit(limits=1)
-        _users += 1
-    try:
-        yield
-    finally:
-        with _lock:
-            _users -= 1
-            if not _users:
-                _limit.restore_original_limits()
-
-
-def spread(function: Callable[[T], R], items: Sequence[T], threads: int) -> list[R]:
+def spread(function: Callable[[T], R], items: Sequence[T], threads: int | None = None) -> list[R]:
     """Map in order. Threads take items as they come free, so a busy core holds nobody up."""
     results: list[Any] = [None] * len(items)
     waiting = iter(range(len(items)))
@@ -75,7 +43,7 @@ def spread(function: Callable[[T], R], items: Sequence[T], threads: int) -> list
             results[number] = function(items[number])
 
     pool = _pool(os.getpid())
-    helpers = [pool.submit(work) for _ in range(min(threads, len(items)) - 1)]
+    helpers = [pool.submit(work) for _ in range(min(threads or thread_count(), len(items)) - 1)]
     try:
         work()
     finally:

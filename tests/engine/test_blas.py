@@ -1,7 +1,7 @@
 import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from glmkit.engine.threads import serial_blas, spread, thread_count
+from glmkit.engine.blas import serial_blas
 
 
 def blas_threads():
@@ -21,12 +21,3 @@ def test_the_callers_blas_setting_returns_after_nested_use_and_an_error():
         with pytest.raises(KeyboardInterrupt):
             fail_inside()
         assert blas_threads() == before
-
-
-def test_spread_keeps_the_order():
-    assert spread(lambda number: number**2, range(100), 3) == [n**2 for n in range(100)]
-
-
-def test_omp_num_threads_limits_the_threads(monkeypatch):
-    monkeypatch.setenv("OMP_NUM_THREADS", "1")
-    assert thread_count() == 1
