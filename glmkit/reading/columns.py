@@ -15,6 +15,7 @@ from glmkit.threads import spread
 
 _FEW_LABELS = 200
 _PART_ROWS = 200_000
+_PROBE_ROWS = 2_000
 _ZERO_LED = re.compile("0[0-9]")
 _TOO_LONG_FOR_A_NUMBER = re.compile("[0-9]{19,}")
 _INFINITY = re.compile("[-+]?inf(inity)?", re.IGNORECASE)
@@ -47,15 +48,21 @@ def is_mostly_numbers(cells: list[str]) -> bool:
 
 
 def labels(column: pd.Series, missing: Collection[str]) -> tuple[pd.Series, pd.Series]:
-    """Text without the spaces around it, and its distinct values."""
-    parts = [column[at : at + _PART_ROWS] for at in range(0, len(column), _PART_ROWS)]
-    if len(parts) > 1:
-        parts = [pd.concat(spread(lambda part: pd.Series(part.unique()), parts))]
-    distinct = pd.Series(parts[0].unique()).dropna()
+    """Text without the spaces around it, and all its values: each once, unless they are many."""
+    distinct = _values(column).dropna()
     if distinct.str.strip().equals(distinct):
         return column, distinct
     stripped = column.str.strip()
     return labels(stripped.mask(stripped.isin(missing)), missing)
+
+
+def _values(column: pd.Series) -> pd.Series:
+    if len(column) > _PART_ROWS:
+        if column[:_PROBE_ROWS].nunique() * 2 > _PROBE_ROWS:
+            return column
+        parts = [column[at : at + _PART_ROWS] for at in range(0, len(column), _PART_ROWS)]
+        column = pd.concat(spread(_values, parts))
+    return pd.Series(column.unique())
 
 
 def typed(

@@ -11,7 +11,7 @@ from glmkit.reading.records import Records
 from glmkit.threads import spread, thread_count
 
 # A parser's buffers are reused from chunk to chunk, and at this size they stay in cache.
-_CHUNK_CELLS = 250_000
+_CHUNK_CELLS = 500_000
 # Each column of each chunk has a fixed cost, so wide files get more cells.
 _CHUNK_ROWS = 4_000
 _NUMBERS = (np.int64, np.float64)

@@ -27,7 +27,7 @@ from glmkit.reading.bits import (
 from glmkit.reading.source import row_at
 from glmkit.threads import spread
 
-_BLOCK_BYTES = 1 << 21
+_BLOCK_BYTES = 3 << 20
 _LF, _CR, _SPACE, _QUOTE, _ZERO, _NINE = b'\n\r "09'
 _LINE_END = re.compile(rb"\r\n?|\n|\Z")
 

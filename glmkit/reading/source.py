@@ -22,7 +22,7 @@ _NOT_TEXT = (
 
 # A run of letters with a byte beyond ASCII. The second byte of a cp932 pair may be as low as @.
 _FOREIGN_WORD = re.compile(rb"(?<![@-\xff])[@-\x7f]*+[\x80-\xff][@-\xff]*+(?=.)", re.DOTALL)
-_SAMPLE_BYTES = 1 << 18
+_SAMPLE_BYTES = 1 << 17
 
 
 def load_bytes(source: Source) -> memoryview:
@@ -45,13 +45,12 @@ def load_bytes(source: Source) -> memoryview:
 
 def as_utf8(data: memoryview, encoding: str | None) -> tuple[memoryview, str]:
     """The text as UTF-8 with no byte-order mark, and the encoding that it came in."""
-    if encoding is None and np.frombuffer(data, np.int8).min(initial=1) > 0:
-        return data, "utf-8"  # ASCII needs no decoding.
-    raw = bytes(data)
+    if encoding is None and _is_ascii(data):
+        return data, "utf-8"
     encoding = encoding or _detect(data)
     try:
-        name, decoded = codecs.lookup(encoding).name, raw.decode(encoding)
-        text = raw if name == "utf-8" else decoded.encode()
+        name, decoded = codecs.lookup(encoding).name, str(data, encoding)
+        data = data if name == "utf-8" else memoryview(decoded.encode())
     except LookupError:
         raise GlmkitError(f"There is no encoding {encoding!r}. Try 'cp1252'.") from None
     except UnicodeError as error:
@@ -59,11 +58,10 @@ def as_utf8(data: memoryview, encoding: str | None) -> tuple[memoryview, str]:
         raise GlmkitError(
             f"Row {row} is not {encoding} text. Give the file's encoding with encoding=."
         ) from None
-    data = memoryview(text)
-    if b"\0" in text:
-        row = row_at(data, text.index(0))
+    if "\0" in decoded:
+        row = row_at(data, bytes(data).index(0))
         raise GlmkitError(f"Row {row} holds a NUL byte, so the file {_NOT_TEXT}")
-    if not text.startswith(codecs.BOM_UTF8):
+    if not decoded.startswith("\ufeff"):
         return data, name
     # These codecs write the mark again, which a spreadsheet needs to know the encoding.
     name = "utf-8-sig" if name == "utf-8" else name.removesuffix("-le").removesuffix("-be")
@@ -76,10 +74,16 @@ def row_at(data: memoryview, offset: int) -> int:
 
 def foreign_words(data: memoryview) -> list[bytes]:
     """The first distinct words that are not ASCII."""
-    start = max(0, int(np.argmax(np.frombuffer(data, np.int8) < 0)) - 30)
-    sample = bytes(data[start : start + _SAMPLE_BYTES])
-    is_whole = start + _SAMPLE_BYTES >= len(data)  # Else the last word may be cut in two.
-    return list(dict.fromkeys(_FOREIGN_WORD.findall(sample + b"\n" * is_whole)))
+    steps = range(0, len(data), _SAMPLE_BYTES)
+    start = next((at for at in steps if not _is_ascii(data[at : at + _SAMPLE_BYTES])), 0)
+    stop = start + 2 * _SAMPLE_BYTES
+    # Unless the file ends there, the last word may be cut in two, and the pattern leaves it.
+    sample = bytes(data[max(0, start - 30) : stop]) + b"\n" * (stop >= len(data))
+    return list(dict.fromkeys(_FOREIGN_WORD.findall(sample)))
+
+
+def _is_ascii(data: memoryview) -> bool:
+    return bool(np.frombuffer(data, np.int8).min(initial=1) > 0)
 
 
 def _detect(data: memoryview) -> str:
