@@ -5,11 +5,11 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from glmkit.design.wording import nearest
 from glmkit.errors import GlmkitError
 from glmkit.results.evaluation import Assessment
 from glmkit.tables import Table
 from glmkit.tables.evaluation import METRIC_NAMES, confusion_table, evaluation_table
+from glmkit.wording import nearest
 
 
 def _metric(name: str, meaning: str) -> Any:

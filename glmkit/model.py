@@ -12,12 +12,15 @@ import pandas as pd
 from glmkit.engine.arrays import Floats
 from glmkit.engine.descent import History
 from glmkit.errors import GlmkitError
-from glmkit.results import coefficients, prediction
+from glmkit.results import prediction
+from glmkit.results.coefficients import Inference, infer
 from glmkit.results.record import Record
+from glmkit.results.tidy import coefficient_frame, model_frame
 
 if TYPE_CHECKING:
     from glmkit.evaluation import Evaluation
     from glmkit.results.checks import Findings
+    from glmkit.results.validation import ValidationRecord
     from glmkit.tables import Table
 
 
@@ -76,7 +79,7 @@ class Model:
     @property
     def pvalues(self) -> Any:
         """Of Wald tests, in the shape of `params`: t tests where the dispersion is estimated."""
-        return self._by_coefficient(coefficients.infer(self.record).p_value)
+        return self._by_coefficient(infer(self.record).p_value)
 
     @property
     def aic(self) -> float:
@@ -153,18 +156,12 @@ class Model:
 
         `exponentiate` turns the estimate and its limits into ratios, and leaves the rest.
         """
-        return coefficients.coefficient_frame(
-            self.record,
-            level=level,
-            interval=interval,
-            exponentiate=exponentiate,
-            errors=errors,
-            cluster=cluster,
-        )
+        asked = Inference(level, interval, errors, cluster)
+        return coefficient_frame(self.record, asked, exponentiate)
 
     def glance(self) -> pd.DataFrame:
         """One row about the whole fit."""
-        return coefficients.model_frame(self.record)
+        return model_frame(self.record)
 
     def augment(self, data: Any = None, *, unseen: str = "raise") -> Any:
         """The rows used, or those of `data`, with their fitted values and residuals.
@@ -196,11 +193,8 @@ class Model:
 
         return summary_table(
             self.record,
-            level=level,
-            interval=interval,
+            Inference(level, interval, errors, cluster),
             exponentiate=exponentiate,
-            errors=errors,
-            cluster=cluster,
             labels=labels,
             digits=digits,
             inclusion=self._inclusion(),
@@ -230,7 +224,7 @@ class Model:
         """How the mean moves with each column, on the response's scale, averaged over the rows."""
         from glmkit.results.effects import effect_frame
 
-        return effect_frame(self.record, coefficients.Inference(level, "wald", errors, cluster))
+        return effect_frame(self.record, Inference(level, "wald", errors, cluster))
 
     def predict(self, data: Any = None, *, scale: str = "response", unseen: str = "raise") -> Any:
         """The mean for each row of `data`, or of the rows used; NaN where an input is missing.
@@ -256,7 +250,7 @@ class Model:
         """
         from glmkit.results.bands import interval_frame
 
-        asked = coefficients.Inference(level, "wald", errors, cluster)
+        asked = Inference(level, "wald", errors, cluster)
         return interval_frame(self.record, data, kind, asked, unseen)
 
     def classify(self, data: Any = None, *, threshold: float = 0.5, unseen: str = "raise") -> Any:
@@ -306,9 +300,10 @@ class Model:
 
     def _inclusion(self) -> Mapping[str, float] | None:
         """Each term's share of bootstrap resamples, once a selection has been validated."""
-        return None
+        validation = self._validation()
+        return None if validation is None else validation.inclusion.to_dict()
 
-    def _validation(self) -> Any:
+    def _validation(self) -> ValidationRecord | None:
         return None
 
     def _by_coefficient(self, values: Floats) -> Any:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-import numpy as np
 import pandas as pd
 
 from glmkit.errors import GlmkitError
@@ -43,8 +42,7 @@ class Selection(Model):
             raise GlmkitError("Only best_subset ranks models. For this search, see .path.")
         frame = pd.DataFrame(self._trail.ranking, columns=RankedModel._fields)
         delta = frame["criterion"] - frame["criterion"].min()
-        evidence = np.exp(-delta / 2)
-        return frame.assign(delta=delta, weight=evidence / evidence.sum())
+        return frame.assign(delta=delta, weight=self._trail.weights)
 
     def path_table(self) -> Table:
         """The path as a table to print or save."""
@@ -77,9 +75,6 @@ class Selection(Model):
         scheme = Scheme(resamples, seed, method, folds, repeats, groups)
         self.validation = Validation(validate(self.record, scheme, n_jobs, progress))
         return self.validation
-
-    def _inclusion(self) -> dict[str, float] | None:
-        return None if self.validation is None else self.validation.inclusion.to_dict()
 
     def _validation(self) -> Validation | None:
         return self.validation

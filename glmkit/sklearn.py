@@ -26,7 +26,7 @@ try:
     )
 except ImportError as error:
     raise ImportError(
-        "glmkit.sklearn needs scikit-learn 1.6 or later. Install it with: pip install scikit-learn"
+        "glmkit.sklearn needs scikit-learn 1.7 or later. Install it with: pip install scikit-learn"
     ) from error
 
 Terms = str | Sequence[str]

@@ -14,13 +14,14 @@ R = TypeVar("R")
 # Beyond this, threads only queue for the interpreter lock.
 _MOST_THREADS = 8
 
+# Until it has seen so large a block freed, glibc gives the work's temporaries back to the
+# system and faults them in again, block after block: see M_MMAP_THRESHOLD in mallopt(3).
+np.empty(31 << 20, np.uint8)
+
 
 @cache
 def _pool(process: int) -> ThreadPoolExecutor:
     """One pool for each process, since threads do not survive a fork."""
-    # Until it has seen so large a block freed, glibc gives the work's temporaries back to the
-    # system and faults them in again, block after block: see M_MMAP_THRESHOLD in mallopt(3).
-    np.empty(31 << 20, np.uint8)
     return ThreadPoolExecutor(_MOST_THREADS, thread_name_prefix="glmkit")
 
 

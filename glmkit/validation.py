@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import pandas as pd
-
 from glmkit.results.validation import ValidationRecord
 from glmkit.tables import Table
 from glmkit.tables import validation as tables
@@ -24,16 +22,6 @@ class Validation(ValidationRecord):
 
     def __init__(self, record: ValidationRecord) -> None:
         super().__init__(**vars(record))
-
-    @property
-    def inclusion(self) -> pd.Series:
-        """The share of the bootstrap resamples in which each candidate was selected."""
-        return self.stability["inclusion"]
-
-    @property
-    def recurrence(self) -> float:
-        """The share of the bootstrap resamples that selected exactly the chosen model."""
-        return self.models.loc[self.models["chosen"], "share"].item()
 
     def performance_table(self, *, digits: int = 3) -> Table:
         return tables.performance_table(self, digits=digits)

@@ -219,3 +219,15 @@ def awkward_case(seed, numeric=6):
     if random.random() < 0.15 and link != "inverse":
         options["intercept"] = False
     return frame, scope, options, random
+
+
+def dense(parts):
+    """The matrix that a design's parts stand for."""
+    columns = []
+    for part in parts:
+        if isinstance(part, np.ndarray):
+            columns.append(part)
+        else:
+            values = 1 if part.values is None else part.values
+            columns += [(part.codes == code) * values for code in range(1, part.width + 1)]
+    return np.column_stack(columns).astype(float)

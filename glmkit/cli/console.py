@@ -7,13 +7,12 @@ from contextlib import suppress
 import click
 
 from glmkit.cli.wording import reworded
-
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+from glmkit.wording import printable
 
 
 def tell(message: str) -> None:
     """One line. A file's control characters are shown, so that a terminal does not obey them."""
-    line = _CONTROL.sub(lambda found: repr(found[0])[1:-1], re.sub(r"\s*\n\s*", " ", message))
+    line = printable(re.sub(r"\s*\n\s*", " ", message))
     with suppress(OSError):
         click.echo(line, sys.stderr, err=True)
 

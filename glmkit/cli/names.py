@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from glmkit.design.expressions import CONSTANTS, NAME, column
-from glmkit.design.labels import folded
+from glmkit.labels import speller
 
 _TEXT = r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'"""
 # Text, numbers, %in%, functions and keywords are matched only so that they are passed over.
@@ -19,15 +19,8 @@ class Names:
 
     def __init__(self, columns: Iterable[object]) -> None:
         self.exact = set(map(str, columns))
-        self._alike: dict[str, list[str]] = {}
-        for name in self.exact:
-            self._alike.setdefault(folded(name), []).append(name)
+        self.column = speller(self.exact)
         self._most_commas = max((name.count(",") for name in self.exact), default=0)
-
-    def column(self, typed: str) -> str:
-        """What was typed, if it fits no column, for the library to report."""
-        fits = self._alike.get(folded(typed), [])
-        return fits[0] if typed not in self.exact and len(fits) == 1 else typed
 
     def term(self, typed: str) -> str:
         """A column, an interaction of columns, or any part or the whole of a formula."""

@@ -18,10 +18,10 @@ from glmkit.cli.options import Given
 from glmkit.cli.paths import PARQUET_SUFFIXES
 from glmkit.cli.sources import ROWS_A_FILE, reader_options
 from glmkit.cli.wording import reworded
-from glmkit.design.wording import listed
 from glmkit.errors import GlmkitError
 from glmkit.reading import read_file
 from glmkit.reading.columns import is_mostly_numbers, sampled
+from glmkit.wording import listed
 
 # About 32 MB as float64. Bytes on disk say little, as Parquet may shrink a column a hundredfold.
 CELLS_A_PARTITION = 4_000_000

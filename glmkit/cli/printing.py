@@ -12,7 +12,7 @@ import pandas as pd
 
 from glmkit.cli.sources import Source
 from glmkit.cli.wording import reworded
-from glmkit.design.labels import plain, spelling
+from glmkit.labels import plain, spelling
 from glmkit.model import Model
 from glmkit.results.findings import serious_findings
 from glmkit.selection import Selection

@@ -10,11 +10,11 @@ from glmkit.cli.console import tell
 from glmkit.cli.options import Given
 from glmkit.cli.paths import DATA_SUFFIXES, STDIN, Target, check_targets, find_files
 from glmkit.cli.sources import Source, read_one
-from glmkit.design.labels import folded, spelling
 from glmkit.design.roles import BINOMIAL
-from glmkit.design.wording import listed
 from glmkit.errors import GlmkitError
+from glmkit.labels import folded, spelling
 from glmkit.model import Model
+from glmkit.wording import listed
 
 
 def score_file(saved: str, file: str, scoring: Given, given: Given) -> None:

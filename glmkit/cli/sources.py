@@ -12,11 +12,11 @@ from glmkit.cli.names import Names
 from glmkit.cli.options import Given
 from glmkit.cli.paths import STDIN, Files
 from glmkit.cli.wording import reworded
-from glmkit.design.wording import nearest
 from glmkit.errors import GlmkitError
 from glmkit.reading import Reading, read_file
 from glmkit.reading.reader import MISSING
 from glmkit.reading.table import places
+from glmkit.wording import nearest
 
 # Among several files, a row's label is this times its file's number from 1, plus its own number.
 ROWS_A_FILE = 10**12

@@ -15,13 +15,13 @@ import pandas as pd
 
 from glmkit.cli.console import tell
 from glmkit.cli.paths import PARQUET_SUFFIXES, STDIN
-from glmkit.design.labels import content, plain
 from glmkit.errors import GlmkitError
 from glmkit.files import replacing
+from glmkit.labels import content, plain
 from glmkit.reading import Dialect, Reading
 from glmkit.reading.dialect import WHITESPACE
-from glmkit.tables.cells import printable
 from glmkit.tables.flat import starts_formula
+from glmkit.wording import printable
 
 _SHEET_ROWS, _SHEET_COLUMNS, _SHEET_CELL = 1_048_575, 16_384, 32_767
 _STRETCH_ROWS = 20_000

@@ -1,12 +1,11 @@
 """Example data: public tables, simulated stand-ins, and originals that are fetched on request."""
 
-from difflib import get_close_matches
-
 import pandas as pd
 
 from glmkit.datasets.bundled import BUNDLED, read_bundled
 from glmkit.datasets.originals import ORIGINALS, read_original
 from glmkit.errors import GlmkitError
+from glmkit.wording import nearest
 
 __all__ = ["load", "names"]
 
@@ -24,11 +23,8 @@ def load(name: str) -> pd.DataFrame:
     come from the folder that GLMKIT_DATA names, the cache or a download, in that order.
     """
     if name not in names():
-        nearest = get_close_matches(str(name).lower(), names(), n=1)
-        hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
-        raise GlmkitError(
-            f"There is no data set named {name!r}.{hint} Choose from {', '.join(names())}."
-        )
+        hint = nearest(str(name), names())
+        raise GlmkitError(f"There is no data set named {name!r}. {hint} See datasets.names().")
     if name in BUNDLED:
         frame, source = read_bundled(name), BUNDLED[name].source
     else:

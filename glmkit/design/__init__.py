@@ -2,7 +2,6 @@
 
 from glmkit.design.build import model_design
 from glmkit.design.design import Design, Encoder
-from glmkit.design.labels import Level
 from glmkit.design.recipe import Recipe
 from glmkit.design.response import Response
 from glmkit.design.roles import Roles
@@ -10,6 +9,7 @@ from glmkit.design.rows import Counts
 from glmkit.design.scope import Scope, search_scope
 from glmkit.design.table import Table, as_frame, is_dask
 from glmkit.design.terms import INTERCEPT, Term, Variable
+from glmkit.labels import Level
 
 __all__ = [
     "INTERCEPT",

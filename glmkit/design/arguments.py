@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from glmkit.design.expressions import Expression
-from glmkit.design.wording import listed, nearest, shown
 from glmkit.errors import GlmkitError
+from glmkit.wording import listed, nearest, shown
 
 ONE_NUMBER = (
     *("log", "log2", "log10", "log1p", "exp", "expm1", "sqrt", "cbrt", "square", "abs", "sign"),

@@ -20,7 +20,8 @@ from glmkit.design.design import Design
 from glmkit.design.recipe import Recipe
 from glmkit.design.roles import BINOMIAL, SEVERAL_CLASSES
 from glmkit.design.rows import total_offset
-from glmkit.engine.arrays import Floats, Indicators, Indices, Part
+from glmkit.engine.arrays import Floats, Indices
+from glmkit.engine.rows import for_each_row
 from glmkit.errors import GlmkitError
 
 _LINKS = {
@@ -38,9 +39,7 @@ def statsmodels_model(
     design: Design, *, theta: float | None = None, aliased: Iterable[int] = ()
 ) -> tuple[Any, Indices]:
     """The unfitted `smf.glm` model, and the position in `design` of each of its columns."""
-    recipe, arrays = design.recipe, design.arrays
-    if arrays is None:
-        raise GlmkitError("statsmodels needs the rows in memory. Fit on data.compute() to have it.")
+    recipe = design.recipe
     if recipe.response.family in SEVERAL_CLASSES:
         raise GlmkitError(
             f"smf.glm has no {recipe.response.family} family. Fit one class as a binomial "
@@ -87,10 +86,7 @@ def keep_to_patsy(result: Any) -> Any:
 def _with_patsy(function: Callable[..., Any], /, *arguments: Any, **options: Any) -> Any:
     import statsmodels.formula
 
-    # statsmodels before 0.15 has no engine but patsy.
-    settings = getattr(statsmodels.formula, "options", None)
-    if settings is None:
-        return function(*arguments, **options)
+    settings = statsmodels.formula.options
     chosen, settings.formula_engine = settings.formula_engine, "patsy"
     try:
         return function(*arguments, **options)
@@ -112,9 +108,8 @@ def _family(recipe: Recipe, theta: float | None) -> Any:
         )
     if family in BINOMIAL:
         return families.Binomial(link)
-    return {"gaussian": families.Gaussian, "gamma": families.Gamma}.get(family, families.Poisson)(
-        link
-    )
+    continuous = {"gaussian": families.Gaussian, "gamma": families.Gamma}
+    return continuous.get(family, families.Poisson)(link)
 
 
 class _Formula(str):
@@ -162,7 +157,7 @@ class _Factor:
 def _term_columns(recipe: Recipe, kept: list[int], frame: pd.DataFrame) -> Floats:
     arrays, known = recipe.encode(frame, response=False)
     matrix = np.full((len(frame), len(kept)), np.nan)
-    matrix[known] = dense(arrays.parts)[:, kept]
+    matrix[known] = for_each_row(arrays, lambda x, block: x.transposed()[kept]).T
     return matrix
 
 
@@ -171,14 +166,3 @@ def _outcome(recipe: Recipe, frame: pd.DataFrame) -> Floats:
     if arrays.trials is None:
         return arrays.y
     return np.column_stack([arrays.y, 1 - arrays.y]) * arrays.trials[:, None]
-
-
-def dense(parts: Iterable[Part]) -> Floats:
-    blocks = []
-    for part in parts:
-        if isinstance(part, Indicators):
-            block = part.codes[:, None] == np.arange(1, part.width + 1)
-            blocks.append(block if part.values is None else block * part.values[:, None])
-        else:
-            blocks.append(part[:, None])
-    return np.hstack(blocks, dtype=np.float64)

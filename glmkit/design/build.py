@@ -14,7 +14,6 @@ from glmkit.design.census import Census, Findings
 from glmkit.design.design import Design
 from glmkit.design.expressions import Expression
 from glmkit.design.formula import Product, expand, identity, label_of
-from glmkit.design.labels import folded
 from glmkit.design.levels import arranged, find_levels
 from glmkit.design.outcome import needs_numbers, settle_response
 from glmkit.design.recipe import Recipe
@@ -31,8 +30,9 @@ from glmkit.design.terms import (
     contrasts_in_scope,
     lay_out,
 )
-from glmkit.design.wording import listed
 from glmkit.errors import GlmkitError
+from glmkit.labels import folded
+from glmkit.wording import listed
 
 
 @dataclass(frozen=True)

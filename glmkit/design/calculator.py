@@ -15,12 +15,12 @@ from glmkit.design.arguments import ONE_NUMBER, arguments
 from glmkit.design.cells import Cells
 from glmkit.design.columns import Column
 from glmkit.design.expressions import COMPARISONS, Expression
-from glmkit.design.labels import folded, plain, spelling
 from glmkit.design.summaries import coded
 from glmkit.design.table import Table
-from glmkit.design.wording import shown
 from glmkit.engine.arrays import Floats
 from glmkit.errors import GlmkitError
+from glmkit.labels import folded, plain, spelling
+from glmkit.wording import shown
 
 
 def power(base: Any, exponent: Any) -> Any:

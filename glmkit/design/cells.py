@@ -10,9 +10,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from glmkit.design.columns import Column, days, read_column
-from glmkit.design.labels import as_number, content, plain, tidied
-from glmkit.design.wording import nearest, shown
 from glmkit.errors import GlmkitError
+from glmkit.labels import as_number, content, plain, tidied
+from glmkit.wording import nearest, shown
 
 T = TypeVar("T")
 

@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from glmkit.design.labels import Level, plain
+from glmkit.engine.arrays import Floats
+from glmkit.labels import Level, plain
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,3 +99,7 @@ def _coded(storage: str, codes: NDArray[Any], values: Any) -> Column:
 
 def _if_any(mask: NDArray[np.bool_]) -> NDArray[np.bool_] | None:
     return mask if np.count_nonzero(mask) else None
+
+
+def as_dates(days: Floats) -> Any:
+    return np.datetime64(0, "us") + (days * 86_400e6).astype("timedelta64[us]")

@@ -62,10 +62,22 @@ class Design:
         return Encoder(self.recipe, self.rule)
 
     @property
-    def positions(self) -> Indices:
-        if not self.table.in_memory:
+    def held(self) -> Arrays:
+        """The `arrays`, for work that cannot be done a partition at a time."""
+        if self.arrays is None:
             raise GlmkitError("This needs the rows in memory. Fit on data.compute() to have it.")
-        return np.arange(self.counts.given) if self.chosen is None else self.chosen
+        return self.arrays
+
+    @property
+    def cells(self) -> Cells:
+        """Of the rows used, if they are in memory."""
+        return Cells(self.table.frame).at(self.chosen)
+
+    @property
+    def index(self) -> pd.Index:
+        """The labels of the rows used, if they are in memory."""
+        index = self.table.frame.index
+        return index if self.chosen is None else index[self.chosen]
 
     @property
     def frame(self) -> pd.DataFrame:
@@ -74,6 +86,21 @@ class Design:
             return self.table.map(self.encoder.rows)
         frame = self.table.frame
         return frame.copy(deep=False) if self.chosen is None else frame.take(self.chosen)
+
+    def clusters(self, name: str) -> Indices:
+        """The cluster of each row used, numbered from 0."""
+        cells = self.cells
+        column = cells.column(name)
+        if column.storage == "other":
+            fault = "holds neither numbers nor labels. Give each row its cluster's name or number"
+        elif column.missing is not None:
+            row = cells.row(column.missing.argmax())
+            fault = f"is missing in row {row}. Fill it in, or fit the model without such rows"
+        elif (codes := pd.factorize(column.values)[0]).any():
+            return codes
+        else:
+            fault = "has one value in the rows used. Name a column with many"
+        raise GlmkitError(f"The cluster column {name!r} {fault}.")
 
     def restrict(self, term_numbers: Iterable[int]) -> tuple[Design, Indices | None]:
         """The design of some of the terms, on the same rows, and its columns' positions in this.
@@ -90,7 +117,7 @@ class Design:
             recipe = replace(self.recipe, terms=tuple(terms))
             arrays = None
             if self.arrays is not None:
-                arrays = recipe.arrays(Cells(self.table.frame).at(self.chosen))
+                arrays = recipe.arrays(self.cells)
             return replace(self, recipe=recipe, arrays=arrays), None
         terms, columns = [], [0] * intercept
         for t in old:

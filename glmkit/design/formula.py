@@ -8,8 +8,8 @@ from typing import TypeAlias
 
 from glmkit.design import limits
 from glmkit.design.expressions import Expression, column
-from glmkit.design.wording import shown
 from glmkit.errors import GlmkitError
+from glmkit.wording import shown
 
 # The variables of one term, in the order in which they were written.
 Product: TypeAlias = tuple[Expression, ...]

@@ -15,10 +15,10 @@ from glmkit.design.arguments import arguments
 from glmkit.design.cells import Cells
 from glmkit.design.columns import Column, code_type
 from glmkit.design.expressions import Expression
-from glmkit.design.labels import Level, as_number, content, folded, plain, spelling
 from glmkit.design.summaries import Tally, sort_key
-from glmkit.design.wording import listed, shown
 from glmkit.errors import GlmkitError
+from glmkit.labels import Level, as_number, content, folded, plain, spelling
+from glmkit.wording import listed, shown
 
 _HETEROZYGOTE = re.compile(r"([A-Z])/?(?=[a-z])(?i:\1)")
 

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from glmkit.design.expressions import Expression
-from glmkit.design.labels import Level, as_number, content, folded
 from glmkit.design.levels import Matcher, arranged, find_levels
 from glmkit.design.response import Response
 from glmkit.design.roles import BINOMIAL, COUNTS, SEVERAL_CLASSES, Roles, link_for
 from glmkit.design.summaries import Spread, Tally
-from glmkit.design.wording import listed, shown
 from glmkit.errors import GlmkitError
+from glmkit.labels import Level, as_number, content, folded
+from glmkit.wording import listed, shown
 
 _EVENT_WORDS = {"yes", "true", "case", "positive", "pos", "event", "success", "present"}
 _EVENT_LETTERS = {frozenset("yn"): "y", frozenset("tf"): "t"}

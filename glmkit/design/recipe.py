@@ -19,9 +19,9 @@ from glmkit.design.parts import term_parts
 from glmkit.design.response import Response
 from glmkit.design.rows import RowRule, total, total_offset, trials_of
 from glmkit.design.terms import INTERCEPT, Term, Variable
-from glmkit.design.wording import shown
 from glmkit.engine.arrays import Arrays, Part
 from glmkit.errors import GlmkitError
+from glmkit.wording import shown
 
 
 @dataclass(frozen=True)
@@ -70,6 +70,10 @@ class Recipe:
     def all_offsets(self) -> tuple[Expression, ...]:
         return self.offsets + (() if self.offset is None else (column(self.offset),))
 
+    @property
+    def rule(self) -> RowRule:
+        return RowRule(self.inputs, self.weights, trials_of(self.response.expression, self.trials))
+
     def encode(
         self, frame: pd.DataFrame, *, response: bool, unseen: str = "raise"
     ) -> tuple[Arrays, NDArray[np.bool_]]:
@@ -81,25 +85,28 @@ class Recipe:
             raise GlmkitError(f"unseen must be 'raise' or 'nan', not {shown(unseen)}.")
         cells = Cells(frame)
         if response:
-            trials = trials_of(self.response.expression, self.trials)
-            cells, _ = RowRule(self.inputs, self.weights, trials).apply(self.calculator, cells)
+            cells, _ = self.rule.apply(self.calculator, cells)
         else:
             cells = cells.where(cells.complete(self.predictors))
         if unseen == "nan":
-            cells = cells.where(self._seen(cells, response))
+            cells, _ = self.without_unseen(cells, response=response)
         mask = np.full(len(frame), cells.positions is None)
         if cells.positions is not None:
             mask[cells.positions] = True
         return self.arrays(cells, response=response), mask
 
-    def _seen(self, cells: Cells, response: bool) -> NDArray[np.bool_]:
-        factors = [(v.expression, v.matcher) for v in self.variables if v.levels]
+    def without_unseen(self, cells: Cells, *, response: bool) -> tuple[Cells, dict[str, int]]:
+        """The rows whose levels the fit has seen, and how many others each factor has."""
+        factors = [(v.name, v.expression, v.matcher) for v in self.variables if v.levels]
         if response and self.response.classes:
-            factors.append((self.response.expression, self.response.matcher))
-        seen = np.ones(len(cells), dtype=bool)
-        for node, matcher in factors:
-            seen &= matcher.codes(self.calculator.labels(node, cells)) >= 0
-        return seen
+            factors.append((self.response.name, self.response.expression, self.response.matcher))
+        seen, counts = np.ones(len(cells), dtype=bool), {}
+        for name, node, matcher in factors:
+            known = matcher.codes(self.calculator.labels(node, cells)) >= 0
+            if not known.all():
+                counts[name] = int(np.count_nonzero(~known))
+                seen &= known
+        return cells.where(seen), counts
 
     def arrays(self, cells: Cells, *, response: bool = True) -> Arrays:
         """The arrays of rows that are known to be complete."""

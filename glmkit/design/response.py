@@ -10,10 +10,11 @@ import numpy as np
 from glmkit.design.calculator import Calculator
 from glmkit.design.cells import Cells
 from glmkit.design.expressions import Expression
-from glmkit.design.labels import Level
 from glmkit.design.levels import Matcher
 from glmkit.design.roles import BINOMIAL, COUNTS
 from glmkit.engine.arrays import Floats
+from glmkit.engine.families import Family, family_named
+from glmkit.labels import Level
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,22 @@ class Response:
     @property
     def event(self) -> Level | None:
         return self.classes[-1] if self.classes and self.family in BINOMIAL else None
+
+    @property
+    def is_quasi(self) -> bool:
+        return self.family.startswith("quasi-")
+
+    @property
+    def has_likelihood(self) -> bool:
+        """Not under a quasi family, nor for counts that are not whole."""
+        return not self.is_quasi and (self.whole or self.family not in COUNTS)
+
+    @property
+    def suits_firth(self) -> bool:
+        return (self.family, self.link) in (("binomial", "logit"), ("poisson", "log"))
+
+    def engine_family(self, theta: float | None = None) -> Family:
+        return family_named(self.family, self.link, len(self.classes or ()), theta)
 
     @cached_property
     def matcher(self) -> Matcher:

@@ -8,8 +8,8 @@ from typing import Any
 
 from pandas.api.types import is_scalar
 
-from glmkit.design.wording import listed, nearest, shown
 from glmkit.errors import GlmkitError
+from glmkit.wording import listed, nearest, shown
 
 _FOR_PROPORTIONS = ("logit", "probit", "cloglog", "log")
 _FOR_COUNTS = ("log", "identity", "sqrt")

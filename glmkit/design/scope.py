@@ -26,8 +26,8 @@ from glmkit.design.screening import objection
 from glmkit.design.survey import survey
 from glmkit.design.syntax import parse, parse_formula
 from glmkit.design.table import Table
-from glmkit.design.wording import nearest, shown
 from glmkit.errors import GlmkitError
+from glmkit.wording import nearest, shown
 
 _BY_YOU = "excluded by you"
 
@@ -102,8 +102,7 @@ def search_scope(
     design, constant = build(plan, table, profiles, searching=True)
     excluded |= dict.fromkeys(map(label_of, constant), "constant")
 
-    keys = [frozenset([v.expression.key for v in t.variables]) for t in design.recipe.terms]
-    numbers = {key: number for number, key in enumerate(keys)}
+    numbers = {term.key: number for number, term in enumerate(design.recipe.terms)}
     contains = _containment(numbers)
     fixed = _closed(kept.products, numbers, contains)
     begun = tuple(numbers.values()) if word == "full" else _closed(asked, numbers, contains)

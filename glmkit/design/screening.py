@@ -8,7 +8,7 @@ import re
 from glmkit.design import limits
 from glmkit.design.levels import spellings
 from glmkit.design.survey import FEW_STRAYS, Profile
-from glmkit.design.wording import shown
+from glmkit.wording import shown
 
 MOST_MISSING = 0.2
 _LEVELS_A_ROW = 0.8

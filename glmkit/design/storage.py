@@ -10,12 +10,12 @@ from glmkit.design.arguments import columns_read
 from glmkit.design.calculator import Calculator
 from glmkit.design.expressions import Expression
 from glmkit.design.formula import check_count
-from glmkit.design.labels import Level, spelling
 from glmkit.design.response import Response
 from glmkit.design.roles import BINOMIAL, LINKS, SEVERAL_CLASSES
 from glmkit.design.syntax import parse
 from glmkit.design.terms import Term, Variable, lay_out
 from glmkit.errors import GlmkitError
+from glmkit.labels import Level, spelling
 
 _ROLES = ("weights", "trials", "offset", "exposure")
 _FLAGS = ("guessed", "successes", "whole")

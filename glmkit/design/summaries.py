@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from glmkit.design import limits
 from glmkit.design.columns import Column
-from glmkit.design.labels import Level, plain
 from glmkit.design.table import merge
+from glmkit.labels import Level, plain
 
 
 @dataclass(frozen=True, slots=True)

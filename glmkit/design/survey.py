@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 
 from glmkit.design import limits
 from glmkit.design.cells import Cells
-from glmkit.design.labels import Level, content
 from glmkit.design.summaries import Tally, Variety, label_counts
 from glmkit.design.table import Table, merge
 from glmkit.errors import GlmkitError
+from glmkit.labels import Level, content
 
 FEW_STRAYS = 10
 

@@ -8,8 +8,8 @@ from typing import NoReturn
 
 from glmkit.design import limits
 from glmkit.design.expressions import COMPARISONS, CONSTANTS, NAME, Expression, column, quoted
-from glmkit.design.wording import shown
 from glmkit.errors import GlmkitError
+from glmkit.wording import shown
 
 _TOKEN = re.compile(
     r"(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)"

@@ -11,9 +11,9 @@ from functools import cached_property
 from glmkit.design import limits
 from glmkit.design.calculator import unwrapped
 from glmkit.design.expressions import Expression, quoted
-from glmkit.design.labels import Level, spelling
 from glmkit.design.levels import Matcher
 from glmkit.errors import GlmkitError
+from glmkit.labels import Level, spelling
 
 INTERCEPT = "Intercept"
 
@@ -35,8 +35,9 @@ class Variable:
         ).label
 
     @property
-    def reference(self) -> Level | None:
-        return self.levels[0] if self.levels else None
+    def reference(self) -> Level:
+        assert self.levels, "Only a factor has a reference."
+        return self.levels[0]
 
     @cached_property
     def matcher(self) -> Matcher:
@@ -62,6 +63,16 @@ class Term:
     def name(self) -> str:
         """The heading for a table: `race` for C(race)."""
         return ":".join(variable.name for variable in self.variables)
+
+    @property
+    def key(self) -> frozenset[str]:
+        """The same for every spelling and order of the variables."""
+        return _key(self.variables)
+
+    @property
+    def references(self) -> list[Variable]:
+        """The factors whose first level has no column."""
+        return list(itertools.compress(self.variables, self.contrasts))
 
     @property
     def text(self) -> str:
@@ -96,12 +107,16 @@ def contrasts_in_scope(
     products: Sequence[tuple[Variable, ...]], intercept: bool
 ) -> list[tuple[bool, ...]]:
     """In a search only the rest of the term itself is sure to be there, by the hierarchy."""
-    keys = [frozenset([v.expression.key for v in product]) for product in products]
+    keys = list(map(_key, products))
     sure = {*keys, frozenset()} if intercept else set(keys)
     return [
         tuple([_has_contrasts(v) and key - {v.expression.key} in sure for v in product])
         for product, key in zip(products, keys, strict=True)
     ]
+
+
+def _key(variables: Iterable[Variable]) -> frozenset[str]:
+    return frozenset([variable.expression.key for variable in variables])
 
 
 def _has_contrasts(variable: Variable) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -61,9 +61,21 @@ class Arrays:
             _take(self.trials, rows),
         )
 
+    @property
+    def row_weights(self) -> Floats:
+        return np.ones(len(self)) if self.weights is None else self.weights
+
+    def reweighted(self, factor: float | NDArray[Any]) -> Arrays:
+        """The same rows, each standing for `factor` times as many."""
+        return replace(self, weights=self.row_weights * factor)
+
 
 def width_of(part: Part) -> int:
     return part.width if isinstance(part, Indicators) else 1
+
+
+def weighted_sum(values: Floats, weights: Floats | None) -> float:
+    return float(values.sum() if weights is None else values @ weights)
 
 
 def _take(values: Floats | None, rows: RowChoice) -> Floats | None:

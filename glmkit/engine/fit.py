@@ -16,10 +16,7 @@ from glmkit.engine.inspection import Inspection, inspect
 from glmkit.engine.jobs import Job, together
 from glmkit.engine.newton import Iterate
 from glmkit.engine.null import null_model
-from glmkit.engine.objective import (
-    Objective,
-    coefficient_numbers,
-)
+from glmkit.engine.objective import Objective, coefficient_numbers
 from glmkit.engine.penalties import Firth, Ridge, penalised
 from glmkit.engine.problem import Problem
 from glmkit.engine.rows import LocalRows, Rows
@@ -49,6 +46,15 @@ class Fit:
     perfect: bool
     history: History | None
 
+    @property
+    def deviance_explained(self) -> float:
+        """R² for least squares, and McFadden's R² for a 0/1 response."""
+        return 1 - self.deviance / self.null_deviance if self.null_deviance > 0 else np.nan
+
+    @property
+    def separated(self) -> bool:
+        return bool(self.undetermined.any())
+
 
 def fit_rows(
     rows: Rows,
@@ -72,7 +78,7 @@ def fit_rows(
                 problem, order, intercept=intercept, guess=guess, borrowed=rough.point.hessian
             )
             # Rows outside the sample may have spoilt the conditioning that it vouched for.
-            if fit.undetermined.any() or linalg.well_conditioned(linalg.cholesky(fit.covariance)):
+            if fit.separated or linalg.well_conditioned(linalg.cholesky(fit.covariance)):
                 return fit
     problem = Problem.of(rows, family)
     return fit_columns(problem, order, intercept=intercept, penalty=penalty, solver=solver)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 from typing import Any, TypeVar
@@ -25,11 +24,6 @@ _BLOCK_ROWS = (2_048, 32_768)
 # Blocks are added up in this many fixed runs, so that no sum depends on the number of threads.
 _RUNS = 16
 _FEWEST_THREADED_ROWS = 16_000
-
-
-# glibc hands memory back to the system, and pays for fresh pages in every pass, until it has once
-# freed a large block. Untouched, this one costs nothing.
-np.empty(30 * 2**20, dtype=np.uint8)
 
 
 class Rows(ABC):
@@ -84,9 +78,8 @@ class LocalRows(Rows):
 
     def standing_for_all(self, chosen: Indices) -> LocalRows:
         """Some of the rows, weighted up so that their sums estimate those of all."""
-        some, factor = self._arrays[chosen], self.count / len(chosen)
-        weights = np.full(len(chosen), factor) if some.weights is None else factor * some.weights
-        return LocalRows(replace(some, weights=weights), packed=True, layout=self.layout)
+        some = self._arrays[chosen].reweighted(self.count / len(chosen))
+        return LocalRows(some, packed=True, layout=self.layout)
 
 
 def for_each_row(arrays: Arrays, function: Callable[[Matrix, Block], NDArray[Any]]) -> NDArray[Any]:

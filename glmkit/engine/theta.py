@@ -9,10 +9,9 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from glmkit.engine.arrays import Floats
+from glmkit.engine.arrays import Floats, weighted_sum
 from glmkit.engine.blocks import Block, Columns
 from glmkit.engine.families import NegativeBinomial
-from glmkit.engine.families.base import weighted_sum
 from glmkit.engine.jobs import Job, read
 from glmkit.engine.objective import Point, predictor
 
@@ -52,7 +51,7 @@ def _measure(
     slope = (block.y + theta) * share - theta * np.log1p(mu / theta)
     bend = share * (block.y * (2 - share) - theta * share) - slope
     in_theta = _count_terms(theta, *block.tally)
-    in_theta[1:] += weighted_sum(slope, block), weighted_sum(bend, block)
+    in_theta[1:] += weighted_sum(slope, block.weights), weighted_sum(bend, block.weights)
     gram = matrix.gram(local.curvature) if hessian else None
     return float(local.loss.sum()), matrix.transposed_times(local.slope), gram, in_theta
 

@@ -28,7 +28,8 @@ from glmkit.results.scoring import (
     summarise,
     table_for,
 )
-from glmkit.tables.cells import count, number, printable
+from glmkit.tables.cells import count, number
+from glmkit.wording import counted, printable
 
 _CURVE_POINTS = 4_000
 _UNIT = (-0.02, 1.02)
@@ -135,7 +136,7 @@ def event_of(record: Record) -> str:
 def finish_scored(
     ax: Axes, record: Record, data: Any, coverage: Coverage, notes: list[str]
 ) -> Axes:
-    rows = f"{coverage.scored:,} {'training ' * (data is None)}row{'s' * (coverage.scored != 1)}."
+    rows = counted(coverage.scored, "training row" if data is None else "row") + "."
     notes = [rows, *notes, printable(coverage.explanation)]
     return canvas.finish(ax, simulated=is_simulated(record, data), notes=notes)
 

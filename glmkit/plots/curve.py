@@ -86,7 +86,7 @@ def _bands(along: Slice, grid: Floats, asked: Inference) -> Floats | None:
 def _boundaries(along: Slice, grid: Floats, threshold: float) -> Floats:
     record = along.record
     level = boundary_level(record, threshold)
-    if not is_two_class(record) or record.fit.undetermined.any():
+    if not is_two_class(record) or record.fit.separated:
         return np.zeros(0)
     found = crossings(
         lambda x: linear_predictor(record, along.arrays(x)) - level, grid[0], grid[-1]

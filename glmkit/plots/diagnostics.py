@@ -31,8 +31,7 @@ def residual_diagnostics(model: Fitted, *, ax: Any = None) -> Any:
             "augment() for leverage and Cook's distance."
         )
     design = record.rows_for("residual_diagnostics()", in_memory=True)
-    assert design.arrays is not None
-    found, fitted = influence(record), means(record, design.arrays)
+    found, fitted = influence(record), means(record, design.held)
     standardised, size = found.standardised, np.abs(found.standardised)
     known = np.isfinite(standardised)
     if not known.any():
@@ -57,7 +56,7 @@ def residual_diagnostics(model: Fitted, *, ax: Any = None) -> Any:
     leverage.set(xlabel="Leverage", ylabel=_STANDARDISED)
     leverage.margins(x=0.08)
     for row in _largest(found.cooks_distance, _NAMED):
-        name = name_of(design.table.frame.index[design.positions[row]])
+        name = name_of(design.index[row])
         place = found.leverage[row], standardised[row]
         leverage.annotate(name, place, (4, 3), textcoords="offset points", fontsize=8)
     for panel in (first, leverage):
@@ -70,7 +69,7 @@ def residual_diagnostics(model: Fitted, *, ax: Any = None) -> Any:
         notes.append(
             f"Rows of leverage 1 ({np.count_nonzero(~known):,}) are in the first panel only."
         )
-    if is_two_class(record) and design.arrays.trials is None:
+    if is_two_class(record) and design.held.trials is None:
         notes.append("Residuals of two classes lie on two curves and are not normal.")
     return canvas.finish(panels, simulated=record.origin.simulated, notes=notes)
 

@@ -8,13 +8,13 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, StrMethodFormatter
 
-from glmkit.design.wording import nearest, shown
 from glmkit.errors import GlmkitError
 from glmkit.plots import canvas
 from glmkit.plots.canvas import Fitted
 from glmkit.plots.lettering import name_of
 from glmkit.results.coefficients import Inference, as_ratio, infer, ratio_name, why_no_errors
 from glmkit.results.record import Record
+from glmkit.wording import nearest, shown
 
 _MOST_ROWS = 150
 _MOST_REFERENCES = 6
@@ -116,12 +116,12 @@ def _notes(record: Record, columns: list[int]) -> list[str]:
     references = {
         f"{name_of(variable.name)}[{name_of(variable.reference)}]": None
         for term in record.recipe.terms
-        for variable, contrast in zip(term.variables, term.contrasts, strict=True)
-        if contrast and term.columns[0] in columns
+        if term.columns[0] in columns
+        for variable in term.references
     }
     if 0 < len(references) <= _MOST_REFERENCES:
         notes.append(f"Reference: {', '.join(references)}.")
-    if record.fit.undetermined.any():
+    if record.fit.separated:
         notes.append("Estimates that do not exist, because of separation, are not drawn.")
     if record.trail is not None and not why_no_errors(record):
         notes.append("The intervals do not allow for the selection.")

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from glmkit.design.wording import shown
 from glmkit.engine.arrays import Floats
 from glmkit.errors import GlmkitError
 from glmkit.plots import canvas
@@ -19,7 +18,7 @@ from glmkit.results import metrics
 from glmkit.results.evaluation import is_simulated
 from glmkit.results.record import Record
 from glmkit.results.scoring import Scored, has_classes, score, summarise
-from glmkit.tables.cells import printable
+from glmkit.wording import printable, shown
 
 _AXES = {"cost": "Cost", "accuracy": "Accuracy", "gradient_norm": "Norm of the gradient"}
 # Each point scores every row, so a large table gets fewer of them.

@@ -10,10 +10,9 @@ from functools import cache
 from matplotlib import font_manager
 from matplotlib.text import Text
 
-from glmkit.design.labels import plain, spelling
-from glmkit.design.wording import listed
 from glmkit.errors import GlmkitWarning
-from glmkit.tables.cells import printable
+from glmkit.labels import plain, spelling
+from glmkit.wording import listed, printable
 
 # The usual fonts for Japanese, Korean and Chinese on Linux, macOS and Windows.
 _PREFERRED = ("Noto Sans CJK JP", "Noto Sans", "Hiragino Sans", "Yu Gothic", "Malgun Gothic")

@@ -74,7 +74,7 @@ def decision_regions(
 
 
 def separation_note(record: Record) -> str:
-    separated = record.fit.undetermined.any()
+    separated = record.fit.separated
     return "The data is separated, so it does not fix one such fit." if separated else ""
 
 

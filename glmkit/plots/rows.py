@@ -10,13 +10,13 @@ import pandas as pd
 
 from glmkit.design import as_frame, is_dask
 from glmkit.design.cells import Cells
-from glmkit.design.labels import Level, content
 from glmkit.design.summaries import coded, sort_key
-from glmkit.design.wording import listed
 from glmkit.engine.arrays import Floats, Indices
 from glmkit.errors import GlmkitError
+from glmkit.labels import Level, content
 from glmkit.plots.canvas import check_classes
 from glmkit.results.record import Record
+from glmkit.wording import listed
 
 MOST_POINTS = 5_000
 
@@ -65,10 +65,6 @@ def numbers(cells: Cells, name: str) -> Floats:
     return cells.numbers(name, date=cells.column(name).storage == "date").astype(np.float64)
 
 
-def as_dates(days: Floats) -> Any:
-    return np.datetime64(0, "us") + (days * 86_400e6).astype("timedelta64[us]")
-
-
 def classes(cells: Cells, name: str) -> tuple[Indices, list[Level]]:
     """Each row's class, and the classes in order."""
     column = cells.column(name)
@@ -94,9 +90,8 @@ class Observed:
 def observed(record: Record, data: Any, purpose: str) -> Observed:
     if data is None:
         design = record.rows_for(purpose)
-        cells = Cells(in_memory(design.table.frame, purpose)).at(design.chosen)
-        assert design.arrays is not None
-        return Observed(cells, design.arrays.y, "")
+        in_memory(design.table.frame, purpose)
+        return Observed(design.cells, design.held.y, "")
     frame = in_memory(data, purpose)
     arrays, usable = record.recipe.encode(frame, response=True, unseen="nan")
     if not len(arrays):

@@ -12,10 +12,10 @@ from matplotlib.axis import Axis
 from matplotlib.ticker import MaxNLocator
 
 from glmkit.design.cells import Cells, places_of
-from glmkit.design.labels import Level
 from glmkit.design.roles import column_name
 from glmkit.engine.arrays import Floats
 from glmkit.errors import GlmkitError
+from glmkit.labels import Level
 from glmkit.plots import canvas, rows
 from glmkit.plots.lettering import name_of
 

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from glmkit.design.cells import Cells, places_of
+from glmkit.design.columns import as_dates
 from glmkit.design.roles import column_name
-from glmkit.design.wording import listed
 from glmkit.engine.arrays import Arrays, Floats
 from glmkit.errors import GlmkitError
 from glmkit.plots import rows
@@ -18,6 +18,7 @@ from glmkit.plots.lettering import name_of
 from glmkit.results.boundary import numeric_predictors
 from glmkit.results.record import Record
 from glmkit.tables.cells import number
+from glmkit.wording import listed
 
 _MOST_NAMED = 4
 
@@ -66,7 +67,7 @@ class Slice:
     def frame(self, *points: Floats) -> pd.DataFrame:
         frame = self.held.take(np.zeros(len(points[0]), dtype=np.intp)).reset_index(drop=True)
         for name, values in zip(self.free, points, strict=True):
-            frame[name] = rows.as_dates(values) if _is_date(self.record, name) else values
+            frame[name] = as_dates(values) if _is_date(self.record, name) else values
         return frame
 
     def arrays(self, *points: Floats) -> Arrays:
@@ -74,7 +75,7 @@ class Slice:
 
     def shown(self, name: str, value: float) -> str:
         if _is_date(self.record, name):
-            return f"{name_of(name)} = {rows.as_dates(np.array(value)).astype('datetime64[D]')}"
+            return f"{name_of(name)} = {as_dates(np.array(value)).astype('datetime64[D]')}"
         return f"{name_of(name)} = {number(value).text}"
 
     @property

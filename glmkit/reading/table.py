@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from glmkit.errors import GlmkitError
+from glmkit.labels import speller
 from glmkit.reading.columns import Conventions, labels, sampled, typed
 from glmkit.reading.dialect import Dialect
 from glmkit.reading.layout import Layout, find_layout
@@ -16,6 +17,7 @@ from glmkit.reading.numerals import shared_mark
 from glmkit.reading.parsing import Parser
 from glmkit.reading.records import find_records
 from glmkit.reading.totals import find_totals
+from glmkit.wording import some
 
 
 @dataclass(frozen=True)
@@ -64,7 +66,7 @@ def read_table(data: memoryview, dialect: Dialect, notes: list[str], options: Op
     rows = parser.records.rows
     table = _table(parser, layout, dialect, options)
     if totals := find_totals(table.frame, rows, table.labels):
-        notes.append(f"totals in row {_some([str(row) for row in rows[totals]])} left out")
+        notes.append(f"totals in row {some([str(row) for row in rows[totals]], 3)} left out")
         # A total's label may have made text of a column of numbers or dates.
         parser = Parser(layout.body[~np.isin(rows, rows[totals])], parser.width)
         table = _table(parser, layout, dialect, options)
@@ -75,20 +77,17 @@ def read_table(data: memoryview, dialect: Dialect, notes: list[str], options: Op
     if "decimal commas" in table.remarks:
         dialect = replace(dialect, decimal=",")
     notes += [
-        f"{remark} in {_some(where)}" if where else remark
+        f"{remark} in {some(where, 3)}" if where else remark
         for remark, where in table.remarks.items()
     ]
     return Reading(table.frame, parser.records.rows, "; ".join(notes), dialect, cells)
 
 
-def places(wanted: Iterable[str], names: Iterable[object]) -> set[int]:
+def places(wanted: Collection[str], names: Iterable[object]) -> set[int]:
     """Where the wanted columns stand. A name in another letter case counts if only one fits."""
     exact = {str(name): at for at, name in enumerate(names)}
-    alike: dict[str, int | None] = {}
-    for name, at in exact.items():
-        alike[name.casefold()] = None if name.casefold() in alike else at
-    found = (exact.get(name, alike.get(name.casefold())) for name in map(str, wanted))
-    return {at for at in found if at is not None}
+    found = map(speller(exact), map(str, wanted)) if wanted else ()
+    return {exact[name] for name in found if name in exact}
 
 
 def _table(parser: Parser, layout: Layout, dialect: Dialect, options: Options) -> _Table:
@@ -155,7 +154,3 @@ def _names(header: list[str], columns: dict[int, pd.Series], rows: np.ndarray) -
                 name += "_"
         names[at] = name
     return names
-
-
-def _some(items: list[str]) -> str:
-    return ", ".join(items[:3]) + (f" and {len(items) - 3} more" if len(items) > 3 else "")

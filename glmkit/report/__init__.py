@@ -9,7 +9,6 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from glmkit.design.wording import shown
 from glmkit.errors import GlmkitError
 from glmkit.files import as_path, replacing
 from glmkit.report import sections
@@ -21,7 +20,7 @@ from glmkit.report.subject import Subject
 from glmkit.results.record import Record
 from glmkit.results.validation import ValidationRecord
 from glmkit.tables import html, wording
-from glmkit.tables.cells import printable
+from glmkit.wording import printable, shown
 
 
 def write_report(

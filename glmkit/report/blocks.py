@@ -7,8 +7,8 @@ import io
 from collections.abc import Callable, Iterator
 from typing import Any, Literal, NamedTuple
 
-from glmkit.design.wording import joined
 from glmkit.errors import GlmkitError
+from glmkit.wording import joined
 
 Kind = Literal[
     "text",
@@ -77,7 +77,3 @@ def _embedded(figure: Any) -> str:
     drawing = io.BytesIO()
     figure.savefig(drawing, format="svg", dpi=200, metadata={"Date": None, "Creator": None})
     return "data:image/svg+xml;base64," + base64.b64encode(drawing.getvalue()).decode()
-
-
-def counted(count: float, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"

@@ -8,11 +8,12 @@ import numpy as np
 
 from glmkit.design import Variable
 from glmkit.design.cells import Cells
-from glmkit.design.labels import spelling
-from glmkit.plots.rows import as_dates
-from glmkit.report.blocks import Block, counted
+from glmkit.design.columns import as_dates
+from glmkit.labels import spelling
+from glmkit.report.blocks import Block
 from glmkit.results.record import Record
 from glmkit.tables import Cell, Column, Row, Table, count, number, wording
+from glmkit.wording import counted, some
 
 
 def data_check(record: Record) -> Iterator[Block]:
@@ -35,9 +36,7 @@ def data_check(record: Record) -> Iterator[Block]:
 
 def _variables(record: Record) -> Table:
     recipe, design, response = record.recipe, record.design, record.recipe.response
-    cells = None
-    if design is not None and design.arrays is not None:
-        cells = Cells(design.table.frame).at(design.chosen)
+    cells = None if design is None or design.arrays is None else design.cells
     outcome = Variable(response.expression, response.classes)
     rows, any_lost = [], any(record.counts.lost.values())
     for variable in (outcome, *recipe.variables):
@@ -56,7 +55,7 @@ def _variables(record: Record) -> Table:
 
 def _reading(record: Record, variable: Variable) -> str:
     if variable.levels:
-        levels = wording.some([spelling(level) for level in variable.levels], 4)
+        levels = some([spelling(level) for level in variable.levels], 4)
         return f"{counted(len(variable.levels), 'level')}: {levels}"
     if variable.width > 1:
         return f"a curve of {variable.width} columns"

@@ -6,10 +6,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from glmkit.design.labels import spelling
-from glmkit.design.wording import joined
 from glmkit.engine.penalties import Firth, Ridge
-from glmkit.report.blocks import counted
+from glmkit.labels import spelling
 from glmkit.report.python_call import intact_split
 from glmkit.report.subject import Subject
 from glmkit.results.coefficients import ratio_name, why_no_errors
@@ -18,6 +16,7 @@ from glmkit.results.trail import Trail
 from glmkit.search.criteria import PValues
 from glmkit.tables import wording
 from glmkit.version import __version__
+from glmkit.wording import counted, joined
 
 _CRITERIA = {
     "AIC": "Akaike's information criterion (AIC)",
@@ -155,7 +154,7 @@ def _inference(subject: Subject) -> Iterator[str]:
         yield f"We report {effects} alone. {reason}"
         return
     if not np.isfinite(record.estimates).any():
-        if record.fit.undetermined.any():
+        if record.fit.separated:
             yield "Because of separation, no coefficient has a finite estimate."
         return
     # A saved model's table says how its intervals were made, and nothing else does.
@@ -172,7 +171,7 @@ def _inference(subject: Subject) -> Iterator[str]:
     )
     if record.trail is not None:
         yield "These do not allow for the selection of terms, and so overstate the evidence."
-    if record.fit.undetermined.any():
+    if record.fit.separated:
         yield "Because of separation, some estimates do not exist and are not reported."
     if record.fit.aliases:
         columns = [record.recipe.labels[column] for column in record.fit.aliases]

@@ -7,7 +7,7 @@ import math
 from dataclasses import fields, is_dataclass
 from typing import Any
 
-from glmkit.design.labels import plain
+from glmkit.labels import plain
 from glmkit.results.record import Record
 from glmkit.results.validation import ValidationRecord
 

@@ -8,8 +8,8 @@ from typing import Any
 from glmkit.design.arguments import arguments
 from glmkit.design.calculator import Calculator, unwrapped
 from glmkit.design.expressions import Expression, quoted
-from glmkit.design.labels import spelling
 from glmkit.design.terms import Variable
+from glmkit.labels import spelling
 
 _RESERVED = re.compile(
     "if|else|repeat|while|function|for|in|next|break|TRUE|FALSE|NULL|Inf|NaN|NA|NA_[a-z]+_"

@@ -9,8 +9,7 @@ from importlib.metadata import version
 
 import pandas as pd
 
-from glmkit.design.wording import joined
-from glmkit.report.blocks import Block, counted
+from glmkit.report.blocks import Block
 from glmkit.report.python_call import intact_split, python_call
 from glmkit.report.r_call import r_call
 from glmkit.report.r_formula import NotInRError
@@ -19,6 +18,7 @@ from glmkit.results.fingerprint import fingerprint
 from glmkit.results.record import Record
 from glmkit.tables import number
 from glmkit.version import __version__
+from glmkit.wording import counted, joined
 
 _LIBRARIES = ("NumPy", "SciPy", "pandas", "statsmodels", "matplotlib")
 

@@ -10,9 +10,8 @@ from typing import Any
 import numpy as np
 
 from glmkit import plots
-from glmkit.design.wording import joined
 from glmkit.plots.canvas import finish
-from glmkit.report.blocks import Block, counted, pictures
+from glmkit.report.blocks import Block, pictures
 from glmkit.report.subject import Subject
 from glmkit.results.coefficients import ratio_name
 from glmkit.results.record import Record
@@ -20,6 +19,7 @@ from glmkit.results.scoring import has_classes
 from glmkit.tables import number, search
 from glmkit.tables import validation as validation_tables
 from glmkit.tables.evaluation import METRIC_NAMES, confusion_table, evaluation_table
+from glmkit.wording import counted, joined
 
 _MOST_IN_FOREST = 30
 _MOST_NAMED = 80

@@ -16,6 +16,8 @@ from glmkit.results.validation import ValidationRecord
 from glmkit.tables import Table
 from glmkit.tables.summary import summary_table
 
+RowKind = Literal["training", "overlapping", "held-out"]
+
 
 @dataclass(eq=False)
 class Subject:
@@ -27,7 +29,7 @@ class Subject:
     table: Table
     findings: Findings
     evaluation: Assessment | None
-    scored: Literal["training", "overlapping", "held-out"]
+    scored: RowKind
 
     @classmethod
     def of(
@@ -35,7 +37,10 @@ class Subject:
     ) -> Subject:
         has_rows = record.design is not None or data is not None
         evaluation = evaluate(record, data, threshold=threshold) if has_rows else None
-        inclusion = None if validation is None else validation.stability["inclusion"].to_dict()
+        inclusion = None if validation is None else validation.inclusion.to_dict()
+        scored: RowKind = "training"
+        if data is not None:
+            scored = "overlapping" if _overlaps(record, data) else "held-out"
         return cls(
             record,
             data,
@@ -43,11 +48,7 @@ class Subject:
             summary_table(record, inclusion=inclusion),
             check(record),
             evaluation,
-            "training"
-            if data is None
-            else "overlapping"
-            if _overlaps(record, data)
-            else "held-out",
+            scored,
         )
 
 

@@ -92,7 +92,7 @@ def _figures(record: Record, root: Floats, reach: float, matrix: Matrix, block: 
         error = np.abs(LINKS[family.link].slope(eta)) * spread
         limits = _limits(record, eta, reach * spread)
     figures = np.array([mean, error, *limits])
-    if record.fit.undetermined.any():
+    if record.fit.separated:
         figures[1:, spread > _LOOSE] = np.nan
     if record.fit.aliases and len(block):
         figures[1:, ..., broken_aliases(record, matrix).any(axis=0)] = np.nan

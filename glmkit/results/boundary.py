@@ -18,13 +18,13 @@ from glmkit.design.cells import Cells
 from glmkit.design.expressions import Expression
 from glmkit.design.summaries import Spread
 from glmkit.design.transforms import SCALINGS
-from glmkit.design.wording import listed
 from glmkit.engine.arrays import Floats
 from glmkit.engine.families.links import LINKS
 from glmkit.errors import GlmkitError
 from glmkit.results.prediction import linear_predictor
 from glmkit.results.record import Record
 from glmkit.results.scoring import has_classes
+from glmkit.wording import listed
 
 # A step this long measures a slope to full precision, wherever the column is centred.
 _FAR = 2.0**100
@@ -129,7 +129,7 @@ def _check(record: Record) -> None:
         raise GlmkitError(
             f"A decision boundary needs numeric predictors, not {listed(others)}. Use classify()."
         )
-    if record.fit.undetermined.any():
+    if record.fit.separated:
         raise GlmkitError(
             "The classes are separated, so the data does not fix one boundary. "
             "Fit with penalty=glmkit.Firth() or penalty=glmkit.Ridge(1.0)."

@@ -18,7 +18,7 @@ def statsmodels_result(record: Record) -> Any:
             "smf.glm finds the plain maximum of the likelihood, which is not this fit. "
             "Fit without penalty= and solver= to have .statsmodels."
         )
-    if fit.undetermined.any() or why_no_errors(record):
+    if fit.separated or why_no_errors(record):
         raise GlmkitError(
             "statsmodels would show estimates or errors that do not exist for this fit. "
             "See check() for the cause and the remedy."

@@ -13,16 +13,16 @@ import wcwidth
 from scipy import special
 
 from glmkit.design import Design
-from glmkit.design.labels import spelling
-from glmkit.design.wording import listed
 from glmkit.engine.arrays import Floats
 from glmkit.errors import GlmkitWarning
+from glmkit.labels import spelling
 from glmkit.results.coefficients import why_no_errors
 from glmkit.results.collinearity import inflation, related_terms
 from glmkit.results.findings import Finding, cheap_findings
 from glmkit.results.influence import influence
 from glmkit.results.prediction import means
 from glmkit.results.record import Record
+from glmkit.wording import listed, some
 
 _WARNED = ("perfect fit", "separation", "edge solution", "unproven")
 _MOST_INFLATION = 10
@@ -77,10 +77,9 @@ def _collinearity(record: Record) -> Iterator[Finding]:
     worst = [j for j in np.argsort(-each) if each[j] > _MOST_INFLATION]
     if worst:
         named = [f"{listed(t.name for t in groups[j])} (GVIF {factors[j]:,.1f})" for j in worst]
-        rest = f" and {len(named) - 6:,} more" * (len(named) > 6)
         yield Finding(
             "collinearity",
-            f"other terms nearly determine {', '.join(named[:6])}{rest}, which makes intervals "
+            f"other terms nearly determine {some(named)}, which makes intervals "
             f"up to {np.sqrt(each[worst[0]]):,.1f} times as wide. Predictions do not suffer.",
             "To read these effects apart, drop or combine terms, or use penalty=Ridge(1.0).",
             serious=False,
@@ -95,7 +94,7 @@ def _influential(record: Record, design: Design) -> Iterator[Finding]:
     far = np.flatnonzero(distances > special.fdtri(record.fit.df, record.df_resid, 0.5))
     if far.size:
         far = far[np.argsort(-distances[far])]
-        rows = listed(design.table.frame.index[design.positions[far]], 5)
+        rows = listed(design.index[far], 5)
         yield Finding(
             "influential rows",
             f"the estimates depend heavily on row{'s' * (far.size > 1)} {rows} "
@@ -106,9 +105,7 @@ def _influential(record: Record, design: Design) -> Iterator[Finding]:
 
 
 def _calibration(record: Record, design: Design) -> Iterator[Finding]:
-    arrays = design.arrays
-    assert arrays is not None
-    weights = np.ones(len(arrays)) if arrays.weights is None else arrays.weights
+    arrays, weights = design.held, design.held.row_weights
     fitted = means(record, arrays)
     cases = [("", arrays.y, fitted)]
     if record.classes:

@@ -7,7 +7,6 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from scipy import special
 
 from glmkit.engine.arrays import Floats
@@ -50,7 +49,7 @@ class Inference:
         return self.errors is not None or self.cluster is not None
 
 
-WALD = Inference(interval="wald")
+USUAL, WALD = Inference(), Inference(interval="wald")
 
 
 @dataclass(frozen=True, eq=False)
@@ -170,60 +169,3 @@ def ratio_name(record: Record, exponentiate: bool | None) -> str | None:
 def as_ratio(values: Any) -> Any:
     with np.errstate(over="ignore"):
         return np.exp(values)
-
-
-def coefficient_frame(
-    record: Record,
-    *,
-    level: float = 0.95,
-    interval: str | None = "wald",
-    exponentiate: bool = False,
-    errors: str | None = None,
-    cluster: str | None = None,
-) -> pd.DataFrame:
-    """`outcome` is the response's name or, with several classes, the coefficient's class."""
-    scale = as_ratio if ratio_name(record, exponentiate) else np.asarray
-    found = infer(record, Inference(level, interval, errors, cluster))
-    labels, outcomes = record.recipe.labels, record.classes or (record.recipe.response.name,)
-    return pd.DataFrame(
-        {
-            "term": [label for label in labels for _ in outcomes],
-            "estimate": scale(found.estimate),
-            "std_error": found.error,
-            "statistic": found.statistic,
-            "p_value": found.p_value,
-            "conf_low": scale(found.low),
-            "conf_high": scale(found.high),
-            "outcome": list(outcomes) * len(labels),
-        }
-    )
-
-
-def model_frame(record: Record) -> pd.DataFrame:
-    """One row about the whole fit."""
-    fit, response = record.fit, record.recipe.response
-    row = {
-        "family": response.family,
-        "link": response.link,
-        "nobs": record.counts.used,
-        "rows_left_out": record.counts.given - record.counts.used,
-        "df": fit.df,
-        "df_resid": record.df_resid,
-        "llf": record.llf,
-        "aic": record.aic,
-        "bic": record.bic,
-        "deviance": fit.deviance,
-        "null_deviance": fit.null_deviance,
-        "deviance_explained": deviance_explained(record),
-        "dispersion": record.dispersion,
-        "theta": np.nan if fit.theta is None else fit.theta,
-        "converged": record.converged,
-        "simulated": record.origin.simulated,
-    }
-    return pd.DataFrame([row])
-
-
-def deviance_explained(record: Record) -> float:
-    """R² for least squares, and McFadden's R² for a 0/1 response."""
-    fit = record.fit
-    return 1 - fit.deviance / fit.null_deviance if fit.null_deviance > 0 else np.nan

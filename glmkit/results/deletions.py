@@ -48,9 +48,8 @@ def deletion_frame(record: Record, test: str | None) -> pd.DataFrame:
     problem = Problem.of(rows_of(record.rows_for("drop1()"), many_passes=True), record.family)
     if isinstance(record.family, LeastSquares):
         problem = problem.compressed()
-    keys = [frozenset(variable.expression.key for variable in term.variables) for term in terms]
-    wider = [key for key in keys if len(key) > 1]
-    tested = [t for t, key in zip(terms, keys, strict=True) if not any(key < k for k in wider)]
+    wider = [term.key for term in terms if len(term.variables) > 1]
+    tested = [term for term in terms if not any(map(term.key.__lt__, wider))]
     fits: list[tuple[int, float, float]] = []
     for start in range(0, len(tested), _AT_ONCE):
         jobs = [_without(record, problem, t.columns) for t in tested[start : start + _AT_ONCE]]
@@ -79,7 +78,7 @@ def _without(record: Record, problem: Problem, columns: range) -> Job[tuple[int,
     fit = record.fit
     rest = np.delete(np.arange(len(record.recipe.labels)), columns)
     model = Submodel.of(problem, problem.root.basis(rest))
-    guesses = [] if fit.undetermined.any() else [Guess(fit.coefficients, fit.theta)]
+    guesses = [] if fit.separated else [Guess(fit.coefficients, fit.theta)]
     ceiling = fit.null_deviance if fit.theta is None else np.inf
     end = yield from model.solve(problem.accuracy(exact=False), guesses, ceiling=ceiling)
     minus_two_loglik = float(problem.family.minus_two_loglik(end.point.value, problem.totals))

@@ -16,7 +16,6 @@ from glmkit.design.calculator import Calculator
 from glmkit.design.cells import Cells, places_of
 from glmkit.design.columns import Column, read_column
 from glmkit.design.expressions import COMPARISONS, Expression, column
-from glmkit.design.labels import spelling
 from glmkit.design.parts import term_parts
 from glmkit.engine.arrays import Arrays, Floats
 from glmkit.engine.blocks import Block, Columns
@@ -25,6 +24,7 @@ from glmkit.engine.jobs import read
 from glmkit.engine.objective import predictor
 from glmkit.engine.rows import LocalRows
 from glmkit.errors import GlmkitError
+from glmkit.labels import spelling
 from glmkit.results.aliases import alias_relations
 from glmkit.results.coefficients import Inference, wald
 from glmkit.results.record import Record
@@ -72,11 +72,10 @@ class _Change(NamedTuple):
 def effect_frame(record: Record, asked: Inference) -> pd.DataFrame:
     """Each row keeps its own exposure and offset, and counts by its weight and trials."""
     design = record.rows_for("marginal_effects()", in_memory=True)
-    assert design.arrays is not None
     root = mean_root(record, asked, "marginal_effects()")
-    cells, relations = Cells(design.table.frame).at(design.chosen), alias_relations(record)
+    cells, relations = design.cells, alias_relations(record)
     outcomes = record.recipe.response.classes if record.classes else (record.recipe.response.name,)
-    weights = np.ones(len(cells)) if design.arrays.weights is None else design.arrays.weights
+    weights = design.held.row_weights
     rows, estimates, errors = [], [], []
     for change, settled in _changes(record, cells):
         total = partial(_total, record, cells, weights / weights.sum() / change.size)
@@ -103,8 +102,7 @@ def effect_frame(record: Record, asked: Inference) -> pd.DataFrame:
 def _changes(record: Record, cells: Cells) -> Iterator[tuple[_Change, bool]]:
     """Each change, and whether all the coefficients that it moves exist."""
     recipe, seen = record.recipe, set()
-    lost = record.fit.undetermined.reshape(len(recipe.labels), record.family.predictors)
-    unsettled = [v for term in recipe.terms if lost[term.columns].any() for v in term.variables]
+    unsettled = [variable for term in record.separated_terms for variable in term.variables]
     for variable in recipe.variables:
         if variable.levels:
             yield from ((change, variable not in unsettled) for change in _of_factor(variable))
@@ -169,8 +167,7 @@ def _total(
     record: Record, cells: Cells, weights: Floats, supposed: dict[str, Any]
 ) -> tuple[Floats, Floats]:
     """The weighted sum of the means, and its derivatives: (outcomes, predictors, columns)."""
-    recipe, used = record.recipe, record.rows_for("marginal_effects()").arrays
-    assert used is not None
+    recipe, used = record.recipe, record.rows_for("marginal_effects()").held
     calculator = _Supposing(recipe.calculator.dates, recipe.calculator.states, **supposed)
     parts = [part for found in term_parts(recipe.terms, calculator, cells) for part in found]
     arrays = Arrays((*used.parts[: recipe.intercept], *parts), used.y, weights, used.offset)

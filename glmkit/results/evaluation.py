@@ -11,11 +11,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import entr
 
-from glmkit.design.wording import listed
-from glmkit.engine.arrays import Floats
+from glmkit.engine.arrays import Floats, weighted_sum
 from glmkit.engine.fit import fit_rows
 from glmkit.results import metrics
-from glmkit.results.metrics import Moments, total
+from glmkit.results.metrics import Moments
 from glmkit.results.ranking import MOST_BINS, Ranking
 from glmkit.results.record import Record
 from glmkit.results.scoring import (
@@ -28,6 +27,7 @@ from glmkit.results.scoring import (
     table_for,
 )
 from glmkit.results.source import rows_of
+from glmkit.wording import listed
 
 _CONSTANT = "the outcome does not vary in these rows"
 _OUT_OF_RANGE = "a prediction is outside the family's range"
@@ -137,7 +137,9 @@ def _sums(
     baselines = zip(pairs, _baseline(record, intercepts, scored.arrays.offset), strict=True)
     sums: dict[str, Any] = {
         "moments": tuple(Moments.of(*pair, weights) for pair in pairs),
-        "baseline_sse": sum(total((seen - mean) ** 2, weights) for (seen, _), mean in baselines),
+        "baseline_sse": sum(
+            weighted_sum((seen - mean) ** 2, weights) for (seen, _), mean in baselines
+        ),
         "deviance": 2 * float(scored.losses.sum()),
     }
     if not has_classes(record):
@@ -146,12 +148,12 @@ def _sums(
     sums["rankings"] = scored.rankings(record, binned=binned)
     if record.classes:
         chances = scored.mean[y.astype(np.intp), np.arange(len(y))]
-        return sums | {"log_loss": -total(np.log(chances), weights)}
+        return sums | {"log_loss": -weighted_sum(np.log(chances), weights)}
     # Trials that share a row differ from its proportion, which the sums above do not see.
     mixed = (y > 0) & (y < 1)
     shares, sizes = y[mixed], None if weights is None else weights[mixed]
-    sums["log_loss"] = sums["deviance"] / 2 + total(entr(shares) + entr(1 - shares), sizes)
-    return sums | {"within_rows": total(shares * (1 - shares), sizes)}
+    sums["log_loss"] = sums["deviance"] / 2 + weighted_sum(entr(shares) + entr(1 - shares), sizes)
+    return sums | {"within_rows": weighted_sum(shares * (1 - shares), sizes)}
 
 
 def _error_metrics(record: Record, sums: dict[str, Any]) -> dict[str, float]:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import numpy as np
 
-from glmkit.design.wording import joined
 from glmkit.engine.jobs import Job
 from glmkit.results.plan import Search, SearchPlan
 from glmkit.search.contest import in_batches
@@ -12,6 +11,7 @@ from glmkit.search.fitter import Fitted
 from glmkit.search.outlook import Outlook
 from glmkit.search.space import Move
 from glmkit.search.stepwise import ByTests
+from glmkit.wording import joined, some
 
 
 def explain(plan: SearchPlan, end: Fitted) -> dict[str, str]:
@@ -19,9 +19,7 @@ def explain(plan: SearchPlan, end: Fitted) -> dict[str, str]:
     space, problem = plan.space, search.fitter.problem
     labels = [term.label for term in plan.scope.design.recipe.terms]
     reasons = {
-        term: "needs "
-        + _listed([labels[other] for other in sorted(missing)])
-        + " in the model first"
+        term: f"needs {_named([labels[other] for other in sorted(missing)])} in the model first"
         for term, within in enumerate(space.contains)
         if (missing := within.difference(end.terms))
     }
@@ -82,10 +80,8 @@ def _alias(search: Search, end: Fitted, term: int) -> str:
     names = list(dict.fromkeys(owners[column] for column in sorted(set().union(*partners))))
     if len(names) > 1 and recipe.intercept and names[0] == owners[0]:
         del names[0]
-    return f"aliased with {_listed(names)}" if names else "zero in every row"
+    return f"aliased with {_named(names)}" if names else "zero in every row"
 
 
-def _listed(names: list[str]) -> str:
-    if len(names) > 6:
-        names = [*names[:5], f"{len(names) - 5} more"]
-    return joined(names)
+def _named(names: list[str]) -> str:
+    return joined(names) if len(names) <= 6 else some(names, 5)

@@ -9,10 +9,9 @@ import numpy as np
 from scipy import special
 
 from glmkit.design.roles import BINOMIAL
-from glmkit.design.wording import listed
 from glmkit.engine.penalties import Ridge
-from glmkit.results.likelihood import lacks_likelihood
 from glmkit.results.record import Record
+from glmkit.wording import listed
 
 
 @dataclass(frozen=True)
@@ -77,18 +76,17 @@ def _perfect(record: Record) -> Iterator[Finding]:
 
 def _separation(record: Record) -> Iterator[Finding]:
     recipe, response = record.recipe, record.recipe.response
-    lost = record.fit.undetermined.reshape(len(recipe.labels), record.family.predictors)
-    if not lost.any():
+    if not record.fit.separated:
         return
-    terms = [term for term in recipe.terms if lost[term.columns].any()]
+    terms = record.separated_terms
+    every = record.fit.undetermined[recipe.intercept * record.family.predictors :].all()
     merging = " or merge rare levels" * any(v.levels for term in terms for v in term.variables)
-    firth = (response.family, response.link) in (("binomial", "logit"), ("poisson", "log"))
-    penalty = "penalty=Firth()" if firth else "penalty=Ridge(1.0)"
+    penalty = "penalty=Firth()" if response.suits_firth else "penalty=Ridge(1.0)"
     counts = response.family not in BINOMIAL and not record.classes
     cause = "some groups of rows have only zeros" if counts else "some rows are predicted exactly"
     yield Finding(
         "separation",
-        f"{cause}, so {'some' * (not lost[recipe.intercept :].all()) or 'the'} estimates for "
+        f"{cause}, so {'the' if every else 'some'} estimates for "
         f"{listed(term.name for term in terms) or 'the intercept'} do not exist. "
         "The deviance and the fitted values still hold.",
         f"For finite estimates, use glm(..., {penalty}){merging}.",
@@ -145,7 +143,7 @@ def _aliasing(record: Record) -> Iterator[Finding]:
 
 
 def _no_likelihood(record: Record) -> Iterator[Finding]:
-    if lacks_likelihood(record.recipe) and not record.is_quasi:
+    if not record.recipe.response.has_likelihood and not record.is_quasi:
         yield Finding(
             "not counts",
             f"{record.recipe.response.name!r} is not all whole numbers, so there is no AIC, and "

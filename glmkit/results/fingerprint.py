@@ -23,7 +23,7 @@ def fingerprint(record: Record) -> str | None:
     if design.arrays is None:
         total = design.table.scan(partial(_of_partition, design.encoder))
     else:
-        total = _hash_sum(design.table.frame.index[design.positions], design.arrays)
+        total = _hash_sum(design.index, design.arrays)
     return f"{total % 2**64:016x}"
 
 

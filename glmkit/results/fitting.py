@@ -9,7 +9,6 @@ from glmkit.engine.descent import GradientDescent
 from glmkit.engine.fit import fit_rows
 from glmkit.engine.penalties import Firth, Ridge
 from glmkit.errors import GlmkitError
-from glmkit.results.likelihood import family_of
 from glmkit.results.record import Origin, Record
 from glmkit.results.source import rows_of
 
@@ -18,7 +17,7 @@ def fit_design(design: Design, origin: Origin, penalty: Any = None, solver: Any 
     _check(design, penalty, solver)
     fit = fit_rows(
         rows_of(design, many_passes=solver is not None),
-        family_of(design.recipe),
+        design.recipe.response.engine_family(),
         intercept=design.recipe.intercept,
         penalty=penalty,
         solver=solver,
@@ -35,7 +34,7 @@ def _check(design: Design, penalty: Any, solver: Any) -> None:
     if not isinstance(solver, GradientDescent | None):
         raise GlmkitError(f"solver is {solver!r}. Give glmkit.GradientDescent(), or leave it out.")
     if isinstance(penalty, Firth):
-        if (response.family, response.link) not in (("binomial", "logit"), ("poisson", "log")):
+        if not response.suits_firth:
             raise GlmkitError(
                 f"Firth's penalty is for logistic and Poisson regression, not {response.family} "
                 f"with the {response.link} link. Use penalty=Ridge(1.0)."

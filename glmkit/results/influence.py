@@ -38,8 +38,7 @@ class Influence(NamedTuple):
 
 def influence(record: Record) -> Influence:
     """For the rows used, in their order."""
-    arrays = record.rows_for("Influence", in_memory=True).arrays
-    assert arrays is not None
+    arrays = record.rows_for("Influence", in_memory=True).held
     return _influence(record, arrays, unit_root(record, "Influence"))
 
 

@@ -54,7 +54,7 @@ class Solved:
     def root(self) -> Floats:
         """Of the inverse of the expected information, with any ridge penalty added to that."""
         record, model, size = self.record, self.model, len(self.beta)
-        floor = _LEAST_CURVATURE * record.fit.undetermined.any()
+        floor = _LEAST_CURVATURE * record.fit.separated
         job = read(partial(_information, record.family, model.columns, self.beta, floor))
         (information,) = model.problem.rows.run(job)
         if isinstance(record.penalty, Ridge):
@@ -76,7 +76,7 @@ def unit_root(record: Record, purpose: str) -> Floats:
     covariance = fit.covariance[np.ix_(known, known)]
     factor = linalg.cholesky(covariance) if np.isfinite(covariance).all() else None
     if record.design is not None:
-        if factor is None or fit.undetermined.any() or not linalg.well_conditioned(factor):
+        if factor is None or fit.separated or not linalg.well_conditioned(factor):
             solved = Solved.of(record, purpose)
             return solved.in_design(solved.root)
     elif factor is None or not linalg.well_conditioned(factor, 1e11):

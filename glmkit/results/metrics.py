@@ -11,11 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from glmkit.engine.arrays import Floats
-
-
-def total(values: Floats, weights: Floats | None) -> float:
-    return float(values.sum() if weights is None else values @ weights)
+from glmkit.engine.arrays import Floats, weighted_sum
 
 
 def ratio(part: float, whole: float) -> float:
@@ -36,14 +32,14 @@ class Moments:
     def of(cls, y: Floats, mean: Floats, weights: Floats | None = None) -> Moments:
         weight = float(len(y) if weights is None else weights.sum())
         (y_centre, u), (mean_centre, v) = (_centred(x, weights, weight) for x in (y, mean))
-        uu, uv, vv = (total(product, weights) for product in (u * u, u * v, v * v))
+        uu, uv, vv = (weighted_sum(product, weights) for product in (u * u, u * v, v * v))
         errors = np.abs(y - mean)
         return cls(
             weight,
             np.array([y_centre, mean_centre]),
             np.array([[uu, uv], [uv, vv]]),
-            total(errors * errors, weights),
-            total(errors, weights),
+            weighted_sum(errors * errors, weights),
+            weighted_sum(errors, weights),
         )
 
     def merge(self, other: Moments) -> Moments:
@@ -114,6 +110,6 @@ def class_rates(counts: Floats, k: int) -> dict[str, float]:
 def _centred(values: Floats, weights: Floats | None, weight: float) -> tuple[float, Floats]:
     # Measured from the first value, a constant column has a spread of exactly zero.
     shifted = values - values[0]
-    shift = total(shifted, weights) / weight
+    shift = weighted_sum(shifted, weights) / weight
     shifted -= shift
     return values[0] + shift, shifted

@@ -112,8 +112,7 @@ def _spans(small: Record, large: Record) -> bool:
 
 
 def _by_label(design: Design) -> Any:
-    labels = design.table.frame.index[design.positions]
-    return pd.util.hash_pandas_object(labels).to_numpy().argsort(kind="stable")
+    return pd.util.hash_pandas_object(design.index).to_numpy().argsort(kind="stable")
 
 
 def _terms(recipe: Recipe) -> set[frozenset[Any]]:

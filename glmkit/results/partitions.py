@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from math import ceil
 
@@ -175,9 +175,7 @@ def _thinned(layout: Layout, share: float, encoded: Encoded) -> _Piece:
     arrays, checksum = encoded
     if count := len(arrays):
         chosen = np.random.default_rng(0).choice(count, ceil(share * count), replace=False)
-        arrays = arrays[np.sort(chosen)]
-        weights = np.ones(len(chosen)) if arrays.weights is None else arrays.weights
-        arrays = replace(arrays, weights=weights * (count / len(chosen)))
+        arrays = arrays[np.sort(chosen)].reweighted(count / len(chosen))
     return _packed(layout, (arrays, checksum))
 
 

@@ -79,11 +79,8 @@ class Scorer:
                 yield forecast[rows]
 
     def _forecast(self, replicate: Replicate) -> Forecast:
-        family, arrays, beta = (
-            self.replicator.family,
-            self.replicator.arrays,
-            replicate.coefficients,
-        )
+        family, arrays = self.replicator.family, self.replicator.arrays
+        beta = replicate.coefficients
         assert beta is not None
         eta = for_each_row(arrays, lambda matrix, block: predictor(family, matrix, beta, block))
         with np.errstate(all="ignore"):
@@ -92,9 +89,10 @@ class Scorer:
         if isinstance(family, Classes):
             y = (y == np.arange(family.classes)[:, None]).astype(np.float64)
         odds = eta[None] if family.link == "logit" and eta.ndim == 1 else log_odds(mean)
-        weights = np.ones(len(arrays)) if arrays.weights is None else arrays.weights
         certain = SEPARATED in replicate.incidents and at_limit(family, mean)
-        return Forecast(y, mean, np.where(certain, np.copysign(np.inf, odds), odds), weights)
+        return Forecast(
+            y, mean, np.where(certain, np.copysign(np.inf, odds), odds), arrays.row_weights
+        )
 
     def _scores(self, folds: Sequence[Forecast]) -> Scores:
         with np.errstate(all="ignore"):

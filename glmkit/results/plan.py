@@ -12,19 +12,19 @@ from typing import Any
 import numpy as np
 
 from glmkit.design import Scope
-from glmkit.design.wording import nearest
+from glmkit.design.roles import BINOMIAL
 from glmkit.engine.families import LeastSquares, Totals
 from glmkit.engine.fit import fit_columns
 from glmkit.engine.problem import Problem
 from glmkit.engine.rows import Rows
 from glmkit.errors import GlmkitError
-from glmkit.results.likelihood import family_of, lacks_likelihood
 from glmkit.results.source import rows_of
 from glmkit.search.criteria import Criterion, PValues
 from glmkit.search.fitter import Fitted, Fitter
 from glmkit.search.space import Space
 from glmkit.search.stepwise import ByCriterion, ByTests, Step, walk
 from glmkit.search.subsets import Ranking, explore
+from glmkit.wording import nearest
 
 _NAMES = {"aic": "AIC", "aicc": "AICc", "bic": "BIC", "ebic": "EBIC", "qaic": "QAIC"}
 _DIRECTIONS = ("both", "forward", "backward")
@@ -60,8 +60,7 @@ class SearchPlan:
 
     @property
     def is_quasi(self) -> bool:
-        family = self.scope.design.recipe.response.family
-        return family.startswith("quasi-") or self.criterion == "qaic"
+        return self.scope.design.recipe.response.is_quasi or self.criterion == "qaic"
 
     @property
     def criterion_name(self) -> str:
@@ -73,10 +72,12 @@ class SearchPlan:
     def own_rows(self) -> Rows:
         design = self.scope.design
         # Least squares reads the rows once, and searches on what it learnt.
-        return rows_of(design, many_passes=not isinstance(family_of(design.recipe), LeastSquares))
+        return rows_of(
+            design, many_passes=not isinstance(design.recipe.response.engine_family(), LeastSquares)
+        )
 
     def on(self, rows: Rows, totals: Totals | None = None) -> Search:
-        problem = Problem.of(rows, family_of(self.scope.design.recipe), totals=totals)
+        problem = Problem.of(rows, self.scope.design.recipe.response.engine_family(), totals=totals)
         return Search(self, problem, Fitter(problem, self.space), self._rule(problem))
 
     def _rule(self, problem: Problem) -> ByCriterion | ByTests:
@@ -123,19 +124,18 @@ class SearchPlan:
         design = self.scope.design
         recipe, rows = design.recipe, design.counts.used
         family = recipe.response.family
-        if self.criterion == "qaic" and family.removeprefix("quasi-") not in (
-            "poisson",
-            "binomial",
-        ):
+        if self.criterion == "qaic" and family not in (*BINOMIAL, "poisson", "quasi-poisson"):
             raise GlmkitError(f"QAIC is for counts and proportions, not {family}. Use 'aic'.")
-        if lacks_likelihood(recipe) and not self.is_quasi:
+        if not recipe.response.has_likelihood and not self.is_quasi:
             raise GlmkitError(
                 f"{recipe.response.name!r} is not all whole numbers, so the {family} family gives "
                 "it no likelihood to select by. If it is a rate, model the count with exposure=; "
                 "otherwise use family='quasi-poisson'."
             )
         # A table of counts may have a saturated model in its scope, and still no perfect noise.
-        grouped = not (family_of(recipe).estimates_dispersion or recipe.response.classes)
+        grouped = not (
+            recipe.response.engine_family().estimates_dispersion or recipe.response.classes
+        )
         columns = len(recipe.labels) - (grouped and recipe.intercept)
         starts_full = len(self.space.columns_of(self.scope.start)) - grouped >= rows
         if columns >= rows and (self.top or starts_full):

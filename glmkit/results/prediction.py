@@ -12,7 +12,6 @@ import pandas as pd
 
 from glmkit.design import as_frame, is_dask
 from glmkit.design.table import Table
-from glmkit.design.wording import listed
 from glmkit.engine.arrays import Arrays, Floats
 from glmkit.engine.objective import predictor
 from glmkit.engine.rows import for_each_row
@@ -20,6 +19,7 @@ from glmkit.errors import GlmkitError, GlmkitWarning
 from glmkit.results.aliases import broken_aliases
 from glmkit.results.record import Record
 from glmkit.results.scoring import check_threshold, class_labels, has_classes
+from glmkit.wording import listed
 
 
 def linear_predictor(record: Record, arrays: Arrays) -> Floats:

@@ -13,13 +13,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import logit
 
-from glmkit.engine.arrays import Arrays, Floats
+from glmkit.engine.arrays import Arrays, Floats, weighted_sum
 from glmkit.engine.families import family_named
 from glmkit.engine.problem import Problem
 from glmkit.engine.root import Root
 from glmkit.engine.rows import LocalRows
 from glmkit.engine.submodel import ConvergenceError, Guess, Submodel
-from glmkit.results.metrics import ratio, total
+from glmkit.results.metrics import ratio
 
 MOST_BINS = 8_192
 # A matrix product can round equal rows differently, and that must not break their tie.
@@ -90,12 +90,12 @@ class Ranking:
     def auc(self) -> float:
         """The chance that an event outscores another outcome, with ties as a half."""
         below = np.cumsum(self.others) - self.others / 2
-        return min(ratio(total(below, self.events), self._pairs), 1.0)
+        return min(ratio(weighted_sum(below, self.events), self._pairs), 1.0)
 
     @property
     def auc_error(self) -> float:
         """The most by which binning can have moved `auc`: pairs in one bin count as ties."""
-        return ratio(total(self.others, self.events) / 2, self._pairs) if self.width else 0.0
+        return ratio(weighted_sum(self.others, self.events) / 2, self._pairs) if self.width else 0.0
 
     @property
     def curve(self) -> tuple[Floats, Floats]:

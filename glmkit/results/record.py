@@ -8,14 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from glmkit.design import Counts, Design, Level, Recipe
+from glmkit.design import Counts, Design, Level, Recipe, Term
 from glmkit.engine.arrays import Floats
 from glmkit.engine.descent import GradientDescent
 from glmkit.engine.families import Classes, Family
 from glmkit.engine.fit import Fit
 from glmkit.engine.penalties import Firth, Ridge
 from glmkit.errors import GlmkitError
-from glmkit.results.likelihood import family_of, lacks_likelihood
 from glmkit.results.trail import Trail
 
 
@@ -69,7 +68,7 @@ class Record:
 
     @cached_property
     def family(self) -> Family:
-        return family_of(self.recipe, self.fit.theta)
+        return self.recipe.response.engine_family(self.fit.theta)
 
     @property
     def classes(self) -> tuple[Level, ...]:
@@ -83,6 +82,12 @@ class Record:
         flags = np.zeros((len(self.recipe.labels), self.family.predictors), dtype=bool)
         flags[list(self.fit.aliases)] = True
         return flags.ravel()
+
+    @property
+    def separated_terms(self) -> list[Term]:
+        """Those with an estimate that does not exist."""
+        lost = self.fit.undetermined.reshape(len(self.recipe.labels), self.family.predictors)
+        return [term for term in self.recipe.terms if lost[term.columns].any()]
 
     @property
     def estimates(self) -> Floats:
@@ -99,7 +104,7 @@ class Record:
 
     @property
     def is_quasi(self) -> bool:
-        return self.recipe.response.family.startswith("quasi-")
+        return self.recipe.response.is_quasi
 
     @property
     def estimates_dispersion(self) -> bool:
@@ -119,7 +124,7 @@ class Record:
     @property
     def llf(self) -> float:
         """NaN where there is no likelihood: for quasi families, and counts that are not whole."""
-        return np.nan if lacks_likelihood(self.recipe) else -self.fit.minus_two_loglik / 2
+        return -self.fit.minus_two_loglik / 2 if self.recipe.response.has_likelihood else np.nan
 
     @property
     def parameters(self) -> float:
@@ -136,4 +141,4 @@ class Record:
 
     @property
     def converged(self) -> bool:
-        return self.fit.at_optimum and not self.fit.undetermined.any()
+        return self.fit.at_optimum and not self.fit.separated

@@ -20,7 +20,6 @@ from glmkit.engine.problem import Problem
 from glmkit.engine.root import Root
 from glmkit.engine.rows import LocalRows
 from glmkit.errors import GlmkitError
-from glmkit.results.likelihood import family_of
 from glmkit.results.plan import Search, SearchPlan
 from glmkit.search.fitter import Fitted
 
@@ -69,12 +68,11 @@ class Replicator:
 
     @property
     def arrays(self) -> Arrays:
-        assert self.plan.scope.design.arrays is not None
-        return self.plan.scope.design.arrays
+        return self.plan.scope.design.held
 
     @cached_property
     def family(self) -> Family:
-        return family_of(self.plan.scope.design.recipe)
+        return self.plan.scope.design.recipe.response.engine_family()
 
     def __call__(self, counts: Indices) -> Replicate:
         """Search with each row taken so many times. It is read once, with its count as weight."""
@@ -85,8 +83,7 @@ class Replicator:
         totals = None
         if counts.max() > 1:
             totals = _totals(self.family, rows, counts)
-            prior = np.ones(len(rows)) if rows.weights is None else rows.weights
-            rows = replace(rows, weights=prior * counts)
+            rows = rows.reweighted(counts)
         try:
             search = self.plan.on(LocalRows(rows, packed=True), totals)
             *_, (_, end) = search.steps()

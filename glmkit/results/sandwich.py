@@ -6,10 +6,8 @@ from functools import partial
 from itertools import combinations_with_replacement
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
 
-from glmkit.design.cells import Cells
 from glmkit.design.roles import column_name
 from glmkit.engine.arrays import Floats, Indices
 from glmkit.engine.blocks import Block, Columns
@@ -51,7 +49,10 @@ def robust_root(record: Record, kind: str | None, cluster: str | None) -> tuple[
         raise GlmkitError(f"{kind} errors are not offered for {case}. Use 'HC0' or 'HC1'.")
     if record.df_resid <= 0:
         raise GlmkitError("A saturated model has no residuals for robust errors. Use fewer terms.")
-    codes = None if cluster is None else _cluster_codes(record, cluster)
+    codes = None
+    if cluster is not None:
+        design = record.rows_for("cluster=", in_memory=True)
+        codes = design.clusters(column_name(cluster, "cluster"))
     solved = Solved.of(record, "A robust error")
     model, rows = solved.model, record.counts.used
     if codes is None:
@@ -87,21 +88,6 @@ def _meat(
         gram = matrix.gram(product.clip(0)) - (matrix.gram((-product).clip(0)) if j != k else 0)
         meat[:, j, :, k] = meat[:, k, :, j] = gram
     return meat.reshape(len(beta), len(beta)), alone
-
-
-def _cluster_codes(record: Record, cluster: str) -> Indices:
-    design = record.rows_for("cluster=", in_memory=True)
-    name, cells = str(column_name(cluster, "cluster")), Cells(design.table.frame).at(design.chosen)
-    column = cells.column(name)
-    if column.missing is not None and column.missing.any():
-        raise GlmkitError(
-            f"The cluster column {name!r} is missing in row {cells.row(column.missing.argmax())}. "
-            "Fill it in, or fit the model without such rows."
-        )
-    codes, found = pd.factorize(column.values)
-    if len(found) < 2:
-        raise GlmkitError(f"{name!r} has one value in the rows used. Name a column with several.")
-    return codes
 
 
 def _cluster_sums(solved: Solved, codes: Indices, clusters: int) -> Floats:

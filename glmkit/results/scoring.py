@@ -15,15 +15,14 @@ from glmkit.design import Encoder, Table
 from glmkit.design.cells import Cells, check_names, places_of
 from glmkit.design.checksum import require_same_rows
 from glmkit.design.roles import BINOMIAL
-from glmkit.design.rows import RowRule, trials_of
 from glmkit.design.table import merge
-from glmkit.design.wording import shown
 from glmkit.engine.arrays import Arrays, Floats
 from glmkit.engine.objective import predictor
 from glmkit.engine.rows import for_each_row
 from glmkit.errors import GlmkitError
 from glmkit.results.ranking import Ranking, log_odds
 from glmkit.results.record import Record
+from glmkit.wording import shown
 
 T = TypeVar("T")
 
@@ -161,20 +160,12 @@ def _of_arrays(
 def _of_new_rows(
     record: Record, function: Callable[[Scored], T], frame: pd.DataFrame
 ) -> tuple[T | None, Coverage]:
-    recipe, response = record.recipe, record.recipe.response
-    rule = RowRule(recipe.inputs, recipe.weights, trials_of(response.expression, recipe.trials))
-    cells, counts = rule.apply(recipe.calculator, Cells(frame))
+    recipe = record.recipe
+    cells, counts = recipe.rule.apply(recipe.calculator, Cells(frame))
     causes = {f"{name!r} is missing": rows for name, rows in counts.lost.items()}
     if counts.zero:
         causes["the weight or the number of trials is zero"] = counts.zero
-    factors = [(v.name, v.expression, v.matcher) for v in recipe.variables if v.levels]
-    if response.classes:
-        factors.append((response.name, response.expression, response.matcher))
-    seen = np.ones(len(cells), dtype=bool)
-    for name, node, matcher in factors:
-        known = matcher.codes(recipe.calculator.labels(node, cells)) >= 0
-        if not known.all():
-            causes[f"{shown(name)} has a level unseen in the fit"] = int(np.count_nonzero(~known))
-            seen &= known
-    result, coverage = _of_arrays(record, function, recipe.arrays(cells.where(seen)))
+    cells, unseen = recipe.without_unseen(cells, response=True)
+    causes |= {f"{shown(name)} has a level unseen in the fit": n for name, n in unseen.items()}
+    result, coverage = _of_arrays(record, function, recipe.arrays(cells))
     return result, replace(coverage, given=len(frame), causes=causes | coverage.causes)

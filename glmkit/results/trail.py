@@ -6,6 +6,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+import numpy as np
+
+from glmkit.engine.arrays import Floats
 from glmkit.results.exclusions import explain
 from glmkit.results.plan import SearchPlan
 from glmkit.search.fitter import Fitted
@@ -39,6 +42,13 @@ class Trail:
     reasons: dict[str, str] | None = None
     plan: SearchPlan | None = None
     end: Fitted | None = None
+
+    @property
+    def weights(self) -> Floats:
+        """Akaike's, among the ranked models alone."""
+        criteria = np.array([model.criterion for model in self.ranking])
+        evidence = np.exp((criteria.min() - criteria) / 2)
+        return evidence / evidence.sum()
 
     @cached_property
     def excluded(self) -> dict[str, str]:

@@ -12,7 +12,6 @@ from typing import Any
 import pandas as pd
 
 from glmkit.design.roles import column_name
-from glmkit.design.wording import nearest, shown
 from glmkit.errors import GlmkitError, GlmkitWarning
 from glmkit.progress import progress_bar
 from glmkit.results import stability
@@ -22,6 +21,7 @@ from glmkit.results.replicates import INCIDENTS, Replicate, Replicator
 from glmkit.results.resamples import Sampler
 from glmkit.results.source import rows_of
 from glmkit.results.workers import each
+from glmkit.wording import nearest, shown
 
 METHODS = ("cross-validation", "bootstrap")
 MOST_SEARCHES = 100_000
@@ -74,6 +74,16 @@ class ValidationRecord:
     failure: str | None  # the commonest reason why a search failed
     separated: bool  # whether the chosen model is
     simulated: bool
+
+    @property
+    def inclusion(self) -> pd.Series:
+        """The share of the bootstrap resamples in which each candidate was selected."""
+        return self.stability["inclusion"]
+
+    @property
+    def recurrence(self) -> float:
+        """The share of the bootstrap resamples that selected exactly the chosen model."""
+        return self.models.loc[self.models["chosen"], "share"].item()
 
     def leading_terms(self, most: int) -> pd.DataFrame:
         """The rows of `stability` for the chosen terms, and for so many of the others."""
@@ -149,7 +159,7 @@ def validate(
         {metric: count for metric, count in undefined.items() if count},
         unscored,
         failure,
-        bool(record.fit.undetermined.any()),
+        record.fit.separated,
         record.origin.simulated,
     )
 

@@ -10,7 +10,6 @@ from glmkit.design import Counts, Recipe
 from glmkit.engine.descent import History, StoppingRule
 from glmkit.engine.families import Totals
 from glmkit.engine.fit import Fit
-from glmkit.results.likelihood import family_of
 from glmkit.results.record import Origin, Record
 from glmkit.results.trail import PathStep, RankedModel, Trail
 from glmkit.saving.fields import SETTINGS, Fields
@@ -76,7 +75,7 @@ def _setting(owner: Fields, name: str, *kinds: str) -> Any:
 
 
 def _fit(fit: Fields, recipe: Recipe, rows: int) -> Fit:
-    columns, predictors = len(recipe.labels), family_of(recipe).predictors
+    columns, predictors = len(recipe.labels), recipe.response.engine_family().predictors
     size = columns * predictors
     coefficients = fit.vector("coefficients", size)
     fit.require(bool(np.isfinite(coefficients).all()), "coefficients")

@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from glmkit.design.labels import plain
 from glmkit.engine.descent import History
 from glmkit.engine.fit import Fit
+from glmkit.labels import plain
 from glmkit.results.fingerprint import fingerprint
 from glmkit.results.record import Origin, Record
 from glmkit.results.trail import Trail

@@ -1,27 +1,14 @@
 """What a cell can hold. A number is rounded once, here, so that every format shows the same."""
 
 import math
-import re
 from dataclasses import dataclass
 from decimal import ROUND_HALF_UP, Decimal, localcontext
 
 from glmkit.errors import GlmkitError
+from glmkit.wording import printable
 
 MISSING = "-"
 _MAX_DIGITS = 15
-
-_BREAKS = re.compile("[\t\n\r\u2028\u2029]+")
-# Controls, marks that reorder text, and code points that UTF-8 or XML cannot hold.
-_HIDDEN = re.compile(
-    r"[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
-)
-
-
-def printable(text: str) -> str:
-    """Text on one line, with whatever could steer a terminal or a reader spelt out."""
-    if text.isprintable():
-        return text
-    return _HIDDEN.sub(lambda match: ascii(match[0])[1:-1], _BREAKS.sub(" ", text))
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from glmkit.design.labels import spelling
+from glmkit.labels import spelling
 from glmkit.results.coefficients import Coefficients, Inference, infer, ratio_name
 from glmkit.results.findings import serious_findings
 from glmkit.results.record import Record

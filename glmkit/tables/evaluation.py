@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from glmkit.design.labels import spelling
 from glmkit.errors import GlmkitError
+from glmkit.labels import spelling
 from glmkit.tables.cells import absent, count, number
 from glmkit.tables.table import Column, Row, Table
+from glmkit.wording import counted
 
 if TYPE_CHECKING:
     from glmkit.results.evaluation import Assessment
@@ -69,6 +70,5 @@ def confusion_table(evaluation: Assessment) -> Table:
 
 
 def _rows(evaluation: Assessment) -> str:
-    scored = evaluation.coverage.scored
     kind = "simulated " * evaluation.simulated + "training " * evaluation.training
-    return f"on {scored:,} {kind}row{'s' * (scored != 1)}"
+    return f"on {counted(evaluation.coverage.scored, f'{kind}row')}"

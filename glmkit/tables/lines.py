@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from glmkit.design import INTERCEPT, Level, Term, Variable
-from glmkit.design.labels import spelling
-from glmkit.design.wording import nearest
 from glmkit.errors import GlmkitError
+from glmkit.labels import spelling
 from glmkit.results.coefficients import Coefficients, as_ratio
 from glmkit.results.record import Record
 from glmkit.tables.cells import Cell, Interval, absent, estimate, number
+from glmkit.wording import nearest
 
 
 @dataclass(frozen=True)

@@ -8,15 +8,16 @@ from html import escape
 
 import numpy as np
 
-from glmkit.design.labels import spelling
+from glmkit.labels import spelling
 from glmkit.results.coefficients import infer, prefers_profile, ratio_name, why_no_errors
 from glmkit.results.findings import serious_findings
 from glmkit.results.record import Record
 from glmkit.tables import html, text, wording
-from glmkit.tables.cells import Cell, number, p_value, printable
+from glmkit.tables.cells import Cell, number, p_value
 from glmkit.tables.lines import estimate_cells
 from glmkit.tables.search import path_table, ranking_table, search_name
 from glmkit.tables.table import Column, Row, Table
+from glmkit.wording import counted, printable, some
 
 _MOST_STEPS = 10
 _MOST_COEFFICIENTS = 25
@@ -68,7 +69,7 @@ def _head(record: Record) -> Iterator[str]:
     response, trail = record.recipe.response, record.trail
     name = wording.model_name(record)
     yield (
-        f"{name}: {search_name(trail)} among {wording.candidates(trail.candidates)}"
+        f"{name}: {search_name(trail)} among {counted(trail.candidates, 'candidate')}"
         if trail
         else name
     )
@@ -84,8 +85,8 @@ def _head(record: Record) -> Iterator[str]:
         by_reason: dict[str, list[str]] = {}
         for column, reason in unused.items():
             by_reason.setdefault(reason, []).append(column)
-        said = [f"{wording.some(columns)} ({reason})" for reason, columns in by_reason.items()]
-        yield f"Not candidates: {wording.some(said, between='; ')}."
+        said = [f"{some(columns)} ({reason})" for reason, columns in by_reason.items()]
+        yield f"Not candidates: {some(said, between='; ')}."
 
 
 def _shortened(table: Table) -> list[Row]:
@@ -127,14 +128,13 @@ def _coefficients(record: Record) -> Table:
 
 def _foot(record: Record) -> Iterator[str]:
     references = {
-        f"{variable.name} = {spelling(variable.levels[0])}": None
+        f"{variable.name} = {spelling(variable.reference)}": None
         for term in record.recipe.terms
-        for variable, contrast in zip(term.variables, term.contrasts, strict=True)
-        if contrast and variable.levels
+        for variable in term.references
     }
     estimated = np.isfinite(record.estimates).any()
     if references and estimated:
-        yield f"Reference level{'s' * (len(references) > 1)}: {wording.some(list(references))}."
+        yield f"Reference level{'s' * (len(references) > 1)}: {some(list(references))}."
     reason = why_no_errors(record)
     method = f"Wald intervals and {'t' if record.estimates_dispersion else 'z'} tests"
     method += "; summary() has profile intervals." if prefers_profile(record) else "."

@@ -10,6 +10,7 @@ from glmkit.results.trail import Trail
 from glmkit.tables import wording
 from glmkit.tables.cells import Cell, count, number, p_value
 from glmkit.tables.table import Column, Row, Table
+from glmkit.wording import counted, some
 
 
 def search_name(trail: Trail) -> str:
@@ -28,7 +29,7 @@ def path_table(record: Record, *, deviances: bool = True) -> Table:
         term = step.term
         if step.action == "start":
             nothing = "(intercept only)" if record.recipe.intercept else "(no terms)"
-            term = wording.some(term.split(" + "), 3, " + ") or nothing
+            term = some(term.split(" + "), 3, " + ") or nothing
         deviance = 0.0 if record.fit.perfect and step is trail.path[-1] else step.deviance
         cells: list[Cell] = [count(position), step.action, term, count(step.df)]
         cells += [number(deviance)] * deviances
@@ -40,7 +41,7 @@ def path_table(record: Record, *, deviances: bool = True) -> Table:
         before = step.criterion
     headers = ["Step", "Action", "Term", "df", *["Deviance"] * deviances, trail.criterion]
     headers += ["Change"] * (not by_tests)
-    notes = [f"n = {record.counts.used:,}; {wording.candidates(trail.candidates)}."]
+    notes = [f"n = {record.counts.used:,}; {counted(trail.candidates, 'candidate')}."]
     if trail.proven is not None:
         notes.append("The path is the stepwise search, then any moves on to the best subset.")
     title = f"Path of the {search_name(trail)} for {record.recipe.response.name}"
@@ -61,18 +62,16 @@ def ranking_table(record: Record) -> Table:
     if not trail.ranking:
         raise GlmkitError("Only best_subset ranks models. For this search, see path_table().")
     best = trail.ranking[0]
-    evidence = [math.exp((best.criterion - model.criterion) / 2) for model in trail.ranking]
     rows = []
-    for rank, (model, weight) in enumerate(zip(trail.ranking, evidence, strict=True), 1):
+    for rank, (model, weight) in enumerate(zip(trail.ranking, trail.weights, strict=True), 1):
         changes = [f"with {term}" for term in model.terms if term not in best.terms]
         changes += [f"without {term}" for term in best.terms if term not in model.terms]
-        terms = ", ".join(changes) or wording.some(list(best.terms), 6, " + ") or "(no terms)"
+        terms = ", ".join(changes) or some(list(best.terms), 6, " + ") or "(no terms)"
         figures = number(model.criterion), number(model.criterion - best.criterion)
-        share = number(weight / sum(evidence))
-        rows.append(Row([count(rank), terms, count(model.df), *figures, share]))
+        rows.append(Row([count(rank), terms, count(model.df), *figures, number(weight)]))
     headers = ["Rank", "Terms", "df", trail.criterion, "Delta", "Weight"]
     proof = (
-        f"Proven: no other model of the {wording.candidates(trail.candidates)} has a lower "
+        f"Proven: no other model of the {counted(trail.candidates, 'candidate')} has a lower "
         f"{trail.criterion}."
         if trail.proven
         else "Not proven: time ran out, and a better model may exist."

@@ -4,8 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from glmkit.design.labels import spelling
-from glmkit.results.coefficients import Coefficients, Inference, infer, ratio_name, why_no_errors
+from glmkit.labels import spelling
+from glmkit.results.coefficients import (
+    USUAL,
+    Coefficients,
+    Inference,
+    infer,
+    ratio_name,
+    why_no_errors,
+)
 from glmkit.results.findings import serious_findings
 from glmkit.results.record import Record
 from glmkit.tables import wording
@@ -16,27 +23,23 @@ from glmkit.tables.table import Column, Row, Table
 
 def summary_table(
     record: Record,
+    asked: Inference = USUAL,
     *,
-    level: float = 0.95,
-    interval: str | None = None,
     exponentiate: bool | None = None,
-    errors: str | None = None,
-    cluster: str | None = None,
     labels: Mapping[str, str] | None = None,
     digits: int = 2,
     inclusion: Mapping[str, float] | None = None,
 ) -> Table:
     """`inclusion` gives, by term label, the share of bootstrap resamples that selected it."""
-    asked = Inference(level, interval, errors, cluster)
     stored = record.summary
-    if stored and (asked, exponentiate, labels, digits) == (Inference(), None, None, 2):
+    if stored and (asked, exponentiate, labels, digits) == (USUAL, None, None, 2):
         return Table.from_dict(stored)
     ratio, names = ratio_name(record, exponentiate), display_labels(labels, [record])
     found = infer(record, asked)
 
     headers = [ratio or "Estimate"]
     if not why_no_errors(record):
-        headers += ["Std. error"] * (not ratio) + [wording.interval_header(level), "p-value"]
+        headers += ["Std. error"] * (not ratio) + [wording.interval_header(asked.level), "p-value"]
 
     def figures(column: int | None, position: int) -> list[Cell]:
         if column is None:

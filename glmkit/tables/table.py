@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 from glmkit.errors import GlmkitError
 from glmkit.files import as_path, replacing
 from glmkit.tables import flat, html, text
-from glmkit.tables.cells import Cell, Interval, Number, printable
+from glmkit.tables.cells import Cell, Interval, Number
+from glmkit.wording import printable
 
 if TYPE_CHECKING:
     import pandas as pd

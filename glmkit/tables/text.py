@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 import wcwidth
 
 from glmkit.tables import layout
-from glmkit.tables.cells import printable
 from glmkit.tables.layout import width
+from glmkit.wording import printable
 
 if TYPE_CHECKING:
     from glmkit.tables.table import Table

@@ -13,6 +13,7 @@ from glmkit.results.validation import ValidationRecord
 from glmkit.tables.cells import absent, count, interval, number, percent
 from glmkit.tables.evaluation import METRIC_NAMES
 from glmkit.tables.table import Column, Row, Table
+from glmkit.wording import counted
 
 _CONSEQUENCES = {
     LOST_LEVEL: "searched without it",
@@ -110,8 +111,7 @@ def _label(key: Any) -> str:
 
 
 def _resamples(found: ValidationRecord) -> str:
-    scheme = found.scheme
-    return f"{scheme.resamples:,} bootstrap resample{'s' * (scheme.resamples > 1)}{_of(found)}"
+    return counted(found.scheme.resamples, "bootstrap resample") + _of(found)
 
 
 def _of(found: ValidationRecord) -> str:
@@ -121,8 +121,7 @@ def _of(found: ValidationRecord) -> str:
 
 def _recurrence(found: ValidationRecord) -> str:
     models = found.models
-    own = percent(models.loc[models["chosen"], "share"].item()).text
-    text = f"The chosen model came back in {own} of resamples"
+    text = f"The chosen model came back in {percent(found.recurrence).text} of resamples"
     rivals = models.loc[~models["chosen"], "share"]
     if rivals.empty:
         return text + "."

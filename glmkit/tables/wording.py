@@ -6,17 +6,13 @@ import math
 
 import numpy as np
 
-from glmkit.design.labels import spelling
 from glmkit.engine.penalties import Firth, Ridge
-from glmkit.results.coefficients import (
-    Coefficients,
-    deviance_explained,
-    prefers_profile,
-    why_no_errors,
-)
+from glmkit.labels import spelling
+from glmkit.results.coefficients import Coefficients, prefers_profile, why_no_errors
 from glmkit.results.findings import events_of
 from glmkit.results.record import Record
 from glmkit.tables.cells import count, number
+from glmkit.wording import some
 
 AFTER_SELECTION = "The terms were selected, so p-values are too small and intervals too narrow."
 
@@ -48,15 +44,6 @@ def model_name(record: Record, response_label: str | None = None) -> str:
 def titled(title: str, *records: Record) -> str:
     simulated = any(record.origin.simulated for record in records)
     return f"{title} (simulated data)" if simulated else title
-
-
-def some(items: list[str], most: int = 6, between: str = ", ") -> str:
-    rest = f"{between}and {len(items) - most:,} more" if len(items) > most + 1 else ""
-    return between.join(items[:most] if rest else items) + rest
-
-
-def candidates(terms: int) -> str:
-    return f"{terms:,} candidate{'s' * (terms != 1)}"
 
 
 def outcome(record: Record) -> str:
@@ -111,7 +98,7 @@ def fit_figures(record: Record, *, aic: bool = True) -> str:
     deviance = "0" if record.fit.perfect else number(record.fit.deviance).text
     figures.append(f"deviance {deviance} on {count(record.df_resid).text} df")
     if (response.family, response.link) == ("gaussian", "identity") and record.recipe.intercept:
-        figures.append(f"R-squared {deviance_explained(record):.3f}")
+        figures.append(f"R-squared {record.fit.deviance_explained:.3f}")
     elif record.estimates_dispersion:
         figures.append(f"dispersion {number(record.dispersion).text}")
     if record.fit.theta is not None:

@@ -7,8 +7,8 @@ import pyarrow
 import pytest
 
 from glmkit.design import Counts, Roles, model_design
-from glmkit.design.bridge import dense
 from glmkit.errors import GlmkitError
+from tests.plain import dense
 
 
 def build(formula, data, **roles):
@@ -116,7 +116,7 @@ def test_rows_lost_and_left_out(data):
     data.loc[104, "a"] = " "
     design = build("y ~ I(x > 4) + a + center(z)", data, weights="w")
     assert design.counts == Counts(60, 55, {"x": 2, "a": 1}, 2)
-    assert design.positions.tolist() == list(range(5, 60))
+    assert design.chosen.tolist() == list(range(5, 60))
     assert design.frame.index.tolist() == list(range(105, 160))
     with pytest.raises(GlmkitError, match="'x' is inf in row 103"):
         build("y ~ x", data)

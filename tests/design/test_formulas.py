@@ -9,8 +9,8 @@ import patsy
 import pytest
 
 from glmkit.design import Recipe, Roles, model_design
-from glmkit.design.bridge import dense
 from glmkit.errors import GlmkitError
+from tests.plain import dense
 
 R = json.loads(Path(__file__).with_name("matrices.json").read_text())
 

@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 from glmkit.design import Roles, model_design, search_scope
-from glmkit.design.bridge import dense
 from glmkit.errors import GlmkitError
+from tests.plain import dense
 
 
 def labels(scope, numbers=None):

@@ -5,7 +5,8 @@ import pytest
 
 import glmkit
 from glmkit.report.python_call import python_call
-from glmkit.report.r_call import NotInRError, r_call
+from glmkit.report.r_call import r_call
+from glmkit.report.r_formula import NotInRError
 from tests.report import r_cases
 from tests.saved_models.cases import CASES, simulated
 

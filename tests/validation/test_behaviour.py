@@ -152,7 +152,7 @@ def test_tables_say_that_data_is_simulated_and_keep_names_as_text(data):
         ({"groups": "sight"}, "Did you mean 'site'"),
         ({"groups": [1, 2]}, "name of a column"),
         ({"groups": "gappy"}, "missing in row 7"),
-        ({"groups": "same"}, "nothing to resample"),
+        ({"groups": "same"}, "has one value"),
     ],
 )
 def test_bad_options_are_named(data, options, message):

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from glmkit.engine.arrays import Floats
+from glmkit.engine.arrays import Floats, weighted_sum
 from glmkit.engine.blocks import Block
 from glmkit.engine.families.links import LINKS
 
@@ -158,11 +158,10 @@ def slack(reach: Any) -> Any:
     return factor
 
 
-def weighted_sum(values: Floats, block: Block) -> float:
-    return float(values.sum() if block.weights is None else values @ block.weights)
-
-
 def totals_of(family: Family, block: Block) -> Totals:
     weight = len(block) if block.weights is None else block.weights.sum()
-    response, squares = weighted_sum(block.y, block), weighted_sum(block.y**2, block)
+    response, squares = (
+        weighted_sum(block.y, block.weights),
+        weighted_sum(block.y**2, block.weights),
+    )
     return Totals(len(block), float(weight), response, squares, family.constant(block))

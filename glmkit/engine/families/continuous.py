@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from scipy.special import gammaln
 
-from glmkit.engine.arrays import Floats
+from glmkit.engine.arrays import Floats, weighted_sum
 from glmkit.engine.blocks import Block
-from glmkit.engine.families.base import Family, Local, Totals, weighted_sum
+from glmkit.engine.families.base import Family, Local, Totals
 
 
 class Gaussian(Family):
@@ -56,7 +56,7 @@ class Gamma(Family):
         return ratio - 1 - np.log(ratio)
 
     def constant(self, block: Block) -> float:
-        return 2 * weighted_sum(block.log_y, block)
+        return 2 * weighted_sum(block.log_y, block.weights)
 
     def minus_two_loglik(self, deviance: Any, totals: Totals) -> Any:
         shape = np.divide(totals.weight, deviance)

@@ -7,6 +7,7 @@ import decimal
 import numbers
 import re
 import unicodedata
+from collections.abc import Callable, Iterable
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -69,3 +70,11 @@ def as_number(level: Level) -> float:
         # An integer too large for a float is infinite, as it would be in text.
         return float(str(level)) if type(level) is int else float(level)
     return float(tidied(level)) if content(level) in ("number", "code") else np.nan
+
+
+def speller(names: Iterable[object]) -> Callable[[str], str]:
+    """From what was typed to the one name that it fits but for case. Anything else is kept."""
+    alike: dict[str, set[str]] = {}
+    for name in map(str, names):
+        alike.setdefault(folded(name), set()).add(name)
+    return lambda typed: min(fits) if len(fits := alike.get(folded(typed), ())) == 1 else typed
