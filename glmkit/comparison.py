@@ -9,8 +9,8 @@ import pandas as pd
 
 from glmkit.errors import GlmkitError
 from glmkit.model import Model
-from glmkit.results.coefficients import Inference
-from glmkit.results.nesting import nested_frame, require_same_rows
+from glmkit.results.inference.methods import Inference
+from glmkit.results.inference.nesting import nested_frame, require_same_rows
 from glmkit.results.record import Record
 from glmkit.tables import Table
 from glmkit.tables.comparison import comparison_table

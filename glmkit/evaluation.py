@@ -6,7 +6,7 @@ import math
 from typing import Any
 
 from glmkit.errors import GlmkitError
-from glmkit.results.evaluation import Assessment
+from glmkit.results.evaluation.assessment import Assessment
 from glmkit.tables import Table
 from glmkit.tables.evaluation import METRIC_NAMES, confusion_table, evaluation_table
 from glmkit.wording import nearest

@@ -13,14 +13,15 @@ from glmkit.engine.arrays import Floats
 from glmkit.engine.descent import History
 from glmkit.errors import GlmkitError
 from glmkit.results import prediction
-from glmkit.results.coefficients import Inference, infer
+from glmkit.results.inference.coefficients import infer
+from glmkit.results.inference.methods import Inference
+from glmkit.results.inference.tidy import coefficient_frame, model_frame
 from glmkit.results.record import Record
-from glmkit.results.tidy import coefficient_frame, model_frame
 
 if TYPE_CHECKING:
     from glmkit.evaluation import Evaluation
-    from glmkit.results.checks import Findings
-    from glmkit.results.validation import ValidationRecord
+    from glmkit.results.inference.checks import Findings
+    from glmkit.results.validation.scheme import ValidationRecord
     from glmkit.tables import Table
 
 
@@ -139,7 +140,7 @@ class Model:
     @cached_property
     def statsmodels(self) -> Any:
         """The `smf.glm` result for the same formula and rows, without any aliased column."""
-        from glmkit.results.bridged import statsmodels_result
+        from glmkit.results.inference.bridged import statsmodels_result
 
         return statsmodels_result(self.record)
 
@@ -168,7 +169,7 @@ class Model:
 
         The rows used also get standardised residuals, leverage and Cook's distance.
         """
-        from glmkit.results.influence import augment
+        from glmkit.results.inference.influence import augment
 
         return augment(self.record, data, unseen)
 
@@ -202,19 +203,19 @@ class Model:
 
     def check(self) -> Findings:
         """What an expert would look for in the fit, in plain words, each with its remedy."""
-        from glmkit.results.checks import check
+        from glmkit.results.inference.checks import check
 
         return check(self.record)
 
     def drop1(self, *, test: str | None = None) -> pd.DataFrame:
         """A test of each whole term: "LR", or by default "F" where the dispersion is estimated."""
-        from glmkit.results.deletions import deletion_frame
+        from glmkit.results.inference.deletions import deletion_frame
 
         return deletion_frame(self.record, test)
 
     def gvif(self) -> pd.DataFrame:
         """Each term's generalized variance inflation factor."""
-        from glmkit.results.collinearity import gvif_frame
+        from glmkit.results.inference.collinearity import gvif_frame
 
         return gvif_frame(self.record)
 
@@ -222,7 +223,7 @@ class Model:
         self, *, level: float = 0.95, errors: str | None = None, cluster: str | None = None
     ) -> pd.DataFrame:
         """How the mean moves with each column, on the response's scale, averaged over the rows."""
-        from glmkit.results.effects import effect_frame
+        from glmkit.results.inference.effects import effect_frame
 
         return effect_frame(self.record, Inference(level, "wald", errors, cluster))
 
@@ -248,7 +249,7 @@ class Model:
 
         The interval is for the row's mean or, in a Gaussian model, for a new "observation".
         """
-        from glmkit.results.bands import interval_frame
+        from glmkit.results.inference.bands import interval_frame
 
         asked = Inference(level, "wald", errors, cluster)
         return interval_frame(self.record, data, kind, asked, unseen)
@@ -260,7 +261,7 @@ class Model:
     def evaluate(self, data: Any = None, *, threshold: float = 0.5) -> Evaluation:
         """How well the model predicts `data`, or the rows used. Unscorable rows are counted."""
         from glmkit.evaluation import Evaluation
-        from glmkit.results.evaluation import evaluate
+        from glmkit.results.evaluation.assessment import evaluate
 
         return Evaluation(evaluate(self.record, data, threshold=threshold))
 

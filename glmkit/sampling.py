@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from glmkit.design import as_frame, is_dask
-from glmkit.design.cells import check_names, places_of
+from glmkit.design.frames.cells import check_names, places_of
 from glmkit.design.roles import column_name
 from glmkit.engine.arrays import Indices
 from glmkit.errors import GlmkitError

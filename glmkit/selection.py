@@ -69,7 +69,7 @@ class Selection(Model):
         `groups` names a column of clusters, which are then drawn whole. Long work is shared among
         `n_jobs` processes, with the same result. `summary` and `report` show the latest result.
         """
-        from glmkit.results.validation import Scheme, validate
+        from glmkit.results.validation.scheme import Scheme, validate
         from glmkit.validation import Validation
 
         scheme = Scheme(resamples, seed, method, folds, repeats, groups)

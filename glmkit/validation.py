@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from glmkit.results.validation import ValidationRecord
+from glmkit.results.validation.scheme import ValidationRecord
 from glmkit.tables import Table
 from glmkit.tables import validation as tables
 

@@ -12,8 +12,8 @@ from glmkit.engine.descent import GradientDescent
 from glmkit.engine.penalties import Firth, Ridge
 from glmkit.errors import GlmkitError
 from glmkit.model import Model
-from glmkit.results.checks import warn_of
 from glmkit.results.fitting import fit_design
+from glmkit.results.inference.checks import warn_of
 from glmkit.results.plan import SearchPlan
 from glmkit.results.record import Origin, Record
 from glmkit.results.selecting import select

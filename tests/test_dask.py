@@ -17,7 +17,8 @@ from distributed import Client, LocalCluster
 
 import glmkit
 from glmkit import GlmkitError
-from glmkit.design import Roles, model_design, pieces
+from glmkit.design import Roles, model_design
+from glmkit.design.frames import pieces
 from glmkit.results import partitions
 from tests.partitioned import CANDIDATES, ROWS, SEARCHES, awkward, counted, partitioned, simulated
 

@@ -10,17 +10,18 @@ from typing import Any
 import click
 
 import glmkit
+from glmkit.cli.cluster import cluster
 from glmkit.cli.console import show_warning, tell
 from glmkit.cli.names import Names
 from glmkit.cli.options import Given
 from glmkit.cli.printing import Outcome, as_json, as_text
 from glmkit.cli.request import Request
 from glmkit.cli.scoring import label_columns
-from glmkit.cli.sources import Source, cluster, load
-from glmkit.design.cells import check_names, places_of
+from glmkit.cli.sources import Source, load
+from glmkit.design.frames.cells import check_names, places_of
 from glmkit.errors import GlmkitError
 from glmkit.model import Model
-from glmkit.results.findings import serious_findings
+from glmkit.results.inference.findings import serious_findings
 
 _P_VALUES = ("p", "pvalue", "pvalues")
 

@@ -15,8 +15,8 @@ import pyarrow.dataset as arrow
 
 from glmkit.cli.console import tell
 from glmkit.cli.options import Given
-from glmkit.cli.paths import PARQUET_SUFFIXES
-from glmkit.cli.sources import ROWS_A_FILE, reader_options
+from glmkit.cli.paths import PARQUET_SUFFIXES, ROWS_A_FILE
+from glmkit.cli.reading import reader_options
 from glmkit.cli.wording import reworded
 from glmkit.errors import GlmkitError
 from glmkit.reading import read_file

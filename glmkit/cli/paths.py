@@ -19,6 +19,8 @@ TABLE_SUFFIXES = (".docx", ".xlsx", ".html", ".tex", ".md", ".csv", ".txt")
 TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".gz")
 PARQUET_SUFFIXES = (".parquet", ".parq", ".pq")
 DATA_SUFFIXES = (*TEXT_SUFFIXES, ".xlsx", *PARQUET_SUFFIXES)
+# Among several files, a row's label is this times its file's number from 1, plus its own number.
+ROWS_A_FILE = 10**12
 
 
 @dataclass(frozen=True)

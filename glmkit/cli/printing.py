@@ -14,14 +14,14 @@ from glmkit.cli.sources import Source
 from glmkit.cli.wording import reworded
 from glmkit.labels import plain, spelling
 from glmkit.model import Model
-from glmkit.results.findings import serious_findings
+from glmkit.results.inference.findings import serious_findings
 from glmkit.selection import Selection
 from glmkit.tables import Table
-from glmkit.tables.text import paragraph
+from glmkit.tables.formats.text import paragraph
 
 if TYPE_CHECKING:
     from glmkit.evaluation import Evaluation
-    from glmkit.results.checks import Findings
+    from glmkit.results.inference.checks import Findings
     from glmkit.validation import Validation
 
 _LINE_AND_ITS_OVERFLOW = re.compile(r"^\S.*(?:\n  \S.*)*", re.MULTILINE)

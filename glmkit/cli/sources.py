@@ -7,19 +7,17 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
+from glmkit.cli.cluster import needing_dask
 from glmkit.cli.console import tell
 from glmkit.cli.names import Names
 from glmkit.cli.options import Given
-from glmkit.cli.paths import STDIN, Files
+from glmkit.cli.paths import ROWS_A_FILE, STDIN, Files
+from glmkit.cli.reading import reader_options
 from glmkit.cli.wording import reworded
 from glmkit.errors import GlmkitError
 from glmkit.reading import Reading, read_file
-from glmkit.reading.reader import MISSING
 from glmkit.reading.table import places
 from glmkit.wording import nearest
-
-# Among several files, a row's label is this times its file's number from 1, plus its own number.
-ROWS_A_FILE = 10**12
 
 
 @dataclass(frozen=True)
@@ -75,58 +73,3 @@ def read_one(
     if reading.note:
         tell(reworded(reading.note))
     return replace(reading, frame=reading.frame.set_axis(reading.rows))
-
-
-def reader_options(given: Given, labels: Iterable[str]) -> Given:
-    def listed(option: str) -> list[str]:
-        return [item.strip() for text in given.get(option, ()) for item in text.split(",")]
-
-    options = dict(given)
-    if "names" in given:
-        # A repeated option gives one name each time, so that a name may hold a comma.
-        options["names"] = list(given["names"]) if given["names"][1:] else listed("names")
-    if stray := [row for row in listed("skip") if not row.isdecimal()]:
-        raise GlmkitError(f"skip= has {stray[0]!r}. Give row numbers, such as 2,15.")
-    options["skip"] = list(map(int, listed("skip")))
-    options["missing"] = [*MISSING, *listed("missing")]
-    options["text"] = [*labels, *given.get("text", ()), *listed("text")]
-    return options
-
-
-@contextmanager
-def needing_dask() -> Iterator[None]:
-    try:
-        yield
-    except ImportError:
-        raise GlmkitError(
-            'Several files and --scheduler need Dask: pip install "dask[dataframe,distributed]"'
-        ) from None
-
-
-@contextmanager
-def cluster(address: str | None) -> Iterator[None]:
-    """Inside, Dask's work goes to the scheduler at this address, if there is one."""
-    if address is None:
-        yield
-        return
-    with needing_dask():
-        from distributed import Client, KilledWorker
-
-    try:
-        client = Client(address, timeout=4)
-    except (OSError, ValueError):
-        raise GlmkitError(
-            f"Cannot reach a Dask scheduler at {address!r}. Check that it is running, "
-            "and give its address as tcp://host:8786."
-        ) from None
-    with client:
-        if not client.nthreads():
-            tell("Waiting for the cluster's first worker.")
-            client.wait_for_workers(1)
-        try:
-            yield
-        except KilledWorker:
-            raise GlmkitError(
-                "The cluster's workers died over this work. Give them more memory, or smaller "
-                "files, and the same version of glmkit."
-            ) from None

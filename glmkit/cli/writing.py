@@ -20,7 +20,7 @@ from glmkit.files import replacing
 from glmkit.labels import content, plain
 from glmkit.reading import Dialect, Reading
 from glmkit.reading.dialect import WHITESPACE
-from glmkit.tables.flat import starts_formula
+from glmkit.tables.formats.flat import starts_formula
 from glmkit.wording import printable
 
 _SHEET_ROWS, _SHEET_COLUMNS, _SHEET_CELL = 1_048_575, 16_384, 32_767

@@ -2,18 +2,19 @@
 
 from glmkit.design.build import model_design
 from glmkit.design.design import Design, Encoder
+from glmkit.design.frames.dataset import Dataset, as_frame, is_dask
 from glmkit.design.recipe import Recipe
 from glmkit.design.response import Response
 from glmkit.design.roles import Roles
 from glmkit.design.rows import Counts
 from glmkit.design.scope import Scope, search_scope
-from glmkit.design.table import Table, as_frame, is_dask
 from glmkit.design.terms import INTERCEPT, Term, Variable
 from glmkit.labels import Level
 
 __all__ = [
     "INTERCEPT",
     "Counts",
+    "Dataset",
     "Design",
     "Encoder",
     "Level",
@@ -21,7 +22,6 @@ __all__ = [
     "Response",
     "Roles",
     "Scope",
-    "Table",
     "Term",
     "Variable",
     "as_frame",

@@ -15,8 +15,8 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
-from glmkit.design.cells import Cells
 from glmkit.design.design import Design
+from glmkit.design.frames.cells import Cells
 from glmkit.design.recipe import Recipe
 from glmkit.design.roles import BINOMIAL, SEVERAL_CLASSES
 from glmkit.design.rows import total_offset

@@ -6,23 +6,23 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from glmkit.design import transforms
-from glmkit.design.arguments import columns_read
-from glmkit.design.calculator import Calculator, unwrapped
-from glmkit.design.cells import check_names, places_of
-from glmkit.design.census import Census, Findings
+from glmkit.design.census import Census, Returns
 from glmkit.design.design import Design
-from glmkit.design.expressions import Expression
-from glmkit.design.formula import Product, expand, identity, label_of
+from glmkit.design.formula import transforms
+from glmkit.design.formula.algebra import Product, expand, identity, label_of
+from glmkit.design.formula.arguments import columns_read
+from glmkit.design.formula.calculator import Calculator, unwrapped
+from glmkit.design.formula.expressions import Expression
+from glmkit.design.formula.syntax import parse_formula
+from glmkit.design.frames.cells import check_names, places_of
+from glmkit.design.frames.dataset import Dataset
 from glmkit.design.levels import arranged, find_levels
 from glmkit.design.outcome import needs_numbers, settle_response
 from glmkit.design.recipe import Recipe
 from glmkit.design.response import outcome_of
 from glmkit.design.roles import SEVERAL_CLASSES, Roles
 from glmkit.design.rows import Counts, RowRule, trials_of
-from glmkit.design.survey import Profile, survey
-from glmkit.design.syntax import parse_formula
-from glmkit.design.table import Table
+from glmkit.design.survey import Contents, survey
 from glmkit.design.terms import (
     Variable,
     check_width,
@@ -36,7 +36,7 @@ from glmkit.wording import listed
 
 
 @dataclass(frozen=True)
-class Plan:
+class Draft:
     """A model as it was asked for, before any row is read."""
 
     response: Expression
@@ -57,13 +57,13 @@ class Plan:
 
 
 def model_design(formula: str, data: Any, roles: Roles) -> Design:
-    roles, table = roles.resolved(), Table.of(data, to_keep=True)
+    roles, dataset = roles.resolved(), Dataset.of(data, to_keep=True)
     left, right = parse_formula(formula)
-    places = places_of(table.frame)
+    places = places_of(dataset.frame)
     side = expand(right, other_columns(left, roles, places))
     check_names(columns_read(right), places)
-    plan = Plan(left, side.products, side.offsets, side.intercept is not False, roles)
-    return build(plan, table, survey(table, plan.inputs), searching=False)[0]
+    draft = Draft(left, side.products, side.offsets, side.intercept is not False, roles)
+    return build(draft, dataset, survey(dataset, draft.inputs), searching=False)[0]
 
 
 def other_columns(response: Expression, roles: Roles, places: dict[str, int]) -> list[str]:
@@ -90,62 +90,64 @@ def other_columns(response: Expression, roles: Roles, places: dict[str, int]) ->
 
 
 def build(
-    plan: Plan, table: Table, profiles: dict[str, Profile], *, searching: bool
+    draft: Draft, dataset: Dataset, surveyed: dict[str, Contents], *, searching: bool
 ) -> tuple[Design, list[Product]]:
     """The design, and the terms that were dropped from it as constant."""
-    roles, inputs, nodes = plan.roles, plan.inputs, plan.variables
-    _check_plan(plan, nodes)
-    table = table.narrowed(inputs)
-    kinds = {name: profiles[name].kind for name in inputs}
+    roles, inputs, nodes = draft.roles, draft.inputs, draft.variables
+    _check_draft(draft, nodes)
+    dataset = dataset.narrowed(inputs)
+    kinds = {name: surveyed[name].kind for name in inputs}
     dates = [name for name in inputs if kinds[name] == "date"]
-    calculator = Calculator.trained(table, [plan.response, *nodes, *plan.offsets], dates)
-    rule = RowRule(inputs, roles.weights, trials_of(plan.response, roles.trials))
+    calculator = Calculator.trained(dataset, [draft.response, *nodes, *draft.offsets], dates)
+    rule = RowRule(inputs, roles.weights, trials_of(draft.response, roles.trials))
     factors = [node for node in nodes if _is_factor(node, kinds)]
     numbers = [n for n in nodes if not _is_factor(n, kinds) and not n.calls(*transforms.BASES)]
-    outcome = outcome_of(plan.response)
-    as_numbers = needs_numbers(plan.response, roles)
+    outcome = outcome_of(draft.response)
+    as_numbers = needs_numbers(draft.response, roles)
     is_factor = _is_factor(outcome, kinds) and not as_numbers
-    held_as_text = outcome.kind == "column" and profiles[outcome.value].examples is not None
+    held_as_text = outcome.kind == "column" and surveyed[outcome.value].examples is not None
     tallied = is_factor or roles.family in SEVERAL_CLASSES or (held_as_text and not as_numbers)
-    notes = _reading_notes([outcome] * (not is_factor) + numbers, profiles)
+    notes = _reading_notes([outcome] * (not is_factor) + numbers, surveyed)
 
     counted = factors + [outcome] * tallied
     measured = None if is_factor else outcome
-    found = table.read(Census(rule, calculator, counted, numbers, measured, not table.in_memory))
+    found = dataset.read(
+        Census(rule, calculator, counted, numbers, measured, not dataset.in_memory)
+    )
     _check_rows(found.counts)
-    has_offset = bool(plan.offsets) or roles.offset is not None or roles.exposure is not None
+    has_offset = bool(draft.offsets) or roles.offset is not None or roles.exposure is not None
     tally = found.tallies[outcome.key] if tallied else None
     response = settle_response(
-        plan.response, roles, found.outcome, tally, found.trials, has_offset, notes
+        draft.response, roles, found.outcome, tally, found.trials, has_offset, notes
     )
-    variables = {node.key: _variable(node, found, profiles, notes) for node in nodes}
-    kept, dropped = _without_constants(plan, variables, found)
+    variables = {node.key: _variable(node, found, surveyed, notes) for node in nodes}
+    kept, dropped = _without_constants(draft, variables, found)
     if dropped and not searching:
         notes.append(f"Dropped as constant in the rows used: {listed(map(label_of, dropped))}.")
 
     products = [tuple([variables[node.key] for node in product]) for product in kept]
-    contrasts = (contrasts_in_scope if searching else contrasts_in_model)(products, plan.intercept)
-    terms = lay_out(products, contrasts, plan.intercept)
+    contrasts = (contrasts_in_scope if searching else contrasts_in_model)(products, draft.intercept)
+    terms = lay_out(products, contrasts, draft.intercept)
     special = roles.weights, roles.trials, roles.offset, roles.exposure
-    recipe = Recipe(response, terms, plan.intercept, plan.offsets, *special, calculator)
+    recipe = Recipe(response, terms, draft.intercept, draft.offsets, *special, calculator)
     arrays = chosen = None
-    if table.cells is not None:
-        used = rule.apply(calculator, table.cells)[0]
+    if dataset.cells is not None:
+        used = rule.apply(calculator, dataset.cells)[0]
         arrays, chosen = recipe.arrays(used), used.positions
     said = tuple(dict.fromkeys(notes))
-    rows = Table(table.frame)
+    rows = Dataset(dataset.frame)
     return Design(recipe, rows, rule, found.counts, said, arrays, chosen, found.checksum), dropped
 
 
-def _check_plan(plan: Plan, nodes: list[Expression]) -> None:
-    response = unwrapped(plan.response)
+def _check_draft(draft: Draft, nodes: list[Expression]) -> None:
+    response = unwrapped(draft.response)
     for node in nodes:
         if node == response or (response.kind == "column" and response.value in node.inputs):
             raise GlmkitError(
                 f"The response {response.label!r} cannot explain itself. "
                 f"Take {node.label!r} out of the terms."
             )
-    check_width([transforms.width(n) for n in nodes], (n.label for n in nodes), plan.intercept)
+    check_width([transforms.width(n) for n in nodes], (n.label for n in nodes), draft.intercept)
 
 
 def _is_factor(node: Expression, kinds: dict[str, str]) -> bool:
@@ -155,17 +157,17 @@ def _is_factor(node: Expression, kinds: dict[str, str]) -> bool:
     return core.calls("C") or core.is_logical
 
 
-def _reading_notes(nodes: Iterable[Expression], profiles: dict[str, Profile]) -> list[str]:
+def _reading_notes(nodes: Iterable[Expression], surveyed: dict[str, Contents]) -> list[str]:
     """What to say of columns that are read as numbers and are not stored as such."""
     texts, times = {}, {}
     for name in (name for node in nodes for name in columns_read(node)):
-        profile = profiles[name]
-        if "number" in profile.cells and profile.examples is None:
+        contents = surveyed[name]
+        if "number" in contents.cells and contents.examples is None:
             continue
-        if profile.kind in ("date", "duration"):
-            times[name] = profile.kind
-        elif profile.kind == "number":
-            texts[name] = profile.kind
+        if contents.kind in ("date", "duration"):
+            times[name] = contents.kind
+        elif contents.kind == "number":
+            texts[name] = contents.kind
     notes = [f"Numbers held as text or objects were read as numbers: {listed(texts)}."] * bool(
         texts
     )
@@ -185,14 +187,14 @@ def _check_rows(counts: Counts) -> None:
 
 
 def _variable(
-    node: Expression, found: Findings, profiles: dict[str, Profile], notes: list[str]
+    node: Expression, found: Returns, surveyed: dict[str, Contents], notes: list[str]
 ) -> Variable:
     tally = found.tallies.get(node.key)
     if tally is None:
         return Variable(node, None, transforms.width(node))
     name, inner = Variable(node).name, unwrapped(node)
     levels = arranged(node, name, find_levels(name, tally, notes))
-    given = profiles[inner.value].tally if inner.kind == "column" else None
+    given = surveyed[inner.value].tally if inner.kind == "column" else None
     if given is not None:
         present = {folded(level) for level in levels}
         known = given.declared or given.counts or ()
@@ -202,20 +204,20 @@ def _variable(
 
 
 def _without_constants(
-    plan: Plan, variables: dict[str, Variable], found: Findings
+    draft: Draft, variables: dict[str, Variable], found: Returns
 ) -> tuple[list[Product], list[Product]]:
     """A term with a constant in it goes, unless nothing else in the model stands for it."""
     constants = {key: v.only for key, v in found.varieties.items() if v and v.only is not None}
     constants |= {key: 1.0 for key, v in variables.items() if v.levels and len(v.levels) == 1}
     if not constants:
-        return list(plan.products), []
-    present = {identity(product) for product in plan.products}
+        return list(draft.products), []
+    present = {identity(product) for product in draft.products}
     present = {key for key in present if key.isdisjoint(constants)}
-    if plan.intercept:
+    if draft.intercept:
         present.add(frozenset())
     kept: list[Product] = []
     dropped: list[Product] = []
-    for product in plan.products:
+    for product in draft.products:
         key = identity(product)
         rest = key.difference(constants)
         if rest != key and (rest in present or any(constants.get(k) == 0 for k in key)):

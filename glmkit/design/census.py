@@ -4,18 +4,18 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from glmkit.design.calculator import Calculator, unwrapped
-from glmkit.design.cells import Cells
-from glmkit.design.checksum import checksum
-from glmkit.design.expressions import Expression
+from glmkit.design.formula.calculator import Calculator, unwrapped
+from glmkit.design.formula.expressions import Expression
+from glmkit.design.frames.cells import Cells
+from glmkit.design.frames.checksum import checksum
+from glmkit.design.frames.dataset import merge
+from glmkit.design.frames.summaries import Spread, Tally, Variety
 from glmkit.design.rows import Counts, RowRule, total
-from glmkit.design.summaries import Spread, Tally, Variety
-from glmkit.design.table import merge
 
 
 @dataclass(frozen=True)
-class Findings:
-    """`tallies` and `varieties` are by the key of each variable."""
+class Returns:
+    """What a census found. `tallies` and `varieties` are by the key of each variable."""
 
     counts: Counts
     tallies: dict[str, Tally]
@@ -24,8 +24,8 @@ class Findings:
     trials: Spread | None
     checksum: int | None
 
-    def merge(self, other: Findings) -> Findings:
-        return Findings(**merge(vars(self), vars(other)))
+    def merge(self, other: Returns) -> Returns:
+        return Returns(**merge(vars(self), vars(other)))
 
 
 @dataclass(frozen=True)
@@ -42,10 +42,10 @@ class Census:
     outcome: Expression | None
     read_again: bool
 
-    def __call__(self, given: Cells) -> Findings:
+    def __call__(self, given: Cells) -> Returns:
         calculator, trials = self.calculator, self.rule.trials
         cells, counts = self.rule.apply(calculator, given)
-        return Findings(
+        return Returns(
             counts,
             {node.key: self._tally(node, cells) for node in self.factors},
             {node.key: Variety.of(calculator.numbers(node, cells)) for node in self.numbers},

@@ -8,11 +8,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from glmkit.design.cells import Cells
-from glmkit.design.checksum import checksum
+from glmkit.design.frames.cells import Cells
+from glmkit.design.frames.checksum import checksum
+from glmkit.design.frames.dataset import Dataset
 from glmkit.design.recipe import Recipe
 from glmkit.design.rows import Counts, RowRule
-from glmkit.design.table import Table
 from glmkit.design.terms import Term, contrasts_in_model, lay_out
 from glmkit.engine.arrays import Arrays, Indices, Part, width_of
 from glmkit.errors import GlmkitError
@@ -42,14 +42,14 @@ class Encoder:
 
 @dataclass(frozen=True, eq=False)
 class Design:
-    """`table` has all the rows given. `arrays` is None for Dask: apply `encoder` to partitions.
+    """`dataset` has all the rows given. `arrays` is None for Dask: apply `encoder` to partitions.
 
     `chosen` are the positions of the rows used, where those are in memory and are not all.
     `checksum` is that of a Dask frame's rows, when the recipe was learnt from them.
     """
 
     recipe: Recipe
-    table: Table
+    dataset: Dataset
     rule: RowRule
     counts: Counts
     notes: tuple[str, ...]
@@ -71,20 +71,20 @@ class Design:
     @property
     def cells(self) -> Cells:
         """Of the rows used, if they are in memory."""
-        return Cells(self.table.frame).at(self.chosen)
+        return Cells(self.dataset.frame).at(self.chosen)
 
     @property
     def index(self) -> pd.Index:
         """The labels of the rows used, if they are in memory."""
-        index = self.table.frame.index
+        index = self.dataset.frame.index
         return index if self.chosen is None else index[self.chosen]
 
     @property
     def frame(self) -> pd.DataFrame:
         """The rows used, with their own index; lazy for Dask."""
-        if not self.table.in_memory:
-            return self.table.map(self.encoder.rows)
-        frame = self.table.frame
+        if not self.dataset.in_memory:
+            return self.dataset.map(self.encoder.rows)
+        frame = self.dataset.frame
         return frame.copy(deep=False) if self.chosen is None else frame.take(self.chosen)
 
     def clusters(self, name: str) -> Indices:

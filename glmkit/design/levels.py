@@ -11,11 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glmkit.design import limits
-from glmkit.design.arguments import arguments
-from glmkit.design.cells import Cells
-from glmkit.design.columns import Column, code_type
-from glmkit.design.expressions import Expression
-from glmkit.design.summaries import Tally, sort_key
+from glmkit.design.formula.arguments import arguments
+from glmkit.design.formula.expressions import Expression
+from glmkit.design.frames.cells import Cells
+from glmkit.design.frames.columns import Column, code_type
+from glmkit.design.frames.summaries import Tally, sort_key
 from glmkit.errors import GlmkitError
 from glmkit.labels import Level, as_number, content, folded, plain, spelling
 from glmkit.wording import listed, shown

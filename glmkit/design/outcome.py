@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from glmkit.design.expressions import Expression
+from glmkit.design.formula.expressions import Expression
+from glmkit.design.frames.summaries import Spread, Tally
 from glmkit.design.levels import Matcher, arranged, find_levels
 from glmkit.design.response import Response
 from glmkit.design.roles import BINOMIAL, COUNTS, SEVERAL_CLASSES, Roles, link_for
-from glmkit.design.summaries import Spread, Tally
 from glmkit.errors import GlmkitError
 from glmkit.labels import Level, as_number, content, folded
 from glmkit.wording import listed, shown

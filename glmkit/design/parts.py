@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from glmkit.design.calculator import Calculator
-from glmkit.design.cells import Cells
-from glmkit.design.columns import code_type
+from glmkit.design.formula.calculator import Calculator
+from glmkit.design.frames.cells import Cells
+from glmkit.design.frames.columns import code_type
 from glmkit.design.terms import Term, Variable
 from glmkit.engine.arrays import Indicators, Part
 

@@ -4,17 +4,15 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from glmkit.design import storage
-from glmkit.design.arguments import columns_read
-from glmkit.design.calculator import Calculator
-from glmkit.design.cells import Cells
-from glmkit.design.expressions import Expression, column
+from glmkit.design.formula.arguments import columns_read
+from glmkit.design.formula.calculator import Calculator
+from glmkit.design.formula.expressions import Expression, column
+from glmkit.design.frames.cells import Cells
 from glmkit.design.parts import term_parts
 from glmkit.design.response import Response
 from glmkit.design.rows import RowRule, total, total_offset, trials_of
@@ -123,10 +121,3 @@ class Recipe:
             weights = prior if trials is None else prior * trials
         y = self.response.values(calculator, cells, trials)
         return Arrays(tuple(parts), y, weights, offset, trials)
-
-    def to_dict(self) -> dict[str, Any]:
-        return storage.write(vars(self))
-
-    @classmethod
-    def from_dict(cls, record: Any) -> Recipe:
-        return cls(**storage.read(record))

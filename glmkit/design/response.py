@@ -7,9 +7,9 @@ from functools import cached_property
 
 import numpy as np
 
-from glmkit.design.calculator import Calculator
-from glmkit.design.cells import Cells
-from glmkit.design.expressions import Expression
+from glmkit.design.formula.calculator import Calculator
+from glmkit.design.formula.expressions import Expression
+from glmkit.design.frames.cells import Cells
 from glmkit.design.levels import Matcher
 from glmkit.design.roles import BINOMIAL, COUNTS
 from glmkit.engine.arrays import Floats

@@ -14,7 +14,7 @@ from glmkit.wording import listed, nearest, shown
 _FOR_PROPORTIONS = ("logit", "probit", "cloglog", "log")
 _FOR_COUNTS = ("log", "identity", "sqrt")
 # The first link of each family is its default.
-LINKS = {
+FAMILY_LINKS = {
     "gaussian": ("identity", "log", "inverse"),
     "binomial": _FOR_PROPORTIONS,
     "quasi-binomial": _FOR_PROPORTIONS,
@@ -29,13 +29,13 @@ BINOMIAL = ("binomial", "quasi-binomial")
 COUNTS = ("poisson", "quasi-poisson", "negative-binomial")
 SEVERAL_CLASSES = ("multinomial", "one-vs-rest")
 
-_FAMILIES = {name.replace("-", ""): name for name in LINKS} | {
+_FAMILIES = {name.replace("-", ""): name for name in FAMILY_LINKS} | {
     "normal": "gaussian",
     "negbin": "negative-binomial",
     "ovr": "one-vs-rest",
 }
 _POWERS = {1: "identity", 0.5: "sqrt", -1: "inverse"}
-_COLUMNS = ("weights", "trials", "offset", "exposure")
+COLUMN_ROLES = ("weights", "trials", "offset", "exposure")
 
 
 @dataclass(frozen=True)
@@ -50,12 +50,12 @@ class Roles:
 
     @property
     def columns(self) -> tuple[str, ...]:
-        return tuple(name for role in _COLUMNS if (name := getattr(self, role)) is not None)
+        return tuple(name for role in COLUMN_ROLES if (name := getattr(self, role)) is not None)
 
     def resolved(self) -> Roles:
         """The same roles, with the family, the link and the columns as plain names."""
         family, link = _family_and_link(self.family, self.link)
-        given = {role: getattr(self, role) for role in _COLUMNS}
+        given = {role: getattr(self, role) for role in COLUMN_ROLES}
         names = {role: column_name(x, role) for role, x in given.items() if x is not None}
         return replace(self, family=family, link=link, **names)
 
@@ -70,12 +70,12 @@ def column_name(label: Any, option: str) -> str:
 
 
 def link_for(family: str, link: str | None) -> str:
-    if link is not None and link not in LINKS[family]:
+    if link is not None and link not in FAMILY_LINKS[family]:
         raise GlmkitError(
             f"The {family} family has no {shown(link)} link. "
-            f"Choose from {listed(LINKS[family])}, or give another family."
+            f"Choose from {listed(FAMILY_LINKS[family])}, or give another family."
         )
-    return link or LINKS[family][0]
+    return link or FAMILY_LINKS[family][0]
 
 
 def _family_and_link(family: Any, link: Any) -> tuple[str | None, str | None]:
@@ -89,7 +89,7 @@ def _family_and_link(family: Any, link: Any) -> tuple[str | None, str | None]:
         link = own or link
     name = _FAMILIES.get(re.sub(r"[-_. ]", "", family.lower()))
     if name is None:
-        raise GlmkitError(f"There is no family {shown(family)}. {nearest(family, LINKS)}")
+        raise GlmkitError(f"There is no family {shown(family)}. {nearest(family, FAMILY_LINKS)}")
     return name, link_for(name, link)
 
 
@@ -98,7 +98,7 @@ def _from_statsmodels(family: Any) -> tuple[str, str | None]:
     if not kind.__module__.startswith("statsmodels.genmod.families"):
         raise GlmkitError(
             f"family must be one of statsmodels' own families or a name, not {kind.__name__}. "
-            f"Choose from {listed(LINKS, 12)}."
+            f"Choose from {listed(FAMILY_LINKS, 12)}."
         )
     if kind is family:
         return kind.__name__, None

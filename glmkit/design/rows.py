@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from glmkit.design import limits
-from glmkit.design.calculator import Calculator
-from glmkit.design.cells import Cells
-from glmkit.design.expressions import Expression, column
-from glmkit.design.table import merge
+from glmkit.design.formula.calculator import Calculator
+from glmkit.design.formula.expressions import Expression, column
+from glmkit.design.frames.cells import Cells
+from glmkit.design.frames.dataset import merge
 from glmkit.engine.arrays import Floats
 
 

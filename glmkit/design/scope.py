@@ -7,12 +7,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from glmkit.design.arguments import columns_read
-from glmkit.design.build import Plan, build, other_columns
-from glmkit.design.cells import check_names, places_of
+from glmkit.design.build import Draft, build, other_columns
 from glmkit.design.design import Design
-from glmkit.design.expressions import Expression, column
-from glmkit.design.formula import (
+from glmkit.design.formula.algebra import (
     Product,
     Products,
     RightSide,
@@ -21,11 +18,14 @@ from glmkit.design.formula import (
     identity,
     label_of,
 )
+from glmkit.design.formula.arguments import columns_read
+from glmkit.design.formula.expressions import Expression, column
+from glmkit.design.formula.syntax import parse, parse_formula
+from glmkit.design.frames.cells import check_names, places_of
+from glmkit.design.frames.dataset import Dataset
 from glmkit.design.roles import Roles, column_name
 from glmkit.design.screening import objection
 from glmkit.design.survey import survey
-from glmkit.design.syntax import parse, parse_formula
-from glmkit.design.table import Table
 from glmkit.errors import GlmkitError
 from glmkit.wording import nearest, shown
 
@@ -62,8 +62,8 @@ def search_scope(
     start: Any = "null",
     intercept: bool = True,
 ) -> Scope:
-    roles, table = roles.resolved(), Table.of(data, to_keep=True)
-    places = places_of(table.frame)
+    roles, dataset = roles.resolved(), Dataset.of(data, to_keep=True)
+    places = places_of(dataset.frame)
     left, right = _sides(column_name(response, "response"), places)
     others = other_columns(left, roles, places)
     side = RightSide((), (), None)
@@ -91,15 +91,15 @@ def search_scope(
     products = offered.products | {k: p for k, p in asked.items() if k not in offered.products}
     excluded = _exclude(products, unwanted, asked)
     check_count(len(products))
-    plan = Plan(left, sorted(products.values(), key=len), side.offsets, intercept, roles)
-    _check_roles(plan)
-    profiles = survey(table, plan.inputs)
+    draft = Draft(left, sorted(products.values(), key=len), side.offsets, intercept, roles)
+    _check_roles(draft)
+    surveyed = survey(dataset, draft.inputs)
     named = offered.named | kept.named | first.named
-    automatic = (name for name in others if name in profiles and name not in named)
-    reasons = {n: why for n in automatic if (why := objection(n, profiles[n], intercept))}
+    automatic = (name for name in others if name in surveyed and name not in named)
+    reasons = {n: why for n in automatic if (why := objection(n, surveyed[n], intercept))}
     if reasons:
-        plan = replace(plan, products=list(_screened(plan.products, reasons, excluded)))
-    design, constant = build(plan, table, profiles, searching=True)
+        draft = replace(draft, products=list(_screened(draft.products, reasons, excluded)))
+    design, constant = build(draft, dataset, surveyed, searching=True)
     excluded |= dict.fromkeys(map(label_of, constant), "constant")
 
     numbers = {term.key: number for number, term in enumerate(design.recipe.terms)}
@@ -191,9 +191,9 @@ def _exclude(products: Products, unwanted: Products, asked: Products) -> dict[st
     return excluded
 
 
-def _check_roles(plan: Plan) -> None:
-    special = plan.roles.columns
-    for node in plan.variables if special else ():
+def _check_roles(draft: Draft) -> None:
+    special = draft.roles.columns
+    for node in draft.variables if special else ():
         if node.kind == "column" and node.value in special:
             raise GlmkitError(
                 f"{node.value!r} is the weights, trials, offset or exposure, so it is no "

@@ -7,7 +7,7 @@ import re
 
 from glmkit.design import limits
 from glmkit.design.levels import spellings
-from glmkit.design.survey import FEW_STRAYS, Profile
+from glmkit.design.survey import FEW_STRAYS, Contents
 from glmkit.wording import shown
 
 MOST_MISSING = 0.2
@@ -24,26 +24,26 @@ _NAMED_AS_QUANTITY = re.compile(
 )
 
 
-def objection(name: str, profile: Profile, intercept: bool) -> str | None:
-    kind, present = profile.kind, profile.present
+def objection(name: str, contents: Contents, intercept: bool) -> str | None:
+    kind, present = contents.kind, contents.present
     if _NAMED_AS_ID.search(name.strip()):
         return "identifier"
-    if _counts_rows(profile) and not _NAMED_AS_QUANTITY.search(name):
+    if _counts_rows(contents) and not _NAMED_AS_QUANTITY.search(name):
         return "identifier"
     if kind == "date":
         return "a date; name it as a candidate to use it as a number of days"
-    if profile.rows - present > MOST_MISSING * profile.rows:
-        lost = profile.rows - present
-        return f"missing in {lost:,} of {profile.rows:,} rows ({lost / profile.rows:.0%})"
+    if contents.rows - present > MOST_MISSING * contents.rows:
+        lost = contents.rows - present
+        return f"missing in {lost:,} of {contents.rows:,} rows ({lost / contents.rows:.0%})"
     if kind == "other":
         return "holds neither numbers nor labels"
-    if profile.tally is None:
-        only = profile.variety.only if profile.variety else None
+    if contents.tally is None:
+        only = contents.variety.only if contents.variety else None
         # Without an intercept, a column of ones can stand in for one.
         return "constant" if only == 0 or (only is not None and intercept) else None
     if kind == "number":
-        return _mixed(profile)
-    levels = None if profile.tally.counts is None else len(spellings(profile.tally))
+        return _mixed(contents)
+    levels = None if contents.tally.counts is None else len(spellings(contents.tally))
     if levels == 1:
         return "constant"
     if levels is None:
@@ -53,16 +53,16 @@ def objection(name: str, profile: Profile, intercept: bool) -> str | None:
     return f"has {levels:,} levels, past the limit" if levels > limits.COLUMNS else None
 
 
-def _mixed(profile: Profile) -> str | None:
+def _mixed(contents: Contents) -> str | None:
     """A few stray cells are mistakes, which get an error. Many different ones are references."""
-    word = (profile.examples or {}).get("word")
-    if word is None or len(profile.words) <= FEW_STRAYS:
+    word = (contents.examples or {}).get("word")
+    if word is None or len(contents.words) <= FEW_STRAYS:
         return None
     return f"mixes numbers with text, such as {shown(word[0])} in row {word[1]}"
 
 
-def _counts_rows(profile: Profile) -> bool:
-    run, count = profile.run, profile.present
+def _counts_rows(contents: Contents) -> bool:
+    run, count = contents.run, contents.present
     if run is None or count < 3:
         return False
     if run.follows_index:

@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glmkit.design import limits
-from glmkit.design.cells import Cells
-from glmkit.design.summaries import Tally, Variety, label_counts
-from glmkit.design.table import Table, merge
+from glmkit.design.frames.cells import Cells
+from glmkit.design.frames.dataset import Dataset, merge
+from glmkit.design.frames.summaries import Tally, Variety, label_counts
 from glmkit.errors import GlmkitError
 from glmkit.labels import Level, content
 
@@ -40,7 +40,7 @@ class Run:
 
 
 @dataclass(frozen=True, slots=True)
-class Profile:
+class Contents:
     """`cells` counts the cells that are present, by their storage or, for text, their content.
 
     `examples` has the first text cell of each content, with its row. `words` has the different
@@ -55,9 +55,9 @@ class Profile:
     examples: dict[str, tuple[Level, str]] | None = None
     words: frozenset[Level] = frozenset()
 
-    def merge(self, other: Profile) -> Profile:
+    def merge(self, other: Contents) -> Contents:
         runs = all(part.run or not part.cells for part in (self, other))
-        return Profile(
+        return Contents(
             self.rows + other.rows,
             merge(self.cells, other.cells),
             merge(self.variety, other.variety),
@@ -93,26 +93,26 @@ class Profile:
         return numbers > 10 * (len(labels) - numbers) or not labels
 
 
-def survey(table: Table, names: Iterable[str]) -> dict[str, Profile]:
+def survey(dataset: Dataset, names: Iterable[str]) -> dict[str, Contents]:
     wanted = list(dict.fromkeys(names))
-    profiles = table.narrowed(wanted).read(lambda cells: {n: _profile(cells, n) for n in wanted})
-    if not profiles[wanted[0]].rows:
+    surveyed = dataset.narrowed(wanted).read(lambda cells: {n: _contents(cells, n) for n in wanted})
+    if not surveyed[wanted[0]].rows:
         raise GlmkitError("The data has no rows. Check the file or the filter that made it.")
-    return profiles
+    return surveyed
 
 
-def _profile(cells: Cells, name: str) -> Profile:
+def _contents(cells: Cells, name: str) -> Contents:
     column = cells.column(name)
     rows = len(column.values)
     values = column.values if column.missing is None else column.values[~column.missing]
     if not len(values):
-        return Profile(rows, {})
+        return Contents(rows, {})
     if not column.is_coded:
         run = _run(values, cells) if column.storage == "number" else None
-        return Profile(rows, {column.storage: len(values)}, Variety.of(values), run)
+        return Contents(rows, {column.storage: len(values)}, Variety.of(values), run)
     tally = cells.remember(("tally", name), lambda: Tally.of(column))
     if column.storage == "category":
-        return Profile(rows, {"category": len(values)}, tally=tally)
+        return Contents(rows, {"category": len(values)}, tally=tally)
     counts: dict[str, int] = {}
     examples: dict[str, tuple[Level, str]] = {}
     words: list[Level] = []
@@ -128,7 +128,7 @@ def _profile(cells: Cells, name: str) -> Profile:
                 examples[found] = column.labels[code], cells.row((column.values == code).argmax())
             counts[found] = counts.get(found, 0) + count
     run = _run(cells.numbers(name), cells) if _may_count(counts, rows, column.labels) else None
-    return Profile(rows, counts, None, run, tally, examples, frozenset(words[: FEW_STRAYS + 1]))
+    return Contents(rows, counts, None, run, tally, examples, frozenset(words[: FEW_STRAYS + 1]))
 
 
 def _may_count(counts: dict[str, int], rows: int, labels: list[Level]) -> bool:

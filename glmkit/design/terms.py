@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from glmkit.design import limits
-from glmkit.design.calculator import unwrapped
-from glmkit.design.expressions import Expression, quoted
+from glmkit.design.formula.calculator import unwrapped
+from glmkit.design.formula.expressions import Expression, quoted
 from glmkit.design.levels import Matcher
 from glmkit.errors import GlmkitError
 from glmkit.labels import Level, spelling

@@ -13,9 +13,10 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from glmkit.engine.arrays import Floats, Indices
-from glmkit.engine.blocks import Block, Columns, Matrix
+from glmkit.engine.blocks import Block, Columns
 from glmkit.engine.families import Classes, Family
 from glmkit.engine.jobs import Job, read
+from glmkit.engine.matrix import Matrix
 
 
 class Point(NamedTuple):

@@ -5,24 +5,17 @@ The search is Newton's method on the square root of the rise, which is nearly a 
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
 from glmkit.engine import linalg
 from glmkit.engine.arrays import Floats
-from glmkit.engine.blocks import Block, Columns
-from glmkit.engine.families import Classes, Family
-from glmkit.engine.jobs import Job, together
+from glmkit.engine.jobs import Job
 from glmkit.engine.newton import Accuracy, Iterate, minimise
-from glmkit.engine.objective import Deviance, Objective, Point
+from glmkit.engine.objective import Objective, Point
 
-T = TypeVar("T")
-
-_AT_ONCE = 32
 _MOST_ROUNDS = 60
 # From this near, one more step leaves an error of about its square, in standard errors.
 _NEAR = 1e-4
@@ -197,60 +190,3 @@ class _Held:
 
     def _reduced(self, hessian: Floats) -> Floats:
         return self._along(self._along(hessian).T)
-
-
-@dataclass(frozen=True)
-class SharedDeviance:
-    """The deviance, for jobs run by `in_batches`: one matrix product serves all of a batch."""
-
-    family: Family
-    columns: Columns
-
-    def __call__(self, beta: Floats, hessian: bool) -> Job[Point]:
-        if hessian:
-            return (yield from Deviance(self.family, self.columns)(beta, True))
-        request: Any = _Request(beta)
-        ((loss, gradient),) = yield [request]
-        deviance = max(2 * loss, 0.0) if loss == loss else np.inf
-        return Point(beta, deviance, gradient, None, deviance)
-
-    def in_batches(self, jobs: Sequence[Job[T]]) -> Iterator[Job[list[T]]]:
-        """Every job holds a few Hessians, so only so many run at once."""
-        for start in range(0, len(jobs), _AT_ONCE):
-            yield self._sharing(together(jobs[start : start + _AT_ONCE]))
-
-    def _sharing(self, job: Job[T]) -> Job[T]:
-        results: Any = None
-        while True:
-            try:
-                wanted: list[Any] = job.send(results)
-            except StopIteration as finished:
-                return finished.value
-            betas = [each.beta for each in wanted if isinstance(each, _Request)]
-            passes = [each for each in wanted if not isinstance(each, _Request)]
-            if betas:
-                passes.append(partial(_measure_many, self.family, self.columns, np.array(betas)))
-            sums = yield passes
-            own, shared = iter(sums), zip(*sums[-1], strict=True) if betas else iter(())
-            results = [next(shared if isinstance(each, _Request) else own) for each in wanted]
-
-
-class _Request(NamedTuple):
-    beta: Floats
-
-
-def _measure_many(
-    family: Family, columns: Columns, betas: Floats, block: Block
-) -> tuple[Floats, Floats]:
-    matrix, count = columns.of(block), len(betas)
-    by_predictor = betas.reshape(count, -1, family.predictors).swapaxes(1, 2)
-    work = matrix.times(by_predictor.reshape(-1, matrix.width))
-    losses = np.empty(count)
-    # Each linear predictor is overwritten by its slopes.
-    for number, eta in enumerate(
-        work.reshape(count, -1, len(block)) if isinstance(family, Classes) else work
-    ):
-        local = family.local(eta if block.offset is None else eta + block.offset, block)
-        losses[number], eta[:] = local.loss.sum(), local.slope
-    gradients = matrix.transposed_times(work).reshape(count, family.predictors, -1)
-    return losses, gradients.swapaxes(1, 2).reshape(count, -1)

@@ -10,8 +10,9 @@ from scipy.linalg.lapack import dpotrf
 
 from glmkit.engine import linalg
 from glmkit.engine.arrays import Floats, Indices
-from glmkit.engine.blocks import Block, Columns, Layout, Matrix
+from glmkit.engine.blocks import Block, Columns, Layout
 from glmkit.engine.jobs import Job, Triangle, read
+from glmkit.engine.matrix import Matrix
 from glmkit.errors import GlmkitError
 
 

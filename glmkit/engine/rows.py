@@ -13,8 +13,9 @@ from numpy.typing import NDArray
 
 from glmkit.engine.arrays import Arrays, Indices
 from glmkit.engine.blas import serial_blas
-from glmkit.engine.blocks import Block, Layout, Matrix
+from glmkit.engine.blocks import Block, Layout
 from glmkit.engine.jobs import Job, Pass, Sums, merge, sum_over
+from glmkit.engine.matrix import Matrix
 from glmkit.threads import spread, thread_count
 
 T = TypeVar("T")

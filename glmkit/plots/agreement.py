@@ -8,15 +8,16 @@ from matplotlib.axes import Axes
 
 from glmkit.errors import GlmkitError
 from glmkit.plots import canvas, rows
-from glmkit.plots.canvas import Fitted
-from glmkit.plots.classes import event_of, finish_scored
+from glmkit.plots.canvas import HasRecord
+from glmkit.plots.captions import event_of, finish_scored
 from glmkit.plots.lettering import name_of
-from glmkit.results.metrics import Moments
-from glmkit.results.scoring import has_classes, summarise, table_for
+from glmkit.results.classes import has_classes
+from glmkit.results.evaluation.metrics import Moments
+from glmkit.results.evaluation.scoring import dataset_for, summarise
 from glmkit.tables.cells import number
 
 
-def observed_vs_predicted(model: Fitted, data: Any = None, *, ax: Axes | None = None) -> Axes:
+def observed_vs_predicted(model: HasRecord, data: Any = None, *, ax: Axes | None = None) -> Axes:
     """Each row's outcome against its prediction, with the line on which they are equal."""
     record, purpose = canvas.record_of(model), "observed_vs_predicted()"
     if record.classes:
@@ -24,7 +25,7 @@ def observed_vs_predicted(model: Fitted, data: Any = None, *, ax: Axes | None = 
             "With several classes a prediction is no one number. "
             "Use confusion_matrix() or calibration()."
         )
-    rows.in_memory(table_for(record, data, purpose).frame, purpose)
+    rows.in_memory(dataset_for(record, data, purpose).frame, purpose)
     scored, coverage = summarise(record, data, purpose, lambda scored: scored)
     y, mean = scored.arrays.y, scored.mean
     chosen, thinning = rows.thinned(len(y))

@@ -31,11 +31,11 @@ _MARKERS = "o^sDvPX"
 _DASHES = ("-", "--", ":")
 
 
-class Fitted(Protocol):
+class HasRecord(Protocol):
     record: Record
 
 
-def record_of(model: Fitted) -> Record:
+def record_of(model: HasRecord) -> Record:
     record = getattr(model, "record", None)
     if not isinstance(record, Record):
         raise GlmkitError(

@@ -13,30 +13,22 @@ from scipy.special import expit, ndtri
 from glmkit.engine.arrays import Floats
 from glmkit.errors import GlmkitError
 from glmkit.plots import canvas
-from glmkit.plots.canvas import Fitted
+from glmkit.plots.canvas import HasRecord
+from glmkit.plots.captions import event_of, finish_scored
 from glmkit.plots.lettering import name_of
-from glmkit.results import metrics
-from glmkit.results.evaluation import is_simulated
-from glmkit.results.ranking import Ranking
+from glmkit.results.classes import check_threshold, class_labels, has_classes
+from glmkit.results.evaluation import metrics
+from glmkit.results.evaluation.ranking import Ranking
+from glmkit.results.evaluation.scoring import Coverage, Scored, dataset_for, summarise
 from glmkit.results.record import Record
-from glmkit.results.scoring import (
-    Coverage,
-    Scored,
-    check_threshold,
-    class_labels,
-    has_classes,
-    summarise,
-    table_for,
-)
 from glmkit.tables.cells import count, number
-from glmkit.wording import counted, printable
 
 _CURVE_POINTS = 4_000
 _UNIT = (-0.02, 1.02)
 
 
 def roc(
-    model: Fitted, data: Any = None, *, label: str | None = None, ax: Axes | None = None
+    model: HasRecord, data: Any = None, *, label: str | None = None, ax: Axes | None = None
 ) -> Axes:
     """The ROC curve and its area; with several classes, that of each against the rest."""
     record = canvas.record_of(model)
@@ -65,7 +57,7 @@ def roc(
 
 
 def calibration(
-    model: Fitted,
+    model: HasRecord,
     data: Any = None,
     *,
     bins: int = 10,
@@ -98,7 +90,7 @@ def calibration(
 
 
 def confusion_matrix(
-    model: Fitted, data: Any = None, *, threshold: float = 0.5, ax: Axes | None = None
+    model: HasRecord, data: Any = None, *, threshold: float = 0.5, ax: Axes | None = None
 ) -> Axes:
     """Counts of observed against predicted classes, shaded by their share of the observed class."""
     record = canvas.record_of(model)
@@ -127,20 +119,6 @@ def confusion_matrix(
     return finish_scored(ax, record, data, coverage, notes)
 
 
-def event_of(record: Record) -> str:
-    response = record.recipe.response
-    name = name_of(response.name)
-    return name if response.event is None else f"{name} = {name_of(response.event)}"
-
-
-def finish_scored(
-    ax: Axes, record: Record, data: Any, coverage: Coverage, notes: list[str]
-) -> Axes:
-    rows = counted(coverage.scored, "training row" if data is None else "row") + "."
-    notes = [rows, *notes, printable(coverage.explanation)]
-    return canvas.finish(ax, simulated=is_simulated(record, data), notes=notes)
-
-
 def _check_has_classes(record: Record, purpose: str) -> None:
     response = record.recipe.response
     if not has_classes(record):
@@ -154,7 +132,7 @@ def _check_has_classes(record: Record, purpose: str) -> None:
 def _rankings(record: Record, data: Any, purpose: str) -> tuple[dict[str, Ranking], Coverage]:
     """By the name of the class, which is empty where there are only two."""
     _check_has_classes(record, purpose)
-    binned = not table_for(record, data, purpose).in_memory
+    binned = not dataset_for(record, data, purpose).in_memory
     rank = partial(Scored.rankings, record=record.without_rows(), binned=binned)
     rankings, coverage = summarise(record, data, purpose, rank)
     names = map(str, class_labels(record)) if record.classes else [""]

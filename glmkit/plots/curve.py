@@ -9,25 +9,24 @@ from matplotlib.axes import Axes
 
 from glmkit.engine.arrays import Floats
 from glmkit.plots import canvas, rows
-from glmkit.plots.canvas import Fitted
-from glmkit.plots.classes import event_of
+from glmkit.plots.canvas import HasRecord
+from glmkit.plots.captions import event_of, separation_note
 from glmkit.plots.lettering import name_of
-from glmkit.plots.regions import separation_note
 from glmkit.plots.slices import Slice
-from glmkit.results.bands import interval_frame
-from glmkit.results.boundary import boundary_level, crossings, is_two_class
-from glmkit.results.coefficients import Inference, why_no_errors
-from glmkit.results.evaluation import is_simulated
+from glmkit.results.boundary import boundary_level, crossings
+from glmkit.results.classes import class_labels, has_classes, is_two_class
+from glmkit.results.evaluation.assessment import is_simulated
+from glmkit.results.inference.bands import interval_frame
+from glmkit.results.inference.methods import Inference, why_no_errors
 from glmkit.results.prediction import linear_predictor, means
 from glmkit.results.record import Record
-from glmkit.results.scoring import class_labels, has_classes
 
 _GRID = 400
 _MOST_BOUNDARIES = 4
 
 
 def fitted_curve(
-    model: Fitted,
+    model: HasRecord,
     data: Any = None,
     *,
     x: str | None = None,

@@ -11,10 +11,10 @@ from scipy.special import ndtr, ndtri
 from glmkit.engine.arrays import Floats, Indices
 from glmkit.errors import GlmkitError
 from glmkit.plots import canvas, rows
-from glmkit.plots.canvas import Fitted
+from glmkit.plots.canvas import HasRecord
 from glmkit.plots.lettering import name_of
-from glmkit.results.boundary import is_two_class
-from glmkit.results.influence import influence
+from glmkit.results.classes import is_two_class
+from glmkit.results.inference.influence import influence
 from glmkit.results.prediction import means
 
 _EXTREMES = 100
@@ -22,7 +22,7 @@ _NAMED = 3
 _STANDARDISED = "Standardised deviance residual"
 
 
-def residual_diagnostics(model: Fitted, *, ax: Any = None) -> Any:
+def residual_diagnostics(model: HasRecord, *, ax: Any = None) -> Any:
     """Residuals against the fit, normal quantiles, spread and leverage. Returns the four Axes."""
     record = canvas.record_of(model)
     if record.classes:

@@ -10,9 +10,10 @@ from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, StrMethodF
 
 from glmkit.errors import GlmkitError
 from glmkit.plots import canvas
-from glmkit.plots.canvas import Fitted
+from glmkit.plots.canvas import HasRecord
 from glmkit.plots.lettering import name_of
-from glmkit.results.coefficients import Inference, as_ratio, infer, ratio_name, why_no_errors
+from glmkit.results.inference.coefficients import as_ratio, infer, ratio_name
+from glmkit.results.inference.methods import Inference, why_no_errors
 from glmkit.results.record import Record
 from glmkit.wording import nearest, shown
 
@@ -23,7 +24,7 @@ _WIDEST_RATIO = 200
 
 
 def coefficient_forest(
-    model: Fitted,
+    model: HasRecord,
     *,
     terms: Sequence[str] | None = None,
     level: float = 0.95,

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
 from matplotlib.ticker import MaxNLocator
 
-from glmkit.design.cells import Cells
+from glmkit.design.frames.cells import Cells
 from glmkit.design.roles import column_name
 from glmkit.engine.arrays import Floats
 from glmkit.errors import GlmkitError

@@ -12,12 +12,13 @@ from matplotlib.axes import Axes
 from glmkit.engine.arrays import Floats
 from glmkit.errors import GlmkitError
 from glmkit.plots import canvas
-from glmkit.plots.canvas import Fitted
+from glmkit.plots.canvas import HasRecord
 from glmkit.plots.lettering import name_of
-from glmkit.results import metrics
-from glmkit.results.evaluation import is_simulated
+from glmkit.results.classes import has_classes
+from glmkit.results.evaluation import metrics
+from glmkit.results.evaluation.assessment import is_simulated
+from glmkit.results.evaluation.scoring import Scored, score, summarise
 from glmkit.results.record import Record
-from glmkit.results.scoring import Scored, has_classes, score, summarise
 from glmkit.wording import printable, shown
 
 _AXES = {"cost": "Cost", "accuracy": "Accuracy", "gradient_norm": "Norm of the gradient"}
@@ -27,7 +28,7 @@ _POINTS = (20, 300)
 
 
 def learning_curves(
-    model: Fitted,
+    model: HasRecord,
     data: Any = None,
     *,
     metric: str = "cost",

@@ -10,20 +10,20 @@ from matplotlib.axes import Axes
 from glmkit.engine.arrays import Floats
 from glmkit.errors import GlmkitError
 from glmkit.plots import canvas, rows
-from glmkit.plots.canvas import Fitted
+from glmkit.plots.canvas import HasRecord
+from glmkit.plots.captions import separation_note
 from glmkit.plots.lettering import name_of
 from glmkit.plots.slices import Slice
-from glmkit.results.boundary import boundary_level, is_two_class
-from glmkit.results.evaluation import is_simulated
+from glmkit.results.boundary import boundary_level
+from glmkit.results.classes import check_threshold, class_labels, is_two_class
+from glmkit.results.evaluation.assessment import is_simulated
 from glmkit.results.prediction import linear_predictor
-from glmkit.results.record import Record
-from glmkit.results.scoring import check_threshold, class_labels
 
 _GRID = 200
 
 
 def decision_regions(
-    model: Fitted,
+    model: HasRecord,
     data: Any = None,
     *,
     x: str | None = None,
@@ -71,11 +71,6 @@ def decision_regions(
         notes.append("Each point has its row's commoner outcome.")
     notes += [seen.note, thinning]
     return canvas.finish(ax, simulated=is_simulated(record, data), notes=notes)
-
-
-def separation_note(record: Record) -> str:
-    separated = record.fit.separated
-    return "The data is separated, so it does not fix one such fit." if separated else ""
 
 
 def _scores(

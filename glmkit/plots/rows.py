@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from glmkit.design import as_frame, is_dask
-from glmkit.design.cells import Cells
-from glmkit.design.summaries import coded, sort_key
+from glmkit.design.frames.cells import Cells
+from glmkit.design.frames.summaries import coded, sort_key
 from glmkit.engine.arrays import Floats, Indices
 from glmkit.errors import GlmkitError
 from glmkit.labels import Level, content
@@ -90,7 +90,7 @@ class Observed:
 def observed(record: Record, data: Any, purpose: str) -> Observed:
     if data is None:
         design = record.rows_for(purpose)
-        in_memory(design.table.frame, purpose)
+        in_memory(design.dataset.frame, purpose)
         return Observed(design.cells, design.held.y, "")
     frame = in_memory(data, purpose)
     arrays, usable = record.recipe.encode(frame, response=True, unseen="nan")

@@ -11,7 +11,7 @@ import numpy as np
 from matplotlib.axis import Axis
 from matplotlib.ticker import MaxNLocator
 
-from glmkit.design.cells import Cells, places_of
+from glmkit.design.frames.cells import Cells, places_of
 from glmkit.design.roles import column_name
 from glmkit.engine.arrays import Floats
 from glmkit.errors import GlmkitError

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 
 from glmkit.errors import GlmkitError
 from glmkit.plots import canvas
-from glmkit.plots.canvas import Fitted
+from glmkit.plots.canvas import HasRecord
 from glmkit.plots.lettering import name_of
 from glmkit.tables.cells import number
 
@@ -19,7 +19,7 @@ _ACTIONS = {
 }
 
 
-def selection_path(selection: Fitted, *, ax: Axes | None = None) -> Axes:
+def selection_path(selection: HasRecord, *, ax: Axes | None = None) -> Axes:
     """The criterion after each step, from the top down. A search by p-values shows the deviance."""
     record = canvas.record_of(selection)
     trail = record.trail

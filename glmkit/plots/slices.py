@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from glmkit.design.cells import Cells, places_of
-from glmkit.design.columns import as_dates
+from glmkit.design.frames.cells import Cells, places_of
+from glmkit.design.frames.columns import as_dates
 from glmkit.design.roles import column_name
 from glmkit.engine.arrays import Arrays, Floats
 from glmkit.errors import GlmkitError

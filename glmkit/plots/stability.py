@@ -10,7 +10,7 @@ from matplotlib.ticker import PercentFormatter
 
 from glmkit.errors import GlmkitError
 from glmkit.plots import canvas
-from glmkit.results.validation import ValidationRecord
+from glmkit.results.validation.scheme import ValidationRecord
 
 _MOST_UNCHOSEN = 40
 

@@ -118,14 +118,14 @@ def _read_bytes(
         notes = [f"sheet {title!r}, one of {len(titles)}"] if sheet is None and titles[1:] else []
         return read_table(memoryview(text), Dialect("xlsx", sheet=title), notes, options)
     if start.startswith(b"PAR1\x15"):
-        layout: dict[str, object] = {
+        unsuited: dict[str, object] = {
             "header": options.header,
             "names": options.names,
             "skip": options.skip or None,
         }
-        layout["missing"] = set(options.missing) - {"", *MISSING} or None
+        unsuited["missing"] = set(options.missing) - {"", *MISSING} or None
         _refuse(
-            "Parquet", encoding=encoding, sep=sep, decimal=options.decimal, sheet=sheet, **layout
+            "Parquet", encoding=encoding, sep=sep, decimal=options.decimal, sheet=sheet, **unsuited
         )
         return _read_parquet(data, options)
     _refuse("text", sheet=sheet)

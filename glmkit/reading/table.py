@@ -12,8 +12,8 @@ from glmkit.errors import GlmkitError
 from glmkit.labels import speller
 from glmkit.reading.columns import Conventions, labels, sampled, typed
 from glmkit.reading.dialect import Dialect
-from glmkit.reading.layout import Layout, find_layout
 from glmkit.reading.numerals import shared_mark
+from glmkit.reading.outline import Outline, find_outline
 from glmkit.reading.parsing import Parser
 from glmkit.reading.records import find_records
 from glmkit.reading.totals import find_totals
@@ -54,26 +54,26 @@ def read_table(data: memoryview, dialect: Dialect, notes: list[str], options: Op
     if not data:
         raise GlmkitError("The file is empty. Export it again.")
     records = find_records(data, dialect.sep, count_lines=dialect.format == "text")
-    layout = find_layout(
+    outline = find_outline(
         records,
         header=options.header,
         names=options.names,
         skip=options.skip,
         missing=options.missing,
     )
-    notes = notes + layout.notes
-    parser = Parser(layout.body, len(layout.names))
+    notes = notes + outline.notes
+    parser = Parser(outline.body, len(outline.names))
     rows = parser.records.rows
-    table = _table(parser, layout, dialect, options)
+    table = _table(parser, outline, dialect, options)
     if totals := find_totals(table.frame, rows, table.labels):
         notes.append(f"totals in row {some([str(row) for row in rows[totals]], 3)} left out")
         # A total's label may have made text of a column of numbers or dates.
-        parser = Parser(layout.body[~np.isin(rows, rows[totals])], parser.width)
-        table = _table(parser, layout, dialect, options)
+        parser = Parser(outline.body[~np.isin(rows, rows[totals])], parser.width)
+        table = _table(parser, outline, dialect, options)
     cells = None
     if options.keep_cells:
         cells = pd.DataFrame(parser.text(table.places, missing=())).fillna("")
-        cells = cells.rename(columns=dict(enumerate(layout.names)))
+        cells = cells.rename(columns=dict(enumerate(outline.names)))
     if "decimal commas" in table.remarks:
         dialect = replace(dialect, decimal=",")
     notes += [
@@ -90,11 +90,11 @@ def places(wanted: Collection[str], names: Iterable[object]) -> set[int]:
     return {exact[name] for name in found if name in exact}
 
 
-def _table(parser: Parser, layout: Layout, dialect: Dialect, options: Options) -> _Table:
+def _table(parser: Parser, outline: Outline, dialect: Dialect, options: Options) -> _Table:
     rows = parser.records.rows
-    as_text = places(options.text, layout.names)
-    columns, mark = _parse(parser, layout, dialect, options, as_text)
-    names = _names(layout.names, columns, rows)
+    as_text = places(options.text, outline.names)
+    columns, mark = _parse(parser, outline, dialect, options, as_text)
+    names = _names(outline.names, columns, rows)
     file = Conventions(rows, options.missing, options.decimal, mark, dialect.sep)
     distinct, remarks = {}, defaultdict(list)
     for at, name in names.items():
@@ -111,10 +111,10 @@ def _table(parser: Parser, layout: Layout, dialect: Dialect, options: Options) -
 
 
 def _parse(
-    parser: Parser, layout: Layout, dialect: Dialect, options: Options, as_text: set[int]
+    parser: Parser, outline: Outline, dialect: Dialect, options: Options, as_text: set[int]
 ) -> tuple[dict[int, pd.Series], str | None]:
     """The columns, as numbers where that is beyond doubt, and the file's decimal mark if known."""
-    sample = list(zip_longest(*layout.sample, fillvalue=""))
+    sample = list(zip_longest(*outline.sample, fillvalue=""))
     mark = options.decimal or shared_mark(c for at, c in enumerate(sample) if at not in as_text)
     is_workbook = dialect.format == "xlsx"  # Its true numbers have points, whatever its text has.
     columns = parser.numbers_or_text(

@@ -18,8 +18,9 @@ from glmkit.report.methods import methods
 from glmkit.report.repeating import repeating
 from glmkit.report.subject import Subject
 from glmkit.results.record import Record
-from glmkit.results.validation import ValidationRecord
-from glmkit.tables import html, wording
+from glmkit.results.validation.scheme import ValidationRecord
+from glmkit.tables import wording
+from glmkit.tables.formats import html
 from glmkit.wording import printable, shown
 
 

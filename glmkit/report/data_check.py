@@ -7,8 +7,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from glmkit.design import Variable
-from glmkit.design.cells import Cells
-from glmkit.design.columns import as_dates
+from glmkit.design.frames.cells import Cells
+from glmkit.design.frames.columns import as_dates
 from glmkit.labels import spelling
 from glmkit.report.blocks import Block
 from glmkit.results.record import Record

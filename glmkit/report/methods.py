@@ -10,7 +10,8 @@ from glmkit.engine.penalties import Firth, Ridge
 from glmkit.labels import spelling
 from glmkit.report.python_call import intact_split
 from glmkit.report.subject import Subject
-from glmkit.results.coefficients import ratio_name, why_no_errors
+from glmkit.results.inference.coefficients import ratio_name
+from glmkit.results.inference.methods import why_no_errors
 from glmkit.results.record import Record
 from glmkit.results.trail import Trail
 from glmkit.search.criteria import PValues

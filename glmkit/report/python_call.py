@@ -9,7 +9,7 @@ from typing import Any
 
 from glmkit.labels import plain
 from glmkit.results.record import Record
-from glmkit.results.validation import ValidationRecord
+from glmkit.results.validation.scheme import ValidationRecord
 
 _WIDTH = 72
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from glmkit.design import Recipe
-from glmkit.design.calculator import unwrapped
+from glmkit.design.formula.calculator import unwrapped
 from glmkit.design.response import outcome_of
 from glmkit.design.roles import BINOMIAL
 from glmkit.design.terms import Term, Variable

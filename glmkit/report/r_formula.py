@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from glmkit.design.arguments import arguments
-from glmkit.design.calculator import Calculator, unwrapped
-from glmkit.design.expressions import Expression, quoted
+from glmkit.design.formula.arguments import arguments
+from glmkit.design.formula.calculator import Calculator, unwrapped
+from glmkit.design.formula.expressions import Expression, quoted
 from glmkit.design.terms import Variable
 from glmkit.labels import spelling
 

@@ -59,7 +59,7 @@ def _data_hash(record: Record) -> str:
     if record.design is None:
         return "Left out, since a saved model has no rows."
     columns = sorted(record.design.rule.inputs)
-    total = record.design.table.narrowed(columns).scan(partial(_hash_sum, columns)) % 2**64
+    total = record.design.dataset.narrowed(columns).scan(partial(_hash_sum, columns)) % 2**64
     return f"{total:016x}, of {counted(len(columns), 'column')} in {record.counts.given:,} rows."
 
 

@@ -13,9 +13,9 @@ from glmkit import plots
 from glmkit.plots.canvas import finish
 from glmkit.report.blocks import Block, pictures
 from glmkit.report.subject import Subject
-from glmkit.results.coefficients import ratio_name
+from glmkit.results.classes import has_classes
+from glmkit.results.inference.coefficients import ratio_name
 from glmkit.results.record import Record
-from glmkit.results.scoring import has_classes
 from glmkit.tables import number, search
 from glmkit.tables import validation as validation_tables
 from glmkit.tables.evaluation import METRIC_NAMES, confusion_table, evaluation_table

@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from glmkit.design import as_frame, is_dask
-from glmkit.results.checks import Findings, check
-from glmkit.results.evaluation import Assessment, evaluate
+from glmkit.results.evaluation.assessment import Assessment, evaluate
+from glmkit.results.inference.checks import Findings, check
 from glmkit.results.record import Record
-from glmkit.results.validation import ValidationRecord
+from glmkit.results.validation.scheme import ValidationRecord
 from glmkit.tables import Table
 from glmkit.tables.summary import summary_table
 

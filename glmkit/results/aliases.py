@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glmkit.engine.arrays import Floats
-from glmkit.engine.blocks import Matrix
+from glmkit.engine.matrix import Matrix
 from glmkit.results.record import Record
 
 

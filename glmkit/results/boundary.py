@@ -12,18 +12,18 @@ import numpy as np
 import pandas as pd
 
 from glmkit.design import Recipe
-from glmkit.design.arguments import arguments, columns_read
-from glmkit.design.calculator import unwrapped
-from glmkit.design.cells import Cells
-from glmkit.design.expressions import Expression
-from glmkit.design.summaries import Spread
-from glmkit.design.transforms import SCALINGS
+from glmkit.design.formula.arguments import arguments, columns_read
+from glmkit.design.formula.calculator import unwrapped
+from glmkit.design.formula.expressions import Expression
+from glmkit.design.formula.transforms import SCALINGS
+from glmkit.design.frames.cells import Cells
+from glmkit.design.frames.summaries import Spread
 from glmkit.engine.arrays import Floats
 from glmkit.engine.families.links import LINKS
 from glmkit.errors import GlmkitError
+from glmkit.results.classes import is_two_class
 from glmkit.results.prediction import linear_predictor
 from glmkit.results.record import Record
-from glmkit.results.scoring import has_classes
 from glmkit.wording import listed
 
 # A step this long measures a slope to full precision, wherever the column is centred.
@@ -71,15 +71,6 @@ def decision_boundary(record: Record, threshold: float = 0.5) -> float | Line:
     if len(names) == 1:
         return value
     return Line(names[0], names[1], value, -slopes[0] / slopes[1], slopes[1] > 0)
-
-
-def is_two_class(record: Record) -> bool:
-    """Whether the model is binomial, or a Gaussian fit to zeros and ones."""
-    response, totals = record.recipe.response, record.fit.totals
-    # Of whole numbers, only 0 and 1 do not grow when squared.
-    zeros_and_ones = response.whole and totals.squares == totals.response
-    linear = response.family == "gaussian" and zeros_and_ones
-    return linear or (has_classes(record) and not record.classes)
 
 
 def boundary_level(record: Record, threshold: float) -> float:
@@ -148,7 +139,7 @@ def _only_crossing(record: Record, excess: Callable[[Floats], Floats], threshold
         values = Cells(design.encoder.rows(frame)).numbers(name).astype(np.float64)
         return Spread.of(values) if len(values) else None
 
-    spread = design.table.scan(spread_of)
+    spread = design.dataset.scan(spread_of)
     assert spread is not None
     found = crossings(excess, spread.low, spread.high)
     if len(found) != 1:

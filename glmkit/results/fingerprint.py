@@ -21,7 +21,7 @@ def fingerprint(record: Record) -> str | None:
     if design is None:
         return record.fingerprint
     if design.arrays is None:
-        total = design.table.scan(partial(_of_partition, design.encoder))
+        total = design.dataset.scan(partial(_of_partition, design.encoder))
     else:
         total = _hash_sum(design.index, design.arrays)
     return f"{total % 2**64:016x}"

@@ -13,8 +13,8 @@ import pandas as pd
 from dask.utils import parse_bytes
 
 from glmkit.design import Design, Encoder
-from glmkit.design.checksum import require_same_rows
-from glmkit.design.pieces import Pieces
+from glmkit.design.frames.checksum import require_same_rows
+from glmkit.design.frames.pieces import Pieces
 from glmkit.engine.arrays import Arrays
 from glmkit.engine.blas import serial_blas
 from glmkit.engine.blocks import Block, Layout
@@ -66,7 +66,7 @@ class PartitionedRows(Rows):
     """Rows that are read once and held if they fit the budget, and else read in every pass."""
 
     def __init__(self, design: Design, *, many_passes: bool) -> None:
-        frame = design.table.frame
+        frame = design.dataset.frame
         self.count = design.counts.used
         self.layout = Layout.of(design.encoder(frame._meta).parts, self.count)
         self._checksum = design.checksum

@@ -23,7 +23,7 @@ from glmkit.search.criteria import Criterion, PValues
 from glmkit.search.fitter import Fitted, Fitter
 from glmkit.search.space import Space
 from glmkit.search.stepwise import ByCriterion, ByTests, Step, walk
-from glmkit.search.subsets import Ranking, explore
+from glmkit.search.subsets import Shortlist, explore
 from glmkit.wording import nearest
 
 _NAMES = {"aic": "AIC", "aicc": "AICc", "bic": "BIC", "ebic": "EBIC", "qaic": "QAIC"}
@@ -165,15 +165,15 @@ class Search:
         adds, drops = plan.direction != "backward", plan.direction != "forward"
         return walk(self.fitter, self.rule, plan.scope.start, adds=adds, drops=drops)
 
-    def ranking(self, first: Fitted, tick: Any = None) -> tuple[Ranking, bool]:
+    def shortlist(self, first: Fitted, tick: Any = None) -> tuple[Shortlist, bool]:
         """The best subsets, starting from a good model, and whether they are proven in time."""
         assert isinstance(self.rule, ByCriterion)
-        ranking = Ranking(self.fitter, self.rule.criterion, self.plan.top or 1)
-        ranking.offer(first)
+        shortlist = Shortlist(self.fitter, self.rule.criterion, self.plan.top or 1)
+        shortlist.offer(first)
         deadline = time.monotonic() + (self.plan.time_limit or np.inf)
-        for _ in explore(ranking):
-            if ranking.models and time.monotonic() > deadline:
-                return ranking, False
+        for _ in explore(shortlist):
+            if shortlist.models and time.monotonic() > deadline:
+                return shortlist, False
             if tick:
                 tick()
-        return ranking, True
+        return shortlist, True

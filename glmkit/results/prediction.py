@@ -11,14 +11,14 @@ import numpy as np
 import pandas as pd
 
 from glmkit.design import as_frame, is_dask
-from glmkit.design.table import Table
+from glmkit.design.frames.dataset import Dataset
 from glmkit.engine.arrays import Arrays, Floats
 from glmkit.engine.objective import predictor
 from glmkit.engine.rows import for_each_row
 from glmkit.errors import GlmkitError, GlmkitWarning
 from glmkit.results.aliases import broken_aliases
+from glmkit.results.classes import check_threshold, class_labels, has_classes
 from glmkit.results.record import Record
-from glmkit.results.scoring import check_threshold, class_labels, has_classes
 from glmkit.wording import listed
 
 
@@ -58,7 +58,7 @@ def on_rows(
     frame = record.rows_for(purpose).frame if data is None else as_frame(data)
     if not is_dask(frame):
         return function(record, frame)
-    return Table.of(frame).map(partial(function, record.without_rows()))
+    return Dataset.of(frame).map(partial(function, record.without_rows()))
 
 
 def spread_over(values: Floats, scored: Any) -> Floats:

@@ -29,13 +29,13 @@ def select(plan: SearchPlan, origin: Origin, progress: bool | None) -> Record:
     end, ranked, proven = steps[-1].fitted, [], None
     if plan.top:
         with progress_bar(progress, "Best subset", "models") as tick:
-            ranking, proven = search.ranking(end, tick)
-        for value, model in ranking.models:
+            shortlist, proven = search.shortlist(end, tick)
+        for value, model in shortlist.models:
             names = tuple(labels[term] for term in model.terms)
             ranked.append(
                 RankedModel(names, _df(search, model), search.fitter.deviance(model), value)
             )
-        best = ranking.models[0][1]
+        best = shortlist.models[0][1]
         steps += _steps_between(search, end, best)
         end = replace(best, terms=steps[-1].fitted.terms)
     trail = Trail(

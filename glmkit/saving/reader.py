@@ -13,6 +13,7 @@ from glmkit.engine.fit import Fit
 from glmkit.results.record import Origin, Record
 from glmkit.results.trail import PathStep, RankedModel, Trail
 from glmkit.saving.fields import SETTINGS, Fields
+from glmkit.saving.recipes import read_recipe
 from glmkit.tables import Table
 
 _NULL = type(None)
@@ -20,7 +21,7 @@ _SCALARS = (str, int, float, bool, _NULL)
 
 
 def record(file: Fields) -> Record:
-    recipe, rows = Recipe.from_dict(file.get("recipe", dict)), file.part("rows")
+    recipe, rows = read_recipe(file.part("recipe")), file.part("rows")
     lost = {gap.text("column"): gap.whole("rows") for gap in rows.parts("missing")}
     used = rows.whole("used", least=1)
     return Record(

@@ -17,6 +17,7 @@ from glmkit.results.fingerprint import fingerprint
 from glmkit.results.record import Origin, Record
 from glmkit.results.trail import Trail
 from glmkit.saving.fields import SETTINGS, number, numbers
+from glmkit.saving.recipes import write_recipe
 from glmkit.tables.summary import summary_table
 
 # The ends of the notes and reasons that quote cells, or a row's label, from the data.
@@ -39,7 +40,7 @@ def sections(record: Record, inclusion: Mapping[str, float] | None) -> dict[str,
             "fingerprint": fingerprint(record),
         },
         "notes": list(record.notes),
-        "recipe": record.recipe.to_dict(),
+        "recipe": write_recipe(record.recipe),
         "penalty": _option(record.penalty),
         "solver": _option(record.solver),
         "fit": _fit(record.fit),

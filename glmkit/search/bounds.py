@@ -64,7 +64,7 @@ class Site:
         return matrix, eta, local, share
 
 
-class Sums(NamedTuple):
+class Derivatives(NamedTuple):
     deviance: float
     gradient: Floats
     gram: Floats
@@ -106,7 +106,7 @@ def _clip(values: Floats, low: Any, high: Any) -> Floats:
 
 def survey(site: Site, basis: Indices, moves: Sequence[Move]) -> Job[Survey]:
     deviance, gradient, gram, steepness = yield from read(partial(_survey, site))
-    return Survey(site, basis, moves, Sums(deviance, gradient, gram, float(steepness.value)))
+    return Survey(site, basis, moves, Derivatives(deviance, gradient, gram, float(steepness.value)))
 
 
 class Survey:
@@ -117,7 +117,9 @@ class Survey:
     Gram matrix, so that all its arithmetic is a few products shared by every move.
     """
 
-    def __init__(self, site: Site, basis: Indices, moves: Sequence[Move], sums: Sums) -> None:
+    def __init__(
+        self, site: Site, basis: Indices, moves: Sequence[Move], sums: Derivatives
+    ) -> None:
         self.site, self._sums = site, sums
         family, numbers, gram = site.family, site.columns.numbers, sums.gram
         changes = np.array([move.change for move in moves])

@@ -20,7 +20,7 @@ from glmkit.search.outlook import Outlook
 
 
 @dataclass
-class Ranking:
+class Shortlist:
     """The best models so far, best first. Of two that tie, the one found first stays ahead."""
 
     fitter: Fitter
@@ -52,30 +52,30 @@ class _Branch(NamedTuple):
     fit: Callable[[], Job[Fitted]]
 
 
-def explore(ranking: Ranking) -> Iterator[None]:
-    """Improve the ranking, pausing after each model. Once this ends, the ranking is proven."""
-    fitter = ranking.fitter
+def explore(shortlist: Shortlist) -> Iterator[None]:
+    """Improve the shortlist, pausing after each model. Once this ends, it is proven."""
+    fitter = shortlist.fitter
     space, rows = fitter.space, fitter.problem.rows
     everything = space.in_order(range(len(space.columns)))
     waiting = [_Branch(-np.inf, space.keep, partial(fitter.fit, everything))]
     while waiting:
         branch = waiting.pop()
-        if branch.bound < ranking.bar:
+        if branch.bound < shortlist.bar:
             yield
             fitted = rows.run(branch.fit())
-            ranking.offer(fitted)
-            waiting += rows.run(_branches(ranking, fitted, branch.held))
+            shortlist.offer(fitted)
+            waiting += rows.run(_branches(shortlist, fitted, branch.held))
 
 
-def _branches(ranking: Ranking, parent: Fitted, held: frozenset[int]) -> Job[list[_Branch]]:
+def _branches(shortlist: Shortlist, parent: Fitted, held: frozenset[int]) -> Job[list[_Branch]]:
     """Split the models below `parent` by the first of its droppable terms that they lack.
 
     The most important term comes first, so the largest branch is the one that fits worst.
     """
-    fitter, space = ranking.fitter, ranking.fitter.space
+    fitter, space = shortlist.fitter, shortlist.fitter.space
     moves = [move for move in fitter.moves(parent, adds=False, drops=True) if move.term not in held]
     floors = {term: parent.misfit for term in parent.terms if term not in held}
-    if not moves or _least(ranking, parent, floors, parent.misfit) >= ranking.bar:
+    if not moves or _least(shortlist, parent, floors, parent.misfit) >= shortlist.bar:
         return []
     outlook = yield from Outlook.of(fitter, parent, moves)
     # A drop that costs far more than any penalty need not take its whole step.
@@ -92,8 +92,8 @@ def _branches(ranking: Ranking, parent: Fitted, held: frozenset[int]) -> Job[lis
     branches, estimates = [], outlook.estimates
     for number in np.argsort(-outlook.statistics, kind="stable").tolist():
         move = moves[number]
-        bound = _least(ranking, parent, floors, floors[move.term])
-        if bound < ranking.bar:
+        bound = _least(shortlist, parent, floors, floors[move.term])
+        if bound < shortlist.bar:
             fit = partial(fitter.refit, parent, move, outlook.steps(number), estimates[number])
             branches.append(_Branch(bound, held, fit))
         held = held | {move.term} | space.contains[move.term]
@@ -101,15 +101,15 @@ def _branches(ranking: Ranking, parent: Fitted, held: frozenset[int]) -> Job[lis
     return branches
 
 
-def _least(ranking: Ranking, parent: Fitted, floors: dict[int, float], floor: float) -> float:
+def _least(shortlist: Shortlist, parent: Fitted, floors: dict[int, float], floor: float) -> float:
     """A bound on the criterion of models that lack some of the terms in `floors`.
 
     Such a model's misfit is at least `floor`, and at least the floor of each term that it lacks.
     """
-    fitter, rank = ranking.fitter, len(parent.basis)
+    fitter, rank = shortlist.fitter, len(parent.basis)
     order = sorted(floors, key=floors.__getitem__)
     misfits = np.maximum([floors[term] for term in order], floor) - fitter.tie(parent.misfit)
     lost = np.cumsum([len(fitter.space.columns[term]) for term in order])
     ranks = np.maximum(rank - lost, int(fitter.space.intercept))
     # The extended BIC's penalty is concave, so either end of a range of ranks may be the lowest.
-    return min(ranking.criterion(misfits, ranks).min(), ranking.criterion(misfits[0], rank))
+    return min(shortlist.criterion(misfits, ranks).min(), shortlist.criterion(misfits[0], rank))

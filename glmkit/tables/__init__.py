@@ -13,7 +13,8 @@ from glmkit.tables.cells import (
     percent,
 )
 from glmkit.tables.frames import from_frame
-from glmkit.tables.table import Column, Row, Table
+from glmkit.tables.grid import Column, Row
+from glmkit.tables.table import Table
 
 __all__ = [
     "Cell",

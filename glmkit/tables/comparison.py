@@ -8,13 +8,15 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from glmkit.labels import spelling
-from glmkit.results.coefficients import Coefficients, Inference, infer, ratio_name
-from glmkit.results.findings import serious_findings
+from glmkit.results.inference.coefficients import Coefficients, infer, ratio_name
+from glmkit.results.inference.findings import serious_findings
+from glmkit.results.inference.methods import Inference
 from glmkit.results.record import Record
 from glmkit.tables import wording
 from glmkit.tables.cells import Cell, absent, count, number
+from glmkit.tables.grid import Column, Row
 from glmkit.tables.lines import display_labels, estimate_cells, groups
-from glmkit.tables.table import Column, Row, Table
+from glmkit.tables.table import Table
 
 
 @dataclass

@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING
 from glmkit.errors import GlmkitError
 from glmkit.labels import spelling
 from glmkit.tables.cells import absent, count, number
-from glmkit.tables.table import Column, Row, Table
+from glmkit.tables.grid import Column, Row
+from glmkit.tables.table import Table
 from glmkit.wording import counted
 
 if TYPE_CHECKING:
-    from glmkit.results.evaluation import Assessment
+    from glmkit.results.evaluation.assessment import Assessment
 
 METRIC_NAMES = {
     "sse": "SSE",

@@ -9,7 +9,8 @@ import pandas as pd
 from pandas.api.types import is_float_dtype, is_integer_dtype
 
 from glmkit.tables.cells import Cell, count, number
-from glmkit.tables.table import Column, Row, Table
+from glmkit.tables.grid import Column, Row
+from glmkit.tables.table import Table
 
 
 def from_frame(

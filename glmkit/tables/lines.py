@@ -9,7 +9,7 @@ from typing import Any
 from glmkit.design import INTERCEPT, Level, Term, Variable
 from glmkit.errors import GlmkitError
 from glmkit.labels import spelling
-from glmkit.results.coefficients import Coefficients, as_ratio
+from glmkit.results.inference.coefficients import Coefficients, as_ratio
 from glmkit.results.record import Record
 from glmkit.tables.cells import Cell, Interval, absent, estimate, number
 from glmkit.wording import nearest
@@ -52,9 +52,9 @@ def display_labels(labels: Any, records: Sequence[Record]) -> dict[str, str]:
         for variable in recipe.variables:
             known |= {variable.name, *(_level_key(variable, x) for x in variable.levels or ())}
         if record.design is not None:
-            unused |= set(map(str, record.design.table.frame.columns))
+            unused |= set(map(str, record.design.dataset.frame.columns))
     unused -= known
-    has_all_columns = all(r.design is not None and r.design.table.in_memory for r in records)
+    has_all_columns = all(r.design is not None and r.design.dataset.in_memory for r in records)
     for key in map(str, labels):
         if has_all_columns and key not in known and unused.isdisjoint([key, key.split("[")[0]]):
             raise GlmkitError(f"labels has {key!r}, which names nothing. {nearest(key, known)}")

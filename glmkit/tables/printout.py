@@ -9,14 +9,17 @@ from html import escape
 import numpy as np
 
 from glmkit.labels import spelling
-from glmkit.results.coefficients import infer, prefers_profile, ratio_name, why_no_errors
-from glmkit.results.findings import serious_findings
+from glmkit.results.inference.coefficients import infer, ratio_name
+from glmkit.results.inference.findings import serious_findings
+from glmkit.results.inference.methods import prefers_profile, why_no_errors
 from glmkit.results.record import Record
-from glmkit.tables import html, text, wording
+from glmkit.tables import wording
 from glmkit.tables.cells import Cell, number, p_value
+from glmkit.tables.formats import html, text
+from glmkit.tables.grid import Column, Row
 from glmkit.tables.lines import estimate_cells
 from glmkit.tables.search import path_table, ranking_table, search_name
-from glmkit.tables.table import Column, Row, Table
+from glmkit.tables.table import Table
 from glmkit.wording import counted, printable, some
 
 _MOST_STEPS = 10

@@ -9,7 +9,8 @@ from glmkit.results.record import Record
 from glmkit.results.trail import Trail
 from glmkit.tables import wording
 from glmkit.tables.cells import Cell, count, number, p_value
-from glmkit.tables.table import Column, Row, Table
+from glmkit.tables.grid import Column, Row
+from glmkit.tables.table import Table
 from glmkit.wording import counted, some
 
 

@@ -5,20 +5,15 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from glmkit.labels import spelling
-from glmkit.results.coefficients import (
-    USUAL,
-    Coefficients,
-    Inference,
-    infer,
-    ratio_name,
-    why_no_errors,
-)
-from glmkit.results.findings import serious_findings
+from glmkit.results.inference.coefficients import Coefficients, infer, ratio_name
+from glmkit.results.inference.findings import serious_findings
+from glmkit.results.inference.methods import USUAL, Inference, why_no_errors
 from glmkit.results.record import Record
 from glmkit.tables import wording
 from glmkit.tables.cells import Cell, absent, number, p_value, percent
+from glmkit.tables.grid import Column, Row
 from glmkit.tables.lines import display_labels, estimate_cells, groups
-from glmkit.tables.table import Column, Row, Table
+from glmkit.tables.table import Table
 
 
 def summary_table(

@@ -7,12 +7,20 @@ from typing import Any
 
 import pandas as pd
 
-from glmkit.results.replicates import CONSTANT, FAILED, LOST_LEVEL, PERFECT, SEPARATED, UNPROVEN
-from glmkit.results.stability import LEVEL
-from glmkit.results.validation import ValidationRecord
+from glmkit.results.validation.replicates import (
+    CONSTANT,
+    FAILED,
+    LOST_LEVEL,
+    PERFECT,
+    SEPARATED,
+    UNPROVEN,
+)
+from glmkit.results.validation.scheme import ValidationRecord
+from glmkit.results.validation.stability import LEVEL
 from glmkit.tables.cells import absent, count, interval, number, percent
 from glmkit.tables.evaluation import METRIC_NAMES
-from glmkit.tables.table import Column, Row, Table
+from glmkit.tables.grid import Column, Row
+from glmkit.tables.table import Table
 from glmkit.wording import counted
 
 _CONSEQUENCES = {

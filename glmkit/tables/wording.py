@@ -8,8 +8,9 @@ import numpy as np
 
 from glmkit.engine.penalties import Firth, Ridge
 from glmkit.labels import spelling
-from glmkit.results.coefficients import Coefficients, prefers_profile, why_no_errors
-from glmkit.results.findings import events_of
+from glmkit.results.inference.coefficients import Coefficients
+from glmkit.results.inference.findings import events_of
+from glmkit.results.inference.methods import prefers_profile, why_no_errors
 from glmkit.results.record import Record
 from glmkit.tables.cells import count, number
 from glmkit.wording import some

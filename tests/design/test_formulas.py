@@ -8,8 +8,10 @@ import pandas as pd
 import patsy
 import pytest
 
-from glmkit.design import Recipe, Roles, model_design
+from glmkit.design import Roles, model_design
 from glmkit.errors import GlmkitError
+from glmkit.saving.fields import Fields
+from glmkit.saving.recipes import read_recipe, write_recipe
 from tests.plain import dense
 
 R = json.loads(Path(__file__).with_name("matrices.json").read_text())
@@ -24,7 +26,7 @@ def test_columns_are_those_of_r_and_survive_saving(case):
     data = pd.DataFrame(R["data"])
     design = model_design(case["formula"], data, Roles())
     np.testing.assert_allclose(dense(design.arrays.parts), case["matrix"], rtol=1e-11, atol=1e-12)
-    recipe = Recipe.from_dict(json.loads(json.dumps(design.recipe.to_dict())))
+    recipe = read_recipe(Fields(json.loads(json.dumps(write_recipe(design.recipe)))))
     assert recipe == design.recipe == pickle.loads(pickle.dumps(design.recipe))
     assert model_design(recipe.formula, data, Roles()).recipe == recipe
     if "new" in case:
@@ -74,7 +76,7 @@ def test_any_name_works(data, name):
     design = model_design("y ~ .", frame, Roles())
     assert design.recipe.labels == ("Intercept", "x", str(name))
     np.testing.assert_array_equal(matrix(design.recipe.formula, frame)[:, 2], data["z"])
-    assert Recipe.from_dict(design.recipe.to_dict()) == design.recipe
+    assert read_recipe(Fields(write_recipe(design.recipe))) == design.recipe
 
 
 def test_labels_are_unique(data):
@@ -140,15 +142,15 @@ def test_powers_are_correctly_rounded_and_do_not_overflow(data):
 
 
 def test_a_damaged_recipe_is_refused_whichever_field_it_is(data):
-    record = model_design("won ~ a * scale(x)", data, Roles()).recipe.to_dict()
+    record = write_recipe(model_design("won ~ a * scale(x)", data, Roles()).recipe)
     places = [
         (part, key) for part in (record, record["response"], *record["terms"]) for key in part
     ]
     for part, key in [*places, (record["states"], "scale(x)"), (record["variables"], "a")]:
         good, part[key] = part[key], [[]]
-        with pytest.raises(GlmkitError, match="damaged"):
-            Recipe.from_dict(record)
+        with pytest.raises(ValueError, match="is missing or not valid"):
+            read_recipe(Fields(record))
         part[key] = good
     record["offsets"] = ["exec('1')"]
     with pytest.raises(GlmkitError, match="cannot call"):
-        Recipe.from_dict(record)
+        read_recipe(Fields(record))

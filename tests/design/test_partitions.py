@@ -39,7 +39,7 @@ def test_partitions_give_the_design_of_the_whole(data, seed):
     assert lazy.design.recipe.terms == whole.design.recipe.terms
     assert lazy.design.recipe.response.mean == pytest.approx(whole.design.recipe.response.mean)
     encode = pickle.loads(pickle.dumps(lazy.design.encoder))
-    blocks = lazy.design.table.scan(lambda rows: [dense(encode(rows).parts)])
+    blocks = lazy.design.dataset.scan(lambda rows: [dense(encode(rows).parts)])
     np.testing.assert_allclose(np.vstack(blocks), dense(whole.design.arrays.parts), atol=1e-11)
     assert lazy.design.frame.compute().index.equals(whole.design.frame.index)
 
@@ -47,7 +47,7 @@ def test_partitions_give_the_design_of_the_whole(data, seed):
 def test_two_passes_and_a_lazy_map(data):
     reads = []
     design = search_scope(partitioned(data, [30], reads), "y", Roles()).design
-    doubled = design.table.map(lambda rows: rows["x"] * 2)
+    doubled = design.dataset.map(lambda rows: rows["x"] * 2)
     assert sorted(reads) == [0, 0, 30, 30]
     pd.testing.assert_series_equal(doubled.compute(), data["x"] * 2)
 

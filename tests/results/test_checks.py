@@ -8,7 +8,7 @@ import pytest
 from scipy.special import expit
 
 import glmkit
-from glmkit.results.checks import warn_of
+from glmkit.results.inference.checks import warn_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::glmkit.GlmkitWarning")
 

@@ -9,8 +9,8 @@ from sklearn.linear_model import LogisticRegression
 
 import glmkit
 from glmkit import GlmkitError
-from glmkit.results.metrics import Moments, brier
-from glmkit.results.ranking import MOST_BINS, Ranking
+from glmkit.results.evaluation.metrics import Moments, brier
+from glmkit.results.evaluation.ranking import MOST_BINS, Ranking
 
 
 def simulated(seed, n=400):

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 from scipy import optimize, special
 
 import glmkit
-from glmkit.results import coefficients
+from glmkit.results.inference import methods
 
 pytestmark = pytest.mark.filterwarnings("ignore::glmkit.GlmkitWarning")
 CUT = special.chdtri(1, 0.05)
@@ -135,7 +135,7 @@ def test_errors_for_several_classes_follow_from_numerical_derivatives(classes):
 
 def test_a_job_too_large_to_profile_by_default_says_so(monkeypatch):
     model = glmkit.glm("y ~ a", small_sample(0, 200)[2])
-    monkeypatch.setattr(coefficients, "_MOST_PROFILE_WORK", 100)
+    monkeypatch.setattr(methods, "_MOST_PROFILE_WORK", 100)
     assert "Wald intervals" in (notes := " ".join(model.summary().notes))
     assert "interval='profile'" in notes
     assert "Profile-likelihood" in " ".join(model.summary(interval="profile").notes)

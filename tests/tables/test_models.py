@@ -5,7 +5,7 @@ import pytest
 
 import glmkit
 from glmkit.datasets import load
-from glmkit.tables.layout import width
+from glmkit.tables.formats.layout import width
 from glmkit.tables.search import excluded_table, ranking_table
 from glmkit.tables.summary import summary_table
 

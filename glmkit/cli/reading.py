@@ -1,0 +1,23 @@
+"""The command line's options for reading, as the reader takes them."""
+
+from collections.abc import Iterable
+
+from glmkit.cli.options import Given
+from glmkit.errors import GlmkitError
+from glmkit.reading.reader import MISSING
+
+
+def reader_options(given: Given, labels: Iterable[str]) -> Given:
+    def listed(option: str) -> list[str]:
+        return [item.strip() for text in given.get(option, ()) for item in text.split(",")]
+
+    options = dict(given)
+    if "names" in given:
+        # A repeated option gives one name each time, so that a name may hold a comma.
+        options["names"] = list(given["names"]) if given["names"][1:] else listed("names")
+    if stray := [row for row in listed("skip") if not row.isdecimal()]:
+        raise GlmkitError(f"skip= has {stray[0]!r}. Give row numbers, such as 2,15.")
+    options["skip"] = list(map(int, listed("skip")))
+    options["missing"] = [*MISSING, *listed("missing")]
+    options["text"] = [*labels, *given.get("text", ()), *listed("text")]
+    return options

@@ -1,0 +1,130 @@
+"""A recipe as JSON values. Expressions are kept as text, and read by our own parser."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+from typing import Any
+
+from glmkit.design import Recipe
+from glmkit.design.formula import transforms
+from glmkit.design.formula.algebra import check_count
+from glmkit.design.formula.arguments import columns_read
+from glmkit.design.formula.calculator import Calculator
+from glmkit.design.formula.expressions import Expression
+from glmkit.design.formula.syntax import parse
+from glmkit.design.response import Response
+from glmkit.design.roles import BINOMIAL, COLUMN_ROLES, FAMILY_LINKS, SEVERAL_CLASSES
+from glmkit.design.terms import Term, Variable, lay_out
+from glmkit.labels import Level, spelling
+from glmkit.saving.fields import Fields
+
+_FLAGS = ("guessed", "successes", "whole")
+_NONE = type(None)
+
+
+def write_recipe(recipe: Recipe) -> dict[str, Any]:
+    response, terms, calculator = recipe.response, recipe.terms, recipe.calculator
+    variables = {v.expression.text: v.levels for term in terms for v in term.variables}
+    # What was learnt of candidates that a search left out is no part of the model.
+    trees = [response.expression, *recipe.offsets]
+    trees += [variable.expression for term in terms for variable in term.variables]
+    calls = {node.key for tree in trees for node in tree.walk()}
+    columns = {name for tree in trees for name in columns_read(tree)}
+    return {
+        "response": {
+            "expression": response.expression.text,
+            "classes": response.classes and list(response.classes),
+            **{name: getattr(response, name) for name in ("family", "link", "mean", *_FLAGS)},
+        },
+        "variables": {text: levels and list(levels) for text, levels in variables.items()},
+        "terms": [
+            {
+                "label": term.label,
+                "variables": [variable.expression.text for variable in term.variables],
+                "contrasts": list(term.contrasts),
+                "labels": list(term.labels),
+            }
+            for term in terms
+        ],
+        "offsets": [node.text for node in recipe.offsets],
+        "dates": [name for name in calculator.dates if name in columns],
+        "states": {key: list(state) for key, state in calculator.states.items() if key in calls},
+        **{name: getattr(recipe, name) for name in ("intercept", *COLUMN_ROLES)},
+    }
+
+
+def read_recipe(saved: Fields) -> Recipe:
+    intercept, response = saved.flag("intercept"), _response(saved.part("response"))
+    factors, learnt = saved.part("variables"), saved.part("states")
+    variables = {}
+    for text in factors.values:
+        node = _expression(text)
+        variables[text] = Variable(node, _levels(factors, text), transforms.width(node))
+    offsets = tuple(map(_expression, saved.items("offsets", str)))
+    states = {key: tuple(map(float, _finite(learnt, key, int, float))) for key in learnt.values}
+    for tree in (response.expression, *offsets, *(v.expression for v in variables.values())):
+        for call in filter(transforms.is_learnt, tree.walk()):
+            learnt.require(len(states.get(call.key, ())) == transforms.state_size(call), call.key)
+    return Recipe(
+        response=response,
+        terms=_terms(saved, variables, intercept),
+        intercept=intercept,
+        offsets=offsets,
+        calculator=Calculator(saved.items("dates", str), states),
+        **{role: saved.get(role, str, _NONE) for role in COLUMN_ROLES},
+    )
+
+
+def _response(saved: Fields) -> Response:
+    family, classes = saved.text("family", FAMILY_LINKS), _levels(saved, "classes")
+    if family in SEVERAL_CLASSES:
+        saved.require(len(classes or ()) > 1, "classes")
+    else:
+        saved.require(classes is None or (family in BINOMIAL and len(classes) == 2), "classes")
+    guessed, successes, whole = map(saved.flag, _FLAGS)
+    node, link = _expression(saved.text("expression")), saved.text("link", FAMILY_LINKS[family])
+    mean = saved.get("mean", int, float, _NONE)
+    return Response(node, family, link, guessed, classes, successes, whole, mean)
+
+
+def _terms(saved: Fields, variables: dict[str, Variable], intercept: bool) -> tuple[Term, ...]:
+    entries = saved.parts("terms")
+    check_count(len(entries))
+    products, contrasts = [], []
+    for entry in entries:
+        texts, flags = entry.items("variables", str), entry.items("contrasts", bool)
+        entry.require(0 < len(texts) == len(flags) and variables.keys() >= set(texts), "variables")
+        product = tuple(variables[text] for text in texts)
+        pairs = zip(product, flags, strict=True)
+        entry.require(all(len(v.levels or ()) > 1 for v, flag in pairs if flag), "contrasts")
+        products.append(product)
+        contrasts.append(flags)
+    terms = []
+    for entry, term in zip(entries, lay_out(products, contrasts, intercept), strict=True):
+        labels = entry.items("labels", str)
+        entry.require(len(labels) == len(term.columns), "labels")
+        terms.append(replace(term, label=entry.text("label"), labels=labels))
+    every = [label for term in terms for label in term.labels]
+    saved.require(len(set(every)) == len(every), "terms.labels")
+    return tuple(terms)
+
+
+def _levels(saved: Fields, name: str) -> tuple[Level, ...] | None:
+    if saved.is_null(name):
+        return None
+    levels = _finite(saved, name, str, int, float, bool)
+    saved.require(0 < len(levels) == len(set(map(spelling, levels))), name)
+    return levels
+
+
+def _finite(saved: Fields, name: str, *types: type) -> tuple[Any, ...]:
+    items = saved.items(name, *types)
+    saved.require(all(math.isfinite(item) for item in items if isinstance(item, float)), name)
+    return items
+
+
+def _expression(text: str) -> Expression:
+    node = parse(text)
+    columns_read(node)
+    return node
