@@ -98,6 +98,11 @@ class Block:
         return np.log(self.y + (self.y == 0))
 
     @cached_property
+    def against(self) -> Floats:
+        """For outcomes of 0 and 1: the sign of a predictor that speaks against them."""
+        return 1 - 2 * self.y
+
+    @cached_property
     def entropy(self) -> Floats | None:
         """The least binomial loss of each proportion, or None if all are 0 or 1."""
         y, rest = self.y, 1 - self.y

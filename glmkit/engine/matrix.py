@@ -10,6 +10,9 @@ from numpy.typing import NDArray
 
 from glmkit.engine.arrays import Floats, Indicators, Indices
 
+# For so few columns, BLAS's kernel for small products beats its symmetric one, at twice the work.
+_NARROW, _SMALL_PRODUCT = 20, 900_000
+
 
 @dataclass(frozen=True)
 class Levels:
@@ -51,8 +54,7 @@ class Matrix:
 
     def gram(self, weights: Floats | None) -> Floats:
         """X' W X, for weights that are not negative."""
-        rooted = self.dense if weights is None else self.dense * np.sqrt(weights)
-        dense = np.dot(rooted, rooted.T)
+        dense = _dense_gram(self.dense, weights)
         if not self.factors:
             return dense
         gram = np.zeros((self.width, self.width))
@@ -83,6 +85,17 @@ class Matrix:
             values = np.ones(1) if factor.values is None else factor.values
             limits[:, levels.at] = [[values.max(initial=0)], [-values.min(initial=0)]]
         return limits
+
+
+def _dense_gram(columns: Floats, weights: Floats | None) -> Floats:
+    if weights is None or not 0 < len(columns) <= _NARROW:
+        rooted = columns if weights is None else columns * np.sqrt(weights)
+        return np.dot(rooted, rooted.T)
+    weighted, rows = columns * weights, _SMALL_PRODUCT // len(columns) ** 2
+    gram = weighted[:, :rows] @ columns[:, :rows].T
+    for start in range(rows, len(weights), rows):
+        gram += weighted[:, start : start + rows] @ columns[:, start : start + rows].T
+    return gram
 
 
 def _scaled(values: Any, factor: Floats | None) -> Any:

@@ -27,6 +27,17 @@ class Root:
     def norms(self) -> Floats:
         return linalg.column_norms(self.factor)
 
+    @cached_property
+    def _gram(self) -> Floats:
+        return self.factor.T @ self.factor
+
+    def is_conditioned(self, basis: Indices, most_inflation: float = linalg.MOST_INFLATION) -> bool:
+        """Whether the Gram matrix of these columns keeps enough digits."""
+        if self.plain:
+            return True
+        gram = self._gram.take(basis, axis=0).take(basis, axis=1)
+        return linalg.well_conditioned(linalg.cholesky(gram), most_inflation)
+
     def basis(self, columns: Indices) -> Indices:
         """Those of the columns that are not aliased with earlier ones."""
         if self.plain:
@@ -36,10 +47,9 @@ class Root:
     def choose(self, layout: Layout, basis: Indices) -> Columns:
         """The columns to solve with: whitened, if their Gram matrix would lose digits."""
         columns = layout.choose(basis)
-        if self.plain:
+        if self.is_conditioned(basis):
             return columns
-        factor = linalg.triangle(self.factor[:, basis])
-        return columns if linalg.well_conditioned(factor) else replace(columns, whitener=factor)
+        return replace(columns, whitener=linalg.triangle(self.factor[:, basis]))
 
     def partners(self, basis: Indices, columns: Indices) -> list[dict[int, float]]:
         """For each aliased column, the multiples of the basis's columns that make it up."""

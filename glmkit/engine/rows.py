@@ -21,10 +21,10 @@ from glmkit.threads import spread, thread_count
 T = TypeVar("T")
 
 _BLOCK_CELLS = 2**19
-_BLOCK_ROWS = (2_048, 32_768)
+_BLOCK_ROWS = (2_560, 32_768)
 # Blocks are added up in this many fixed runs, so that no sum depends on the number of threads.
 _RUNS = 16
-_FEWEST_THREADED_ROWS = 16_000
+_FEWEST_THREADED_ROWS, _FEWEST_THREADED_CELLS = 16_000, 700_000
 
 
 class Rows(ABC):
@@ -59,7 +59,9 @@ class LocalRows(Rows):
         self.count = len(arrays)
         self.layout = layout or Layout.of(arrays.parts, self.count)
         self._arrays = arrays
-        self._threads = thread_count() if self.count >= _FEWEST_THREADED_ROWS else 1
+        cells = self.count * len(self.layout.dense_columns)
+        is_large = self.count >= _FEWEST_THREADED_ROWS or cells >= _FEWEST_THREADED_CELLS
+        self._threads = thread_count() if is_large else 1
         self.blocks = cut(arrays, self.layout, packed=packed, threads=self._threads)
         self._runs = [self.blocks[run] for run in _slices(len(self.blocks), _RUNS)]
 
@@ -103,7 +105,8 @@ def cut(arrays: Arrays, layout: Layout, *, packed: bool, threads: int = 1) -> li
     """Cut rows into blocks that suit the processor's cache."""
     fewest, most = _BLOCK_ROWS
     size = min(max(_BLOCK_CELLS // max(len(layout.dense_columns), 1), fewest), most)
-    pieces = _slices(len(arrays), -(-len(arrays) // size))
+    count = -(-len(arrays) // size)
+    pieces = _slices(len(arrays), count + count % 2 * (count > 1))  # Two threads end together.
     if len(pieces) <= 1:
         return [Block(arrays, layout, packed=packed)]
     return spread(lambda rows: Block(arrays[rows], layout, packed=packed), pieces, threads)

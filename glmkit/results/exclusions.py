@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from glmkit.engine.blas import serial_blas
 from glmkit.engine.jobs import Job
 from glmkit.results.plan import Search, SearchPlan
 from glmkit.search.contest import in_batches
@@ -14,6 +15,7 @@ from glmkit.search.stepwise import ByTests
 from glmkit.wording import joined, some
 
 
+@serial_blas()
 def explain(plan: SearchPlan, end: Fitted) -> dict[str, str]:
     search = plan.on(plan.own_rows())
     space, problem = plan.space, search.fitter.problem

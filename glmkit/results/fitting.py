@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from glmkit.design import Design
+from glmkit.engine.blas import serial_blas
 from glmkit.engine.descent import GradientDescent
 from glmkit.engine.fit import fit_rows
 from glmkit.engine.penalties import Firth, Ridge
@@ -13,6 +14,7 @@ from glmkit.results.record import Origin, Record
 from glmkit.results.source import rows_of
 
 
+@serial_blas()
 def fit_design(design: Design, origin: Origin, penalty: Any = None, solver: Any = None) -> Record:
     _check(design, penalty, solver)
     fit = fit_rows(

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from glmkit.engine.blas import serial_blas
 from glmkit.engine.fit import fit_columns
 from glmkit.progress import progress_bar
 from glmkit.results.fitting import fit_design
@@ -18,6 +19,7 @@ from glmkit.search.space import Move
 from glmkit.search.stepwise import ByTests, Step
 
 
+@serial_blas()
 def select(plan: SearchPlan, origin: Origin, progress: bool | None) -> Record:
     search = plan.on(plan.own_rows())
     labels = [term.label for term in plan.scope.design.recipe.terms]

@@ -35,19 +35,29 @@ _DAMPING = 0.02
 # A move that is out of range is pulled in to this share of its room.
 _CLIP = 0.75
 _ROUNDS = 3
+# A predictor that moves this far towards its outcome leaves the row next to no loss.
+FAR = 6.0
 
 
 @dataclass(frozen=True)
 class Site:
-    """The current fit, on its own columns and those that some moves would add."""
+    """The current fit, on its own columns and those that some moves would add.
+
+    `escapes` has a row for each move: how an earlier refit changed the coefficients. The rows
+    that this all but separated are left out of the move's bound, and stay still in the others'.
+    """
 
     family: Family
     columns: Columns
     beta: Floats
     negligible: float
+    escapes: Floats | None = None
 
     def rows(self, block: Block) -> tuple[Any, Floats, Local, Any]:
-        """The matrix, the predictor, the slopes, and the share of a step that each row takes."""
+        """The matrix, the predictor, the slopes, and the share of a step that each row takes.
+
+        With `escapes`, losses and slopes have a row for each move.
+        """
         family, matrix = self.family, self.columns.of(block)
         eta = predictor(family, matrix, self.beta, block)
         local = family.local(eta, block)
@@ -57,29 +67,35 @@ class Site:
         if local.loss.min() <= self.negligible:
             # Separated rows have no room at all. Leaving rows out only lowers the bound.
             kept = 1.0 - (family.at_limit(block.y) & (local.loss <= self.negligible))
-            local, share = (
-                Local(local.loss * kept, local.slope * kept, local.curvature),
-                share * kept,
-            )
+            local, share = _keeping(local, kept), share * kept
+        if self.escapes is not None:
+            stays = matrix.times(self.escapes) * np.sign(local.slope) < FAR
+            local, share = _keeping(local, stays), share * stays.all(axis=0)
         return matrix, eta, local, share
 
 
+def _keeping(local: Local, kept: NDArray[Any]) -> Local:
+    return Local(local.loss * kept, local.slope * kept, local.curvature)
+
+
 class Derivatives(NamedTuple):
-    deviance: float
+    """The deviance and the gradient have one column, or one for each move."""
+
+    deviance: Floats
     gradient: Floats
     gram: Floats
     steepness: float
 
 
-def _survey(site: Site, block: Block) -> tuple[float, Floats, Floats, Largest]:
+def _survey(site: Site, block: Block) -> tuple[Floats, Floats, Floats, Largest]:
     matrix, eta, local, share = site.rows(block)
     family = site.family
     steepness = family.steepness
     if family.bounded and steepness == np.inf:
         steepness = np.max(np.maximum(*family.rates(eta, block)) * share)
     gram = weighted_gram(matrix, local.curvature * share if np.ndim(share) else local.curvature)
-    gradient = matrix.transposed_times(local.slope).T.ravel()
-    return 2 * float(local.loss.sum()), gradient, gram, Largest(steepness)
+    gradient = matrix.transposed_times(local.slope).T.reshape(len(gram), -1)
+    return 2 * local.loss.reshape(-1, len(block)).sum(axis=1), gradient, gram, Largest(steepness)
 
 
 def _try_steps(
@@ -139,20 +155,22 @@ class Survey:
         signs = self._signs.repeat(sizes)
         added, units = signs > 0, np.eye(len(gram)).take(changed, axis=1)
         levers = self._solve(np.where(added, -gram.take(changed, axis=1), units)) + units * added
-        targets = self._orthonormalise(levers, site.beta[changed], added, sizes)
+        # A coefficient that only separated rows depend on is dropped for nothing.
+        targets = site.beta[changed] * (self._scale[changed] > 0)
+        targets = self._orthonormalise(levers, targets, added, sizes)
 
         self._rest = self._solve(sums.gradient)  # what the current fit left undone
-        pulls = signs * (sums.gradient @ self._levers) - targets
+        pulls = signs * (_of(sums.gradient, self._owners) * self._levers).sum(axis=0) - targets
         self._steps = np.add.reduceat(self._levers * pulls, self._firsts, axis=1)
         # The score statistic of an add, and the Wald statistic of a drop.
         self.statistics = np.add.reduceat(pulls * pulls, self._firsts)
 
     def step(self, move: int) -> Floats:
-        return self._rest + self._steps[:, move]
+        return self._rest[:, 0] + self._steps[:, move]
 
     def free_bounds(self, extent: Extent | None, lengths: Floats) -> Floats:
         """Bounds that need no pass. A drop may take just a share of its step: its `length`."""
-        steps = self._rest[:, None] + self._steps * lengths
+        steps = self._rest + self._steps * lengths
         moved = self._sums.gram @ steps
         cost = np.einsum("ij,ij->j", steps, moved)
         if extent is not None:
@@ -163,7 +181,7 @@ class Survey:
         """Bounds from the rows. Steps that leave the range are clipped, and then corrected."""
         bounds = np.full(len(moves), -np.inf)
         open_ = np.arange(len(moves))
-        steps = self._rest[:, None] + self._steps[:, moves] * lengths
+        steps = _of(self._rest, moves) + self._steps[:, moves] * lengths
         earlier, clipped = None, 0.0
         for _ in range(_ROUNDS):
             trial = partial(_try_steps, self.site, None if earlier is None else earlier.T, steps.T)
@@ -175,7 +193,9 @@ class Survey:
                 break
             earlier = (steps if earlier is None else earlier + steps)[:, again]
             open_, clipped = open_[again], sums[again].T
-            steps = self._corrections(moves[open_], self._sums.gradient[:, None] - clipped)
+            steps = self._corrections(
+                moves[open_], _of(self._sums.gradient, moves[open_]) - clipped
+            )
         return bounds
 
     def _solve(self, right: Floats) -> Floats:
@@ -191,10 +211,14 @@ class Survey:
         products = np.where(added, self._sums.gram @ levers, levers)[self._changed]
         lengths = np.sqrt(products.diagonal())
         self._levers, turned = levers / lengths, targets / lengths
-        for move in np.flatnonzero(sizes > 1):
+        escaped = self.site.escapes is not None
+        for move in np.flatnonzero((sizes > 1) | escaped):
             span = slice(self._firsts[move], self._firsts[move] + sizes[move])
-            turn = linalg.triangular_inverse(linalg.cholesky(products[span, span]))
-            turn *= lengths[span] / lengths[span]  # NaN where rounding left no length
+            if escaped:
+                turn = _turn_within_rank(products[span, span], self._scale[self._changed[span]])
+            else:
+                turn = linalg.triangular_inverse(linalg.cholesky(products[span, span]))
+                turn *= lengths[span] / lengths[span]  # NaN where rounding left no length
             self._levers[:, span], turned[span] = levers[:, span] @ turn, targets[span] @ turn
         # Rounding swamps a column that is nearly a combination of the others.
         sound = self._scale @ np.abs(self._levers) < np.where(added, 1e5, np.inf)
@@ -210,11 +234,11 @@ class Survey:
         return self._solve(residuals) + self._levers @ (pulls * self._signs[moves])
 
     def _bounds(self, moves: Indices, steps: Floats, moved: Floats, cost: Floats) -> Floats:
-        beta, deviance = self.site.beta, self._sums.deviance
+        beta, deviance = self.site.beta, _of(self._sums.deviance, moves)
         # 1 for a coefficient that the move adds, -1 for one that it drops.
         roles = np.zeros(steps.shape)
         roles[self._changed] = (self._owners[:, None] == moves) * self._signs[moves]
-        residuals = self._sums.gradient[:, None] - moved
+        residuals = _of(self._sums.gradient, moves) - moved
         bounds = deviance - 2 * beta @ (residuals * roles) - cost
 
         # The bound holds only if the equations do. Allow for rounding, and for nothing more.
@@ -229,3 +253,15 @@ class Survey:
         bounds -= 1e-4 * self.site.family.can_separate  # for rows that are all but separated
         proven = self.trusted[moves] & (unmet <= 1e-10 * reach) & (bounds == bounds)
         return np.where(proven, bounds, -np.inf)
+
+
+def _of(values: Floats, moves: Indices) -> Floats:
+    """The columns of some moves, where the moves do not all share one."""
+    return values if values.shape[-1] == 1 else values[..., moves]
+
+
+def _turn_within_rank(products: Floats, scale: Floats) -> Floats:
+    """T with T' products T = I, but with zeros for directions that no row is left to resist."""
+    units = 1 / np.where(scale > 0, scale, np.inf)
+    values, vectors = np.linalg.eigh(products * np.outer(units, units))
+    return units[:, None] * vectors / np.sqrt(np.where(values > 1e-9, values, np.inf))

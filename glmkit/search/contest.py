@@ -10,6 +10,7 @@ import numpy as np
 
 from glmkit.engine.arrays import Floats, Indices
 from glmkit.engine.jobs import Job, T, together
+from glmkit.search.bounds import FAR
 from glmkit.search.fitter import Fitted, Fitter
 from glmkit.search.outlook import Outlook
 from glmkit.search.space import Move
@@ -25,6 +26,7 @@ _SHARED_ENTRIES = 2_000_000
 class _Lesson(NamedTuple):
     """What a losing refit showed about adding a term. It guides later work, and proves nothing."""
 
+    step: Floats  # from the current fit
     correction: Floats  # to the Newton step
     gain: float
     statistic: float
@@ -68,9 +70,9 @@ class Contest:
             if not fitted.abandoned:
                 fits[number] = fitted
             if move.adds and (statistic := outlook.statistics[number]) > 0:
-                correction = fitted.guess.coefficients - current.guess.coefficients - newton
+                step = fitted.guess.coefficients - current.guess.coefficients
                 gain = current.misfit - fitted.misfit
-                self._lessons[move.term] = _Lesson(correction, gain, statistic)
+                self._lessons[move.term] = _Lesson(step, step - newton, gain, statistic)
 
         def contenders() -> Indices:
             return (score(bounds - tie(current.misfit), changes) <= bar).nonzero()[0]
@@ -79,6 +81,9 @@ class Contest:
             yield from refit(int(promise.argmin()))
         if (left := contenders()).size:
             yield from self._tighten(outlook, left, lengths)
+            left = contenders()
+        if escapes := self._escapes(outlook, left[promise[left] > bar]):
+            yield from outlook.bound_without(escapes)
             left = contenders()
         if left.size:
             yield from in_batches(refit, sorted(left.tolist(), key=promise.__getitem__), outlook)
@@ -104,6 +109,17 @@ class Contest:
                     gain = lesson.gain * outlook.statistics[number] / lesson.statistic
                     estimates[number] = max(outlook.current.misfit - gain, 0)
         return estimates
+
+    def _escapes(self, outlook: Outlook, chosen: Indices) -> dict[int, Floats]:
+        """The earlier steps of those chosen adds that proved to separate the rows of a level."""
+        fitter, family, escapes = self.fitter, self.fitter.problem.family, {}
+        if fitter.extent and family.bounded and family.can_separate and not fitter.reads_cheaply:
+            for number in chosen.tolist():
+                move = outlook.moves[number]
+                lesson = self._lessons.get(move.term) if move.adds else None
+                if lesson and (abs(lesson.step[fitter.extent.indicators]) > FAR).any():
+                    escapes[number] = lesson.step
+        return escapes
 
     def _tighten(self, outlook: Outlook, chosen: Indices, lengths: Floats) -> Job[None]:
         """Seek bounds from the rows, but not where that failed and little has changed since."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -22,6 +22,11 @@ class Extent:
     def of(cls, layout: Layout) -> Job[Extent]:
         (limits,) = yield from read(partial(_extremes, layout.choose(np.arange(layout.width))))
         return cls(limits.value[0, :, None], -limits.value[1, :, None], layout.parts)
+
+    @cached_property
+    def indicators(self) -> Indices:
+        """The columns that run from 0 to 1."""
+        return np.flatnonzero((self.lows == 0) & (self.highs == 1))
 
     def reach(self, columns: Indices, steps: Floats) -> Floats:
         """A limit for each column of `steps`, whose rows are the given columns' coefficients."""

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
-from glmkit.engine import linalg
 from glmkit.engine.arrays import Floats, Indices
 from glmkit.engine.jobs import Job, together
 from glmkit.engine.objective import coefficient_numbers
@@ -16,7 +16,7 @@ from glmkit.search.fitter import Fitted, Fitter
 from glmkit.search.space import Move
 
 # A survey's Gram matrix holds the model's columns and about this many more.
-_SURVEY_COLUMNS = 192
+_SURVEY_COLUMNS = 96
 
 
 @dataclass
@@ -53,16 +53,13 @@ class Outlook:
 
     def bound_freely(self, lengths: Floats) -> None:
         """Raise the bounds without reading a row. A drop takes only its `length` of its step."""
-        if self._provable():
+        if self._provable:
             for each, numbers in self.surveys:
                 self._lift(numbers, each.free_bounds(self.fitter.extent, lengths[numbers]))
 
     def bound_tightly(self, chosen: Indices, lengths: Floats) -> Job[None]:
         """Raise the chosen moves' bounds by reading the rows."""
-        fitter = self.fitter
-        if not (
-            chosen.size and fitter.extent and fitter.problem.family.bounded and self._provable()
-        ):
+        if not (chosen.size and self._reads_bounds):
             return
         wanted = np.zeros(len(self.moves), dtype=bool)
         wanted[chosen] = True
@@ -73,6 +70,26 @@ class Outlook:
                 targets.append(numbers[own])
         for numbers, bounds in zip(targets, (yield from together(jobs)), strict=True):
             self._lift(numbers, bounds)
+
+    def bound_without(self, escapes: dict[int, Floats]) -> Job[None]:
+        """Raise some adds' bounds by leaving out the rows that these steps would separate."""
+        chosen = [
+            n for n in escapes if self._is_conditioned(_columns(self.current, [self.moves[n]]))
+        ]
+        if not (chosen and self._reads_bounds):
+            return
+
+        def bound(numbers: list[int]) -> Job[None]:
+            moves = [self.moves[number] for number in numbers]
+            columns = _columns(self.current, moves)
+            steps = np.array([escapes[number][columns] for number in numbers])
+            site = replace(self.fitter.site(self.current, columns), escapes=steps)
+            found = yield from survey(site, self.current.basis, moves)
+            bounds = yield from found.tight_bounds(np.arange(len(moves)), np.ones(len(moves)))
+            self._lift(np.array(numbers), bounds)
+
+        groups = _groups([self.moves[number] for number in chosen])
+        yield from together([bound([chosen[at] for at in group]) for group in groups])
 
     def steps(self, number: int) -> list[Floats]:
         """Changes to the coefficients from which a move's refit may start, the likeliest first."""
@@ -88,18 +105,27 @@ class Outlook:
     def _lift(self, numbers: Indices, bounds: Floats) -> None:
         self.bounds[numbers] = np.maximum(self.bounds[numbers], bounds)
 
+    @property
+    def _reads_bounds(self) -> bool:
+        """Whether a pass over the rows can raise a bound."""
+        return bool(self.fitter.extent) and self.fitter.problem.family.bounded and self._provable
+
+    @cached_property
     def _provable(self) -> bool:
-        """Whether a Gram matrix of the current columns keeps enough digits for a proof."""
-        root = self.fitter.problem.root
-        return root.plain or linalg.well_conditioned(
-            linalg.triangle(root.factor[:, self.current.basis]), most_inflation=1e10
-        )
+        return self._is_conditioned(self.current.basis)
+
+    def _is_conditioned(self, basis: Indices) -> bool:
+        """Whether a Gram matrix of these columns keeps enough digits for a proof."""
+        return self.fitter.problem.root.is_conditioned(basis, 1e10)
 
 
 def _survey(fitter: Fitter, current: Fitted, moves: Sequence[Move]) -> Job[Survey]:
+    return survey(fitter.site(current, _columns(current, moves)), current.basis, moves)
+
+
+def _columns(current: Fitted, moves: Sequence[Move]) -> Indices:
     entering = [move.columns for move in moves if move.adds and move.columns is not None]
-    numbers = np.sort(np.concatenate([current.basis, *entering]))
-    return survey(fitter.site(current, numbers), current.basis, moves)
+    return np.sort(np.concatenate([current.basis, *entering]))
 
 
 def _groups(moves: Sequence[Move]) -> Iterator[list[int]]:

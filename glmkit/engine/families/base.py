@@ -147,6 +147,12 @@ class Family:
         return (moves * moves * slack(reach)) @ self.local(eta, block).curvature
 
 
+def quick_exp(values: Floats, highest: float = np.inf) -> Floats:
+    # NumPy clips several times faster than it takes the maximum with a number.
+    clipped = values.clip(LOWEST_ETA, highest)
+    return np.exp(clipped, out=clipped)
+
+
 def slack(reach: Any) -> Any:
     """How far the cost of a move can exceed its quadratic part, when it uses `reach` of its room.
 

@@ -10,7 +10,7 @@ from scipy.special import erfcx, gammaln
 
 from glmkit.engine.arrays import Floats
 from glmkit.engine.blocks import Block
-from glmkit.engine.families.base import LOWEST_ETA, Family, Local
+from glmkit.engine.families.base import LOWEST_ETA, Family, Local, quick_exp
 from glmkit.engine.families.counts import growth_cost
 
 
@@ -44,8 +44,12 @@ class Logit(Binomial):
     steepness = 1.0
 
     def unweighted(self, eta: Floats, block: Block) -> Local:
-        loss, slope, curvature = logistic_local(eta, block.y)
-        return Local(_less_entropy(loss, block), slope, curvature)
+        if block.entropy is None:
+            return yes_or_no(eta, block.against)
+        # A proportion is so many events and so many others.
+        events, others, y = yes_or_no(eta, -1.0), yes_or_no(eta, 1.0), block.y
+        loss = y * events.loss + (1 - y) * others.loss - block.entropy
+        return Local(loss, y * events.slope + (1 - y) * others.slope, events.curvature)
 
     def rates(self, eta: Floats, block: Block) -> tuple[Any, Any]:
         odds = _odds(eta)
@@ -61,24 +65,21 @@ class Logit(Binomial):
         return growth_cost(events) @ (weights * mu) + growth_cost(others) @ (weights * rest)
 
 
-def logistic_local(eta: Floats, y: Any) -> Local:
-    odds = _odds(eta)
+def yes_or_no(eta: Floats, against: Any) -> Local:
+    """From the odds against each outcome, which keep their digits where y - mu would not."""
+    surprise = eta * against
+    odds = _odds(surprise)
     rest = odds + 1
-    loss = np.log(rest)
-    np.maximum(loss, eta, out=loss)  # log(1 + exp(eta)) is eta itself where the odds were capped
-    loss -= y * eta
-    np.divide(1, rest, out=rest)
-    odds *= rest
-    # y - mu would be mere rounding near 1, and over a tiny curvature would give wild steps.
-    slope = y * rest
-    slope += (y - 1) * odds
-    rest *= odds
-    return Local(loss, slope, rest)
+    # The loss is the surprise itself where the odds were capped.
+    loss = np.maximum(np.log1p(odds), surprise, out=surprise)
+    odds /= rest
+    curvature = np.divide(odds, rest, out=rest)
+    odds *= against
+    return Local(loss, np.negative(odds, out=odds), curvature)
 
 
 def _odds(eta: Floats) -> Floats:
-    capped = np.maximum(eta, LOWEST_ETA)
-    return np.exp(np.minimum(capped, -LOWEST_ETA, out=capped), out=capped)
+    return quick_exp(eta, -LOWEST_ETA)
 
 
 class Probit(Binomial):
@@ -89,7 +90,7 @@ class Probit(Binomial):
         size, log_tail, tail_ratio, body_ratio = _normal_tails(eta)
         unlikely = np.where(eta < 0, block.y, 1 - block.y)
         likely = 1 - unlikely
-        loss = -unlikely * log_tail - likely * np.log(1 - np.exp(np.maximum(log_tail, LOWEST_ETA)))
+        loss = -unlikely * log_tail - likely * np.log(1 - quick_exp(log_tail))
         unlikely *= tail_ratio
         likely *= body_ratio
         slope = np.where(eta < 0, unlikely - likely, likely - unlikely)
@@ -113,7 +114,7 @@ def _normal_tails(eta: Floats) -> tuple[Floats, Floats, Floats, Floats]:
     size = np.abs(eta)
     scaled = erfcx(size * 0.5**0.5)
     log_tail = np.log(scaled / 2) - size * size / 2
-    tail, tail_ratio = np.exp(np.maximum(log_tail, LOWEST_ETA)), (2 / np.pi) ** 0.5 / scaled
+    tail, tail_ratio = quick_exp(log_tail), (2 / np.pi) ** 0.5 / scaled
     return size, log_tail, tail_ratio, tail_ratio * tail / (1 - tail)
 
 
@@ -139,7 +140,7 @@ class CLogLog(Binomial):
 
 def _hazards(eta: Floats) -> tuple[Floats, Floats, Floats]:
     """exp(eta), the mean, and an event's slope."""
-    hazard = np.exp(eta.clip(LOWEST_ETA, 600))
+    hazard = quick_exp(eta, 600)
     capped = np.minimum(hazard, -LOWEST_ETA)
     mu = -np.expm1(-capped)
     return hazard, mu, capped * np.exp(-capped) / mu

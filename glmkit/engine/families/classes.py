@@ -10,8 +10,8 @@ import numpy as np
 
 from glmkit.engine.arrays import Floats
 from glmkit.engine.blocks import Block
-from glmkit.engine.families.base import LOWEST_ETA, Family, Local
-from glmkit.engine.families.binomial import logistic_local
+from glmkit.engine.families.base import Family, Local, quick_exp
+from glmkit.engine.families.binomial import yes_or_no
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ class Multinomial(Classes):
 
     def _softmax(self, eta: Floats) -> tuple[Floats, Floats]:
         top = eta.max(axis=0, initial=0)
-        odds = np.exp(np.maximum(np.vstack([-top, eta - top]), LOWEST_ETA))
+        odds = quick_exp(np.vstack([-top, eta - top]))
         total = odds.sum(axis=0)
         return odds / total, top + np.log(total)
 
@@ -88,13 +88,13 @@ class OneVsRest(Classes):
         return each / each.sum(axis=0)
 
     def unweighted(self, eta: Floats, block: Block) -> Local:
-        loss, slope, curvature = logistic_local(eta, self.members(block))
+        loss, slope, curvature = yes_or_no(eta, 1 - 2 * self.members(block))
         return Local(loss.sum(axis=0), slope, _by_class(curvature))
 
     def unsettled(self, eta: Floats, block: Block, negligible: float) -> Any:
         weights = 1.0 if block.weights is None else block.weights
         return _by_class(
-            1.0 * (logistic_local(eta, self.members(block)).loss * weights > negligible)
+            1.0 * (yes_or_no(eta, 1 - 2 * self.members(block)).loss * weights > negligible)
         )
 
 

@@ -10,7 +10,7 @@ from scipy.special import gammaln
 
 from glmkit.engine.arrays import Floats
 from glmkit.engine.blocks import Block
-from glmkit.engine.families.base import LOWEST_ETA, Family, Local
+from glmkit.engine.families.base import Family, Local, quick_exp
 
 
 class Poisson(Family):
@@ -36,7 +36,7 @@ class PoissonLog(Poisson):
     steepness = 1.0
 
     def unweighted(self, eta: Floats, block: Block) -> Local:
-        mu = np.exp(np.maximum(eta, LOWEST_ETA))
+        mu = quick_exp(eta)
         slope = block.y - mu
         loss = block.log_y - eta
         loss *= block.y
@@ -47,7 +47,7 @@ class PoissonLog(Poisson):
         return 0.0, 1.0
 
     def dual_cost(self, moves: Floats, eta: Floats, block: Block) -> Floats:
-        mu = np.exp(np.maximum(eta, LOWEST_ETA))
+        mu = quick_exp(eta)
         weights = mu if block.weights is None else mu * block.weights
         return 2 * (growth_cost(moves + 1) @ weights - moves @ weights)
 
@@ -77,7 +77,7 @@ class NegativeBinomial(Poisson):
     def unweighted(self, eta: Floats, block: Block) -> Local:
         if self.link != "log":
             return super().unweighted(eta, block)
-        mu = np.exp(np.maximum(eta, LOWEST_ETA))
+        mu = quick_exp(eta)
         share = self.theta / (self.theta + mu)
         curvature = mu * share * share * (1 + block.y / self.theta)
         return Local(self.loss(mu, block), (block.y - mu) * share, curvature)
