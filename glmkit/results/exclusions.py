@@ -41,12 +41,7 @@ def explain(plan: SearchPlan, end: Fitted) -> dict[str, str]:
 
 def _refit(search: Search, end: Fitted, moves: list[Move]) -> Job[list[Fitted]]:
     outlook = yield from Outlook.of(search.fitter, end, moves)
-    estimates = outlook.estimates
-
-    def refit(number: int) -> Job[Fitted]:
-        return search.fitter.refit(end, moves[number], outlook.steps(number), estimates[number])
-
-    return (yield from in_batches(refit, range(len(moves)), outlook))
+    return (yield from in_batches(outlook.refit, range(len(moves)), outlook))
 
 
 def _verdict(search: Search, end: Fitted, move: Move, fitted: Fitted) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Real
@@ -165,15 +165,18 @@ class Search:
         adds, drops = plan.direction != "backward", plan.direction != "forward"
         return walk(self.fitter, self.rule, plan.scope.start, adds=adds, drops=drops)
 
-    def shortlist(self, first: Fitted, tick: Any = None) -> tuple[Shortlist, bool]:
+    def shortlist(
+        self, first: Fitted, tick: Callable[[int], object] | None = None
+    ) -> tuple[Shortlist, bool]:
         """The best subsets, starting from a good model, and whether they are proven in time."""
         assert isinstance(self.rule, ByCriterion)
         shortlist = Shortlist(self.fitter, self.rule.criterion, self.plan.top or 1)
         shortlist.offer(first)
+        self.fitter.problem.rows.run(shortlist.offer_neighbours(first))
         deadline = time.monotonic() + (self.plan.time_limit or np.inf)
-        for _ in explore(shortlist):
+        for count in explore(shortlist):
             if shortlist.models and time.monotonic() > deadline:
                 return shortlist, False
             if tick:
-                tick()
+                tick(count)
         return shortlist, True

@@ -91,6 +91,10 @@ class Outlook:
         groups = _groups([self.moves[number] for number in chosen])
         yield from together([bound([chosen[at] for at in group]) for group in groups])
 
+    def refit(self, number: int) -> Job[Fitted]:
+        steps, estimate = self.steps(number), self.estimates[number]
+        return self.fitter.refit(self.current, self.moves[number], steps, estimate)
+
     def steps(self, number: int) -> list[Floats]:
         """Changes to the coefficients from which a move's refit may start, the likeliest first."""
         problem = self.fitter.problem

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, TypeAlias
+from functools import cached_property
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from glmkit.engine import linalg
 from glmkit.engine.arrays import Indices
@@ -31,6 +33,35 @@ class Space:
     contains: Sequence[frozenset[int]]  # the other terms that lie within each
     keep: frozenset[int]
     intercept: bool
+
+    @cached_property
+    def firsts(self) -> Indices:
+        """The first column of each term."""
+        return np.array([columns[0] for columns in self.columns], dtype=np.intp)
+
+    @cached_property
+    def owners(self) -> Indices:
+        """The term of each column, or -1 for the intercept."""
+        return np.arange(-1, len(self.columns)).repeat([self.intercept, *map(len, self.columns)])
+
+    @cached_property
+    def _nesting(self) -> Indices:
+        pairs = [(term, part) for term, parts in enumerate(self.contains) for part in parts]
+        return np.array(pairs, dtype=np.intp).reshape(-1, 2).T
+
+    def by_column(self, values: NDArray[Any]) -> NDArray[Any]:
+        """From a value for each term, along the second axis, to one for each column."""
+        spread = np.zeros((len(values), len(self.owners)), values.dtype)
+        spread[:, int(self.intercept) :] = values[:, self.owners[int(self.intercept) :]]
+        return spread
+
+    def passed_down(self, own: NDArray[Any], given: NDArray[Any], join: np.ufunc) -> NDArray[Any]:
+        """Each term's `own` value, joined with those `given` by the terms that contain it."""
+        wholes, parts = self._nesting
+        if len(parts):
+            own = own.copy()
+            join.at(own.T, parts, given.T[wholes])
+        return own
 
     def columns_of(self, terms: Iterable[int]) -> Indices:
         first = np.arange(int(self.intercept))

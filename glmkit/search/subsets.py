@@ -6,16 +6,17 @@ better than the branch's own, so most branches are ruled out whole.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
+from glmkit.engine.arrays import Floats, Indices
 from glmkit.engine.jobs import Job
 from glmkit.search.criteria import Criterion
 from glmkit.search.fitter import Fitted, Fitter
+from glmkit.search.nodes import Mask, Nodes, first_node
 from glmkit.search.outlook import Outlook
 
 
@@ -33,6 +34,15 @@ class Shortlist:
         """What a model must beat to be listed."""
         return self.models[-1][0] if len(self.models) == self.size else np.inf
 
+    def offer_neighbours(self, fitted: Fitted) -> Job[None]:
+        """The likeliest models one move from a good one, which set the bar early."""
+        moves = [move for move in self.fitter.moves(fitted, adds=True, drops=True) if move.change]
+        if moves and self.size > 1:
+            outlook = yield from Outlook.of(self.fitter, fitted, moves)
+            promise = self.criterion(outlook.estimates, len(fitted.basis) + outlook.changes)
+            for number in np.argsort(promise, kind="stable")[: self.size - 1].tolist():
+                self.offer((yield from outlook.refit(number)))
+
     def offer(self, fitted: Fitted) -> None:
         fitter, rank, terms = self.fitter, len(fitted.basis), set(fitted.terms)
         doubted = self.criterion(fitted.misfit + fitter.tie(fitted.misfit), rank)
@@ -46,70 +56,82 @@ class Shortlist:
             del self.models[self.size :]
 
 
-class _Branch(NamedTuple):
-    bound: float  # on the criterion of every model in the branch
-    held: frozenset[int]
-    fit: Callable[[], Job[Fitted]]
+class _Branches(NamedTuple):
+    """Each is the model in a row of `parents` less a term, with the terms that it must hold."""
+
+    parents: Nodes
+    rows: Indices
+    terms: Indices
+    held: Mask
+    bounds: Floats  # on the criterion of every model in the branch
+
+    def at(self, chosen: Indices) -> _Branches:
+        return _Branches(self.parents, *(values[chosen] for values in self[1:]))
 
 
-def explore(shortlist: Shortlist) -> Iterator[None]:
-    """Improve the shortlist, pausing after each model. Once this ends, it is proven."""
-    fitter = shortlist.fitter
-    space, rows = fitter.space, fitter.problem.rows
-    everything = space.in_order(range(len(space.columns)))
-    waiting = [_Branch(-np.inf, space.keep, partial(fitter.fit, everything))]
+def explore(shortlist: Shortlist) -> Iterator[int]:
+    """Improve the shortlist, giving the size of each batch. Once this ends, it is proven."""
+    space, nodes = shortlist.fitter.space, first_node(shortlist.fitter)
+    held = np.isin(np.arange(len(space.columns)), list(space.keep))[None]
+    waiting = [_visit(shortlist, nodes, held)]
     while waiting:
-        branch = waiting.pop()
-        if branch.bound < shortlist.bar:
-            yield
-            fitted = rows.run(branch.fit())
-            shortlist.offer(fitted)
-            waiting += rows.run(_branches(shortlist, fitted, branch.held))
+        branches = waiting.pop()
+        order = np.argsort(branches.bounds, kind="stable")
+        order, size = order[branches.bounds[order] < shortlist.bar], branches.parents.batch
+        if len(order) > size:
+            waiting.append(branches.at(order[size:]))
+        if len(order):
+            parents, rows, terms, held, _ = branches.at(order[:size])
+            yield len(rows)
+            waiting.append(_visit(shortlist, parents.without(rows, terms), held))
 
 
-def _branches(shortlist: Shortlist, parent: Fitted, held: frozenset[int]) -> Job[list[_Branch]]:
-    """Split the models below `parent` by the first of its droppable terms that they lack.
+@np.errstate(all="ignore")
+def _visit(shortlist: Shortlist, nodes: Nodes, held: Mask) -> _Branches:
+    """Offer the models, and split those below each by the first droppable term that they lack.
 
     The most important term comes first, so the largest branch is the one that fits worst.
     """
-    fitter, space = shortlist.fitter, shortlist.fitter.space
-    moves = [move for move in fitter.moves(parent, adds=False, drops=True) if move.term not in held]
-    floors = {term: parent.misfit for term in parent.terms if term not in held}
-    if not moves or _least(shortlist, parent, floors, parent.misfit) >= shortlist.bar:
-        return []
-    outlook = yield from Outlook.of(fitter, parent, moves)
-    # A drop that costs far more than any penalty need not take its whole step.
-    enough = 30 * np.abs(outlook.changes) if fitter.problem.family.can_separate else np.inf
-    lengths = np.fmin(1, enough / outlook.statistics)
-    outlook.bound_freely(lengths)
-    loose = outlook.bounds - parent.misfit < 0.9 * lengths * outlook.statistics
-    yield from outlook.bound_tightly(np.flatnonzero(loose), lengths)
-    for move, bound in zip(moves, outlook.bounds.tolist(), strict=True):
-        # A model that lacks a term also lacks those that contain it.
-        for term in floors.keys() & {move.term, *space.contains[move.term]}:
-            floors[term] = max(floors[term], bound)
+    space, values = shortlist.fitter.space, shortlist.criterion(nodes.misfits, nodes.ranks)
+    for row in np.argsort(values, kind="stable").tolist():
+        if values[row] >= shortlist.bar:
+            break
+        shortlist.offer(nodes.fitted(row))
 
-    branches, estimates = [], outlook.estimates
-    for number in np.argsort(-outlook.statistics, kind="stable").tolist():
-        move = moves[number]
-        bound = _least(shortlist, parent, floors, floors[move.term])
-        if bound < shortlist.bar:
-            fit = partial(fitter.refit, parent, move, outlook.steps(number), estimates[number])
-            branches.append(_Branch(bound, held, fit))
-        held = held | {move.term} | space.contains[move.term]
-        floors = {term: floor for term, floor in floors.items() if term not in held}
-    return branches
+    free = nodes.present & ~held
+    free_columns = space.by_column(free)
+    best_case = np.where(free_columns, nodes.misfits[:, None], np.inf)
+    is_open = _least(shortlist, nodes.ranks, nodes.misfits, np.sort(best_case)) < shortlist.bar
+    covered = space.passed_down(np.zeros_like(free), nodes.present, np.logical_or)
+    movable = free & ~covered & is_open[:, None]
+    floors, statistics, shares = nodes.costs(movable, free_columns)
+
+    # A model that lacks a term also lacks those that contain it, and holds a term's parts with it.
+    floors = np.where(movable, floors, 0)
+    floors = space.passed_down(np.maximum(floors, nodes.misfits[:, None]), floors, np.maximum)
+    turns = np.argsort(np.where(movable, -statistics, np.inf), kind="stable").argsort()
+    turns = np.where(movable, turns, len(space.columns))
+    turns = space.passed_down(turns, turns, np.minimum)
+    rows, terms = movable.nonzero()
+    held = held[rows] | (turns[rows] < turns[rows, terms, None])
+
+    own = space.owners == terms[:, None]
+    others = space.by_column(free[rows] & ~held) & ~own
+    floor, shares = floors[rows, terms], shares[rows]
+    unused = np.where(others | own, 0, np.inf)
+    singly = np.sort(space.by_column(floors)[rows] * others + unused)
+    jointly = np.sort(shares * others + unused).cumsum(axis=1)
+    jointly += (nodes.misfits[rows] + (shares * own).sum(axis=1))[:, None]
+    bounds = _least(shortlist, nodes.ranks[rows], floor, np.maximum(singly, jointly))
+    return _Branches(nodes, rows, terms, held, bounds)
 
 
-def _least(shortlist: Shortlist, parent: Fitted, floors: dict[int, float], floor: float) -> float:
-    """A bound on the criterion of models that lack some of the terms in `floors`.
+def _least(shortlist: Shortlist, ranks: Indices, floor: Floats, floors: Floats) -> Floats:
+    """For each row, a bound on the criterion of models that lack some of a model's columns.
 
-    Such a model's misfit is at least `floor`, and at least the floor of each term that it lacks.
+    Their misfit is at least `floor`, and with k columns gone it is at least the k-th of `floors`.
     """
-    fitter, rank = shortlist.fitter, len(parent.basis)
-    order = sorted(floors, key=floors.__getitem__)
-    misfits = np.maximum([floors[term] for term in order], floor) - fitter.tie(parent.misfit)
-    lost = np.cumsum([len(fitter.space.columns[term]) for term in order])
-    ranks = np.maximum(rank - lost, int(fitter.space.intercept))
-    # The extended BIC's penalty is concave, so either end of a range of ranks may be the lowest.
-    return min(shortlist.criterion(misfits, ranks).min(), shortlist.criterion(misfits[0], rank))
+    fitter = shortlist.fitter
+    misfits = np.maximum(np.column_stack([floor, floors]), floor[:, None])
+    left = np.maximum(ranks[:, None] - np.arange(misfits.shape[1]), int(fitter.space.intercept))
+    return np.fmin.reduce(shortlist.criterion(misfits - fitter.tie(floor)[:, None], left), axis=1)
