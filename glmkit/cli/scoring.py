@@ -29,7 +29,7 @@ def score_file(saved: str, file: str, scoring: Given, given: Given) -> None:
     recipe = model.record.recipe
     if "threshold" in scoring and not recipe.response.classes:
         raise GlmkitError("This model predicts no classes. Leave out --threshold.")
-    reading = read_one(path, given, labels=label_columns(model), keep_cells=True)
+    reading = read_one(path, given, labels=label_columns(model))
     frame = Source(reading.frame, files).with_columns(recipe.predictors).frame
     added, is_scored, cause = _predictions(model, frame, scoring)
     if not is_scored.all():

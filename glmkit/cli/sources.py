@@ -58,13 +58,11 @@ def load(files: Files, given: Given, *, labels: Iterable[str] = ()) -> Source:
     return Source(partitioned(files.paths, reader_options(given, labels)), files)
 
 
-def read_one(
-    path: str, given: Given, *, labels: Iterable[str] = (), keep_cells: bool = False
-) -> Reading:
+def read_one(path: str, given: Given, *, labels: Iterable[str] = ()) -> Reading:
     if path == STDIN and sys.stdin is None:
         raise GlmkitError("Standard input is closed. Give a file.")
     source = sys.stdin.buffer if path == STDIN else path
-    reading = read_file(source, keep_cells=keep_cells, **reader_options(given, labels))
+    reading = read_file(source, **reader_options(given, labels))
     names = Names(reading.frame.columns)
     for name in (item for text in given.get("text", ()) for item in names.items(text)):
         if not places([name], reading.frame):

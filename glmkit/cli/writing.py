@@ -61,28 +61,32 @@ def _separator(dialect: Dialect, source: str, target: str) -> str:
 
 def _text(reading: Reading, added: pd.DataFrame, sep: str) -> Iterator[str]:
     """A stretch of rows at a time, since a cell as a Python string takes ten times its room."""
-    assert reading.cells is not None
+    dialect = reading.dialect
     # In a workbook a cell's type kept it from being a formula, and a text file has no types.
-    guarded = list if reading.dialect.format == "text" else lambda cells: list(map(_inert, cells))
-    gap, mark = "NA" if sep == WHITESPACE else "", reading.dialect.decimal
-    yield f"sep={sep}\n" * reading.dialect.sep_line
-    yield _lines([[name] for name in (*guarded(map(str, reading.cells)), *added)], sep)
+    guarded = list if dialect.format == "text" else lambda cells: list(map(_inert, cells))
+    records = reading.records if dialect.format == "text" and sep == dialect.sep else None
+    cells = reading.cells() if records is None else pd.DataFrame()
+    gap = "NA" if sep == WHITESPACE else ""
+    yield f"sep={sep}\n" * dialect.sep_line
+    yield sep.join(_quoted([*guarded(reading.header), *added], sep)) + "\n"
     for start in range(0, len(added), _STRETCH_ROWS):
         rows = slice(start, start + _STRETCH_ROWS)
-        columns = [guarded(cells.tolist()) for _, cells in reading.cells.iloc[rows].items()]
-        columns += [_written(values, gap, mark) for _, values in added.iloc[rows].items()]
-        yield _lines(columns, sep)
+        if records is None:
+            own = [_quoted(guarded(its.tolist()), sep) for _, its in cells.iloc[rows].items()]
+        else:
+            own = [records[rows].lines()]
+        new = (_written(values, gap, dialect.decimal) for _, values in added.iloc[rows].items())
+        columns = [*own, *(_quoted(texts, sep) for texts in new)]
+        yield "\n".join(map(sep.join, zip(*columns, strict=True))) + "\n"
 
 
-def _lines(columns: list[list[str]], sep: str) -> str:
-    special = re.compile(f'[{re.escape(sep)}"\r\n]')
-
-    def quoted(cell: str) -> str:
-        return '"' + cell.replace('"', '""') + '"' if special.search(cell) else cell
-
+def _quoted(cells: list[str], sep: str) -> list[str]:
     # Few columns need quotes at all, and one look at a whole column is far quicker than csv.writer.
-    fields = (map(quoted, cells) if special.search("".join(cells)) else cells for cells in columns)
-    return "\n".join(map(sep.join, zip(*fields, strict=True))) + "\n"
+    special, whole = f'{sep}"\r\n', "".join(cells)
+    if not any(sign in whole for sign in special):
+        return cells
+    needs_quotes = re.compile(f"[{re.escape(special)}]").search
+    return ['"' + cell.replace('"', '""') + '"' if needs_quotes(cell) else cell for cell in cells]
 
 
 def _written(values: pd.Series, gap: str, mark: str) -> list[str]:
@@ -90,9 +94,8 @@ def _written(values: pd.Series, gap: str, mark: str) -> list[str]:
     if distinct.dtype.kind == "f":
         texts = [repr(x).removesuffix(".0").replace(".", mark) for x in distinct.tolist()]
     else:
-        texts = [
-            str(x).upper() if isinstance(x, bool) else _inert(str(x)) for x in distinct.tolist()
-        ]
+        labels = distinct.tolist()
+        texts = [str(x).upper() if isinstance(x, bool) else _inert(str(x)) for x in labels]
     return np.array([*texts, gap], dtype=object)[codes].tolist()
 
 
@@ -122,9 +125,9 @@ def _workbook(reading: Reading, added: pd.DataFrame) -> bytes:
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
 
-    assert reading.cells is not None
-    header = [*map(str, reading.cells.columns), *added.columns]
-    longest = max(cells.str.len().max() for _, cells in reading.cells.items())
+    written = reading.cells()
+    header = [*reading.header, *added.columns]
+    longest = max(cells.str.len().max() for _, cells in written.items())
     if len(added) > _SHEET_ROWS or len(header) > _SHEET_COLUMNS or longest > _SHEET_CELL:
         raise GlmkitError(
             f"A sheet holds {_SHEET_ROWS:,} rows, {_SHEET_COLUMNS:,} columns and {_SHEET_CELL:,} "
@@ -145,9 +148,7 @@ def _workbook(reading: Reading, added: pd.DataFrame) -> bytes:
     is_typed = reading.dialect.format != "text"
     columns = [
         [_sheet_value(text, value, is_typed) for text, value in zip(cells, values, strict=True)]
-        for (_, cells), (_, values) in zip(
-            reading.cells.items(), reading.frame.items(), strict=True
-        )
+        for (_, cells), (_, values) in zip(written.items(), reading.frame.items(), strict=True)
     ]
     columns += [[None if pd.isna(x) else plain(x) for x in values] for _, values in added.items()]
     for row in (header, *zip(*columns, strict=True)):

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from glmkit.engine.arrays import Floats
 from glmkit.engine.blocks import Block, Columns
 from glmkit.engine.families import Classes, Family
-from glmkit.engine.jobs import Job, Largest, read
+from glmkit.engine.jobs import Job, read
 from glmkit.engine.objective import Point, predictor, weighted_gram
 from glmkit.engine.separation import undetermined
 from glmkit.engine.submodel import Submodel
@@ -30,20 +30,20 @@ def inspect(model: Submodel, point: Point, *, penalised: bool, solved: bool) -> 
     family = model.problem.family
     beta = point.beta[: len(model.columns) * family.predictors]
     known = point.hessian if family.observed_is_expected and not penalised else None
-    gram, pearson, nearest, on_edge = yield from read(
-        partial(_inspect, family, model.columns, beta, known is None)
-    )
     negligible = 1e3 * model.problem.accuracy(exact=True).negligible(point.deviance)
+    gram, pearson, settled, on_edge = yield from read(
+        partial(_inspect, family, model.columns, beta, known is None, negligible)
+    )
     lost = np.zeros(len(beta), dtype=bool)
-    if family.can_separate and solved and not penalised and -nearest.value <= negligible:
+    if family.can_separate and solved and not penalised and settled:
         lost = yield from undetermined(model, beta, negligible)
     return Inspection(gram if known is None else known, pearson, bool(on_edge), lost)
 
 
 def _inspect(
-    family: Family, columns: Columns, beta: Floats, gram: bool, block: Block
-) -> tuple[Floats | None, float, Largest, int]:
-    """The information, Pearson's statistic, minus the least loss, and any means on an edge."""
+    family: Family, columns: Columns, beta: Floats, gram: bool, negligible: float, block: Block
+) -> tuple[Floats | None, float, int, int]:
+    """The information, Pearson's statistic, any rows at their limit, and any on an edge."""
     matrix = columns.of(block)
     eta = predictor(family, matrix, beta, block)
     local = family.local(eta, block)
@@ -51,6 +51,7 @@ def _inspect(
     information = weighted_gram(matrix, curvature) if gram else None
     if isinstance(family, Classes):
         least = min(values.min() for (j, k), values in curvature.items() if j == k)
-        return information, np.nan, Largest(-min(least, family.mean(eta).min())), 0
+        return information, np.nan, int(min(least, family.mean(eta).min()) <= negligible), 0
     pearson = float(local.slope @ (local.slope / curvature))
-    return information, pearson, Largest(-local.loss.min()), int(family.on_edge(eta))
+    settled = family.at_limit(block.y[local.loss <= negligible]).any()
+    return information, pearson, int(settled), int(family.on_edge(eta))

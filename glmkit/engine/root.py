@@ -27,16 +27,12 @@ class Root:
     def norms(self) -> Floats:
         return linalg.column_norms(self.factor)
 
-    @cached_property
-    def _gram(self) -> Floats:
-        return self.factor.T @ self.factor
-
     def is_conditioned(self, basis: Indices, most_inflation: float = linalg.MOST_INFLATION) -> bool:
         """Whether the Gram matrix of these columns keeps enough digits."""
         if self.plain:
             return True
-        gram = self._gram.take(basis, axis=0).take(basis, axis=1)
-        return linalg.well_conditioned(linalg.cholesky(gram), most_inflation)
+        columns = self.factor.take(basis, axis=1)
+        return linalg.well_conditioned(linalg.cholesky(columns.T @ columns), most_inflation)
 
     def basis(self, columns: Indices) -> Indices:
         """Those of the columns that are not aliased with earlier ones."""

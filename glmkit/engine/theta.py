@@ -34,8 +34,8 @@ class JointLikelihood:
         if hessian:
             # The mean and theta are orthogonal. Where the likelihood bends the wrong way in
             # log(theta), move by one.
-            gram = np.pad(gram, (0, 1))
-            gram[-1, -1] = max(bend, abs(slope))
+            of_means, gram = gram, np.zeros((len(beta), len(beta)))
+            gram[:-1, :-1], gram[-1, -1] = of_means, max(bend, abs(slope))
         value = 2 * (loss + extra) if np.isfinite(loss + extra) else np.inf
         return Point(beta, value, np.append(gradient, slope), gram, 2 * loss)
 
@@ -61,15 +61,16 @@ def _count_terms(theta: float, counts: Floats, weights: Floats) -> Any:
     small = counts[counts <= _MOST_SUMMED].astype(np.intp)
     steps = np.arange(small.max(initial=0))
     share = steps / (theta + steps)
-    terms = np.array([-np.log1p(steps / theta), -share, share * (share - 1)])
-    summed = np.pad(terms.cumsum(axis=1), ((0, 0), (1, 0)))[:, small]
-    large = counts[len(small) :]
-    digammas = theta * (special.digamma(large + theta) - special.digamma(theta))
-    closed = [
-        special.gammaln(theta) - special.gammaln(large + theta) + large * np.log(theta),
-        digammas - large,
-        theta**2 * (special.zeta(2, theta) - special.zeta(2, large + theta)) - digammas,
-    ]
-    each = np.hstack([summed, closed])
+    terms = np.zeros((3, len(steps) + 1))
+    terms[:, 1:] = -np.log1p(steps / theta), -share, share * (share - 1)
+    each = terms.cumsum(axis=1)[:, small]
+    if len(large := counts[len(small) :]):
+        digammas = theta * (special.digamma(large + theta) - special.digamma(theta))
+        closed = [
+            special.gammaln(theta) - special.gammaln(large + theta) + large * np.log(theta),
+            digammas - large,
+            theta**2 * (special.zeta(2, theta) - special.zeta(2, large + theta)) - digammas,
+        ]
+        each = np.hstack([each, closed])
     each[0] += (counts + theta) * np.log1p(counts / theta) - counts
     return each @ weights

@@ -78,9 +78,8 @@ def read_file(
     skip: Collection[int] = (),
     missing: Collection[str] = MISSING,
     text: Collection[str] = (),
-    keep_cells: bool = False,
 ) -> Reading:
-    """As `read`, but the note is returned, with row numbers, dialect and, if asked, cell text.
+    """As `read`, but the note is returned, with row numbers, dialect and cell text.
 
     Names in `text` that the file lacks are passed over, for the model to report.
     """
@@ -89,7 +88,7 @@ def read_file(
     if isinstance(names, str):
         raise GlmkitError("names= takes a list, with a name for each column.")
     markers = {"", *map(str, _listed(missing))}
-    options = Options(decimal, header, names, _listed(skip), markers, _listed(text), keep_cells)
+    options = Options(decimal, header, names, _listed(skip), markers, _listed(text))
     name = os.fspath(path) if isinstance(path, str | os.PathLike) else "the input"
     try:
         reading = _read_bytes(load_bytes(path), encoding, sep, sheet, options)
@@ -157,7 +156,12 @@ def _read_parquet(data: memoryview, options: Options) -> Reading:
         raise GlmkitError(f"The Parquet file is damaged ({error}). Get a new copy.") from None
     is_data = any(name is not None and name not in frame for name in frame.index.names)
     frame = frame.reset_index(drop=not is_data)
-    cells = frame.convert_dtypes().astype("str").fillna("") if options.keep_cells else None
+    stored = frame.copy(deep=False)
+
+    def cells() -> pd.DataFrame:
+        return stored.convert_dtypes().astype("str").fillna("")
+
     for name in frame.columns[sorted(places(options.text, frame))]:
         frame[name] = frame[name].convert_dtypes().astype("str")
-    return Reading(frame, np.arange(1, len(frame) + 1), "", Dialect("parquet"), cells)
+    rows, header = np.arange(1, len(frame) + 1), list(map(str, frame.columns))
+    return Reading(frame, rows, "", Dialect("parquet"), header, cells)

@@ -62,6 +62,11 @@ class Records:
         found = re.findall(rf'{sep}(?:"((?:[^"]++|"")*+)"|([^{sep}]*))', self.sep + text)
         return [(quoted.replace('""', '"') + bare).strip() for quoted, bare in found]
 
+    def lines(self) -> list[str]:
+        """Each record's text, without its line end."""
+        spans = zip(self.starts.tolist(), self.stops.tolist(), strict=True)
+        return [str(self.data[start:stop], "utf-8").rstrip("\r\n") for start, stop in spans]
+
     def runs(self) -> Iterator[memoryview]:
         """The text of the records, in stretches with nothing left out."""
         starts, stops = self.starts, self.stops

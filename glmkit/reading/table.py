@@ -1,7 +1,7 @@
 """From delimited UTF-8 text to a typed frame."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import zip_longest
 
@@ -15,7 +15,7 @@ from glmkit.reading.dialect import Dialect
 from glmkit.reading.numerals import shared_mark
 from glmkit.reading.outline import Outline, find_outline
 from glmkit.reading.parsing import Parser
-from glmkit.reading.records import find_records
+from glmkit.reading.records import Records, find_records
 from glmkit.reading.totals import find_totals
 from glmkit.wording import some
 
@@ -28,7 +28,6 @@ class Options:
     skip: Collection[int]
     missing: Collection[str]
     text: Collection[str]
-    keep_cells: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +38,9 @@ class Reading:
     rows: np.ndarray  # The file's own number, from 1, for each row of the frame.
     note: str  # One line on all that was not plain UTF-8 with commas; else empty.
     dialect: Dialect
-    cells: pd.DataFrame | None  # On request, the same rows and columns as they were written.
+    header: list[str]  # The frame's names as they were written, which may be empty.
+    cells: Callable[[], pd.DataFrame]  # Its rows and columns as they were written.
+    records: Records | None = None  # Or whole rows, if each holds just the frame's columns.
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,17 +71,21 @@ def read_table(data: memoryview, dialect: Dialect, notes: list[str], options: Op
         # A total's label may have made text of a column of numbers or dates.
         parser = Parser(outline.body[~np.isin(rows, rows[totals])], parser.width)
         table = _table(parser, outline, dialect, options)
-    cells = None
-    if options.keep_cells:
-        cells = pd.DataFrame(parser.text(table.places, missing=())).fillna("")
-        cells = cells.rename(columns=dict(enumerate(outline.names)))
+
+    def cells() -> pd.DataFrame:
+        return pd.DataFrame(parser.text(table.places, missing=())).fillna("")
+
+    body, header = parser.records, [outline.names[at] for at in table.places]
+    is_whole = len(table.places) == parser.width and (body.widths == parser.width).all()
     if "decimal commas" in table.remarks:
         dialect = replace(dialect, decimal=",")
     notes += [
         f"{remark} in {some(where, 3)}" if where else remark
         for remark, where in table.remarks.items()
     ]
-    return Reading(table.frame, parser.records.rows, "; ".join(notes), dialect, cells)
+    return Reading(
+        table.frame, body.rows, "; ".join(notes), dialect, header, cells, body if is_whole else None
+    )
 
 
 def places(wanted: Collection[str], names: Iterable[object]) -> set[int]:

@@ -73,7 +73,9 @@ class Refitted:
         rows = np.flatnonzero(movable.any(axis=1)).tolist()
         jobs = [self._look(self._fits[row], movable[row]) for row in rows]
         self._outlooks = dict(zip(rows, self._fitter.problem.rows.run(together(jobs)), strict=True))
-        costs = Costs(*np.zeros((2, *movable.shape)), np.zeros(free_columns.shape))
+        costs = Costs(
+            np.zeros(movable.shape), np.zeros(movable.shape), np.zeros(free_columns.shape)
+        )
         for row, outlook in self._outlooks.items():
             terms = [move.term for move in outlook.moves]
             costs.floors[row, terms] = outlook.bounds

@@ -94,14 +94,11 @@ class Space:
             span = np.linalg.qr(root.factor[:, basis])[0]
             left = root.factor - span @ (span.T @ root.factor)
             alive = linalg.column_norms(left) > linalg.RANK_TOLERANCE * root.norms
-            entering = [
-                its[
-                    linalg.independent(left[:, its], root.norms[its])
-                    if len(its) > 1
-                    else alive[its]
-                ]
-                for its in entering
-            ]
+            for number, its in enumerate(entering):
+                if len(its) > 1:
+                    entering[number] = its[linalg.independent(left[:, its], root.norms[its])]
+                elif not alive[its[0]]:
+                    entering[number] = its[:0]
         return [
             Move(term, True, len(its), its) for term, its in zip(candidates, entering, strict=True)
         ]

@@ -66,7 +66,8 @@ class _Branches(NamedTuple):
     bounds: Floats  # on the criterion of every model in the branch
 
     def at(self, chosen: Indices) -> _Branches:
-        return _Branches(self.parents, *(values[chosen] for values in self[1:]))
+        parents, rows, terms, held, bounds = self
+        return _Branches(parents, rows[chosen], terms[chosen], held[chosen], bounds[chosen])
 
 
 def explore(shortlist: Shortlist) -> Iterator[int]:

@@ -258,7 +258,7 @@ def test_what_is_written_comes_back_across_blocks(saved, monkeypatch, seed):
     rows[-2][2] = "007"
     text = io.StringIO()
     csv.writer(text, delimiter=",;\t"[seed % 3]).writerows([["w", "x", "code"], *rows])
-    reading = read_file(saved(text.getvalue()), keep_cells=True)
-    assert reading.cells.to_numpy().tolist() == rows
+    reading = read_file(saved(text.getvalue()))
+    assert reading.cells().to_numpy().tolist() == rows
     assert reading.frame.to_numpy().tolist() == [[w, float(x), code] for w, x, code in rows]
     assert np.diff(reading.rows).tolist() == [1 + row[0].count("\n") for row in rows[:-1]]

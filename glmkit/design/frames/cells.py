@@ -26,6 +26,7 @@ class Cells:
         # Whole columns, which every choice of rows from this frame shares.
         self._whole: dict[str, Column] = {}
         self._places: dict[str, int] = {}
+        self._labels: list[Hashable] = []
         self._memory: dict[Hashable, Any] = {}
 
     def __len__(self) -> int:
@@ -46,7 +47,7 @@ class Cells:
         if positions is None:
             return self
         chosen = Cells(self.frame)
-        chosen._whole, chosen._places = self._whole, self._places
+        chosen._whole, chosen._places, chosen._labels = self._whole, self._places, self._labels
         chosen.positions = positions
         return chosen
 
@@ -105,10 +106,11 @@ class Cells:
     def _array(self, name: str) -> Any:
         if not self._places:
             self._places.update(places_of(self.frame))
+            self._labels[:] = self.frame.columns.tolist()
         check_names([name], self._places)
         frame, place = self.frame, self._places[name]
         # A label is the quicker way to a column, where it leads to only one.
-        series = frame[frame.columns[place]] if frame.columns.is_unique else frame.iloc[:, place]
+        series = frame[self._labels[place]] if frame.columns.is_unique else frame.iloc[:, place]
         return series.to_numpy() if isinstance(series.dtype, np.dtype) else series.array
 
 

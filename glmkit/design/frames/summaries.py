@@ -59,7 +59,7 @@ def coded(column: Column) -> Column:
         return column
     if column.storage == "boolean":
         return Column("text", column.values.view(np.int8), column.missing, [False, True])
-    codes, values = pd.factorize(column.values)
+    codes, values = _factorized(column.values)
     if column.storage == "date":
         moments = np.round(values * 86_400).astype("datetime64[s]")
         values = np.datetime_as_string(moments, unit="auto")
@@ -67,6 +67,15 @@ def coded(column: Column) -> Column:
     return Column(
         "text", codes, column.missing, list(map(plain, values)) if short else values.tolist()
     )
+
+
+def _factorized(values: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Small counts are their own codes, which spares the hashing. Some may then have no row."""
+    with np.errstate(invalid="ignore"):
+        codes = values.astype(np.int8)
+    if codes.min(initial=0) >= 0 and np.array_equal(codes, values):
+        return codes, np.arange(int(codes.max(initial=0)) + 1).astype(values.dtype)
+    return pd.factorize(values)
 
 
 def label_counts(column: Column) -> NDArray[np.intp]:
