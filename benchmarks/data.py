@@ -126,6 +126,13 @@ def spambase() -> pd.DataFrame:
 
 
 @_real
+def mushroom() -> pd.DataFrame:
+    frame = glmkit.datasets.load("mushroom").dropna(axis="columns")
+    frame = frame.loc[:, frame.nunique() > 1].rename(columns=lambda name: name.replace("-", "_"))
+    return frame.drop(columns="class").assign(y=pd.factorize(frame["class"])[0])
+
+
+@_real
 def birthwt() -> pd.DataFrame:
     frame = glmkit.datasets.load("birthwt")
     return frame.drop(columns=["low", "bwt"]).assign(y=frame["low"])

@@ -10,8 +10,11 @@ import pandas as pd
 from benchmarks import data
 from benchmarks.case import Answer, Case, Data, Python
 from benchmarks.data import Simulated
+from benchmarks.statsmodels_fit import TRAINING_ROWS
 from benchmarks.suites.fit import fit
 from benchmarks.suites.read import HUNDRED_MB, csv_file
+
+SCRIPT = "a statsmodels script"
 
 # `python -m`, but leaving its peak memory on record. getrusage would mix in its parent's.
 LAUNCHER = """
@@ -47,7 +50,7 @@ def stepwise(name: str, title: str, rows: Data, target: float | None = None) -> 
     ours = command("glmkit stepwise FILE y --json", answer=model_in)
     peer = command(
         "benchmarks.statsmodels_loop FILE",
-        name="a statsmodels script",
+        name=SCRIPT,
         answer=model_in,
         target=target,
     )
@@ -55,8 +58,13 @@ def stepwise(name: str, title: str, rows: Data, target: float | None = None) -> 
 
 
 def saved_model(frame: pd.DataFrame) -> str:
-    fit(frame[:10_000]).save("model.json")
-    return csv_file(frame)
+    file = csv_file(frame)
+    fit(pd.read_csv(file, nrows=TRAINING_ROWS)).save("model.json")
+    return file
+
+
+def scores_in(output: str) -> Answer:
+    return {"predictions": pd.read_csv("scored.csv")["probability"].to_numpy()[::100]}
 
 
 CASES = [
@@ -72,16 +80,20 @@ CASES = [
     ),
     Case(
         "cli/fit",
-        "glmkit fit, a simulated file of 100 MB",
+        "glmkit fit --json, a simulated file of 100 MB",
         HUNDRED_MB,
-        command("glmkit fit FILE y~."),
+        command("glmkit fit FILE y~. --json", answer=model_in),
+        (command("benchmarks.statsmodels_fit fit FILE", name=SCRIPT, answer=model_in),),
         threads=(2,),
     ),
     Case(
         "cli/predict",
         "glmkit predict, a simulated file of 100 MB",
         HUNDRED_MB,
-        command("glmkit predict model.json FILE -o scored.csv", prepare=saved_model),
+        command(
+            "glmkit predict model.json FILE -o scored.csv", prepare=saved_model, answer=scores_in
+        ),
+        (command("benchmarks.statsmodels_fit predict FILE", name=SCRIPT, answer=scores_in),),
         threads=(2,),
     ),
 ]

@@ -11,12 +11,12 @@ import glmkit
 from benchmarks import data
 from benchmarks.case import Answer, Case, Data, Python, R
 from benchmarks.data import Simulated
+from benchmarks.statsmodels_fit import TRAINING_ROWS
 from benchmarks.suites.fit import fit, statsmodels_fit
 from benchmarks.suites.search import stepwise
 
 NUMERIC = Simulated(1_000_000, 10)
 MIXED = Simulated(1_000_000, 10, levels=20)
-TRAINING_ROWS = 10_000
 
 
 def predict(name: str, title: str, rows: Data, count: int | None) -> Case:
@@ -93,9 +93,8 @@ def draw(plot: Callable[..., Any], selection: glmkit.Selection) -> None:
     pyplot.close(figure)
 
 
-def draw_four(selection: glmkit.Selection) -> None:
-    for name in ("roc", "calibration", "selection_path", "residual_diagnostics"):
-        draw(getattr(glmkit.plots, name), selection)
+def drawing(*names: str) -> Callable[[glmkit.Selection], object]:
+    return lambda selection: [draw(getattr(glmkit.plots, name), selection) for name in names]
 
 
 def save_and_load(selection: glmkit.Selection) -> None:
@@ -108,13 +107,48 @@ def export(table: glmkit.Table) -> None:
         table.save(f"table.{suffix}")
 
 
-def small_and_large(name: str, title: str, run: Callable[[glmkit.Selection], Any]) -> list[Case]:
-    ours = Python(prepare=stepwise("binomial").run, run=run, fresh=True)
-    large = Simulated(200_000, 20)
-    return [
-        Case(f"model/{name}-small", f"{title}, birthwt", data.birthwt, ours, threads=(1,)),
-        Case(f"model/{name}-large", f"{title}, simulated 200,000 × 20", large, ours, threads=(2,)),
+def statsmodels_checks(result: Any) -> None:
+    from statsmodels.stats.outliers_influence import variance_inflation_factor
+
+    result.get_influence(observed=False).cooks_distance  # noqa: B018
+    for column in range(1, result.model.exog.shape[1]):
+        variance_inflation_factor(result.model.exog, column)
+
+
+def sklearn_curves(selection: glmkit.Selection) -> None:
+    from sklearn.calibration import CalibrationDisplay
+    from sklearn.metrics import RocCurveDisplay
+
+    outcomes = selection.record.design.held.y, selection.predict().to_numpy()
+    draw(lambda _: RocCurveDisplay.from_predictions(*outcomes).ax_, selection)
+    groups = {"n_bins": 10, "strategy": "quantile"}
+    draw(lambda _: CalibrationDisplay.from_predictions(*outcomes, **groups).ax_, selection)
+
+
+def of_selection(run: Callable[[glmkit.Selection], Any], **details: Any) -> Python:
+    return Python(**{"prepare": stepwise("binomial").run, "run": run, "fresh": True} | details)
+
+
+def small_and_large(
+    name: str, title: str, run: Callable[[glmkit.Selection], Any], *peers: Python
+) -> list[Case]:
+    sizes = [
+        ("small", "birthwt", data.birthwt, 1),
+        ("large", "simulated 200,000 × 20", Simulated(200_000, 20), 2),
     ]
+    ours = of_selection(run)
+    return [
+        Case(f"model/{name}-{size}", f"{title}, {about}", rows, ours, peers, threads=(count,))
+        for size, about, rows, count in sizes
+    ]
+
+
+STATSMODELS_CHECKS = of_selection(
+    statsmodels_checks,
+    name="statsmodels, Cook's distance and VIF",
+    prepare=lambda frame: stepwise("binomial").run(frame).statsmodels,
+)
+SKLEARN_CURVES = of_selection(sklearn_curves, name="scikit-learn", needs=("sklearn.calibration",))
 
 
 PREDICT_MILLION = predict("predict-million", "simulated 1,000,000 × 10", NUMERIC, None)
@@ -128,9 +162,14 @@ CASES = [
     evaluate("million", "simulated 1,000,000 × 10", NUMERIC),
     summary("birthwt", "birthwt", data.birthwt),
     summary("spambase", "spambase's 44 coefficients", selected_spambase, target=10),
-    *small_and_large("check", "check", lambda selection: selection.check()),
+    *small_and_large("check", "check", lambda selection: selection.check(), STATSMODELS_CHECKS),
     *small_and_large("report", "report", lambda selection: selection.report("report.html")),
-    *small_and_large("plots", "ROC, calibration, path and residual plots as PNG", draw_four),
+    *small_and_large(
+        "curves", "ROC and calibration plots as PNG", drawing("roc", "calibration"), SKLEARN_CURVES
+    ),
+    *small_and_large(
+        "plots", "Path and residual plots as PNG", drawing("selection_path", "residual_diagnostics")
+    ),
     *small_and_large("save", "save and load", save_and_load),
     Case(
         "model/export",

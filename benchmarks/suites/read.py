@@ -1,6 +1,8 @@
 """`glmkit.read` on a clean CSV file."""
 
 from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -8,19 +10,19 @@ import pandas as pd
 
 import glmkit
 from benchmarks import data
-from benchmarks.case import Answer, Case, Python
+from benchmarks.case import Answer, Case, Data, Python
 from benchmarks.data import Simulated
 
 HUNDRED_MB = Simulated(1_200_000, 10, levels=20)
 
 
-def csv_file(frame: pd.DataFrame) -> str:
-    """The frame with four decimals, written once for all who ask."""
+def csv_file(frame: pd.DataFrame, decimals: int | None = 4) -> str:
+    """The frame, written once for all who ask."""
     import polars  # it writes many times faster than pandas
 
     path = Path(f"{len(frame)}.csv")
     if not path.exists():
-        polars.from_pandas(frame).write_csv(path, float_precision=4)
+        polars.from_pandas(frame).write_csv(path, float_precision=decimals)
     return str(path)
 
 
@@ -30,7 +32,7 @@ def contents(frame: pd.DataFrame) -> Answer:
 
 
 def reader(run: Callable[[str], pd.DataFrame], **details: Any) -> Python:
-    return Python(prepare=csv_file, run=run, answer=contents, **details)
+    return Python(**{"prepare": csv_file, "run": run, "answer": contents} | details)
 
 
 def on_one_thread(path: str) -> pd.DataFrame:
@@ -39,6 +41,22 @@ def on_one_thread(path: str) -> pd.DataFrame:
 
 
 OURS = reader(lambda path: glmkit.read(path), needs=("glmkit.reading", "polars"))
+
+
+def with_labels(smoke: bool) -> pd.DataFrame:
+    frame = Simulated(1_100_000, 10)(smoke)
+    for name in frame.columns[:5]:
+        frame[name] = pd.cut(
+            frame[name], [-9, -0.5, 0.5, 9], labels=["north east", "south", "west"]
+        )
+    return frame
+
+
+def other_kind(name: str, title: str, rows: Data, decimals: int | None) -> Case:
+    prepare = partial(csv_file, decimals=decimals)
+    peer = reader(pd.read_csv, name="pandas.read_csv", needs=("polars",), prepare=prepare)
+    return Case(f"read/{name}", title, rows, replace(OURS, prepare=prepare), (peer,))
+
 
 CASES = [
     Case(
@@ -58,6 +76,8 @@ CASES = [
             ),
         ),
     ),
+    other_kind("long-numbers", "The same size, at full precision", Simulated(250_000, 20), None),
+    other_kind("labels", "About the same size, half of it labels", with_labels, 4),
     Case(
         "read/small",
         "birthwt, 189 rows",

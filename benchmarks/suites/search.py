@@ -139,6 +139,11 @@ CASES = [
         "LetterRecognition, 20,000 × 16, A to M",
         from_r("mlbench", "LetterRecognition", "as.integer(lettr) <= 13"),
     ),
+    all_numeric(
+        "shuttle",
+        "Shuttle, 58,000 × 9, radiator flow",
+        from_r("mlbench", "Shuttle", 'Class == "Rad.Flow"'),
+    ),
     MOTOR_CLAIMS,
     with_factors("bike_hour", "bike_hour, 17,379 × 11", data.bike_hour, "poisson"),
     with_factors(
@@ -151,6 +156,25 @@ CASES = [
         "caravan",
         "ticdata, 9,822 × its first 12 columns",
         from_r("kernlab", "ticdata", 'CARAVAN == "insurance"', columns="c(1:12, 86)"),
+        "binomial",
+    ),
+    with_factors(
+        "caravan-whole",
+        "ticdata, 9,822 × 85, with rare levels",
+        from_r("kernlab", "ticdata", 'CARAVAN == "insurance"'),
+        "binomial",
+    ),
+    with_factors("mushroom", "mushroom, 8,124 × 21, separable", data.mushroom, "binomial"),
+    with_factors(
+        "fertility",
+        "Fertility, 254,654 × 7",
+        from_r("AER", "Fertility", 'morekids == "yes"'),
+        "binomial",
+    ),
+    with_factors(
+        "lending",
+        "lending_club, 9,857 × 22",
+        from_r("modeldata", "lending_club", 'Class == "bad"'),
         "binomial",
     ),
     with_factors(

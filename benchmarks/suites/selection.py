@@ -73,12 +73,15 @@ CASES = [
         (all_subsets(1),),
         "glmkit proves the best of 25 candidates, while R tries the subsets of 12 of them.",
     ),
-    Case(
-        "selection/best-gaussian",
-        "best_subset, simulated 2,000 × 25, Gaussian",
-        Simulated(2_000, 25, "gaussian"),
-        best_subset("gaussian"),
-        (leaps("exhaustive"),),
+    *(
+        Case(
+            f"selection/best-gaussian-{columns}",
+            f"best_subset, simulated 2,000 × {columns}, Gaussian",
+            Simulated(2_000, columns, "gaussian"),
+            best_subset("gaussian"),
+            (leaps("exhaustive"),),
+        )
+        for columns in (25, 40, 48)
     ),
     excluded("20000", "simulated 20,000 × 40", Simulated(20_000, 40), "binomial"),
     excluded("spambase", "spambase", data.spambase, "binomial"),

@@ -1,0 +1,26 @@
+"""The command line's peer for one logistic fit, or with `predict` for scoring a file."""
+
+import json
+import sys
+
+import pandas as pd
+import statsmodels.formula.api as smf
+
+TRAINING_ROWS = 10_000
+
+
+def main() -> None:
+    verb, file = sys.argv[1:]
+    frame = pd.read_csv(file, dtype={"group": "category"})
+    rows = frame[:TRAINING_ROWS] if verb == "predict" else frame
+    model = smf.logit("y ~ " + " + ".join(frame.columns.drop("y")), rows).fit(disp=False)
+    if verb == "predict":
+        chances = model.predict(frame)
+        scored = frame.assign(probability=chances, predicted_class=(chances >= 0.5).astype(int))
+        scored.to_csv("scored.csv", index=False)
+    else:
+        print(json.dumps({"terms": frame.columns.drop("y").tolist(), "aic": model.aic}))
+
+
+if __name__ == "__main__":
+    main()
