@@ -102,7 +102,7 @@ def predict(model: str, file: str, scoring: Given, reading: Given) -> None:
     """Add a saved model's predictions to a file's rows.
 
     MODEL.json is what --save wrote. FILE is delimited text, xlsx or Parquet, or - for stdin.
-    A row that cannot be scored gets empty cells.
+    A row with a missing value or a new level gets empty cells.
 
     Examples:
     glmkit predict model.json new.csv -o scored.csv

@@ -76,6 +76,8 @@ def choice(names: str, choices: str, text: str) -> click.Option:
 _COUNT = click.IntRange(min=1)
 _POSITIVE = click.FloatRange(min=0, min_open=True)
 _CHANCE = click.FloatRange(0, 1)
+# These complete click's message that a value "is not a valid" one.
+_COUNT.name, _POSITIVE.name, _CHANCE.name = "whole number", "plain number", "share, such as 0.95"
 _FAMILIES = (
     "gaussian, binomial, poisson, gamma, negative-binomial, quasi-poisson, quasi-binomial, "
     "multinomial or one-vs-rest. By default it is inferred from the response."
@@ -180,8 +182,9 @@ READING = Group(
         one("--sheet", "NAME", "A workbook's sheet, or its number from 1."),
         one("--header", "ROW", "The row that holds the names, from 1.", _COUNT),
         many("--names", "NAMES", "Names for a file with no header."),
-        many("--skip", "ROWS", "Rows to leave out, from 1."),
+        many("--skip", "ROWS", "Rows to leave out, such as 2,15. Not a count."),
         many("--missing", "TEXTS", "More cells that mean missing, such as -999."),
+        many("--literal", "TEXTS", "Usual markers of missing values that are labels here: NA."),
         many("--text", "COLUMNS", "Columns to read as text, whatever they hold."),
     ],
 )

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 
 from glmkit.cli.options import Given
 from glmkit.errors import GlmkitError
-from glmkit.reading.reader import MISSING
 
 
 def reader_options(given: Given, labels: Iterable[str]) -> Given:
@@ -18,6 +17,6 @@ def reader_options(given: Given, labels: Iterable[str]) -> Given:
     if stray := [row for row in listed("skip") if not row.isdecimal()]:
         raise GlmkitError(f"skip= has {stray[0]!r}. Give row numbers, such as 2,15.")
     options["skip"] = list(map(int, listed("skip")))
-    options["missing"] = [*MISSING, *listed("missing")]
+    options |= {"missing": listed("missing"), "literal": listed("literal")}
     options["text"] = [*labels, *given.get("text", ()), *listed("text")]
     return options

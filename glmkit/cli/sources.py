@@ -17,7 +17,7 @@ from glmkit.cli.wording import reworded
 from glmkit.errors import GlmkitError
 from glmkit.reading import Reading, read_file
 from glmkit.reading.table import places
-from glmkit.wording import nearest
+from glmkit.wording import listed, nearest
 
 
 @dataclass(frozen=True)
@@ -62,12 +62,15 @@ def read_one(path: str, given: Given, *, labels: Iterable[str] = ()) -> Reading:
     if path == STDIN and sys.stdin is None:
         raise GlmkitError("Standard input is closed. Give a file.")
     source = sys.stdin.buffer if path == STDIN else path
-    reading = read_file(source, **reader_options(given, labels))
+    options = reader_options(given, labels)
+    reading = read_file(source, **options)
     names = Names(reading.frame.columns)
     for name in (item for text in given.get("text", ()) for item in names.items(text)):
         if not places([name], reading.frame):
             hint = nearest(name, map(str, reading.frame.columns))
             raise GlmkitError(f"text= has {name!r}, which is no column. {hint}")
+    if skipped := options["skip"]:
+        tell(f"Left out row{'s' * (len(skipped) > 1)} {listed(skipped)}, as --skip asks.")
     if reading.note:
         tell(reworded(reading.note))
     return replace(reading, frame=reading.frame.set_axis(reading.rows))

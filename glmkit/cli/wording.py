@@ -5,11 +5,11 @@ import shlex
 from ast import literal_eval
 
 _QUOTED = r"""(?:'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+")"""
-_VALUE = rf"{_QUOTED}|\d+(?:\.\d+)?|\[(?:{_QUOTED}|\d+)\]"
+_VALUE = rf"{_QUOTED}|\d+(?:\.\d+)?|\[(?:{_QUOTED}|\d+(?:, \d+)*)\]"
 _OPTIONS = (
     "candidates|cluster|criterion|decimal|direction|encoding|enter|errors|event|exclude|exposure|"
-    "family|groups|header|interval|keep|labels|level|link|missing|names|offset|remove|sep|sheet|"
-    "skip|start|stratify|text|threshold|trials|unseen|weights"
+    "family|groups|header|interval|keep|labels|level|link|literal|missing|names|offset|remove|"
+    "sep|sheet|skip|start|stratify|text|threshold|trials|unseen|weights"
 )
 _SPELT_OTHERWISE = {"labels": "label"}
 # Whole phrases, for advice that is no plain option. The longer of two alike stands first.
@@ -35,7 +35,7 @@ _PHRASES = {
     "Leave out exponentiate=, or see marginal_effects()": "Leave out --exponentiate",
     "Use predict().": "Leave out --threshold.",
     "make it missing (NaN)": "empty the cell (--missing also takes such markers)",
-    "fit it with .astype('category') or C()": "write C(column) in a formula or in --candidates",
+    "fit it with .astype('category') or C()": "fit it as C(column)",
     "convert the column with pd.to_datetime": "write every date in that form",
     "Make it a categorical to keep them apart": "Rename one to keep them apart",
     "Fit on data.compute() or on a sample": "Give the data as one file",
@@ -64,8 +64,9 @@ def _rewritten(found: re.Match[str]) -> str:
     if not found["value"]:
         return option
     try:
-        value = str(literal_eval(found["value"].removeprefix("[").removesuffix("]")))
+        value = literal_eval(found["value"])
     except (SyntaxError, ValueError):  # A long value is cut short in a message.
         return found[0]
+    value = ",".join(map(str, value)) if isinstance(value, list) else str(value)
     # A bare point or comma would pass for the sentence's own.
     return f"{option} {repr(value) if value in ('.', ',') else shlex.quote(value)}"

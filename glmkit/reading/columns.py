@@ -50,7 +50,8 @@ def is_mostly_numbers(cells: list[str]) -> bool:
 def labels(column: pd.Series, missing: Collection[str]) -> tuple[pd.Series, pd.Series]:
     """Text without the spaces around it, and all its values: each once, unless they are many."""
     distinct = _values(column).dropna()
-    if distinct.str.strip().equals(distinct):
+    # Beside integers too long for int64, pandas leaves the markers of missing values as text.
+    if distinct.str.strip().equals(distinct) and not distinct.isin(missing).any():
         return column, distinct
     stripped = column.str.strip()
     return labels(stripped.mask(stripped.isin(missing)), missing)

@@ -2,16 +2,18 @@
 
 import io
 import os
+import re
 import warnings
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from numbers import Integral
 
 import numpy as np
 import pandas as pd
 
 from glmkit.errors import GlmkitError, GlmkitWarning
 from glmkit.reading.dialect import SEPARATORS, Dialect, declares_sep, separated
-from glmkit.reading.source import Source, as_utf8, foreign_words, load_bytes
+from glmkit.reading.source import Source, as_utf8, distinct_words, load_bytes
 from glmkit.reading.table import Options, Reading, places, read_table
 from glmkit.reading.workbook import sheet_as_csv
 
@@ -30,7 +32,8 @@ def read(
     header: int | None = None,
     names: Sequence[str] | None = None,
     skip: Collection[int] = (),
-    missing: Collection[str] = MISSING,
+    missing: Collection[str] = (),
+    literal: Collection[str] = (),
     text: Collection[str] = (),
 ) -> pd.DataFrame:
     """Read delimited text, gzip, xlsx or Parquet from a path or a binary file object.
@@ -43,8 +46,9 @@ def read(
         sheet: A sheet's name, or its number from 1. By default, the first that holds a table.
         header: The row that holds the names, counted from 1 as in the file.
         names: Names for a file with no header; with `header`, they replace the file's.
-        skip: Rows to leave out, counted from 1 as in the file.
-        missing: The cells that mean "missing", besides empty ones.
+        skip: A list of rows to leave out, counted from 1 as in the file.
+        missing: Cells that mean "missing", besides empty ones and the usual markers such as NA.
+        literal: Usual markers that are labels here, as NA is for Namibia.
         text: Columns to keep as text, whatever they hold.
     """
     reading = read_file(
@@ -57,6 +61,7 @@ def read(
         names=names,
         skip=skip,
         missing=missing,
+        literal=literal,
         text=text,
     )
     if absent := [name for name in _listed(text) if not places([name], reading.frame)]:
@@ -76,7 +81,8 @@ def read_file(
     header: int | None = None,
     names: Sequence[str] | None = None,
     skip: Collection[int] = (),
-    missing: Collection[str] = MISSING,
+    missing: Collection[str] = (),
+    literal: Collection[str] = (),
     text: Collection[str] = (),
 ) -> Reading:
     """As `read`, but the note is returned, with row numbers, dialect and cell text.
@@ -87,8 +93,18 @@ def read_file(
         raise GlmkitError(f"decimal={decimal!r} is no decimal mark. Give '.' or ','.")
     if isinstance(names, str):
         raise GlmkitError("names= takes a list, with a name for each column.")
-    markers = {"", *map(str, _listed(missing))}
-    options = Options(decimal, header, names, _listed(skip), markers, _listed(text))
+    if isinstance(skip, int):
+        raise GlmkitError(
+            f"skip= takes a list of rows, not a count. For row {skip} alone give skip=[{skip}], "
+            f"and to start below it give header={skip + 1}."
+        )
+    if header is not None and not (isinstance(header, Integral) and header >= 1):
+        raise GlmkitError(
+            f"header is {header!r}. Give the row of the names, counted from 1, or for a file "
+            "with no header give names=."
+        )
+    markers = {"", *set(MISSING).difference(_listed(literal)), *map(str, _listed(missing))}
+    options = Options(decimal, header, names, list(skip), markers, _listed(text))
     name = os.fspath(path) if isinstance(path, str | os.PathLike) else "the input"
     try:
         reading = _read_bytes(load_bytes(path), encoding, sep, sheet, options)
@@ -113,8 +129,7 @@ def _read_bytes(
         raise GlmkitError("It is an xls workbook, or has a password. Save it as xlsx or CSV.")
     if start.startswith(b"PK\x03\x04"):
         _refuse("xlsx", encoding=encoding, sep=sep)
-        text, title, titles = sheet_as_csv(bytes(data), sheet, options.decimal)
-        notes = [f"sheet {title!r}, one of {len(titles)}"] if sheet is None and titles[1:] else []
+        text, title, notes = sheet_as_csv(bytes(data), sheet, options.decimal)
         return read_table(memoryview(text), Dialect("xlsx", sheet=title), notes, options)
     if start.startswith(b"PAR1\x15"):
         unsuited: dict[str, object] = {
@@ -122,7 +137,7 @@ def _read_bytes(
             "names": options.names,
             "skip": options.skip or None,
         }
-        unsuited["missing"] = set(options.missing) - {"", *MISSING} or None
+        unsuited["missing"] = set(options.missing) ^ {"", *MISSING} or None
         _refuse(
             "Parquet", encoding=encoding, sep=sep, decimal=options.decimal, sheet=sheet, **unsuited
         )
@@ -132,8 +147,9 @@ def _read_bytes(
     notes = []
     if not encoding.startswith("utf-8"):
         # A word as it was read lets the user see at a glance that the encoding is right.
-        words = [word.decode()[:20] for word in foreign_words(data)[:1]]
-        notes.append(encoding + (f" (as in {words[0]!r})" if words else ""))
+        words = b" ".join(distinct_words(data)).decode()
+        word = re.search(r"[A-Za-z]{0,20}[^\0-\x7f][^\0-@\[-`{-\x7f]{0,20}", words)
+        notes.append(encoding + (f" (as in {word[0]!r})" if word else ""))
     declared = declares_sep(data)
     data, sep = separated(data, sep)
     if sep != ",":

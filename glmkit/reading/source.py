@@ -14,15 +14,11 @@ from glmkit.errors import GlmkitError
 
 Source = str | os.PathLike[str] | BinaryIO
 
-_NOT_TEXT = (
-    "is not text, or is UTF-16 with no byte-order mark. "
-    "Save it as CSV or xlsx, or give encoding='utf-16-le'."
-)
 
-
-# A run of letters with a byte beyond ASCII. The second byte of a cp932 pair may be as low as @.
-_FOREIGN_WORD = re.compile(rb"(?<![@-\xff])[@-\x7f]*+[\x80-\xff][@-\xff]*+(?=.)", re.DOTALL)
-_SAMPLE_BYTES = 1 << 17
+# The second byte of a cp932 pair may be as low as @. A word that a stretch cuts in two is left.
+_WORD = re.compile(rb"[@-\xff]++(?=.)", re.DOTALL)
+_STRETCH_BYTES, _STRETCHES = 1 << 15, 8
+_OR_SAVE = "If the file is not text, save it as CSV or xlsx."
 
 
 def load_bytes(source: Source) -> memoryview:
@@ -45,7 +41,7 @@ def load_bytes(source: Source) -> memoryview:
 
 def as_utf8(data: memoryview, encoding: str | None) -> tuple[memoryview, str]:
     """The text as UTF-8 with no byte-order mark, and the encoding that it came in."""
-    if encoding is None and _is_ascii(data):
+    if encoding is None and np.frombuffer(data, np.int8).min(initial=1) > 0:
         return data, "utf-8"
     encoding = encoding or _detect(data)
     try:
@@ -56,11 +52,14 @@ def as_utf8(data: memoryview, encoding: str | None) -> tuple[memoryview, str]:
     except UnicodeError as error:
         row = row_at(data, getattr(error, "start", 0))
         raise GlmkitError(
-            f"Row {row} is not {encoding} text. Give the file's encoding with encoding=."
+            f"Row {row} is not {encoding} text. Give its encoding with encoding=. {_OR_SAVE}"
         ) from None
     if "\0" in decoded:
         row = row_at(data, bytes(data).index(0))
-        raise GlmkitError(f"Row {row} holds a NUL byte, so the file {_NOT_TEXT}")
+        raise GlmkitError(
+            f"Row {row} holds a NUL byte. For UTF-16 with no byte-order mark, give "
+            f"encoding='utf-16-le'. {_OR_SAVE}"
+        )
     if not decoded.startswith("\ufeff"):
         return data, name
     # These codecs write the mark again, which a spreadsheet needs to know the encoding.
@@ -72,29 +71,27 @@ def row_at(data: memoryview, offset: int) -> int:
     return len((bytes(data[:offset]) + b".").splitlines())
 
 
-def foreign_words(data: memoryview) -> list[bytes]:
-    """The first distinct words that are not ASCII."""
-    steps = range(0, len(data), _SAMPLE_BYTES)
-    start = next((at for at in steps if not _is_ascii(data[at : at + _SAMPLE_BYTES])), 0)
-    stop = start + 2 * _SAMPLE_BYTES
-    # Unless the file ends there, the last word may be cut in two, and the pattern leaves it.
-    sample = bytes(data[max(0, start - 30) : stop]) + b"\n" * (stop >= len(data))
-    return list(dict.fromkeys(_FOREIGN_WORD.findall(sample)))
-
-
-def _is_ascii(data: memoryview) -> bool:
-    return bool(np.frombuffer(data, np.int8).min(initial=1) > 0)
+def distinct_words(data: memoryview) -> list[bytes]:
+    """Those of some stretches that are not all ASCII, from the first to the last."""
+    starts = np.arange(0, len(data), _STRETCH_BYTES)
+    starts = starts[np.minimum.reduceat(np.frombuffer(data, np.int8), starts) < 0]
+    words = []
+    for at in np.linspace(0, len(starts) - 1, min(len(starts), _STRETCHES)).astype(int):
+        start, stop = max(int(starts[at]) - 200, 0), int(starts[at]) + _STRETCH_BYTES + 200
+        stretch = b"@" * bool(start) + data[start:stop] + b"\n" * (stop >= len(data))
+        words += _WORD.findall(stretch)[bool(start) :]
+    return list(dict.fromkeys(words))
 
 
 def _detect(data: memoryview) -> str:
     import chardet
 
-    # chardet knows prose. Digits and repeated labels would drown the few words that a table has.
+    # chardet knows prose, and digits and repeated labels would drown the few words of a table.
+    # Offered cp932, it finds that in words such as Größe. So it is asked about Shift JIS.
     found = chardet.detect(
-        b"".join(word + b" " for word in foreign_words(data)),
-        include_encodings=["utf-8", "utf-8-sig", "utf-16", "cp1252", "cp932"],
+        b" " * (data[0] < 0x80) + b" ".join([*distinct_words(data), b""]),
+        include_encodings=["utf-8", "utf-8-sig", "utf-16", "cp1252", "shift_jis_2004"],
+        no_match_encoding="shift_jis_2004",
         compat_names=False,
     )["encoding"]
-    if found is None:
-        raise GlmkitError(f"The file {_NOT_TEXT}")
-    return found
+    return (found or "utf-8").replace("shift_jis_2004", "cp932")

@@ -1,16 +1,29 @@
-"""Rows that sum up other rows, and would pass for one more observation."""
+"""Rows that sum or summarise other rows, and would pass for one more observation."""
 
 import re
 from collections.abc import Mapping
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 
 from glmkit.errors import GlmkitError
 
-_TOTAL = r"(?:grand |sub-?)?totals?|sum|summe|gesamt|insgesamt|totale|totaal|合計|総計|小計|計|总计"
-_LABEL = re.compile(rf"(?:{_TOTAL}|average|mean|median|mittelwert|平均)(?: ?:| ?\(.*\))?", re.I)
-_COMMON_LABELS = ["Total", "TOTAL", "total", "Subtotal", "Grand Total", "合計", "小計", "Summe"]
+_TOTAL = (
+    "(?:sub-?)?totals?|sum|summe|(?:ins)?gesamt|(?:gesamt)?ergebnis|totale|totaal|[合総小]?計|总计"
+)
+_AVERAGE = r"average|mean|median|mittelwert|平均|standard deviation|st(?:d\.? ?)?dev|m(?:in|ax)imum"
+_SUMMARY = re.compile(
+    rf"(?:(?:grand )?(?:{_TOTAL}|{_AVERAGE})|grand (?:count|max|min))(?: ?:| ?\(.*\))?", re.I
+)
+# Alone, one of these could be a state, a country or a person.
+_STATISTIC = re.compile(
+    r"(?:s\.?d\.?|std|sem?|var|variance|cv|min|max|range|iqr|q[13]|\d\d%|n|count|標準偏差|最[大小]値?):?",
+    re.I,
+)
+_COMMON_LABELS = ["Total", "TOTAL", "total", "Subtotal", "合計", "小計", "Summe"]
+_SUBTOTAL_ENDS = (" Total", " total", " TOTAL", " Subtotal", " Ergebnis", " 集計", " 計")
+_TRIED_FIRST = 20
 
 
 def find_totals(
@@ -18,40 +31,75 @@ def find_totals(
 ) -> list[int]:
     """Positions of the rows that are labelled as totals and do add up.
 
-    `labels` holds the distinct values of the columns of text.
-    A last row with only one of those two signs could be data, so it is the user's to decide.
+    `labels` holds the distinct values of the columns of text. A row with only one of those two
+    signs could be data, so among totals, or at the table's end, it is the user's to decide.
     """
     numbers = [column.to_numpy() for _, column in frame.items() if column.dtype.kind in "if"]
-    texts = [frame[name] for name in labels if frame[name].dtype == "str"]
+    for name, distinct in labels.items() if numbers else ():
+        if (column := frame[name]).dtype != "str":
+            continue
+        ending = _summaries_at_end(column)
+        marked = sorted({*_totals_within(column, distinct), *ending})
+        totals = _those_that_add_up(numbers, marked, len(frame))
+        # "Total" is a level like any other if most of its rows are no sums.
+        if not ending and len(totals) * 2 < len(marked):
+            continue
+        if doubtful := sorted(set(marked) - set(totals)):
+            raise _refusal(rows[doubtful], f"is labelled {column.iloc[doubtful[0]]!r}")
+        if totals:
+            return totals
     last = len(frame) - 1
-    label = next((c for c in texts if _LABEL.fullmatch(str(c.iloc[last]))), None)
-    is_labelled = np.zeros(len(frame), bool)
-    for column in texts[:1] if label is None else [label]:
-        if labels[column.name].isin(_COMMON_LABELS).any():
-            is_labelled |= column.isin(_COMMON_LABELS).to_numpy()
-    is_labelled[last] |= label is not None
+    if last > 3 and _adds_up(numbers, last, slice(last), needed=_proof_needed(frame)):
+        raise _refusal(rows[-1:], "holds the sums of the rows above")
+    return []
 
-    totals, start = [], 0
-    labelled = np.flatnonzero(is_labelled).tolist()
-    for at in labelled:
-        spans = [np.arange(start, at)]
-        if at in (labelled[0], last):
-            spans.append(np.flatnonzero(~is_labelled))
-        if any(_adds_up(numbers, at, span, needed=1) for span in spans):
+
+def _summaries_at_end(column: pd.Series) -> list[int]:
+    """The last rows, if they have labels of their own such as Mean and SD."""
+    found: list[str] = []
+    for label in map(str, column.array[-12:].tolist()[::-1]):
+        is_known = _SUMMARY.fullmatch(label) or _STATISTIC.fullmatch(label)
+        if not is_known or (column == label).sum() > 1:
+            break
+        found.append(label)
+    is_sure = len(found) > 1 or any(map(_SUMMARY.fullmatch, found))
+    return list(range(len(column) - len(found), len(column))) if is_sure else []
+
+
+def _totals_within(column: pd.Series, distinct: pd.Series) -> list[int]:
+    # A spreadsheet's subtotals end as its last row does: East Average, and Grand Average.
+    grand = re.fullmatch(r"Grand( Average| Count| Max| Min)", str(column.iloc[-1]))
+    ends = (*_SUBTOTAL_ENDS, *(grand.groups() if grand else ()))
+    labels = distinct[distinct.isin(_COMMON_LABELS) | distinct.str.endswith(ends)]
+    return np.flatnonzero(column.isin(labels)).tolist() if len(labels) else []
+
+
+def _those_that_add_up(numbers: list[np.ndarray], marked: list[int], length: int) -> list[int]:
+    """Each may sum the rows since the one before. The first and the last may sum them all."""
+    totals: list[int] = []
+    for tried, (before, at) in enumerate(pairwise([-1, *marked])):
+        if tried == _TRIED_FIRST and not totals:
+            break
+        spans: list[np.ndarray | slice] = [slice(before + 1, at)]
+        if at in (marked[0], marked[-1]):
+            spans.append(np.delete(np.arange(length), marked))
+        is_copy = bool(totals) and at == before + 2 and _repeats(numbers, at)
+        if is_copy or any(_adds_up(numbers, at, span, needed=1) for span in spans):
             totals.append(at)
-        start = at + 1
-    # "Total" is a level like any other if some of its rows are no sums.
-    if len(totals) == len(labelled) > 0:
-        return totals
-    if label is not None and (label == label.iloc[last]).sum() == 1 and numbers:
-        sign = f"is labelled {label.iloc[last]!r}"
-    elif last > 3 and _adds_up(numbers, last, slice(last), needed=_proof_needed(frame)):
-        sign = "holds the sums of the rows above"
-    else:
-        return []
-    raise GlmkitError(
-        f"Row {rows[last]} {sign}, like a totals row. Leave it out with skip=[{rows[last]}]; "
-        "if it is data, move it higher."
+    return totals
+
+
+def _repeats(numbers: list[np.ndarray], at: int) -> bool:
+    """Whether a row is the subtotal of the one row above it."""
+    return all(column[at] == column[at - 1] or np.isnan(column[at]) for column in numbers)
+
+
+def _refusal(rows: np.ndarray, sign: str) -> GlmkitError:
+    which = "it and those like it" if len(rows) > 1 else "it"
+    remedy = f"with skip={rows.tolist()}" if len(rows) <= 30 else "of the file"
+    return GlmkitError(
+        f"Row {rows[0]} {sign}, like a totals row. Leave {which} out {remedy}; "
+        "if it is data, move it higher or rename it."
     )
 
 

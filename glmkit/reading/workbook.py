@@ -9,14 +9,16 @@ from typing import Any
 
 from glmkit.errors import GlmkitError
 from glmkit.reading.numerals import numeral, proven_mark
+from glmkit.wording import some
 
+_MERGED_DOWN = re.compile(rb'mergeCell ref="(([A-Z]+)([0-9]+):\2([0-9]+))"')
 _POINT_OR_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 
 
 def sheet_as_csv(
     data: bytes, sheet: str | int | None, decimal: str | None
 ) -> tuple[bytes, str, list[str]]:
-    """A record for each row of the sheet, the sheet's name, and the names of all sheets."""
+    """A record for each row of the sheet, the sheet's name, and notes for the user."""
     try:
         with warnings.catch_warnings():
             # openpyxl warns of styles and extensions that it could not write back.
@@ -24,6 +26,7 @@ def sheet_as_csv(
             book = _open(data, results=True)
             chosen = _choose(book.worksheets, sheet)
             rows = _rows(chosen, data, decimal)
+            filled = _fill_merged(chosen, rows)
     except GlmkitError:
         raise
     except Exception as error:  # A damaged workbook can fail anywhere in the zip or the XML.
@@ -33,7 +36,10 @@ def sheet_as_csv(
     width = max(map(len, rows), default=0)
     text = io.StringIO()
     csv.writer(text).writerows(row + [""] * (width - len(row)) for row in rows)
-    return text.getvalue().encode(), chosen.title, [each.title for each in book.worksheets]
+    count = len(book.worksheets)
+    notes = [f"sheet {chosen.title!r}, one of {count}"] * (sheet is None and count > 1)
+    notes += [f"merged cells filled down in {some(filled, 3)}"] * bool(filled)
+    return text.getvalue().encode(), chosen.title, notes
 
 
 def _open(data: bytes, *, results: bool) -> Any:
@@ -92,6 +98,24 @@ def _rows(sheet: Any, data: bytes, decimal: str | None) -> list[list[str]]:
                         "Open the workbook in a spreadsheet and save it."
                     )
     return rows
+
+
+def _fill_merged(sheet: Any, rows: list[list[str]]) -> list[str]:
+    """A cell merged down a column stands for each of its rows. Gives the ranges so filled."""
+    from openpyxl.utils import column_index_from_string
+
+    with sheet._get_source() as source:  # openpyxl's quick reader passes over merged ranges.
+        ranges = _MERGED_DOWN.findall(source.read())
+    filled = []
+    for name, letters, first, last in sorted(ranges):
+        at = column_index_from_string(letters.decode()) - 1
+        top, *below = rows[int(first) - 1 : int(last)] or [[]]
+        if any(top[at : at + 1]):
+            filled.append(name.decode())
+            for row in filter(None, below):
+                row += [""] * (at + 1 - len(row))
+                row[at] = top[at]
+    return filled
 
 
 def _text(cell: Any, decimal: str | None) -> str:

@@ -88,6 +88,7 @@ REFUSED = {
     "Row 2 .*second header.*--skip 2": lambda f: inserted(f, 2, "zone,floor,random,time,count"),
     "no header: row 1.*--names": lambda f: text(f, header=False),
     "Row 122 .*totals row.*--skip 122": lambda f: text(f) + "Total,1,1,1,1\n",
+    "'Mean'.*--skip 122,123": lambda f: text(f) + "Mean,1,1,1,1\nSD,2,2,2,2\n",
     "'about 5' in row 40": lambda f: inserted(f, 40, "city,about 5,1,1,1"),
     "'#DIV/0!' in row 7": lambda f: inserted(f, 7, "city,5,1,1,#DIV/0!"),
     "'#REF!' in row 8": lambda f: inserted(f, 8, "city,5,1,#REF!,1"),
@@ -137,6 +138,7 @@ def test_message_names_the_cause(run, claims, said):
         (lambda f: text(f, header=False), "--names area,size,noise,years,claims"),
         (lambda f: inserted(f, 30, "city,5,1"), "--skip 30"),
         (lambda f: inserted(f, 40, "city,?,1,1,1") + "\ncity,NA,1,1,1", "--missing ?"),
+        (lambda f: text(f) + "Mean,1,1,1,1\nSD,2,2,2,2\n", "--skip 122,123"),
         (lambda f: text(f, sep=":", decimal=","), "--sep : --decimal ,"),
         (lambda f: text(f).encode("utf-16-le"), "--encoding utf-16-le"),
         (workbook, "--sheet sheet1 --header 3"),
@@ -144,3 +146,12 @@ def test_message_names_the_cause(run, claims, said):
 )
 def test_the_advised_option_works(run, claims, form, typed):
     assert_clean(search(run, form(claims), *typed.split()).json, claims)
+
+
+def test_a_marker_can_be_a_label(run, claims):
+    frame = claims.replace({"area": {"farm": "NA"}})
+    assert_clean(search(run, text(frame), "--literal", "NA").json, frame)
+
+
+def test_skipped_rows_are_named(run, claims):
+    assert "Left out row 3, as --skip asks" in search(run, text(claims), "--skip", "3").err

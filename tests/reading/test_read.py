@@ -43,6 +43,11 @@ SAME = {
     "group names": ",Measures,\n" + CLEAN,
     "totals": CLEAN + "Total,1246.25,1270\n",
     "totals sorted in": CLEAN.replace("None", "Total,1246.25,1270\nNone"),
+    "subtotals": (
+        "g,x,n\na,1.5,1200\nNone,2.25,3\nEast Total,3.75,1203\n"
+        "b,-0.5,41\na,1234.5,17\nWest Total,1234.0,58\nb,8.5,9\nSouth Total,8.5,9\n"
+        "Grand Total,1246.25,1270\n"
+    ),
     "footer": CLEAN + "\nFigures are provisional\n(5 rows)\n",
     "padded footer": CLEAN + "Source: a survey,,\n",
     "full-width digits": CLEAN.replace("2.25", "２．２５"),
@@ -55,6 +60,11 @@ REFUSED = {
     "no header: row 1": CLEAN.removeprefix("g,x,n\n"),
     "Row 2 .*second header": "g,before,after\nlabel,size,count\n" + CLEAN[6:],
     "Row 7 .*totals": CLEAN + "Total,5,5\n",
+    "Row 7 .*'Mean'.*skip=.7, 8.": CLEAN + "Mean,249.25,254\nSD,550.8,529.0\n",
+    "Row 7 .*'Min'.*skip=.7, 8.": CLEAN + "Min,-0.5,3\nMax,1234.5,1200\n",
+    "Row 8 .*'Average'": CLEAN + "Total,1246.25,1270\nAverage,249.25,254\n",
+    "Row 4 .*'East Average'": CLEAN.replace("b,-", "East Average,1.875,601.5\nb,-")
+    + "Grand Average,249.25,254\n",
     "Row 7 holds the sums": CLEAN + ",1246.25,1270\n",
     "Row 4 .*2 cells": CLEAN.replace(",41", ""),
     "Row 2 .*4 cells": CLEAN.replace("1.5", "1,5"),
@@ -113,6 +123,7 @@ def test_doubtful_file_is_refused_with_its_cause(saved, message):
         ("cp1252", ["température", "âge"]),
         ("cp1252", ["élève", "y"]),
         ("cp932", ["年齢", "y"]),
+        ("cp1252", ["Income (£)", "Women’s share"]),
         ("utf-8", ["€€€", "§¶"]),
         ("utf-16", ["価格", "é"]),
     ],
@@ -125,7 +136,14 @@ def test_encodings(saved, encoding, names):
 
 @pytest.mark.parametrize(
     ("encoding", "labels"),
-    [("cp932", ["はい", "いいえ"]), ("cp932", ["有", "無"]), ("cp1252", ["créé", "décès"])],
+    [
+        ("cp932", ["はい", "いいえ"]),
+        ("cp932", ["有", "無"]),
+        ("cp932", ["20～29", "30～39"]),
+        ("cp1252", ["créé", "décès"]),
+        ("cp1252", ["Núñez", "López"]),
+        ("cp1252", ["Don’t know", "Yes"]),
+    ],
 )
 def test_a_few_labels_many_times_over_show_the_encoding(saved, encoding, labels):
     text = "x,g\n" + f"1.5,{labels[0]}\n2,{labels[1]}\n" * 30_000
@@ -150,6 +168,31 @@ def test_half_width_kana_show_in_the_note_and_can_be_overridden(saved):
     reading = read_file(path)
     assert f"(as in {reading.frame.columns[0]!r})" in reading.note
     assert list(read_file(path, encoding="cp932").frame) == ["ﾃｽﾄ", "y"]
+
+
+def test_late_words_outvote_an_early_doubtful_one(saved):
+    labels = ["男", *["none"] * 100_000, "わからない", "回答なし"]
+    text = "x,g\n" + "".join(f"1,{label}\n" for label in labels)
+    assert read_file(saved(text.encode("cp932"))).frame["g"].tolist() == labels
+
+
+def test_a_file_that_is_not_text_is_told_so(saved):
+    with pytest.raises(GlmkitError, match="not text, save it as CSV"):
+        read(saved(random.Random(0).randbytes(5000)))
+
+
+@pytest.mark.parametrize("label", ["SD", "Max", "Grand Rapids", "Colgate Total"])
+def test_a_last_label_that_only_resembles_a_summary_is_data(saved, label):
+    assert read(saved(f"{CLEAN}{label},2.5,7\n"))["g"].tolist() == [*TABLE["g"], label]
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [({"skip": 3}, r"not a count.*header=4"), ({"header": 0}, "counted from 1")],
+)
+def test_options_as_pandas_takes_them_are_refused(saved, options, cause):
+    with pytest.raises(GlmkitError, match=cause):
+        read(saved(CLEAN), **options)
 
 
 @pytest.mark.parametrize(("sep", "quote"), [(" ", '"'), (",", '"'), ("\t", '"'), ("\t", "")])
@@ -177,7 +220,9 @@ def test_only_unusual_files_get_a_note(saved):
     ("cells", "options", "expected"),
     [
         (["1", "", "NA", "n/a", " NaN"], {}, [1, None, None, None, None]),
-        (["1", "-99", "2"], {"missing": ["-99"]}, [1, None, 2]),
+        (["1", "-99", "NA"], {"missing": ["-99"]}, [1, None, None]),
+        (["DE", "NA", "n/a"], {"literal": ["NA"]}, ["DE", "NA", None]),
+        (["18446744073709551615", "NA", ""], {}, ["18446744073709551615", None, None]),
         (["TRUE", "false", ""], {}, [True, False, None]),
         (["5%", "12,5 %"], {}, [0.05, 0.125]),
         (["1,5", "#DIV/0!", "2,5"], {}, ["1.5", "#DIV/0!", "2.5"]),
@@ -222,6 +267,28 @@ def test_workbook_follows_the_same_rules(saved):
     assert reading.rows.tolist() == [4, 5]
     with pytest.raises(GlmkitError, match="no sheet 'z'"):
         read(path, sheet="z")
+
+
+def test_a_cell_merged_down_stands_for_each_of_its_rows(saved):
+    book = openpyxl.load_workbook(
+        io.BytesIO(workbook([["site", "x"], ["A", 1], [None, 2], ["B", 5], [None, 4], [None, 7]]))
+    )
+    book.active.merge_cells("A2:A3")
+    book.active.merge_cells("A4:A5")
+    book.save(file := io.BytesIO())
+    reading = read_file(saved(file.getvalue()))
+    assert reading.frame["site"].fillna("").tolist() == ["A", "A", "B", "B", ""]
+    assert "merged cells filled down in A2:A3" in reading.note
+
+
+def test_a_header_merged_over_two_rows_is_no_data(saved):
+    rows = [["site", "Measures", None], [None, "x", "n"], ["A", 1.5, 3], ["B", 2.5, 8]]
+    book = openpyxl.load_workbook(io.BytesIO(workbook(rows)))
+    book.active.merge_cells("A1:A2")
+    book.active.merge_cells("B1:C1")
+    book.save(file := io.BytesIO())
+    expected = {"site": ["A", "B"], "x": [1.5, 2.5], "n": [3, 8]}
+    assert read_file(saved(file.getvalue())).frame.to_dict("list") == expected
 
 
 @pytest.mark.parametrize(("cell", "cause"), [("=1+1", "no stored result"), ("1.200", "ambiguous")])
