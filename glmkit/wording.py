@@ -44,9 +44,14 @@ def joined(names: list[str]) -> str:
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
+def closest(name: str, known: Iterable[str], *, likeness: float = 0.5) -> str | None:
+    folded = {other.casefold()[:100]: other for other in known}
+    close = difflib.get_close_matches(name.casefold()[:100], folded, n=1, cutoff=likeness)
+    return folded[close[0]] if close else None
+
+
 def nearest(name: str, known: Iterable[str]) -> str:
     """A sentence that offers the closest known name, or else lists them."""
     names = list(known)
-    folded = {other.casefold()[:100]: other for other in names}
-    close = difflib.get_close_matches(name.casefold()[:100], folded, n=1, cutoff=0.5)
-    return f"Did you mean {folded[close[0]]!r}?" if close else f"Choose from {listed(names, 12)}."
+    close = closest(name, names)
+    return f"Choose from {listed(names, 12)}." if close is None else f"Did you mean {close!r}?"

@@ -222,3 +222,45 @@ def test_threads_get_the_answers_of_one(d):
     responses = ["y", "ill", "g", "count"] * 4
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(search, responses)) == list(map(search, responses))
+
+
+@pytest.mark.parametrize("name", ["Patient No", "MRN", "case_number", "Subject"])
+def test_a_numbering_is_no_candidate_unless_it_repeats(d, name):
+    numbered = d.assign(**{name: 1000 + d["y"].rank().astype(int)})
+    assert reasons(stepwise(numbered, "y"))[name] == "identifier"
+    numbered[name] //= 2
+    assert any(name in term for term in stepwise(numbered, "y").terms)
+
+
+@pytest.mark.parametrize(
+    ("call", "advice"),
+    [
+        (lambda d: glm("y ~ Age (yrs)", d.assign(**{"Age (yrs)": d["x"]})), "`Age .yrs.`"),
+        (lambda d: stepwise(d.assign(**{"Age (yrs)": d["x"]}), "y ~ Age (yrs)"), "backticks"),
+        (lambda d: glm("y ~ x", "data.csv"), "glmkit.read"),
+        (lambda d: stepwise("y", d), "stepwise.data, response."),
+        (lambda d: glm("y ~ x + z", d.assign(z=d["z"][:2])), "'z' is missing in 118"),
+        (lambda d: glm("y ~ x", d).predict(d[["y"]]), "no column 'x'. Add it"),
+        (lambda d: glm("y ~ x", d).save("table.docx"), r"summary\(\).save"),
+    ],
+)
+def test_a_common_slip_gets_its_own_advice(d, call, advice, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(GlmkitError, match=advice):
+        call(d)
+
+
+@pytest.mark.parametrize(
+    ("values", "stray", "family"),
+    [((0, 1), 11, "poisson"), ((1, 2), 9, "gaussian"), (("no", "yes"), "yse", "multinomial")],
+)
+def test_a_stray_cell_does_not_change_the_family(d, values, stray, family):
+    d["ill"] = d["ill"].map(dict(enumerate(values)))
+    d.loc[17, "ill"] = stray
+    with pytest.raises(GlmkitError, match=f"but for {stray!r} in row 17.*family='{family}'"):
+        stepwise(d, "ill")
+    assert glm("ill ~ x", d, family=family).nobs == N
+
+
+def test_a_small_count_has_no_strays(d):
+    assert glm("y ~ x", d.assign(y=d["count"].clip(0, 2))).family == "gaussian"

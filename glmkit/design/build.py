@@ -10,9 +10,9 @@ from glmkit.design.census import Census, Returns
 from glmkit.design.design import Design
 from glmkit.design.formula import transforms
 from glmkit.design.formula.algebra import Product, expand, identity, label_of
-from glmkit.design.formula.arguments import columns_read
+from glmkit.design.formula.arguments import SIGNATURES, columns_read
 from glmkit.design.formula.calculator import Calculator, unwrapped
-from glmkit.design.formula.expressions import Expression
+from glmkit.design.formula.expressions import Expression, quoted
 from glmkit.design.formula.syntax import parse_formula
 from glmkit.design.frames.cells import check_names, places_of
 from glmkit.design.frames.dataset import Dataset
@@ -21,7 +21,8 @@ from glmkit.design.outcome import needs_numbers, settle_response
 from glmkit.design.recipe import Recipe
 from glmkit.design.response import outcome_of
 from glmkit.design.roles import SEVERAL_CLASSES, Roles
-from glmkit.design.rows import Counts, RowRule, trials_of
+from glmkit.design.rows import FILL_GAPS, RowRule, trials_of
+from glmkit.design.strays import check_strays
 from glmkit.design.survey import Contents, survey
 from glmkit.design.terms import (
     Variable,
@@ -60,10 +61,20 @@ def model_design(formula: str, data: Any, roles: Roles) -> Design:
     roles, dataset = roles.resolved(), Dataset.of(data, to_keep=True)
     left, right = parse_formula(formula)
     places = places_of(dataset.frame)
+    check_calls(left, places)
+    check_calls(right, places)
     side = expand(right, other_columns(left, roles, places))
     check_names(columns_read(right), places)
     draft = Draft(left, side.products, side.offsets, side.intercept is not False, roles)
     return build(draft, dataset, survey(dataset, draft.inputs), searching=False)[0]
+
+
+def check_calls(tree: Expression, places: dict[str, int]) -> None:
+    """Without backticks, a name such as Age (yrs) reads as a call."""
+    if calls := {"".join(node.text.split()) for node in tree.walk() if node.kind == "call"}:
+        for name in places:
+            if "".join(name.split()) in calls and name.partition("(")[0] not in SIGNATURES:
+                raise GlmkitError(f"{name!r} is a column. Write it in backticks: {quoted(name)}.")
 
 
 def other_columns(response: Expression, roles: Roles, places: dict[str, int]) -> list[str]:
@@ -114,12 +125,14 @@ def build(
     found = dataset.read(
         Census(rule, calculator, counted, numbers, measured, not dataset.in_memory)
     )
-    _check_rows(found.counts)
+    if not (counts := found.counts).used:
+        raise GlmkitError(f"No rows are left of {counts.given:,}: {counts.losses}. {FILL_GAPS}")
     has_offset = bool(draft.offsets) or roles.offset is not None or roles.exposure is not None
     tally = found.tallies[outcome.key] if tallied else None
     response = settle_response(
         draft.response, roles, found.outcome, tally, found.trials, has_offset, notes
     )
+    check_strays(response, found.outcome, dataset, rule, calculator)
     variables = {node.key: _variable(node, found, surveyed, notes) for node in nodes}
     kept, dropped = _without_constants(draft, variables, found)
     if dropped and not searching:
@@ -173,17 +186,6 @@ def _reading_notes(nodes: Iterable[Expression], surveyed: dict[str, Contents]) -
     )
     since = {"date": " since 1970-01-01", "duration": ""}
     return notes + [f"{n!r} was read as a number of days{since[k]}." for n, k in times.items()]
-
-
-def _check_rows(counts: Counts) -> None:
-    if not counts.used:
-        worst = sorted(counts.lost.items(), key=lambda item: -item[1])[:5]
-        causes = [f"{name!r} is missing in {lost:,}" for name, lost in worst]
-        causes += [f"{counts.zero:,} have zero weight or trials"] * bool(counts.zero)
-        raise GlmkitError(
-            f"No rows are left of {counts.given:,}: {'; '.join(causes)}. "
-            "Leave out the columns with most gaps, or fill them in."
-        )
 
 
 def _variable(

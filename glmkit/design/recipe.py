@@ -82,6 +82,8 @@ class Recipe:
         if unseen not in ("raise", "nan"):
             raise GlmkitError(f"unseen must be 'raise' or 'nan', not {shown(unseen)}.")
         cells = Cells(frame)
+        # The model's other columns are no misspellings of one that is absent.
+        cells.require_columns(self.inputs if response else self.predictors, besides=self.inputs)
         if response:
             cells, _ = self.rule.apply(self.calculator, cells)
         else:

@@ -13,6 +13,8 @@ from glmkit.design.frames.cells import Cells
 from glmkit.design.frames.dataset import merge
 from glmkit.engine.arrays import Floats
 
+FILL_GAPS = "Leave out the columns with most gaps, or fill them in."
+
 
 @dataclass(frozen=True)
 class Counts:
@@ -25,6 +27,13 @@ class Counts:
     used: int
     lost: dict[str, int]
     zero: int
+
+    @property
+    def losses(self) -> str:
+        """The main reasons why rows are not used."""
+        worst = sorted(self.lost.items(), key=lambda item: -item[1])[:5]
+        causes = [f"{name!r} is missing in {lost:,}" for name, lost in worst]
+        return "; ".join(causes + [f"{self.zero:,} have zero weight or trials"] * bool(self.zero))
 
     def merge(self, other: Counts) -> Counts:
         lost = merge(self.lost, other.lost)

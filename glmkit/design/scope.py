@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from glmkit.design.build import Draft, build, other_columns
+from glmkit.design.build import Draft, build, check_calls, other_columns
 from glmkit.design.design import Design
 from glmkit.design.formula.algebra import (
     Product,
@@ -75,6 +75,7 @@ def search_scope(
     elif candidates is not None:
         raise GlmkitError("Give the largest model as a formula or as candidates=, not as both.")
     else:
+        check_calls(right, places)
         side = expand(right, others)
         offered = _Listed(_keyed(side.products), set(columns_read(right)))
         check_names(offered.named, places)

@@ -16,6 +16,13 @@ _NAMED_AS_ID = re.compile(
     r"(?i:(?:^|[\W_])(?:id|uuid|guid|identifier)\W*$|^id[\W_]|^unnamed: 0$|^row[._ ]?names?$)"
     r"|[^\W_A-Z](?:ID|Id)$|^ID[a-z]{2}|^[Ii]d[A-Z]"
 )
+# These are identifiers only where they hold whole numbers that do not repeat.
+_NAMED_AS_NUMBERING = re.compile(
+    r"(?:patient|subject|participant|respondent|mrn)|(?:(?:patient|subject|participant|respondent"
+    r"|case|record|customer|account|sample|serial|order|invoice|policy|member|student|employee)"
+    r"[\W_]*)(?:no\.?|nr\.?|num|number|#)",
+    re.IGNORECASE,
+)
 # A series or an experiment often has one row for each of these, from 0 or 1.
 _NAMED_AS_QUANTITY = re.compile(
     r"^[tx]$|(?:^|(?<=[\W_])|(?<=[a-z])(?=[A-Z]))"
@@ -27,6 +34,8 @@ _NAMED_AS_QUANTITY = re.compile(
 def objection(name: str, contents: Contents, intercept: bool) -> str | None:
     kind, present = contents.kind, contents.present
     if _NAMED_AS_ID.search(name.strip()):
+        return "identifier"
+    if contents.run and _NAMED_AS_NUMBERING.fullmatch(name.strip()):
         return "identifier"
     if _counts_rows(contents) and not _NAMED_AS_QUANTITY.search(name):
         return "identifier"

@@ -174,7 +174,8 @@ class Submodel:
                 return point
         raise ConvergenceError(
             f"No coefficients were found that keep every mean in range under the {family.link} "
-            "link. Add an intercept, check the offset, or try the family's default link."
+            "link. If the offset is a time or a population, give it as exposure=. Otherwise add "
+            "an intercept, or try another link."
         )
 
     def _with_theta(self, beta: Floats, theta: float | None) -> Floats:

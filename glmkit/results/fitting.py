@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from glmkit.design import Design
+from glmkit.design.rows import FILL_GAPS
 from glmkit.engine.blas import serial_blas
 from glmkit.engine.descent import GradientDescent
 from glmkit.engine.fit import fit_rows
@@ -44,7 +45,10 @@ def _check(design: Design, penalty: Any, solver: Any) -> None:
         if solver is not None:
             raise GlmkitError("Firth's penalty needs the exact solver. Leave out solver=.")
     if columns > rows and not isinstance(penalty, Ridge):
+        remedy = "Use fewer terms, penalty=Ridge(1.0), or stepwise(criterion='ebic')."
+        if design.counts.given >= columns:
+            remedy = f"Of {design.counts.given:,} rows, {design.counts.losses}. {FILL_GAPS}"
         raise GlmkitError(
             f"The model has more columns ({columns:,}) than rows ({rows:,}), so it would fit any "
-            "data perfectly. Use fewer terms, penalty=Ridge(1.0), or stepwise(criterion='ebic')."
+            f"data perfectly. {remedy}"
         )

@@ -54,7 +54,7 @@ class Record:
         if self.design is None:
             raise GlmkitError(
                 f"{purpose} needs the training rows, which a saved model does not hold. "
-                "Pass data= where that is an option, or fit the model again."
+                "Fit the model again, or give it rows as data= if it takes them."
             )
         if in_memory and self.design.arrays is None:
             raise GlmkitError(

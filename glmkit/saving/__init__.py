@@ -13,6 +13,7 @@ from glmkit.files import as_path, replacing
 from glmkit.results.record import Record
 from glmkit.saving import reader, writer
 from glmkit.saving.fields import Fields
+from glmkit.tables.table import RENDERERS
 from glmkit.version import __version__
 
 FORMAT = "glmkit-model"
@@ -26,6 +27,11 @@ def save_record(
 ) -> None:
     """`inclusion` is each term's share of a validation's resamples, for the stored table."""
     target = as_path(path)
+    if target.suffix.lower() in RENDERERS:
+        raise GlmkitError(
+            f"A model is saved as JSON, so do not name it {os.fspath(path)!r}. End it with .json, "
+            "or save the table with model.summary().save(path)."
+        )
     header = {"format": FORMAT, "version": VERSION, "written_by": f"glmkit {__version__}"}
     document = header | writer.sections(record, inclusion)
     document["checksum"] = _checksum(document)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -13,6 +14,8 @@ from glmkit.results.inference.coefficients import Coefficients, as_ratio
 from glmkit.results.record import Record
 from glmkit.tables.cells import Cell, Interval, absent, estimate, number
 from glmkit.wording import nearest
+
+_ONE = re.compile(r"1(\.0+)?")
 
 
 @dataclass(frozen=True)
@@ -57,7 +60,9 @@ def display_labels(labels: Any, records: Sequence[Record]) -> dict[str, str]:
     has_all_columns = all(r.design is not None and r.design.dataset.in_memory for r in records)
     for key in map(str, labels):
         if has_all_columns and key not in known and unused.isdisjoint([key, key.split("[")[0]]):
-            raise GlmkitError(f"labels has {key!r}, which names nothing. {nearest(key, known)}")
+            raise GlmkitError(
+                f"labels has {key!r}, which names nothing. {nearest(key, known | unused)}"
+            )
     return {str(key): str(text) for key, text in labels.items()}
 
 
@@ -87,7 +92,9 @@ def estimate_cells(
     if ratio:
         # Which side of 1 a limit is on matters most, so it must not be rounded away.
         ends = (
-            number(end.value, digits=digits, ratio=True) if end.text == f"{1:.{digits}f}" else end
+            number(end.value, digits=len(end.text[2:]), ratio=True)
+            if _ONE.fullmatch(end.text)
+            else end
             for end in (limits.low, limits.high)
         )
         limits = Interval(*ends)

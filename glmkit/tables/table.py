@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 # Modules by name, so that openpyxl and python-docx load only when they are used.
-_RENDERERS = {
+RENDERERS = {
     ".txt": "text",
     ".md": "markdown",
     ".csv": "flat",
@@ -37,11 +37,11 @@ class Table(Grid):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a .txt, .md, .csv, .html, .tex, .xlsx or .docx file."""
-        renderer = _RENDERERS.get(as_path(path).suffix.lower())
+        renderer = RENDERERS.get(as_path(path).suffix.lower())
         if renderer is None:
             raise GlmkitError(
                 f"Cannot tell which format to write from the name {os.fspath(path)!r}. "
-                f"End it with one of {', '.join(_RENDERERS)}."
+                f"End it with one of {', '.join(RENDERERS)}."
             )
         content = import_module(f"glmkit.tables.formats.{renderer}").render(self)
         with replacing(path) as file:

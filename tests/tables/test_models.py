@@ -131,3 +131,11 @@ def test_japanese_names_line_up(births):
     table = str(glmkit.glm("bwt ~ 母親の年齢 + 体重（kg）", data)).split("\n\n")[1].splitlines()
     ends = {width(line[: line.rindex(",")]) for line in table[2:]}
     assert len(ends) == 1
+
+
+def test_a_limit_near_one_shows_its_side(births):
+    births = births.assign(ounces=births["lwt"] * 16)
+    model = glmkit.glm("low ~ ounces", births)
+    for digits in (2, 3):
+        low, high = texts(model.summary(digits=digits))[1][2].split(", ")
+        assert float(low) < float(high) < 1

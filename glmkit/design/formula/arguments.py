@@ -8,7 +8,7 @@ import numpy as np
 
 from glmkit.design.formula.expressions import Expression
 from glmkit.errors import GlmkitError
-from glmkit.wording import listed, nearest, shown
+from glmkit.wording import closest, listed, shown
 
 ONE_NUMBER = (
     *("log", "log2", "log10", "log1p", "exp", "expm1", "sqrt", "cbrt", "square", "abs", "sign"),
@@ -45,10 +45,11 @@ _WANTED = {
 def arguments(call: Expression) -> tuple[tuple[Expression, ...], dict[str, Any]]:
     """The operands of a call, and the values of its options."""
     if call.value not in SIGNATURES:
+        close = closest(call.value, SIGNATURES, likeness=0.7)
+        hint = f" Did you mean {close!r}?" if close else ""
         raise GlmkitError(
             f"A formula cannot call {shown(call.value)}. Compute it as a column, or use center(), "
-            f"scale() or minmax(), which keep their training values. "
-            f"{nearest(call.value, SIGNATURES)}"
+            f"scale() or minmax(), which keep their training values.{hint}"
         )
     count, types = SIGNATURES[call.value]
     unnamed = [part for part in call.parts if part.kind != "option"]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Collection, Hashable, Iterable
 from typing import Any, TypeVar
 
 import numpy as np
@@ -90,6 +90,12 @@ class Cells:
             value = shown(plain(values[first]))
             raise GlmkitError(f"{name!r} is {value} in row {self.row(first)}. {remedy}")
 
+    def require_columns(self, names: Iterable[str], *, besides: Collection[str] = ()) -> None:
+        if not self._places:
+            self._places.update(places_of(self.frame))
+            self._labels[:] = self.frame.columns.tolist()
+        check_names(names, self._places, besides)
+
     def _parsed(self, name: str, date: bool) -> NDArray[np.float64]:
         column = self.column(name)
         if date:
@@ -104,10 +110,7 @@ class Cells:
         return values
 
     def _array(self, name: str) -> Any:
-        if not self._places:
-            self._places.update(places_of(self.frame))
-            self._labels[:] = self.frame.columns.tolist()
-        check_names([name], self._places)
+        self.require_columns([name])
         frame, place = self.frame, self._places[name]
         # A label is the quicker way to a column, where it leads to only one.
         series = frame[self._labels[place]] if frame.columns.is_unique else frame.iloc[:, place]
@@ -123,10 +126,15 @@ def places_of(frame: Any) -> dict[str, int]:
     return places
 
 
-def check_names(names: Iterable[str], places: dict[str, int]) -> None:
+def check_names(
+    names: Iterable[str], places: dict[str, int], besides: Collection[str] = ()
+) -> None:
+    """Those `besides` are not offered in the place of a name that is absent."""
     for name in names:
         if name not in places:
-            raise GlmkitError(f"The data has no column {shown(name)}. {nearest(name, places)}")
+            others = [other for other in places if other not in besides]
+            hint = nearest(name, others) if others else "Add it."
+            raise GlmkitError(f"The data has no column {shown(name)}. {hint}")
         if places[name] < 0:
             raise GlmkitError(f"The data has duplicate columns named {name!r}. Rename or drop one.")
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import pickle
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ import pandas as pd
 
 from glmkit.design.frames.cells import Cells, places_of
 from glmkit.errors import GlmkitError
+from glmkit.wording import shown
 
 T = TypeVar("T")
 _MOST_COPIED_CELLS = 1_000_000
@@ -25,6 +27,11 @@ def as_frame(data: Any) -> Any:
     """A pandas or Dask frame as it is, and a Polars or Arrow table as a pandas frame."""
     if isinstance(data, pd.DataFrame) or is_dask(data):
         return data
+    if isinstance(data, str | os.PathLike):
+        raise GlmkitError(
+            f"The data must be a table, not {shown(data)}. Read a file with glmkit.read(path), "
+            "and mind the order: glm(formula, data), but stepwise(data, response)."
+        )
     import narwhals
 
     frame = narwhals.from_native(data, pass_through=True)

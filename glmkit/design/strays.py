@@ -1,0 +1,66 @@
+"""A few cells that would keep a response of two values from being taken for binomial."""
+
+from __future__ import annotations
+
+from functools import partial
+
+import numpy as np
+
+from glmkit.design.formula.calculator import Calculator
+from glmkit.design.formula.expressions import Expression
+from glmkit.design.frames.cells import Cells
+from glmkit.design.frames.dataset import Dataset
+from glmkit.design.frames.summaries import Spread, Tally, label_counts
+from glmkit.design.levels import spellings
+from glmkit.design.response import Response
+from glmkit.design.rows import RowRule
+from glmkit.errors import GlmkitError
+from glmkit.labels import Level
+from glmkit.wording import joined, shown
+
+_MOST_STRAYS = 2
+_TIMES_RARER = 10
+
+
+def check_strays(
+    response: Response,
+    spread: Spread | None,
+    dataset: Dataset,
+    rule: RowRule,
+    calculator: Calculator,
+) -> None:
+    if not (response.guessed and _may_have_strays(response, spread)):
+        return
+    tally, rows = dataset.read(partial(_rare_labels, response.expression, rule, calculator))
+    groups = spellings(tally)
+    counts = {group[0]: sum((tally.counts or {})[label] for label in group) for group in groups}
+    ranked = sorted(counts, key=lambda label: -counts[label])
+    strays = sum(counts[label] for label in ranked[2:])
+    if not 0 < strays <= _MOST_STRAYS or counts[ranked[1]] < _TIMES_RARER * strays:
+        return
+    where = [f"{shown(x)} in row {row}" for x in ranked[2:] for row in rows.get(x, ())]
+    families = "'multinomial'" if response.classes else "'poisson' or family='gaussian'"
+    raise GlmkitError(
+        f"{response.name!r} has two values but for {joined(where)}. For a binomial model, correct "
+        f"that or make it missing (NaN). If it is right, give family={families}."
+    )
+
+
+def _may_have_strays(response: Response, spread: Spread | None) -> bool:
+    """A quick test, which spares most fits a pass."""
+    if response.family == "multinomial":
+        return len(response.classes or ()) <= 2 + _MOST_STRAYS
+    if response.family != "gaussian" or spread is None or not spread.whole:
+        return False
+    return spread.squares <= spread.count / 4 + _MOST_STRAYS * (spread.high - spread.low) ** 2
+
+
+def _rare_labels(
+    node: Expression, rule: RowRule, calculator: Calculator, given: Cells
+) -> tuple[Tally, dict[Level, list[str]]]:
+    cells = rule.apply(calculator, given)[0]
+    column = calculator.labels(node, cells)
+    counts = label_counts(column)
+    rare = np.flatnonzero((counts > 0) & (counts <= _MOST_STRAYS))[:10].tolist()
+    places = {column.labels[code]: np.flatnonzero(column.values == code) for code in rare}
+    return Tally.of(column), {label: list(map(cells.row, at)) for label, at in places.items()}
