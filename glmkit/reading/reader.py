@@ -108,9 +108,11 @@ def read_file(
     name = os.fspath(path) if isinstance(path, str | os.PathLike) else "the input"
     try:
         reading = _read_bytes(load_bytes(path), encoding, sep, sheet, options)
+        return replace(reading, note=reading.note and f"Read {name}: {reading.note}.")
     except GlmkitError as error:
-        raise GlmkitError(f"Cannot read {name}. {error}") from None
-    return replace(reading, note=reading.note and f"Read {name}: {reading.note}.")
+        cause = str(error)
+    # Raised out here, it holds no frames that would keep the file mapped while the user mends it.
+    raise GlmkitError(f"Cannot read {name}. {cause}")
 
 
 def _listed(value: Collection | int) -> list:

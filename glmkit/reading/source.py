@@ -2,15 +2,18 @@
 
 import codecs
 import gzip
+import mmap
 import os
 import re
 import zlib
+from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
 
 from glmkit.errors import GlmkitError
+from glmkit.threads import spread
 
 Source = str | os.PathLike[str] | BinaryIO
 
@@ -18,6 +21,8 @@ Source = str | os.PathLike[str] | BinaryIO
 # The second byte of a cp932 pair may be as low as @. A word that a stretch cuts in two is left.
 _WORD = re.compile(rb"[@-\xff]++(?=.)", re.DOTALL)
 _STRETCH_BYTES, _STRETCHES = 1 << 15, 8
+# Mapping spares a copy, but Windows locks a mapped file, and a small one may be open in an editor.
+_MAPPED_BYTES = 16 << 20
 _OR_SAVE = "If the file is not text, save it as CSV or xlsx."
 
 
@@ -25,9 +30,7 @@ def load_bytes(source: Source) -> memoryview:
     """The content of a file, unpacked if it is gzip."""
     try:
         if isinstance(source, str | os.PathLike):
-            path = Path(source).expanduser()
-            # NumPy's large memory pages fill several times faster, but it cannot read a pipe.
-            data = np.fromfile(path, np.uint8).data if path.is_file() else path.read_bytes()
+            data = _content(Path(source).expanduser())
         else:
             data = source.read()
         if isinstance(data, str):
@@ -39,9 +42,17 @@ def load_bytes(source: Source) -> memoryview:
         raise GlmkitError(f"{error.strerror or error}. Check the path.") from None
 
 
+def _content(path: Path) -> bytes | mmap.mmap:
+    with path.open("rb") as file:
+        if path.stat().st_size >= _MAPPED_BYTES:
+            with suppress(OSError):  # Some file systems cannot map.
+                return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        return file.read()
+
+
 def as_utf8(data: memoryview, encoding: str | None) -> tuple[memoryview, str]:
     """The text as UTF-8 with no byte-order mark, and the encoding that it came in."""
-    if encoding is None and np.frombuffer(data, np.int8).min(initial=1) > 0:
+    if encoding is None and _is_ascii(data):
         return data, "utf-8"
     encoding = encoding or _detect(data)
     try:
@@ -81,6 +92,11 @@ def distinct_words(data: memoryview) -> list[bytes]:
         stretch = b"@" * bool(start) + data[start:stop] + b"\n" * (stop >= len(data))
         words += _WORD.findall(stretch)[bool(start) :]
     return list(dict.fromkeys(words))
+
+
+def _is_ascii(data: memoryview) -> bool:
+    parts = np.array_split(np.frombuffer(data, np.int8), len(data) // _MAPPED_BYTES + 1)
+    return all(spread(lambda part: part.min(initial=1) > 0, parts))
 
 
 def _detect(data: memoryview) -> str:

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 from glmkit.errors import GlmkitError, GlmkitWarning
-from glmkit.reading import parsing, read, read_file, records
+from glmkit.reading import parsing, read, read_file, records, source
 
 CLEAN = "g,x,n\na,1.5,1200\nNone,2.25,3\nb,-0.5,41\na,1234.5,17\nb,8.5,9\n"
 TABLE = {
@@ -103,6 +103,14 @@ def workbook(*sheets):
 @pytest.mark.parametrize("form", SAME)
 def test_form_gives_the_clean_table(saved, form):
     pd.testing.assert_frame_equal(read_file(saved(SAME[form])).frame, pd.DataFrame(TABLE))
+
+
+@pytest.mark.parametrize("form", SAME)
+def test_a_mapped_file_gives_a_table_that_outlives_it(saved, monkeypatch, form):
+    monkeypatch.setattr(source, "_MAPPED_BYTES", 1)
+    frame = read_file(saved(SAME[form])).frame
+    saved("?" * 500)
+    pd.testing.assert_frame_equal(frame, pd.DataFrame(TABLE))
 
 
 @pytest.mark.parametrize("message", REFUSED)
