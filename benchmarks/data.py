@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -128,7 +129,7 @@ def spambase() -> pd.DataFrame:
 @_real
 def mushroom() -> pd.DataFrame:
     frame = glmkit.datasets.load("mushroom").dropna(axis="columns")
-    frame = frame.loc[:, frame.nunique() > 1].rename(columns=lambda name: name.replace("-", "_"))
+    frame = frame.loc[:, frame.nunique() > 1].rename(columns=lambda name: re.sub(r"\W", "_", name))
     return frame.drop(columns="class").assign(y=pd.factorize(frame["class"])[0])
 
 

@@ -18,7 +18,7 @@ from benchmarks.rscript import find_rscript, write_for_r
 
 HERE = Path(__file__).resolve().parent
 # A first call that takes less than `once_above` seconds is a warm-up, and more calls follow.
-RULE = {"once_above": 3.0, "repeat_for": 0.6}
+RULE = {"once_above": 3.0, "repeat_for": 2.0}
 SMOKE_RULE = {"once_above": 0.5, "repeat_for": 0.001}
 PATIENCE_SECONDS = 600
 THREAD_VARIABLES = (
