@@ -132,7 +132,7 @@ def build(
     response = settle_response(
         draft.response, roles, found.outcome, tally, found.trials, has_offset, notes
     )
-    check_strays(response, found.outcome, dataset, rule, calculator)
+    check_strays(response, found.outcome, tally, dataset, rule, calculator)
     variables = {node.key: _variable(node, found, surveyed, notes) for node in nodes}
     kept, dropped = _without_constants(draft, variables, found)
     if dropped and not searching:

@@ -9,8 +9,9 @@ import numpy as np
 from glmkit.design.formula.calculator import Calculator
 from glmkit.design.formula.expressions import Expression
 from glmkit.design.frames.cells import Cells
+from glmkit.design.frames.columns import Column
 from glmkit.design.frames.dataset import Dataset
-from glmkit.design.frames.summaries import Spread, Tally, label_counts
+from glmkit.design.frames.summaries import Spread, Tally
 from glmkit.design.levels import spellings
 from glmkit.design.response import Response
 from glmkit.design.rows import RowRule
@@ -25,19 +26,22 @@ _TIMES_RARER = 10
 def check_strays(
     response: Response,
     spread: Spread | None,
+    tally: Tally | None,
     dataset: Dataset,
     rule: RowRule,
     calculator: Calculator,
 ) -> None:
     if not (response.guessed and _may_have_strays(response, spread)):
         return
-    tally, rows = dataset.read(partial(_rare_labels, response.expression, rule, calculator))
+    read_labels = partial(_labels, response.expression, rule, calculator)
+    tally = tally or dataset.read(lambda given: Tally.of(read_labels(given)[1]))
     groups = spellings(tally)
     counts = {group[0]: sum((tally.counts or {})[label] for label in group) for group in groups}
     ranked = sorted(counts, key=lambda label: -counts[label])
     strays = sum(counts[label] for label in ranked[2:])
     if not 0 < strays <= _MOST_STRAYS or counts[ranked[1]] < _TIMES_RARER * strays:
         return
+    rows = dataset.read(lambda given: _rows_of(ranked[2:], *read_labels(given)))
     where = [f"{shown(x)} in row {row}" for x in ranked[2:] for row in rows.get(x, ())]
     families = "'multinomial'" if response.classes else "'poisson' or family='gaussian'"
     raise GlmkitError(
@@ -47,7 +51,7 @@ def check_strays(
 
 
 def _may_have_strays(response: Response, spread: Spread | None) -> bool:
-    """A quick test, which spares most fits a pass."""
+    """A quick test, which spares most numeric responses a tally."""
     if response.family == "multinomial":
         return len(response.classes or ()) <= 2 + _MOST_STRAYS
     if response.family != "gaussian" or spread is None or not spread.whole:
@@ -55,12 +59,16 @@ def _may_have_strays(response: Response, spread: Spread | None) -> bool:
     return spread.squares <= spread.count / 4 + _MOST_STRAYS * (spread.high - spread.low) ** 2
 
 
-def _rare_labels(
+def _labels(
     node: Expression, rule: RowRule, calculator: Calculator, given: Cells
-) -> tuple[Tally, dict[Level, list[str]]]:
+) -> tuple[Cells, Column]:
     cells = rule.apply(calculator, given)[0]
-    column = calculator.labels(node, cells)
-    counts = label_counts(column)
-    rare = np.flatnonzero((counts > 0) & (counts <= _MOST_STRAYS))[:10].tolist()
-    places = {column.labels[code]: np.flatnonzero(column.values == code) for code in rare}
-    return Tally.of(column), {label: list(map(cells.row, at)) for label, at in places.items()}
+    return cells, calculator.labels(node, cells)
+
+
+def _rows_of(labels: list[Level], cells: Cells, column: Column) -> dict[Level, list[str]]:
+    return {
+        label: list(map(cells.row, np.flatnonzero(column.values == code)))
+        for code, label in enumerate(column.labels)
+        if label in labels
+    }
