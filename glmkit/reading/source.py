@@ -21,6 +21,7 @@ Source = str | os.PathLike[str] | BinaryIO
 # The second byte of a cp932 pair may be as low as @. A word that a stretch cuts in two is left.
 _WORD = re.compile(rb"[@-\xff]++(?=.)", re.DOTALL)
 _STRETCH_BYTES, _STRETCHES = 1 << 15, 8
+_PART_BYTES = 16 << 20  # for one thread to check at a time
 # Mapping spares a copy, but Windows locks a mapped file, and a small one may be open in an editor.
 _MAPPED_BYTES = 16 << 20
 _OR_SAVE = "If the file is not text, save it as CSV or xlsx."
@@ -95,7 +96,7 @@ def distinct_words(data: memoryview) -> list[bytes]:
 
 
 def _is_ascii(data: memoryview) -> bool:
-    parts = np.array_split(np.frombuffer(data, np.int8), len(data) // _MAPPED_BYTES + 1)
+    parts = np.array_split(np.frombuffer(data, np.int8), len(data) // _PART_BYTES + 1)
     return all(spread(lambda part: part.min(initial=1) > 0, parts))
 
 

@@ -111,10 +111,9 @@ class Swept:
 
     def __init__(self, fitter: Fitter, present: Mask, matrices: Floats) -> None:
         self._fitter, self._matrices, self.present = fitter, matrices, present
-        self._widths = np.array([len(columns) for columns in fitter.space.columns], dtype=np.intp)
         # Lowered by far more than the updates' rounding, since a misfit here only ever bounds.
         self.misfits = -matrices[:, -1, -1] * (1 - 1e-8)
-        self.ranks = present @ self._widths + fitter.space.intercept
+        self.ranks = present @ fitter.space.widths + fitter.space.intercept
         self.batch = 1 + _MOST_ENTRIES // matrices[0].size
 
     @classmethod
@@ -134,7 +133,7 @@ class Swept:
         units = np.where(free_columns, inverses.diagonal(axis1=1, axis2=2), np.inf) ** -0.5
         squares = (betas * units) ** 2
         statistics = squares[:, space.firsts]
-        for term in np.flatnonzero((self._widths > 1) & movable.any(axis=0)).tolist():
+        for term in np.flatnonzero((space.widths > 1) & movable.any(axis=0)).tolist():
             rows, own = np.flatnonzero(movable[:, term])[:, None], space.columns[term]
             beta = betas[rows, own][..., None]
             solved = np.linalg.solve(inverses[rows[..., None], own[:, None], own], beta)
@@ -145,11 +144,12 @@ class Swept:
         return Costs(floors, statistics, squares / np.maximum(overlaps, 1) * (1 - 1e-8))
 
     def without(self, rows: Indices, terms: Indices) -> Swept:
-        present, matrices, widths = self.present[rows], self._matrices[rows], self._widths[terms]
+        space = self._fitter.space
+        present, matrices, widths = self.present[rows], self._matrices[rows], space.widths[terms]
         present[np.arange(len(rows)), terms] = False
         for place in range(widths.max()):
             some = np.flatnonzero(widths > place)
-            columns = self._fitter.space.firsts[terms[some]] + place
+            columns = space.firsts[terms[some]] + place
             edges = matrices[some, columns]
             pivots = edges[np.arange(len(some)), columns]
             every = some if place else slice(None)

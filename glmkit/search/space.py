@@ -40,9 +40,13 @@ class Space:
         return np.array([columns[0] for columns in self.columns], dtype=np.intp)
 
     @cached_property
+    def widths(self) -> Indices:
+        return np.array([len(columns) for columns in self.columns], dtype=np.intp)
+
+    @cached_property
     def owners(self) -> Indices:
         """The term of each column, or -1 for the intercept."""
-        return np.arange(-1, len(self.columns)).repeat([self.intercept, *map(len, self.columns)])
+        return np.arange(-1, len(self.columns)).repeat([self.intercept, *self.widths])
 
     @cached_property
     def _nesting(self) -> Indices:
