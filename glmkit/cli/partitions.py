@@ -20,7 +20,8 @@ from glmkit.cli.reading import reader_options
 from glmkit.cli.wording import reworded
 from glmkit.errors import GlmkitError
 from glmkit.reading import read_file
-from glmkit.reading.columns import is_mostly_numbers, sampled
+from glmkit.reading.columns import is_mostly_numbers
+from glmkit.reading.text import sampled
 from glmkit.wording import listed
 
 # About 32 MB as float64. Bytes on disk say little, as Parquet may shrink a column a hundredfold.

@@ -9,13 +9,12 @@ import numpy as np
 import pandas as pd
 
 from glmkit.errors import GlmkitError
-from glmkit.reading.dates import dates_from_numbers, dates_from_text, looks_like_date
+from glmkit.reading.dates import dates_from_numbers, dates_from_text, iso_dates, looks_like_date
 from glmkit.reading.numerals import Numeral, is_numeral, numeral, proven_mark
-from glmkit.threads import spread
+from glmkit.reading.text import Text, sampled
 
 _FEW_LABELS = 200
-_PART_ROWS = 200_000
-_PROBE_ROWS = 2_000
+_FULL_STOPS = (".", "。")
 _ZERO_LED = re.compile("0[0-9]")
 _TOO_LONG_FOR_A_NUMBER = re.compile("[0-9]{19,}")
 _INFINITY = re.compile("[-+]?inf(inity)?", re.IGNORECASE)
@@ -32,50 +31,13 @@ class Conventions:
     sep: str
 
 
-def sampled(column: pd.Series) -> list[str]:
-    """Some filled cells from all over a column of text."""
-    # Runs of rows are views, whereas single rows would first make Arrow join its chunks.
-    starts = range(0, len(column), max(50, len(column) // 10 + 1))
-    present = [cell for at in starts for cell in column.array[at : at + 50].dropna().tolist()]
-    if len(present) < 50 < len(column):
-        filled = column.dropna()
-        present = filled.iloc[:: len(filled) // 500 + 1].tolist()
-    return [cell.strip() for cell in present]
-
-
 def is_mostly_numbers(cells: list[str]) -> bool:
     return sum(map(is_numeral, cells)) * 2 >= len(cells)
 
 
-def labels(column: pd.Series, missing: Collection[str]) -> tuple[pd.Series, pd.Series]:
-    """Text without the spaces around it, and all its values: each once, unless they are many."""
-    distinct = _values(column).dropna()
-    # Beside integers too long for int64, pandas leaves the markers of missing values as text.
-    if distinct.str.strip().equals(distinct) and not distinct.isin(missing).any():
-        return column, distinct
-    stripped = column.str.strip()
-    return labels(stripped.mask(stripped.isin(missing)), missing)
-
-
-def _values(column: pd.Series) -> pd.Series:
-    if len(column) > _PART_ROWS:
-        if column[:_PROBE_ROWS].nunique() * 2 > _PROBE_ROWS:
-            return column
-        parts = [column[at : at + _PART_ROWS] for at in range(0, len(column), _PART_ROWS)]
-        column = pd.concat(spread(_values, parts))
-    return pd.Series(column.unique())
-
-
-def typed(
-    name: str, column: pd.Series, distinct: pd.Series | None, file: Conventions
-) -> tuple[pd.Series, list[str]]:
-    """The column in its proper type, and what was done that the user should hear of.
-
-    Text comes with its `distinct` values, as `labels` gives them.
-    """
-    notes: list[str] = []
-    if distinct is not None:
-        column, notes = _from_text(name, column, distinct, file)
+def typed(name: str, cells: pd.Series | Text, file: Conventions) -> tuple[pd.Series, list[str]]:
+    """The column in its proper type, and what was done that the user should hear of."""
+    column, notes = _from_text(name, cells, file) if isinstance(cells, Text) else (cells, [])
     if column.dtype.kind in "if":
         dates, note = dates_from_numbers(name, column)
         if dates is not None:
@@ -83,9 +45,8 @@ def typed(
     return column, notes
 
 
-def _from_text(
-    name: str, column: pd.Series, distinct: pd.Series, file: Conventions
-) -> tuple[pd.Series, list[str]]:
+def _from_text(name: str, text: Text, file: Conventions) -> tuple[pd.Series, list[str]]:
+    column = text.column
     sample = sampled(column)
     if not sample:
         return column.astype(float), []
@@ -95,22 +56,25 @@ def _from_text(
             truth = lower == "true"
             return (truth.astype("boolean").mask(lower.isna()) if lower.hasnans else truth), []
     if is_mostly_numbers(sample):
-        return _numbers(name, column, file)
+        are_codes = any(map(_is_code, filter(None, map(numeral, sample))))
+        return (column, []) if are_codes else _numbers(name, column, file)
     if not looks_like_date(sample[0]):
-        return column, _near_twins(column, distinct, file.rows)
+        return column, _near_twins(text, sample, file.rows)
+    if (dates := iso_dates(column, sample[0])) is not None:
+        return dates, []
     codes, cells = column.factorize()
     dates, note = dates_from_text(pd.Series(cells))
     return (column if dates is None else _expand(dates, codes)), [note] if note else []
 
 
-def _near_twins(column: pd.Series, distinct: pd.Series, rows: np.ndarray) -> list[str]:
+def _near_twins(text: Text, sample: list[str], rows: np.ndarray) -> list[str]:
     """A label that is another with a full stop after it: likely a slip, but maybe a code."""
-    if len(distinct) > _FEW_LABELS:
+    if len(set(sample)) > _FEW_LABELS or text.may_end_in(_FULL_STOPS).empty:
         return []
-    known = distinct.tolist()
-    twins = [label for label in known if label.endswith((".", "。")) and label[:-1] in known]
+    known = text.values.tolist() if len(text.values) <= _FEW_LABELS else []
+    twins = [label for label in known if label.endswith(_FULL_STOPS) and label[:-1] in known]
     return [
-        f"{twin!r} (row {rows[(column == twin).argmax()]}) and {twin[:-1]!r} kept as two labels"
+        f"{twin!r} (row {rows[(text.column == twin).argmax()]}) and {twin[:-1]!r} kept as two labels"
         for twin in twins[:3]
     ]
 
@@ -125,9 +89,7 @@ def _numbers(name: str, column: pd.Series, file: Conventions) -> tuple[pd.Series
     cells = distinct.tolist()
     numerals = [numeral(cell) for cell in cells]
     found = [each for each in numerals if each]
-    if any(_ZERO_LED.match(n.digits) and "," not in n.digits and not n.unit for n in found):
-        return column, []
-    if any(_TOO_LONG_FOR_A_NUMBER.fullmatch(each.digits) for each in found):
+    if any(map(_is_code, found)):
         return column, []
 
     def place(at: int) -> str:
@@ -160,6 +122,12 @@ def _numbers(name: str, column: pd.Series, file: Conventions) -> tuple[pd.Series
         "full-width digits": any(re.search("[０-９]", cell) for cell in cells),
     }
     return _expand(values, codes), [note for note, applies in notes.items() if applies]
+
+
+def _is_code(number: Numeral) -> bool:
+    """Whether it would lose digits as a number."""
+    is_zero_led = _ZERO_LED.match(number.digits) and "," not in number.digits and not number.unit
+    return bool(is_zero_led or _TOO_LONG_FOR_A_NUMBER.fullmatch(number.digits))
 
 
 def _settle(number: Numeral, file: Conventions, place: str) -> str:

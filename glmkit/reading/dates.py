@@ -4,16 +4,34 @@ import re
 
 import pandas as pd
 
+from glmkit.reading.text import parts
+from glmkit.threads import spread
+
 _TIME = r"(?P<time>[T ]\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[AP]M)?(?: ?(?:Z|[-+]\d\d:?\d\d))?)?"
 _YEAR_FIRST = re.compile(r"(?P<y>\d{4})[-/.年](?P<m>\d\d?)[-/.月](?P<d>\d\d?)日?" + _TIME)
 _YEAR_LAST = re.compile(r"(?P<d>\d\d?)[-/.](?P<m>\d\d?)[-/.](?P<y>\d{4})" + _TIME)
 _NAMED_MONTH = re.compile(r"(?:\d\d?[- ][A-Za-z]{3,9}|[A-Za-z]{3,9} \d\d?,?)[- ]\d{4}" + _TIME)
 _DATE_NAME = re.compile(r"(?i:(?<![a-z])(?:date|datum|fecha|dob)(?![a-z])|^day$)|Date\b|日付|月日")
+_ZONE = re.compile(r":\d\d(\.\d+)? ?(Z|[-+]\d\d:?\d\d)$")
 _SERIALS_1954_TO_2064 = (20_000, 60_000)
 
 
 def looks_like_date(text: str) -> bool:
     return any(form.fullmatch(text) for form in (_YEAR_FIRST, _YEAR_LAST, _NAMED_MONTH))
+
+
+def iso_dates(column: pd.Series, first: str) -> pd.Series | None:
+    """A column all in ISO 8601, if Arrow is there to read it: it is ten times as quick."""
+    if column.dtype.storage != "pyarrow":
+        return None
+    import pyarrow as pa
+
+    kind = pa.timestamp("us", "UTC" if _ZONE.search(first) else None)
+    try:
+        dates = spread(lambda part: pa.array(part).cast(kind).to_pandas(), parts(column))
+    except pa.ArrowInvalid:
+        return None
+    return pd.concat(dates, ignore_index=True)
 
 
 def dates_from_text(cells: pd.Series) -> tuple[pd.Series | None, str]:
@@ -22,6 +40,9 @@ def dates_from_text(cells: pd.Series) -> tuple[pd.Series | None, str]:
     if _NAMED_MONTH.fullmatch(first):
         return (_parse(cells, "mixed") if all(map(_NAMED_MONTH.fullmatch, cells)) else None), ""
     if _YEAR_FIRST.fullmatch(first):
+        # pandas would make a date of "today" or of a bare year.
+        if not cells.str.match(r"\d{4}\D\d\d?\D\d").all():
+            return None, ""
         dates = _parse(cells, "ISO8601")
         return (_rearranged(cells, _YEAR_FIRST, "ymd") if dates is None else dates), ""
     if not _YEAR_LAST.fullmatch(first):
@@ -62,7 +83,7 @@ def _rearranged(cells: pd.Series, form: re.Pattern[str], order: str) -> pd.Serie
 
 
 def _parse(cells: pd.Series, form: str) -> pd.Series | None:
-    has_zone = bool(re.search(r":\d\d(\.\d+)? ?(Z|[-+]\d\d:?\d\d)$", str(cells.iloc[0])))
+    has_zone = bool(_ZONE.search(str(cells.iloc[0])))
     try:
         return pd.to_datetime(cells, format=form, utc=has_zone)
     except ValueError:

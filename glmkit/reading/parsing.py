@@ -6,15 +6,19 @@ from itertools import chain
 
 import numpy as np
 import pandas as pd
+from pandas.api.extensions import ExtensionArray
+from pandas.api.types import infer_dtype
 
 from glmkit.reading.records import Records
 from glmkit.threads import spread, thread_count
 
 # A parser's buffers are reused from chunk to chunk, and at this size they stay in cache.
-_CHUNK_CELLS = 500_000
-# Each column of each chunk has a fixed cost, so wide files get more cells.
-_CHUNK_ROWS = 4_000
-_NUMBERS = (np.int64, np.float64)
+_CHUNK_BYTES = 3 << 20
+# Each column of each chunk has a fixed cost, so wide files get more bytes.
+_CHUNK_ROWS = 2_000
+_NUMBERS = (np.dtype(np.int64), np.dtype(np.float64))
+
+_Cells = np.ndarray | ExtensionArray
 
 
 @dataclass(frozen=True)
@@ -22,10 +26,10 @@ class Parser:
     records: Records
     width: int
 
-    def numbers_or_text(
+    def values(
         self, *, text: Collection[int], decimal: str, missing: Collection[str]
     ) -> dict[int, pd.Series]:
-        """A column is numbers if every cell is a plain number or missing, and else text."""
+        """A column is numbers or booleans if every cell plainly is or is missing, and else text."""
         columns = self._parse(range(self.width), text, decimal, missing)
         mixed = [at for at in range(self.width) if at not in columns]
         return dict(sorted((columns | self.text(mixed, missing=missing)).items()))
@@ -39,33 +43,37 @@ class Parser:
         """Those of the wanted columns that pandas gave one type throughout."""
         # A header of full width lets rows end with more or fewer empty cells.
         header = self.records.sep.join(f"c{at}" for at in range(self.width)).encode() + b"\n"
+        # Asked for "str", pandas would go by way of Python's strings even if it has Arrow.
+        kind = "large_string[pyarrow]" if pd.StringDtype().storage == "pyarrow" else object
         # One allocation fills with far fewer page faults. The rows of text are never touched.
         stores = np.empty((len(wanted), len(self.records)))
-        columns = dict(zip(wanted, map(_Column, stores), strict=True))
-        rows = max(_CHUNK_ROWS, _CHUNK_CELLS // self.width)
+        columns = {at: _Column(store, missing) for at, store in zip(wanted, stores, strict=True)}
+        length = int(self.records.stops[-1] - self.records.starts[0])
+        rows = max(_CHUNK_ROWS, len(self.records) * _CHUNK_BYTES // length)
         share = max(rows, -(-len(self.records) // thread_count()))
 
-        def parse(start: int) -> None:
-            runs = self.records[start : start + share].runs()
+        def parse(first: int) -> None:
+            records = self.records[first : first + share]
             with pd.read_csv(
-                _Stream(chain([memoryview(header)], runs)),
-                sep=self.records.sep,
+                _Stream(chain([memoryview(header)], records.runs())),
+                sep=records.sep,
                 header=0,
                 names=range(self.width),
                 usecols=list(wanted),
                 index_col=False,
-                dtype=dict.fromkeys(text, "str") or None,
+                dtype=dict.fromkeys(text, kind) or None,
                 decimal=mark,
                 na_values=list(missing),
                 keep_default_na=False,
                 skip_blank_lines=False,
                 low_memory=False,
-                chunksize=rows,
-            ) as chunks:
-                for chunk in chunks:
-                    for at, part in chunk.items():
-                        columns[at].put(start, part)
-                    start += len(chunk)
+                iterator=True,
+            ) as reader:
+                for start in range(first, first + len(records), rows):
+                    # The public call builds a frame of each chunk, while the other threads wait.
+                    _, _, chunk = reader._engine.read(rows)
+                    for at, cells in chunk.items():
+                        columns[at].put(start, cells)
 
         spread(parse, range(0, len(self.records), share))
         joined = {at: column.whole() for at, column in columns.items()}
@@ -75,32 +83,58 @@ class Parser:
 class _Column:
     """A column that comes in parts, in any order. Numbers go straight to their place."""
 
-    def __init__(self, store: np.ndarray) -> None:
+    def __init__(self, store: np.ndarray, missing: Collection[str]) -> None:
         self._store = store
-        self._numbers: list[np.ndarray] = []
-        self._others: dict[int, pd.Series] = {}
+        self._missing = missing
+        self._numbers: dict[int, np.ndarray] = {}
+        self._others: dict[int, ExtensionArray | None] = {}
 
-    def put(self, start: int, part: pd.Series) -> None:
-        if part.dtype in _NUMBERS:
-            place = self._store[start : start + len(part)].view(part.dtype)
-            place[:] = part.to_numpy()
-            self._numbers.append(place)
+    def put(self, start: int, cells: _Cells) -> None:
+        if isinstance(cells, np.ndarray) and cells.dtype in _NUMBERS:
+            self._numbers[start] = self._store[start : start + len(cells)].view(cells.dtype)
+            self._numbers[start][:] = cells
         else:
-            self._others[start] = part
+            self._others[start] = _text_or_booleans(cells, self._missing)
 
     def whole(self) -> pd.Series | None:
         """The column, or None if its parts are of different kinds."""
-        if self._others:
-            parts = [self._others[start] for start in sorted(self._others)]
-            kinds = {str(part.dtype) for part in parts}
-            is_uniform = not self._numbers and len(kinds) == 1 and kinds != {"object"}
-            return pd.concat(parts, ignore_index=True) if is_uniform else None
-        integers = [place for place in self._numbers if place.dtype == np.int64]
+        return self._joined_others() if self._others else self._joined_numbers()
+
+    def _joined_numbers(self) -> pd.Series:
+        integers = [place for place in self._numbers.values() if place.dtype == np.int64]
         if len(integers) == len(self._numbers):
             return pd.Series(self._store.view(np.int64), copy=False)
         for place in integers:
             place.view(np.float64)[:] = place
         return pd.Series(self._store, copy=False)
+
+    def _joined_others(self) -> pd.Series | None:
+        parts = {start: part for start, part in self._others.items() if part is not None}
+        if len(parts) < len(self._others) or len(set(map(type, parts.values()))) > 1:
+            return None
+        like = next(iter(parts.values()))
+        # pandas takes a stretch of missing cells for numbers.
+        for start, place in self._numbers.items():
+            if not np.isnan(place).all():
+                return None
+            parts[start] = like.take(np.full(len(place), -1), allow_fill=True)
+        column = pd.Series(like._concat_same_type([parts[at] for at in sorted(parts)]), copy=False)
+        return column.astype(bool) if column.dtype == "boolean" and not column.hasnans else column
+
+
+def _text_or_booleans(cells: _Cells, missing: Collection[str]) -> ExtensionArray | None:
+    """None stands for integers too long for int64."""
+    if isinstance(cells, np.ndarray):
+        kind = infer_dtype(cells)
+        if kind == "boolean":
+            return pd.array(cells.astype(np.float32), "boolean")
+        if kind not in ("string", "empty"):
+            return None
+    text = pd.array(cells, "str", copy=False)
+    # Having met such an integer, pandas leaves the markers of missing values as text.
+    if isinstance(first := text[0], str) and (first in missing or first.strip(" +-").isdigit()):
+        text[text.isin(list(missing))] = np.nan
+    return text
 
 
 class _Stream:

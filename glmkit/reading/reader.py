@@ -13,7 +13,7 @@ import pandas as pd
 
 from glmkit.errors import GlmkitError, GlmkitWarning
 from glmkit.reading.dialect import SEPARATORS, Dialect, declares_sep, separated
-from glmkit.reading.source import Source, as_utf8, distinct_words, load_bytes
+from glmkit.reading.source import Source, as_utf8, decoded, distinct_words, load_bytes
 from glmkit.reading.table import Options, Reading, places, read_table
 from glmkit.reading.workbook import sheet_as_csv
 
@@ -152,11 +152,15 @@ def _read_bytes(
         words = b" ".join(distinct_words(data)).decode()
         word = re.search(r"[A-Za-z]{0,20}[^\0-\x7f][^\0-@\[-`{-\x7f]{0,20}", words)
         notes.append(encoding + (f" (as in {word[0]!r})" if word else ""))
-    declared = declares_sep(data)
-    data, sep = separated(data, sep)
+    cells, sep = separated(data, sep)
     if sep != ",":
         notes.append(f"separated by {SEPARATORS.get(sep, repr(sep))}")
-    return read_table(data, Dialect("text", encoding, sep, sep_line=declared), notes, options)
+    dialect = Dialect("text", encoding, sep, sep_line=declares_sep(data))
+    try:
+        return read_table(cells, dialect, notes, options)
+    except UnicodeDecodeError:
+        decoded(data, "utf-8")  # It names the row.
+        raise
 
 
 def _refuse(kind: str, **options: object) -> None:

@@ -52,31 +52,40 @@ def _content(path: Path) -> bytes | mmap.mmap:
 
 
 def as_utf8(data: memoryview, encoding: str | None) -> tuple[memoryview, str]:
-    """The text as UTF-8 with no byte-order mark, and the encoding that it came in."""
-    if encoding is None and _is_ascii(data):
+    """The text as UTF-8 with no byte-order mark, and the encoding that it came in.
+
+    What is UTF-8 already is not decoded here, as its cells will be.
+    """
+    if encoding is None and _is_all_above_zero(data, np.int8):
         return data, "utf-8"
     encoding = encoding or _detect(data)
     try:
-        name, decoded = codecs.lookup(encoding).name, str(data, encoding)
-        data = data if name == "utf-8" else memoryview(decoded.encode())
+        name = codecs.lookup(encoding).name
+        if name not in ("utf-8", "utf-8-sig"):
+            data = memoryview(decoded(data, encoding).encode())
     except LookupError:
         raise GlmkitError(f"There is no encoding {encoding!r}. Try 'cp1252'.") from None
-    except UnicodeError as error:
-        row = row_at(data, getattr(error, "start", 0))
-        raise GlmkitError(
-            f"Row {row} is not {encoding} text. Give its encoding with encoding=. {_OR_SAVE}"
-        ) from None
-    if "\0" in decoded:
+    if not _is_all_above_zero(data, np.uint8):
         row = row_at(data, bytes(data).index(0))
         raise GlmkitError(
             f"Row {row} holds a NUL byte. For UTF-16 with no byte-order mark, give "
             f"encoding='utf-16-le'. {_OR_SAVE}"
         )
-    if not decoded.startswith("\ufeff"):
+    if data[: len(codecs.BOM_UTF8)] != codecs.BOM_UTF8:
         return data, name
     # These codecs write the mark again, which a spreadsheet needs to know the encoding.
     name = "utf-8-sig" if name == "utf-8" else name.removesuffix("-le").removesuffix("-be")
     return data[len(codecs.BOM_UTF8) :], name
+
+
+def decoded(data: memoryview, encoding: str) -> str:
+    try:
+        return str(data, encoding)
+    except UnicodeError as error:
+        row = row_at(data, getattr(error, "start", 0))
+        raise GlmkitError(
+            f"Row {row} is not {encoding} text. Give its encoding with encoding=. {_OR_SAVE}"
+        ) from None
 
 
 def row_at(data: memoryview, offset: int) -> int:
@@ -95,8 +104,9 @@ def distinct_words(data: memoryview) -> list[bytes]:
     return list(dict.fromkeys(words))
 
 
-def _is_ascii(data: memoryview) -> bool:
-    parts = np.array_split(np.frombuffer(data, np.int8), len(data) // _PART_BYTES + 1)
+def _is_all_above_zero(data: memoryview, kind: type[np.integer]) -> bool:
+    """With no sign, whether the bytes are free of NUL; with one, whether they are ASCII too."""
+    parts = np.array_split(np.frombuffer(data, kind), len(data) // _PART_BYTES + 1)
     return all(spread(lambda part: part.min(initial=1) > 0, parts))
 
 

@@ -10,12 +10,13 @@ import pandas as pd
 
 from glmkit.errors import GlmkitError
 from glmkit.labels import speller
-from glmkit.reading.columns import Conventions, labels, sampled, typed
+from glmkit.reading.columns import Conventions, typed
 from glmkit.reading.dialect import Dialect
 from glmkit.reading.numerals import shared_mark
 from glmkit.reading.outline import Outline, find_outline
 from glmkit.reading.parsing import Parser
 from glmkit.reading.records import Records, find_records
+from glmkit.reading.text import Text, sampled
 from glmkit.reading.totals import find_totals
 from glmkit.wording import some
 
@@ -47,7 +48,7 @@ class Reading:
 class _Table:
     frame: pd.DataFrame
     places: list[int]  # Where the frame's columns stand in the file.
-    labels: dict[str, pd.Series]  # The distinct values of each column that was parsed as text.
+    texts: dict[str, Text]  # The columns that were parsed as text.
     remarks: dict[str, list[str]]  # What the user should hear of, and the columns it concerns.
 
 
@@ -66,7 +67,7 @@ def read_table(data: memoryview, dialect: Dialect, notes: list[str], options: Op
     parser = Parser(outline.body, len(outline.names))
     rows = parser.records.rows
     table = _table(parser, outline, dialect, options)
-    if totals := find_totals(table.frame, rows, table.labels):
+    if totals := find_totals(table.frame, rows, table.texts):
         notes.append(f"totals in row {some([str(row) for row in rows[totals]], 3)} left out")
         # A total's label may have made text of a column of numbers or dates.
         parser = Parser(outline.body[~np.isin(rows, rows[totals])], parser.width)
@@ -101,18 +102,19 @@ def _table(parser: Parser, outline: Outline, dialect: Dialect, options: Options)
     columns, mark = _parse(parser, outline, dialect, options, as_text)
     names = _names(outline.names, columns, rows)
     file = Conventions(rows, options.missing, options.decimal, mark, dialect.sep)
-    distinct, remarks = {}, defaultdict(list)
+    texts, remarks = {}, defaultdict(list)
     for at, name in names.items():
         if columns[at].dtype == "str":
-            columns[at], distinct[name] = labels(columns[at], options.missing)
+            texts[name] = Text(columns[at]).stripped(options.missing)
+            columns[at] = texts[name].column
         if at not in as_text:
-            columns[at], notes = typed(name, columns[at], distinct.get(name), file)
+            columns[at], notes = typed(name, texts.get(name, columns[at]), file)
             for note in notes:
                 remarks[note].append(repr(name))
     if mark == ",":
         remarks["decimal commas"] = []
     frame = pd.DataFrame({name: columns[at] for at, name in names.items()}, copy=False)
-    return _Table(frame, list(names), distinct, remarks)
+    return _Table(frame, list(names), texts, remarks)
 
 
 def _parse(
@@ -122,7 +124,7 @@ def _parse(
     sample = list(zip_longest(*outline.sample, fillvalue=""))
     mark = options.decimal or shared_mark(c for at, c in enumerate(sample) if at not in as_text)
     is_workbook = dialect.format == "xlsx"  # Its true numbers have points, whatever its text has.
-    columns = parser.numbers_or_text(
+    columns = parser.values(
         text=as_text | {at for at in parser.records.zero_led if at < parser.width},
         decimal=options.decimal or ("," if mark == "," and not is_workbook else "."),
         missing=options.missing,

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from glmkit.errors import GlmkitError
+from glmkit.reading.text import Text
 
 _TOTAL = (
     "(?:sub-?)?totals?|sum|summe|(?:ins)?gesamt|(?:gesamt)?ergebnis|totale|totaal|[合総小]?計|总计"
@@ -26,20 +27,18 @@ _SUBTOTAL_ENDS = (" Total", " total", " TOTAL", " Subtotal", " Ergebnis", " 集�
 _TRIED_FIRST = 20
 
 
-def find_totals(
-    frame: pd.DataFrame, rows: np.ndarray, labels: Mapping[str, pd.Series]
-) -> list[int]:
+def find_totals(frame: pd.DataFrame, rows: np.ndarray, texts: Mapping[str, Text]) -> list[int]:
     """Positions of the rows that are labelled as totals and do add up.
 
-    `labels` holds the distinct values of the columns of text. A row with only one of those two
-    signs could be data, so among totals, or at the table's end, it is the user's to decide.
+    A row with only one of those two signs could be data, so among totals, or at the table's end,
+    it is the user's to decide.
     """
     numbers = [column.to_numpy() for _, column in frame.items() if column.dtype.kind in "if"]
-    for name, distinct in labels.items() if numbers else ():
+    for name, text in texts.items() if numbers else ():
         if (column := frame[name]).dtype != "str":
             continue
         ending = _summaries_at_end(column)
-        marked = sorted({*_totals_within(column, distinct), *ending})
+        marked = sorted({*_totals_within(text), *ending})
         totals = _those_that_add_up(numbers, marked, len(frame))
         # "Total" is a level like any other if most of its rows are no sums.
         if not ending and len(totals) * 2 < len(marked):
@@ -66,11 +65,14 @@ def _summaries_at_end(column: pd.Series) -> list[int]:
     return list(range(len(column) - len(found), len(column))) if is_sure else []
 
 
-def _totals_within(column: pd.Series, distinct: pd.Series) -> list[int]:
+def _totals_within(text: Text) -> list[int]:
+    column = text.column
     # A spreadsheet's subtotals end as its last row does: East Average, and Grand Average.
     grand = re.fullmatch(r"Grand( Average| Count| Max| Min)", str(column.iloc[-1]))
     ends = (*_SUBTOTAL_ENDS, *(grand.groups() if grand else ()))
-    labels = distinct[distinct.isin(_COMMON_LABELS) | distinct.str.endswith(ends)]
+    labels = text.may_end_in([*_COMMON_LABELS, *ends])
+    if len(labels):
+        labels = labels[labels.isin(_COMMON_LABELS) | labels.str.endswith(ends)]
     return np.flatnonzero(column.isin(labels)).tolist() if len(labels) else []
 
 

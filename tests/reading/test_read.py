@@ -311,7 +311,7 @@ def test_parquet(saved):
 
 
 def test_whole_numbers_join_fractions_and_gaps_that_come_later(saved, monkeypatch):
-    monkeypatch.setattr(parsing, "_CHUNK_CELLS", 30)
+    monkeypatch.setattr(parsing, "_CHUNK_BYTES", 100)
     monkeypatch.setattr(parsing, "_CHUNK_ROWS", 1)
     rows = "".join(f"{n},{n},{n},\n" for n in range(99))
     frame = read(saved(f"whole,late,gap,word\n{rows}99,0.5,,a\n"))
@@ -325,7 +325,7 @@ def test_whole_numbers_join_fractions_and_gaps_that_come_later(saved, monkeypatc
 @pytest.mark.parametrize("seed", range(12))
 def test_what_is_written_comes_back_across_blocks(saved, monkeypatch, seed):
     monkeypatch.setattr(records, "_BLOCK_BYTES", 100)
-    monkeypatch.setattr(parsing, "_CHUNK_CELLS", 200)
+    monkeypatch.setattr(parsing, "_CHUNK_BYTES", 1500)
     monkeypatch.setattr(parsing, "_CHUNK_ROWS", 1)
     rng = random.Random(seed)
     words = ["a", "b,c", 'd"e', "f\ng", "é;", "h\r\ni"]
