@@ -41,17 +41,26 @@ def odd_so_far(bits: Bits) -> Bits:
 
 
 def places(bits: Bits) -> np.ndarray:
-    """Where bits are set. Finding them 16 at a time is quicker, if no two share those."""
-    groups = bits.view("<u2")
-    found = np.flatnonzero(groups != 0)
-    below = groups[found] - 1
-    if (groups[found] & below).any():
-        return np.flatnonzero(np.unpackbits(bits.view(np.uint8), bitorder="little").view(bool))
-    return found * 16 + np.bitwise_count(below)
+    """Where bits are set. Finding them in groups is quicker, if no two share a group."""
+    for size in (16, 8):
+        groups = bits.view(f"<u{size // 8}")
+        found = np.flatnonzero(groups != 0)
+        lone = groups.take(found)
+        below = lone - 1
+        if not (lone & below).any():
+            found *= size
+            found += np.bitwise_count(below)
+            return found
+    return np.flatnonzero(np.unpackbits(bits.view(np.uint8), bitorder="little").view(bool))
 
 
-def count_before(bits: Bits, positions: np.ndarray) -> np.ndarray:
-    """How many bits are set ahead of each position."""
-    totals = np.cumsum(np.bitwise_count(bits), dtype=np.int32)
-    word = positions >> 6
-    return totals[word] - np.bitwise_count(bits[word] >> (positions & 63).view(np.uint64))
+class BitCounts:
+    def __init__(self, bits: Bits) -> None:
+        self._bits = bits
+        self._totals = np.cumsum(np.bitwise_count(bits), dtype=np.int32)
+
+    def before(self, positions: np.ndarray) -> np.ndarray:
+        """How many bits are set ahead of each position."""
+        word = positions >> 6
+        rest = self._bits.take(word) >> (positions & 63).view(np.uint64)
+        return self._totals.take(word) - np.bitwise_count(rest)

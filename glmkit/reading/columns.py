@@ -32,7 +32,7 @@ class Conventions:
 
 
 def is_mostly_numbers(cells: list[str]) -> bool:
-    return sum(map(is_numeral, cells)) * 2 >= len(cells)
+    return sum(n for cell, n in Counter(cells).items() if is_numeral(cell)) * 2 >= len(cells)
 
 
 def typed(name: str, cells: pd.Series | Text, file: Conventions) -> tuple[pd.Series, list[str]]:

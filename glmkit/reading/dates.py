@@ -60,7 +60,8 @@ def dates_from_text(cells: pd.Series) -> tuple[pd.Series | None, str]:
 def dates_from_numbers(name: str, numbers: pd.Series) -> tuple[pd.Series | None, str]:
     """Dates that pass for numbers: 20240131, or a spreadsheet's count of days."""
     is_named = bool(_DATE_NAME.search(name))
-    if not is_named and numbers.iloc[0] < 19000101:
+    first = numbers.to_numpy()[:100]
+    if ((first < (_SERIALS_1954_TO_2064[0] if is_named else 19000101)) | (first > 21001231)).any():
         return None, ""
     low, high = numbers.min(), numbers.max()
     if is_named and _SERIALS_1954_TO_2064[0] <= low <= high <= _SERIALS_1954_TO_2064[1]:

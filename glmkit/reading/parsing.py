@@ -127,10 +127,10 @@ def _text_or_booleans(cells: _Cells, missing: Collection[str]) -> ExtensionArray
     if isinstance(cells, np.ndarray):
         kind = infer_dtype(cells)
         if kind == "boolean":
-            return pd.array(cells.astype(np.float32), "boolean")
+            return pd.arrays.BooleanArray(cells.astype(bool), pd.isna(cells))
         if kind not in ("string", "empty"):
             return None
-    text = pd.array(cells, "str", copy=False)
+    text = cells if isinstance(cells.dtype, pd.StringDtype) else pd.array(cells, "str", copy=False)
     # Having met such an integer, pandas leaves the markers of missing values as text.
     if isinstance(first := text[0], str) and (first in missing or first.strip(" +-").isdigit()):
         text[text.isin(list(missing))] = np.nan

@@ -15,10 +15,10 @@ import numpy as np
 
 from glmkit.errors import GlmkitError
 from glmkit.reading.bits import (
+    BitCounts,
     Bits,
     after,
     before,
-    count_before,
     odd_so_far,
     pack,
     places,
@@ -27,7 +27,7 @@ from glmkit.reading.bits import (
 from glmkit.reading.source import row_at
 from glmkit.threads import spread
 
-_BLOCK_BYTES = 3 << 20
+_BLOCK_BYTES = 2 << 20
 _LF, _CR, _SPACE, _QUOTE, _ZERO, _NINE = b'\n\r "09'
 _LINE_END = re.compile(rb"\r\n?|\n|\Z")
 
@@ -111,33 +111,59 @@ def _scan(data: memoryview, sep: int, start: int, stop: int) -> tuple[np.ndarray
     """Each record's end, cells, lines and whether it is filled; and the columns like 007."""
     block = np.frombuffer(data[start:stop], np.uint8)
     seps, breaks, signs = pack(block == sep), pack(block == _LF), pack(block <= _QUOTE)
-    gaps, quotes, quoted = seps | signs, np.zeros_like(seps), np.zeros_like(seps)
+    gaps, quoted = seps | signs, None
     if not np.array_equal(signs, breaks):
         returns, quotes = pack(block == _CR), pack(block == _QUOTE)
+        breaks |= returns & ~before(breaks)
         if quotes.any():
             quoted = _quoted(quotes, seps | breaks | returns, len(block))
             seps &= ~quoted
-        breaks |= returns & ~before(breaks)
+        # A space within a cell, as in 12 05:30, starts no number.
+        gaps &= seps | breaks | after(gaps)
     switch_on(breaks, len(block) - 1)
-    bounds = np.append(0, places(breaks & ~quoted) + 1)
-    has_long_cells = (breaks & quoted).any()
-    lines = (
-        np.diff(count_before(breaks, bounds)) if has_long_cells else np.ones(len(bounds) - 1, "i1")
+    ends = places(breaks if quoted is None else breaks & ~quoted)
+    ends += 1
+    lines = np.ones(len(ends), np.int8)
+    if quoted is not None and (breaks & quoted).any():
+        lines = np.diff(BitCounts(breaks).before(ends), prepend=0)
+
+    sep_counts = BitCounts(seps)
+    at_ends = sep_counts.before(ends)
+    widths = at_ends + 1
+    widths[1:] -= at_ends[:-1]
+
+    zeros = _zero_led(block, seps, gaps)
+    records = np.searchsorted(ends, zeros, side="right")
+    columns = sep_counts.before(zeros) - (at_ends[records] - widths[records] + 1)
+    return (
+        start + ends,
+        widths,
+        lines,
+        _filled(block, sep, ends),
+        np.flatnonzero(np.bincount(columns)),
     )
 
-    zeros = pack(block == _ZERO) & after(gaps) & before(pack(block >= _ZERO) & ~seps)
-    zero_led = places(zeros) if zeros.any() else bounds[:0]
-    zero_led = zero_led[block[zero_led + 1] <= _NINE]
-    counts = count_before(seps, np.append(bounds, zero_led))
-    at_bounds, at_zeros = counts[: len(bounds)], counts[len(bounds) :]
-    columns = at_zeros - at_bounds[np.searchsorted(bounds, zero_led, side="right") - 1]
 
-    first = block[bounds[:-1]]
-    filled = (first > _QUOTE) & (first != sep)
+def _zero_led(block: np.ndarray, seps: Bits, gaps: Bits) -> np.ndarray:
+    """The places just after a gap that hold a zero and then a digit."""
+    zeros = pack(block == _ZERO) & after(gaps) & before(pack(block >= _ZERO) & ~seps)
+    found = places(zeros) if zeros.any() else np.empty(0, np.intp)
+    return found[block[found + 1] <= _NINE]
+
+
+def _filled(block: np.ndarray, sep: int, ends: np.ndarray) -> np.ndarray:
+    """Which records hold more than separators, spaces and quotes."""
+
+    def is_ink(bytes: np.ndarray) -> np.ndarray:
+        return (bytes > _SPACE) & (bytes != _QUOTE) & (bytes != sep)
+
+    starts = np.append(0, ends[:-1])
+    filled = is_ink(block.take(starts))
     if not filled.all():
-        ink = pack((block > _SPACE) & (block != sep)) & ~quotes
-        filled = np.diff(count_before(ink, bounds)) > 0
-    return start + bounds[1:], np.diff(at_bounds) + 1, lines, filled, np.unique(columns)
+        filled |= is_ink(block.take(starts + 1, mode="clip")) & (starts + 1 < ends)
+    if not filled.all():
+        filled = np.diff(BitCounts(pack(is_ink(block))).before(ends), prepend=0) > 0
+    return filled
 
 
 def _quoted(quotes: Bits, cell_ends: Bits, length: int) -> Bits:

@@ -130,14 +130,14 @@ def _parse(
         missing=options.missing,
     )
     if mark is None and not is_workbook:
-        texts = [c for at, c in columns.items() if c.dtype == "str" and at not in as_text]
-        if dialect.sep == ";" or shared_mark(map(sampled, texts)) == ",":
+        texts = [sampled(c) for at, c in columns.items() if c.dtype == "str" and at not in as_text]
+        mark = shared_mark(texts)
+        if dialect.sep == ";" or mark == ",":
             # The first rows proved nothing, so 1.234 may yet be a whole number.
             floats = [at for at, column in columns.items() if column.dtype.kind == "f"]
             doubted = parser.text(floats, missing=options.missing)
             columns |= doubted
-            texts += doubted.values()
-        mark = shared_mark(map(sampled, texts))
+            mark = shared_mark([*texts, *map(sampled, doubted.values())])
     return columns, mark
 
 
@@ -146,7 +146,10 @@ def _names(header: list[str], columns: dict[int, pd.Series], rows: np.ndarray) -
     names = {}
     for at, name in enumerate(header):
         if not name:
-            filled = columns[at].notna() & (columns[at].astype("str").str.strip() != "")
+            column = columns[at]
+            filled = column.notna()
+            if column.dtype == "str":
+                filled &= column.str.strip() != ""
             if not filled.any():
                 continue
             if not any(header[at:]) and filled.mean() < 0.5:
@@ -155,7 +158,7 @@ def _names(header: list[str], columns: dict[int, pd.Series], rows: np.ndarray) -
                     "name in the header. Mend the ragged row, or name the column."
                 )
             # R and pandas write row names there, which a model must not take for a predictor.
-            is_row_names = at == 0 and columns[at].dtype.kind != "f" and columns[at].is_unique
+            is_row_names = at == 0 and column.dtype.kind != "f" and pd.Index(column).is_unique
             name = "row_name" if is_row_names else f"column{at + 1}"
             while name in header:
                 name += "_"

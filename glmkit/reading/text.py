@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -32,7 +33,8 @@ class Text:
             suspects = self.values
         else:
             # As signed bytes, those of characters beyond ASCII are below a space too.
-            suspects = self._values_of(np.minimum(self._ends[0], self._ends[-1]) <= ord(" "))
+            first, *_, last = self._ends.view(np.int8)
+            suspects = self._values_of(np.minimum(first, last) <= ord(" "))
         if suspects.empty or suspects.str.strip().equals(suspects):
             return self
         column = self.column.str.strip()
@@ -44,7 +46,11 @@ class Text:
             return self.values
         found = np.zeros(len(self.column), bool)
         for tail in {ending.encode()[-_TAIL_BYTES:] for ending in endings}:
-            found |= (self._ends[-len(tail) :] == np.frombuffer(tail, np.int8)[:, None]).all(axis=0)
+            fits = self._ends[-1] == tail[-1]
+            if fits.any():
+                for back in range(2, len(tail) + 1):
+                    fits &= self._ends[-back] == tail[-back]
+                found |= fits
         return self._values_of(found)
 
     @cached_property
@@ -63,12 +69,12 @@ def _ends(chunk: Any) -> np.ndarray:
     """A row of first bytes, and rows of last bytes. A short cell has some of its neighbours'."""
     _, offsets, data = chunk.buffers()
     if not data:
-        return np.zeros((1 + _TAIL_BYTES, len(chunk)), np.int8)
+        return np.zeros((1 + _TAIL_BYTES, len(chunk)), np.uint8)
     bounds = np.frombuffer(offsets, np.int64)[chunk.offset :][: len(chunk) + 1]
     places = np.empty((1 + _TAIL_BYTES, len(chunk)), np.intp)
     places[0] = bounds[:-1]
     np.add(bounds[1:], np.arange(-_TAIL_BYTES, 0)[:, None], out=places[1:])
-    return np.frombuffer(data, np.int8).take(places, mode="clip")
+    return np.frombuffer(data, np.uint8).take(places, mode="clip")
 
 
 def _values(column: pd.Series) -> pd.Series:
@@ -88,7 +94,8 @@ def sampled(column: pd.Series) -> list[str]:
     """Some filled cells from all over a column of text."""
     # Runs of rows are views, whereas single rows would first make Arrow join its chunks.
     starts = range(0, len(column), max(50, len(column) // 10 + 1))
-    present = [cell for at in starts for cell in column.array[at : at + 50].dropna().tolist()]
+    cells = chain.from_iterable(column.array[at : at + 50].to_numpy() for at in starts)
+    present = [cell for cell in cells if isinstance(cell, str)]
     if len(present) < 50 < len(column):
         filled = column.dropna()
         present = filled.iloc[:: len(filled) // 500 + 1].tolist()

@@ -33,7 +33,7 @@ def find_totals(frame: pd.DataFrame, rows: np.ndarray, texts: Mapping[str, Text]
     A row with only one of those two signs could be data, so among totals, or at the table's end,
     it is the user's to decide.
     """
-    numbers = [column.to_numpy() for _, column in frame.items() if column.dtype.kind in "if"]
+    numbers = [column.values for _, column in frame.items() if column.dtype.kind in "if"]
     for name, text in texts.items() if numbers else ():
         if (column := frame[name]).dtype != "str":
             continue
@@ -112,22 +112,23 @@ def _proof_needed(frame: pd.DataFrame) -> int:
 
 def _adds_up(numbers: list[np.ndarray], at: int, span: np.ndarray | slice, needed: int) -> bool:
     """Whether half or more of a row's numbers are sums over the span; the rest may be means."""
-    sums = misses = 0
     filled = [column for column in numbers if np.isfinite(column[at]) and column[at]]
-    # A sum outgrows its parts, which spares most files the adding.
-    outgrown = [(np.abs(column[span][:100]) / 1.01 > abs(column[at])).any() for column in filled]
-    if len(filled) - sum(outgrown) < needed:
-        return False
-    for column in filled:
+
+    def outgrows(column: np.ndarray, parts: np.ndarray) -> bool:
+        """Sums of one part, or as small as a part, come about by chance."""
+        return abs(column[at]) > np.fmax.reduce(np.abs(parts), initial=2)
+
+    def is_sum(column: np.ndarray) -> bool:
         parts = column[span]
         with np.errstate(all="ignore"):
             total = parts.sum(dtype=float)
             total = np.nansum(parts) if np.isnan(total) else total  # It copies, so only if need be.
-        # Sums of one part, or as small as a part, come about by chance.
-        if abs(total - column[at]) <= 1e-3 * abs(column[at]):
-            sums += abs(total) > max(2, np.nanmax(np.abs(parts)))
-        else:
-            misses += 1
-        if misses * 2 > len(filled):
-            return False
-    return sums >= needed
+        return abs(total - column[at]) <= 1e-3 * abs(column[at])
+
+    # The first rows spare most files the adding.
+    large = [column for column in filled if outgrows(column, column[span][:100])]
+    return (
+        len(large) >= needed
+        and sum(is_sum(column) and outgrows(column, column[span]) for column in large) >= needed
+        and sum(map(is_sum, filled)) * 2 >= len(filled)
+    )

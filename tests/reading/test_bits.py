@@ -17,4 +17,4 @@ def test_packed_masks_behave_as_plain_ones(length, share):
     assert plain(bits.after(packed)) == [True, *mask[:-1]]
     assert plain(bits.before(packed)) == [*mask[1:], False]
     assert plain(bits.odd_so_far(packed)) == (np.cumsum(mask) % 2 == 1).tolist()
-    assert bits.count_before(packed, np.arange(length + 1)).tolist() == [0, *np.cumsum(mask)]
+    assert bits.BitCounts(packed).before(np.arange(length + 1)).tolist() == [0, *np.cumsum(mask)]
