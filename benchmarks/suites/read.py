@@ -41,10 +41,11 @@ def on_one_thread(path: str) -> pd.DataFrame:
 
 
 OURS = reader(lambda path: glmkit.read(path), needs=("glmkit.reading", "polars"))
+PANDAS = reader(pd.read_csv, name="pandas.read_csv", needs=("polars",), target=1 / 1.2)
 
 
 def with_labels(smoke: bool) -> pd.DataFrame:
-    frame = Simulated(1_100_000, 10)(smoke)
+    frame = Simulated(1_350_000, 10)(smoke)
     for name in frame.columns[:5]:
         frame[name] = pd.cut(
             frame[name], [-9, -0.5, 0.5, 9], labels=["north east", "south", "west"]
@@ -52,9 +53,23 @@ def with_labels(smoke: bool) -> pd.DataFrame:
     return frame
 
 
+def like_an_export(smoke: bool) -> pd.DataFrame:
+    frame = Simulated(1_000_000, 8)(smoke)
+    seconds = pd.to_timedelta(frame.index * 97, unit="s")
+    return frame.mask(frame > 1.5).assign(
+        customer="C" + frame.index.astype("str"),
+        ordered=(pd.Timestamp(2020, 1, 1) + seconds).astype("str"),
+        town=pd.cut(frame["x0"], [-9, -0.5, 0.5, 9], labels=["Köln", "São Paulo", "Zürich"]),
+    )
+
+
+def repeated(rows: Data, times: int) -> Data:
+    return lambda smoke: pd.concat([rows(smoke)] * (1 if smoke else times), ignore_index=True)
+
+
 def other_kind(name: str, title: str, rows: Data, decimals: int | None) -> Case:
     prepare = partial(csv_file, decimals=decimals)
-    peer = reader(pd.read_csv, name="pandas.read_csv", needs=("polars",), prepare=prepare)
+    peer = replace(PANDAS, prepare=prepare)
     return Case(f"read/{name}", title, rows, replace(OURS, prepare=prepare), (peer,))
 
 
@@ -65,7 +80,7 @@ CASES = [
         HUNDRED_MB,
         OURS,
         (
-            reader(pd.read_csv, name="pandas.read_csv", needs=("polars",), target=1 / 1.2),
+            PANDAS,
             reader(on_one_thread, name="pandas.read_csv, not in parallel", needs=("polars",)),
             Python(
                 name="itself on a tenth of the rows",
@@ -76,14 +91,18 @@ CASES = [
             ),
         ),
     ),
-    other_kind("long-numbers", "The same size, at full precision", Simulated(250_000, 20), None),
-    other_kind("labels", "About the same size, half of it labels", with_labels, 4),
+    other_kind("motor", "freMTPL2freq, repeated to 100 MB", repeated(data.motor_claims, 3), None),
+    other_kind("bike", "bike_hour, repeated to 100 MB", repeated(data.bike_hour, 140), None),
+    other_kind("wide", "Simulated, 100 MB in 1,000 columns", Simulated(13_500, 1_000), 4),
+    other_kind("long-numbers", "Simulated, 100 MB at full precision", Simulated(250_000, 20), None),
+    other_kind("labels", "Simulated, 100 MB, half of it labels", with_labels, 4),
+    other_kind("export", "Simulated, 100 MB with gaps, ids, times and accents", like_an_export, 4),
     Case(
         "read/small",
         "birthwt, 189 rows",
         data.birthwt,
         OURS,
-        (reader(pd.read_csv, name="pandas.read_csv", needs=("polars",)),),
+        (replace(PANDAS, target=None),),
         threads=(1,),
     ),
 ]

@@ -7,9 +7,9 @@ Bits = np.ndarray
 
 def pack(mask: np.ndarray) -> Bits:
     """The mask with at least one empty bit after it, so that its length is a place too."""
-    words = np.zeros(len(mask) // 64 + 1, "<u8")
-    words.view(np.uint8)[: (len(mask) + 7) // 8] = np.packbits(mask, bitorder="little")
-    return words
+    packed = np.packbits(mask, bitorder="little")
+    packed.resize(len(mask) // 64 * 8 + 8, refcheck=False)
+    return packed.view("<u8")
 
 
 def after(bits: Bits) -> Bits:

@@ -56,7 +56,7 @@ def _from_text(name: str, text: Text, file: Conventions) -> tuple[pd.Series, lis
             truth = lower == "true"
             return (truth.astype("boolean").mask(lower.isna()) if lower.hasnans else truth), []
     if is_mostly_numbers(sample):
-        are_codes = any(map(_is_code, filter(None, map(numeral, sample))))
+        are_codes = _are_codes([*filter(None, map(numeral, sample))], column)
         return (column, []) if are_codes else _numbers(name, column, file)
     if not looks_like_date(sample[0]):
         return column, _near_twins(text, sample, file.rows)
@@ -72,9 +72,10 @@ def _near_twins(text: Text, sample: list[str], rows: np.ndarray) -> list[str]:
     if len(set(sample)) > _FEW_LABELS or text.may_end_in(_FULL_STOPS).empty:
         return []
     known = text.values.tolist() if len(text.values) <= _FEW_LABELS else []
+    column = text.column
     twins = [label for label in known if label.endswith(_FULL_STOPS) and label[:-1] in known]
     return [
-        f"{twin!r} (row {rows[(text.column == twin).argmax()]}) and {twin[:-1]!r} kept as two labels"
+        f"{twin!r} (row {rows[(column == twin).argmax()]}) and {twin[:-1]!r} kept as two labels"
         for twin in twins[:3]
     ]
 
@@ -89,7 +90,7 @@ def _numbers(name: str, column: pd.Series, file: Conventions) -> tuple[pd.Series
     cells = distinct.tolist()
     numerals = [numeral(cell) for cell in cells]
     found = [each for each in numerals if each]
-    if any(map(_is_code, found)):
+    if _are_codes(found, column):
         return column, []
 
     def place(at: int) -> str:
@@ -124,10 +125,12 @@ def _numbers(name: str, column: pd.Series, file: Conventions) -> tuple[pd.Series
     return _expand(values, codes), [note for note, applies in notes.items() if applies]
 
 
-def _is_code(number: Numeral) -> bool:
-    """Whether it would lose digits as a number."""
-    is_zero_led = _ZERO_LED.match(number.digits) and "," not in number.digits and not number.unit
-    return bool(is_zero_led or _TOO_LONG_FOR_A_NUMBER.fullmatch(number.digits))
+def _are_codes(numbers: list[Numeral], column: pd.Series) -> bool:
+    """Whether numbers of the column, such as 007 or a long serial number, would lose digits."""
+    if any(_ZERO_LED.match(n.digits) and "," not in n.digits and not n.unit for n in numbers):
+        return True
+    is_too_long = any(_TOO_LONG_FOR_A_NUMBER.fullmatch(each.digits) for each in numbers)
+    return is_too_long and not column.str.contains("[.,eE]").any()
 
 
 def _settle(number: Numeral, file: Conventions, place: str) -> str:

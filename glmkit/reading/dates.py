@@ -28,6 +28,7 @@ def iso_dates(column: pd.Series, first: str) -> pd.Series | None:
 
     kind = pa.timestamp("us", "UTC" if _ZONE.search(first) else None)
     try:
+        pa.scalar(first).cast(kind)  # Failing on every cell would be slow.
         dates = spread(lambda part: pa.array(part).cast(kind).to_pandas(), parts(column))
     except pa.ArrowInvalid:
         return None

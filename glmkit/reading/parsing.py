@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -18,7 +19,7 @@ _CHUNK_BYTES = 3 << 20
 _CHUNK_ROWS = 2_000
 _NUMBERS = (np.dtype(np.int64), np.dtype(np.float64))
 
-_Cells = np.ndarray | ExtensionArray
+_Cells: TypeAlias = np.ndarray | ExtensionArray
 
 
 @dataclass(frozen=True)
@@ -124,17 +125,19 @@ class _Column:
 
 def _text_or_booleans(cells: _Cells, missing: Collection[str]) -> ExtensionArray | None:
     """None stands for integers too long for int64."""
+    if isinstance(cells.dtype, pd.ArrowDtype):
+        return cells.astype("str")
     if isinstance(cells, np.ndarray):
         kind = infer_dtype(cells)
         if kind == "boolean":
             return pd.arrays.BooleanArray(cells.astype(bool), pd.isna(cells))
         if kind not in ("string", "empty"):
             return None
-    text = cells if isinstance(cells.dtype, pd.StringDtype) else pd.array(cells, "str", copy=False)
+        cells = pd.array(cells, "str", copy=False)
     # Having met such an integer, pandas leaves the markers of missing values as text.
-    if isinstance(first := text[0], str) and (first in missing or first.strip(" +-").isdigit()):
-        text[text.isin(list(missing))] = np.nan
-    return text
+    if isinstance(first := cells[0], str) and (first in missing or first.strip(" +-").isdigit()):
+        cells[cells.isin(list(missing))] = np.nan
+    return cells
 
 
 class _Stream:

@@ -113,22 +113,27 @@ def _proof_needed(frame: pd.DataFrame) -> int:
 def _adds_up(numbers: list[np.ndarray], at: int, span: np.ndarray | slice, needed: int) -> bool:
     """Whether half or more of a row's numbers are sums over the span; the rest may be means."""
     filled = [column for column in numbers if np.isfinite(column[at]) and column[at]]
-
-    def outgrows(column: np.ndarray, parts: np.ndarray) -> bool:
-        """Sums of one part, or as small as a part, come about by chance."""
-        return abs(column[at]) > np.fmax.reduce(np.abs(parts), initial=2)
+    # A sum outgrows its parts, which spares most files the adding.
+    large = [column for column in filled if abs(column[at]) > _largest(column[span][:100]) / 1.01]
+    if len(large) < needed:
+        return False
 
     def is_sum(column: np.ndarray) -> bool:
-        parts = column[span]
-        with np.errstate(all="ignore"):
-            total = parts.sum(dtype=float)
-            total = np.nansum(parts) if np.isnan(total) else total  # It copies, so only if need be.
-        return abs(total - column[at]) <= 1e-3 * abs(column[at])
+        return abs(_total(column[span]) - column[at]) <= 1e-3 * abs(column[at])
 
-    # The first rows spare most files the adding.
-    large = [column for column in filled if outgrows(column, column[span][:100])]
-    return (
-        len(large) >= needed
-        and sum(is_sum(column) and outgrows(column, column[span]) for column in large) >= needed
-        and sum(map(is_sum, filled)) * 2 >= len(filled)
-    )
+    # Sums of one part, or as small as a part, come about by chance.
+    proofs = [
+        abs(_total(column[span])) > _largest(column[span]) for column in filter(is_sum, large)
+    ]
+    return sum(proofs) >= needed and sum(map(is_sum, filled)) * 2 >= len(filled)
+
+
+def _total(parts: np.ndarray) -> float:
+    with np.errstate(all="ignore"):
+        total = parts.sum(dtype=float)
+        return np.nansum(parts) if np.isnan(total) else total  # It copies, so only if need be.
+
+
+def _largest(parts: np.ndarray) -> float:
+    """At least 2, as so small a number proves nothing."""
+    return np.fmax.reduce(np.abs(parts), initial=2)

@@ -79,6 +79,23 @@ REFUSED = {
 }
 
 
+@pytest.fixture(autouse=True, params=["pyarrow", "python"])
+def strings(request):
+    """pandas keeps text in Arrow if that is installed, and the reader has a way for each."""
+    if request.param == "pyarrow":
+        pytest.importorskip("pyarrow")
+    with pd.option_context("mode.string_storage", request.param):
+        yield
+
+
+@pytest.fixture
+def small_chunks(monkeypatch):
+    monkeypatch.setattr(records, "_BLOCK_BYTES", 100)
+    monkeypatch.setattr(parsing, "_CHUNK_BYTES", 150)
+    monkeypatch.setattr(parsing, "_CHUNK_ROWS", 1)
+    monkeypatch.setattr("glmkit.reading.text._PART_ROWS", 40)
+
+
 @pytest.fixture
 def saved(tmp_path):
     def save(content):
@@ -242,6 +259,13 @@ def test_only_unusual_files_get_a_note(saved):
         (["2024-01-31"], {}, [pd.Timestamp(2024, 1, 31)]),
         (["31.01.2024"], {}, [pd.Timestamp(2024, 1, 31)]),
         (["1/31/2024"], {}, [pd.Timestamp(2024, 1, 31)]),
+        (["2024/1/31 9:05", ""], {}, [pd.Timestamp(2024, 1, 31, 9, 5), None]),
+        (["2024-01-31T09:05:00+01:00"], {}, [pd.Timestamp(2024, 1, 31, 8, 5, tz="UTC")]),
+        (["2024-01-31", "today"], {}, ["2024-01-31", "today"]),
+        (["2024-01-31", "2023"], {}, ["2024-01-31", "2023"]),
+        (["2024-01-31", "2024-02-30"], {}, ["2024-01-31", "2024-02-30"]),
+        (["98446744073709551615999", "NA", "x"], {}, ["98446744073709551615999", None, "x"]),
+        (["100000000000000000000", "0.5"], {}, [1e20, 0.5]),
     ],
 )
 def test_column(saved, cells, options, expected):
@@ -310,9 +334,53 @@ def test_parquet(saved):
     assert read(saved(pd.DataFrame(TABLE).to_parquet())).to_dict("list") == TABLE
 
 
-def test_whole_numbers_join_fractions_and_gaps_that_come_later(saved, monkeypatch):
-    monkeypatch.setattr(parsing, "_CHUNK_BYTES", 100)
-    monkeypatch.setattr(parsing, "_CHUNK_ROWS", 1)
+@pytest.mark.parametrize("at", [0, 37, 199])
+@pytest.mark.parametrize(
+    ("usual", "odd", "kind", "expected"),
+    [
+        ("7", "007", "str", ["7", "007"]),
+        ("7", "  007", "str", ["7", "007"]),
+        ("7", '" 07"', "str", ["7", "07"]),
+        ("7", "18446744073709551615", "str", ["7", "18446744073709551615"]),
+        ("0.5", "100000000000000000000", "float64", [0.5, 1e20]),
+        ("", "word", "str", [None, "word"]),
+        ("", "TRUE", "boolean", [None, True]),
+        ("TRUE", "NA", "boolean", [True, None]),
+        ("TRUE", "false", "bool", [True, False]),
+        ("TRUE", "1", "str", ["TRUE", "1"]),
+        ("a", "a ", "str", ["a", "a"]),
+        ("a", "\u3000a", "str", ["a", "a"]),
+        ("a", "a\xa0", "str", ["a", "a"]),
+        ("a", " NA", "str", ["a", None]),
+        ("2024-01-31", "", "datetime64[us]", [pd.Timestamp(2024, 1, 31), None]),
+        ("2024-01-31", "now", "str", ["2024-01-31", "now"]),
+    ],
+)
+def test_one_odd_cell_counts_wherever_it_is(saved, small_chunks, at, usual, odd, kind, expected):
+    rows = "".join(f"{n % 7},{odd if n == at else usual}\n" for n in range(200))
+    column = read(saved(f"k,v\n{rows}"), header=1)["v"]
+    assert column.dtype == kind
+    values = [None if pd.isna(value) else value for value in column]
+    assert values == [expected[n == at] for n in range(200)]
+
+
+@pytest.mark.parametrize("label", ["Total", "TOTAL", "Summe", "Nord Ergebnis", "合計", "東 集計"])
+def test_a_total_is_found_deep_among_labels_that_all_differ(saved, small_chunks, label):
+    rows = [f"id{n},{n}\n" for n in range(200)]
+    rows.insert(120, f"{label},{sum(range(120))}\n")
+    assert read_file(saved("g,x\n" + "".join(rows))).frame["x"].tolist() == list(range(200))
+
+
+@pytest.mark.parametrize("row", [1, 2, 150, 301])
+@pytest.mark.parametrize("options", [{}, {"text": ["g"]}])
+def test_a_byte_that_is_not_utf8_is_named(saved, small_chunks, row, options):
+    lines = [b"x,g", *["1,é".encode()] * 300]
+    lines[row - 1] += b"\xe9"
+    with pytest.raises(GlmkitError, match=f"Row {row} is not utf-8"):
+        read(saved(b"\n".join(lines)), encoding="utf-8", **options)
+
+
+def test_whole_numbers_join_fractions_and_gaps_that_come_later(saved, small_chunks):
     rows = "".join(f"{n},{n},{n},\n" for n in range(99))
     frame = read(saved(f"whole,late,gap,word\n{rows}99,0.5,,a\n"))
     assert frame.dtypes.astype(str).tolist() == ["int64", "float64", "float64", "str"]
@@ -323,10 +391,7 @@ def test_whole_numbers_join_fractions_and_gaps_that_come_later(saved, monkeypatc
 
 
 @pytest.mark.parametrize("seed", range(12))
-def test_what_is_written_comes_back_across_blocks(saved, monkeypatch, seed):
-    monkeypatch.setattr(records, "_BLOCK_BYTES", 100)
-    monkeypatch.setattr(parsing, "_CHUNK_BYTES", 1500)
-    monkeypatch.setattr(parsing, "_CHUNK_ROWS", 1)
+def test_what_is_written_comes_back_across_blocks(saved, small_chunks, seed):
     rng = random.Random(seed)
     words = ["a", "b,c", 'd"e', "f\ng", "é;", "h\r\ni"]
     rows = [[rng.choice(words), repr(rng.gauss(0, 1)), str(rng.randrange(99))] for _ in range(300)]
