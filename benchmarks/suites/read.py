@@ -91,7 +91,7 @@ CASES = [
             ),
         ),
     ),
-    other_kind("motor", "freMTPL2freq, repeated to 100 MB", repeated(data.motor_claims, 3), None),
+    other_kind("motor", "freMTPL2freq, repeated to 100 MB", repeated(data.motor_claims, 4), None),
     other_kind("bike", "bike_hour, repeated to 100 MB", repeated(data.bike_hour, 140), None),
     other_kind("wide", "Simulated, 100 MB in 1,000 columns", Simulated(13_500, 1_000), 4),
     other_kind("long-numbers", "Simulated, 100 MB at full precision", Simulated(250_000, 20), None),

@@ -14,7 +14,7 @@ from glmkit.reading.records import Records
 from glmkit.threads import spread, thread_count
 
 # A parser's buffers are reused from chunk to chunk, and at this size they stay in cache.
-_CHUNK_BYTES = 3 << 20
+_CHUNK_BYTES = 2 << 20
 # Each column of each chunk has a fixed cost, so wide files get more bytes.
 _CHUNK_ROWS = 2_000
 _NUMBERS = (np.dtype(np.int64), np.dtype(np.float64))
@@ -78,7 +78,9 @@ class Parser:
 
         spread(parse, range(0, len(self.records), share))
         joined = {at: column.whole() for at, column in columns.items()}
-        return {at: column for at, column in joined.items() if column is not None}
+        return {
+            at: pd.Series(cells, copy=False) for at, cells in joined.items() if cells is not None
+        }
 
 
 class _Column:
@@ -97,19 +99,19 @@ class _Column:
         else:
             self._others[start] = _text_or_booleans(cells, self._missing)
 
-    def whole(self) -> pd.Series | None:
+    def whole(self) -> _Cells | None:
         """The column, or None if its parts are of different kinds."""
         return self._joined_others() if self._others else self._joined_numbers()
 
-    def _joined_numbers(self) -> pd.Series:
+    def _joined_numbers(self) -> np.ndarray:
         integers = [place for place in self._numbers.values() if place.dtype == np.int64]
         if len(integers) == len(self._numbers):
-            return pd.Series(self._store.view(np.int64), copy=False)
+            return self._store.view(np.int64)
         for place in integers:
             place.view(np.float64)[:] = place
-        return pd.Series(self._store, copy=False)
+        return self._store
 
-    def _joined_others(self) -> pd.Series | None:
+    def _joined_others(self) -> _Cells | None:
         parts = {start: part for start, part in self._others.items() if part is not None}
         if len(parts) < len(self._others) or len(set(map(type, parts.values()))) > 1:
             return None
@@ -119,8 +121,8 @@ class _Column:
             if not np.isnan(place).all():
                 return None
             parts[start] = like.take(np.full(len(place), -1), allow_fill=True)
-        column = pd.Series(like._concat_same_type([parts[at] for at in sorted(parts)]), copy=False)
-        return column.astype(bool) if column.dtype == "boolean" and not column.hasnans else column
+        cells = like._concat_same_type([parts[start] for start in sorted(parts)])
+        return cells.astype(bool) if cells.dtype == "boolean" and not cells.isna().any() else cells
 
 
 def _text_or_booleans(cells: _Cells, missing: Collection[str]) -> ExtensionArray | None:

@@ -1,8 +1,4 @@
-"""Where the records of delimited text lie.
-
-pandas pads short rows, drops leading zeros and keeps no line numbers, all in silence. One pass
-over the bytes, far cheaper than parsing them, finds what it would hide.
-"""
+"""Where the records of delimited text lie."""
 
 import re
 from collections.abc import Iterator
@@ -14,21 +10,11 @@ from typing import Self
 import numpy as np
 
 from glmkit.errors import GlmkitError
-from glmkit.reading.bits import (
-    BitCounts,
-    Bits,
-    after,
-    before,
-    odd_so_far,
-    pack,
-    places,
-    switch_on,
-)
+from glmkit.reading.scan import LooseQuoteError, Scan, scan
 from glmkit.reading.source import row_at
 from glmkit.threads import spread
 
 _BLOCK_BYTES = 2 << 20
-_LF, _CR, _SPACE, _QUOTE, _ZERO, _NINE = b'\n\r "09'
 _LINE_END = re.compile(rb"\r\n?|\n|\Z")
 
 
@@ -42,7 +28,7 @@ class Records:
     stops: np.ndarray
     widths: np.ndarray
     rows: np.ndarray  # The file's own numbers, from 1.
-    zero_led: frozenset[int]  # Columns in which some word starts like 007.
+    zero_led: frozenset[int]  # Columns in which some cell starts like 007.
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -75,15 +61,11 @@ class Records:
             yield self.data[start:stop]
 
 
-class _LooseQuoteError(Exception):
-    """A quote that does not open or close a cell, such as the inch mark in 5'11"."""
-
-
 def find_records(data: memoryview, sep: str, *, count_lines: bool) -> Records:
     """Rows are numbered by line as in an editor, or else by record as in a spreadsheet."""
     try:
         blocks = _scan_in_blocks(data, ord(sep))
-    except _LooseQuoteError:
+    except LooseQuoteError:
         return find_records(_requoted(data, sep), sep, count_lines=count_lines)
     stops, *others = zip(*blocks, strict=True)
     bounds, widths, lines, filled, zero_led = spread(np.concatenate, [([0], *stops), *others])
@@ -93,86 +75,18 @@ def find_records(data: memoryview, sep: str, *, count_lines: bool) -> Records:
     return found if filled.all() else found[filled]
 
 
-def _scan_in_blocks(data: memoryview, sep: int) -> list[tuple[np.ndarray, ...]]:
+def _scan_in_blocks(data: memoryview, sep: int) -> list[Scan]:
     cuts = [0]
     while cuts[-1] < len(data):
         line_end = _LINE_END.search(data, cuts[-1] + _BLOCK_BYTES)
         cuts.append(line_end.end() if line_end else len(data))
-    with suppress(_LooseQuoteError):
-        return spread(lambda span: _scan(data, sep, *span), [*pairwise(cuts)])
+    with suppress(LooseQuoteError):
+        return spread(lambda span: scan(data, sep, *span), [*pairwise(cuts)])
     # A cut may have fallen in a quoted cell of several lines.
     blocks = np.split(np.frombuffer(data, np.uint8), cuts[:-1])
-    is_whole = np.cumsum([np.count_nonzero(block == _QUOTE) for block in blocks]) % 2 == 0
+    is_whole = np.cumsum([np.count_nonzero(block == ord('"')) for block in blocks]) % 2 == 0
     is_whole[-1] = True
-    return spread(lambda span: _scan(data, sep, *span), [*pairwise(compress(cuts, is_whole))])
-
-
-def _scan(data: memoryview, sep: int, start: int, stop: int) -> tuple[np.ndarray, ...]:
-    """Each record's end, cells, lines and whether it is filled; and the columns like 007."""
-    block = np.frombuffer(data[start:stop], np.uint8)
-    seps, breaks, signs = pack(block == sep), pack(block == _LF), pack(block <= _QUOTE)
-    gaps, quoted = seps | signs, None
-    if not np.array_equal(signs, breaks):
-        returns, quotes = pack(block == _CR), pack(block == _QUOTE)
-        breaks |= returns & ~before(breaks)
-        if quotes.any():
-            quoted = _quoted(quotes, seps | breaks | returns, len(block))
-            seps &= ~quoted
-        # A space within a cell, as in 12 05:30, starts no number.
-        gaps &= seps | breaks | after(gaps)
-    switch_on(breaks, len(block) - 1)
-    ends = places(breaks if quoted is None else breaks & ~quoted)
-    ends += 1
-    lines = np.ones(len(ends), np.int8)
-    if quoted is not None and (breaks & quoted).any():
-        lines = np.diff(BitCounts(breaks).before(ends), prepend=0)
-
-    sep_counts = BitCounts(seps)
-    at_ends = sep_counts.before(ends)
-    widths = at_ends + 1
-    widths[1:] -= at_ends[:-1]
-
-    zeros = _zero_led(block, seps, gaps)
-    records = np.searchsorted(ends, zeros, side="right")
-    columns = sep_counts.before(zeros) - (at_ends[records] - widths[records] + 1)
-    return (
-        start + ends,
-        widths,
-        lines,
-        _filled(block, sep, ends),
-        np.flatnonzero(np.bincount(columns)),
-    )
-
-
-def _zero_led(block: np.ndarray, seps: Bits, gaps: Bits) -> np.ndarray:
-    """The places just after a gap that hold a zero and then a digit."""
-    zeros = pack(block == _ZERO) & after(gaps) & before(pack(block >= _ZERO) & ~seps)
-    found = places(zeros) if zeros.any() else np.empty(0, np.intp)
-    return found[block[found + 1] <= _NINE]
-
-
-def _filled(block: np.ndarray, sep: int, ends: np.ndarray) -> np.ndarray:
-    """Which records hold more than separators, spaces and quotes."""
-
-    def is_ink(bytes: np.ndarray) -> np.ndarray:
-        return (bytes > _SPACE) & (bytes != _QUOTE) & (bytes != sep)
-
-    starts = np.append(0, ends[:-1])
-    filled = is_ink(block.take(starts))
-    if not filled.all():
-        filled |= is_ink(block.take(starts + 1, mode="clip")) & (starts + 1 < ends)
-    if not filled.all():
-        filled = np.diff(BitCounts(pack(is_ink(block))).before(ends), prepend=0) > 0
-    return filled
-
-
-def _quoted(quotes: Bits, cell_ends: Bits, length: int) -> Bits:
-    """The bytes of quoted cells, from the opening quote up to the closing one."""
-    inside, edges = odd_so_far(quotes), cell_ends | quotes
-    switch_on(edges, length)
-    if inside[-1] >> 63 or (quotes & ~(inside & after(edges) | ~inside & before(edges))).any():
-        raise _LooseQuoteError
-    return inside
+    return spread(lambda span: scan(data, sep, *span), [*pairwise(compress(cuts, is_whole))])
 
 
 def _requoted(data: memoryview, sep: str) -> memoryview:

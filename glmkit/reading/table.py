@@ -46,8 +46,8 @@ class Reading:
 
 @dataclass(frozen=True, eq=False)
 class _Table:
-    frame: pd.DataFrame
-    places: list[int]  # Where the frame's columns stand in the file.
+    columns: dict[str, pd.Series]
+    places: list[int]  # Where they stand in the file.
     texts: dict[str, Text]  # The columns that were parsed as text.
     remarks: dict[str, list[str]]  # What the user should hear of, and the columns it concerns.
 
@@ -67,7 +67,7 @@ def read_table(data: memoryview, dialect: Dialect, notes: list[str], options: Op
     parser = Parser(outline.body, len(outline.names))
     rows = parser.records.rows
     table = _table(parser, outline, dialect, options)
-    if totals := find_totals(table.frame, rows, table.texts):
+    if totals := find_totals(table.columns, rows, table.texts):
         notes.append(f"totals in row {some([str(row) for row in rows[totals]], 3)} left out")
         # A total's label may have made text of a column of numbers or dates.
         parser = Parser(outline.body[~np.isin(rows, rows[totals])], parser.width)
@@ -84,8 +84,10 @@ def read_table(data: memoryview, dialect: Dialect, notes: list[str], options: Op
         f"{remark} in {some(where, 3)}" if where else remark
         for remark, where in table.remarks.items()
     ]
+    # Given Series, pandas would align each with the rest.
+    frame = pd.DataFrame({name: column.array for name, column in table.columns.items()}, copy=False)
     return Reading(
-        table.frame, body.rows, "; ".join(notes), dialect, header, cells, body if is_whole else None
+        frame, body.rows, "; ".join(notes), dialect, header, cells, body if is_whole else None
     )
 
 
@@ -113,8 +115,7 @@ def _table(parser: Parser, outline: Outline, dialect: Dialect, options: Options)
                 remarks[note].append(repr(name))
     if mark == ",":
         remarks["decimal commas"] = []
-    frame = pd.DataFrame({name: columns[at] for at, name in names.items()}, copy=False)
-    return _Table(frame, list(names), texts, remarks)
+    return _Table({name: columns[at] for at, name in names.items()}, list(names), texts, remarks)
 
 
 def _parse(

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from itertools import pairwise
+from itertools import islice, pairwise
 
 import numpy as np
 import pandas as pd
@@ -27,19 +27,21 @@ _SUBTOTAL_ENDS = (" Total", " total", " TOTAL", " Subtotal", " Ergebnis", " é›†è
 _TRIED_FIRST = 20
 
 
-def find_totals(frame: pd.DataFrame, rows: np.ndarray, texts: Mapping[str, Text]) -> list[int]:
+def find_totals(
+    columns: Mapping[str, pd.Series], rows: np.ndarray, texts: Mapping[str, Text]
+) -> list[int]:
     """Positions of the rows that are labelled as totals and do add up.
 
     A row with only one of those two signs could be data, so among totals, or at the table's end,
     it is the user's to decide.
     """
-    numbers = [column.values for _, column in frame.items() if column.dtype.kind in "if"]
+    numbers = [column.values for column in columns.values() if column.dtype.kind in "if"]
     for name, text in texts.items() if numbers else ():
-        if (column := frame[name]).dtype != "str":
+        if (column := columns[name]).dtype != "str":
             continue
         ending = _summaries_at_end(column)
         marked = sorted({*_totals_within(text), *ending})
-        totals = _those_that_add_up(numbers, marked, len(frame))
+        totals = _those_that_add_up(numbers, marked, len(rows))
         # "Total" is a level like any other if most of its rows are no sums.
         if not ending and len(totals) * 2 < len(marked):
             continue
@@ -47,8 +49,8 @@ def find_totals(frame: pd.DataFrame, rows: np.ndarray, texts: Mapping[str, Text]
             raise _refusal(rows[doubtful], f"is labelled {column.iloc[doubtful[0]]!r}")
         if totals:
             return totals
-    last = len(frame) - 1
-    if last > 3 and _adds_up(numbers, last, slice(last), needed=_proof_needed(frame)):
+    last = len(rows) - 1
+    if last > 3 and _adds_up(numbers, last, slice(last), needed=_proof_needed(columns)):
         raise _refusal(rows[-1:], "holds the sums of the rows above")
     return []
 
@@ -105,9 +107,10 @@ def _refusal(rows: np.ndarray, sign: str) -> GlmkitError:
     )
 
 
-def _proof_needed(frame: pd.DataFrame) -> int:
+def _proof_needed(columns: Mapping[str, pd.Series]) -> int:
     """One sum may be chance, unless the rest of its row is empty."""
-    return 1 if frame.iloc[-1].count() == 1 < frame.shape[1] else 2
+    filled = (column for column in columns.values() if pd.notna(column.iloc[-1]))
+    return 1 if len([*islice(filled, 2)]) == 1 < len(columns) else 2
 
 
 def _adds_up(numbers: list[np.ndarray], at: int, span: np.ndarray | slice, needed: int) -> bool:

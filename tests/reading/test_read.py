@@ -130,6 +130,18 @@ def test_a_mapped_file_gives_a_table_that_outlives_it(saved, monkeypatch, form):
     pd.testing.assert_frame_equal(frame, pd.DataFrame(TABLE))
 
 
+def test_the_frame_can_be_edited(saved):
+    frame = read(saved("n,x,g,b,on\n1,1.5,a,TRUE,2024-01-31\n2,2.5,b,FALSE,2024-02-01\n"))
+    for name in frame:
+        frame.loc[0, name] = frame.loc[1, name]
+    assert frame.iloc[0].tolist() == [2, 2.5, "b", False, pd.Timestamp(2024, 2, 1)]
+
+
+@pytest.mark.parametrize("label", ["!", "a"])
+def test_a_row_that_starts_empty_is_kept(saved, label):
+    assert read(saved(f"x,n,g\n1,2,a\n,,{label}\n,,\n3,4,b\n"))["g"].tolist() == ["a", label, "b"]
+
+
 @pytest.mark.parametrize("message", REFUSED)
 def test_doubtful_file_is_refused_with_its_cause(saved, message):
     with pytest.raises(GlmkitError, match=message):
