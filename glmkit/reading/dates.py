@@ -1,10 +1,11 @@
 """Columns of dates. Day and month are never guessed."""
 
 import re
+from contextlib import suppress
 
 import pandas as pd
 
-from glmkit.reading.text import parts
+from glmkit.reading.text import expanded, parts
 from glmkit.threads import spread
 
 _TIME = r"(?P<time>[T ]\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[AP]M)?(?: ?(?:Z|[-+]\d\d:?\d\d))?)?"
@@ -20,32 +21,36 @@ def looks_like_date(text: str) -> bool:
     return any(form.fullmatch(text) for form in (_YEAR_FIRST, _YEAR_LAST, _NAMED_MONTH))
 
 
-def iso_dates(column: pd.Series, first: str) -> pd.Series | None:
-    """A column all in ISO 8601, if Arrow is there to read it: it is ten times as quick."""
-    if column.dtype.storage != "pyarrow":
-        return None
-    import pyarrow as pa
-
-    kind = pa.timestamp("us", "UTC" if _ZONE.search(first) else None)
-    try:
-        pa.scalar(first).cast(kind)  # Failing on every cell would be slow.
-        dates = spread(lambda part: pa.array(part).cast(kind).to_pandas(), parts(column))
-    except pa.ArrowInvalid:
-        return None
-    return pd.concat(dates, ignore_index=True)
+def dates_from_text(column: pd.Series, example: str) -> tuple[pd.Series | None, str]:
+    """The cells as dates, or None if some are not, and what to tell the user."""
+    if _YEAR_FIRST.fullmatch(example) and (dates := _from_iso(column, example)) is not None:
+        return dates, ""
+    codes, cells = column.factorize()
+    dates, note = _from_distinct(pd.Series(cells))
+    return None if dates is None else expanded(dates, codes), note
 
 
-def dates_from_text(cells: pd.Series) -> tuple[pd.Series | None, str]:
-    """Distinct cells as dates, or None if some are not, and what to tell the user."""
+def _from_iso(column: pd.Series, example: str) -> pd.Series | None:
+    if column.dtype.storage == "pyarrow":
+        import pyarrow as pa
+
+        # Arrow takes fewer forms than pandas, in a tenth of the time.
+        kind = pa.timestamp("us", "UTC" if _ZONE.search(example) else None)
+        with suppress(pa.ArrowInvalid):
+            pa.scalar(example).cast(kind)  # Failing on every cell would be slow.
+            dates = spread(lambda part: pa.array(part).cast(kind).to_pandas(), parts(column))
+            return pd.concat(dates, ignore_index=True)
+    # pandas would make a date of "today" or of a bare year.
+    is_whole = min(map(len, column.dropna().tolist())) >= len("2024-1-1")
+    return _parse(column, "ISO8601", example) if is_whole else None
+
+
+def _from_distinct(cells: pd.Series) -> tuple[pd.Series | None, str]:
     first = cells.iloc[0]
     if _NAMED_MONTH.fullmatch(first):
         return (_parse(cells, "mixed") if all(map(_NAMED_MONTH.fullmatch, cells)) else None), ""
     if _YEAR_FIRST.fullmatch(first):
-        # pandas would make a date of "today" or of a bare year.
-        if not cells.str.match(r"\d{4}\D\d\d?\D\d").all():
-            return None, ""
-        dates = _parse(cells, "ISO8601")
-        return (_rearranged(cells, _YEAR_FIRST, "ymd") if dates is None else dates), ""
+        return _rearranged(cells, _YEAR_FIRST, "ymd"), ""
     if not _YEAR_LAST.fullmatch(first):
         return None, ""
     day_first, month_first = (_rearranged(cells, _YEAR_LAST, order) for order in ("ymd", "ydm"))
@@ -84,8 +89,8 @@ def _rearranged(cells: pd.Series, form: re.Pattern[str], order: str) -> pd.Serie
     return _parse(text, "mixed" if text.str.contains("M").any() else "ISO8601")
 
 
-def _parse(cells: pd.Series, form: str) -> pd.Series | None:
-    has_zone = bool(_ZONE.search(str(cells.iloc[0])))
+def _parse(cells: pd.Series, form: str, example: str = "") -> pd.Series | None:
+    has_zone = bool(_ZONE.search(example or str(cells.iloc[0])))
     try:
         return pd.to_datetime(cells, format=form, utc=has_zone)
     except ValueError:

@@ -14,6 +14,7 @@ SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", WHITE
 _SEP_LINE = re.compile(rb'"?sep=([ -~\t])"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
 _QUOTED = re.compile(r'"(?<![^\s,;|]")(?:[^"]|"")*+"')
 _WORD = re.compile(rb'"(?:[^"\r\n]|"")*+"(?!\S)|\S+')
+_AS_SPACES = bytes.maketrans(b"\t\v\f", b"   ")
 _FENCED = re.compile(rb"```\w*([\r\n].*)```\s*", re.DOTALL)
 
 
@@ -43,10 +44,19 @@ def separated(data: memoryview, sep: str | None) -> tuple[memoryview, str]:
     if declared := _SEP_LINE.match(data):
         data, sep = data[declared.end() :], sep or declared[1].decode()
     sep = sep or _likeliest(data)
-    if sep == WHITESPACE:
-        lines = bytes(data).splitlines()
-        data = memoryview(b"\n".join(b" ".join(_WORD.findall(line)) for line in lines))
-    return data, sep
+    return (memoryview(_single_spaced(bytes(data))) if sep == WHITESPACE else data), sep
+
+
+def _single_spaced(text: bytes) -> bytes:
+    text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    tight = text.translate(_AS_SPACES).strip(b" ")
+    while b"  " in tight:
+        tight = tight.replace(b"  ", b" ")
+    tight = tight.replace(b" \n", b"\n").replace(b"\n ", b"\n")
+    if tight == text or b'"' not in text:
+        return tight
+    # Spaces within quotes must stay as they are.
+    return b"\n".join(b" ".join(_WORD.findall(line)) for line in text.splitlines())
 
 
 def _likeliest(data: memoryview) -> str:

@@ -43,9 +43,21 @@ class Numeral:
 
     def plain(self, mark: str) -> str:
         """The number as Python writes it."""
-        # An exponent divides by 100 with no second rounding.
-        exponent = f"e{int(self.exponent[1:] or 0) - 2}" if self.unit == "%" else self.exponent
-        return self.sign + self.digits.translate(_TO_PLAIN[mark]) + exponent
+        return self._plain([self.digits], [self.exponent], mark)[0]
+
+    def all_plain(self, cells: list[str], mark: str) -> list[str]:
+        """The same for this number's cell, which comes first, and for others written alike."""
+        start = narrow(cells[0]).index(self.digits + self.exponent)
+        stop = start + len(self.digits)
+        exponents = (narrow(cell[stop : stop + len(self.exponent)]) for cell in cells)
+        return self._plain([cell[start:stop] for cell in cells], exponents, mark)
+
+    def _plain(self, digits: list[str], exponents: Iterable[str], mark: str) -> list[str]:
+        if self.unit == "%":
+            # An exponent divides by 100 with no second rounding.
+            exponents = (f"e{int(exponent[1:] or 0) - 2}" for exponent in exponents)
+        plain = narrow("\0".join(digits)).translate(_TO_PLAIN[mark]).split("\0")
+        return [self.sign + each + end for each, end in zip(plain, exponents, strict=True)]
 
 
 def narrow(text: str) -> str:
@@ -70,10 +82,10 @@ def is_numeral(text: str) -> bool:
     return bool(_PLAIN.fullmatch(text) or numeral(text))
 
 
-def proven_mark(numerals: Iterable[Numeral | None]) -> str | None:
+def proven_mark(counts: Counter[Numeral]) -> str | None:
     """The decimal mark of most of those numbers that can be read in only one way."""
-    votes = Counter(each.marks for each in numerals if each and len(each.marks) == 1)
-    return max(".,", key=votes.__getitem__) if votes else None
+    votes = {mark: sum(n for each, n in counts.items() if each.marks == mark) for mark in ".,"}
+    return max(votes, key=votes.__getitem__) if any(votes.values()) else None
 
 
 def shared_mark(columns: Iterable[Sequence[str]]) -> str | None:
@@ -87,6 +99,6 @@ def shared_mark(columns: Iterable[Sequence[str]]) -> str | None:
             continue
         numerals = [numeral(cell) for cell in cells if cell]
         if numerals.count(None) * 2 <= len(numerals):
-            marks.add(proven_mark(numerals))
+            marks.add(proven_mark(Counter(filter(None, numerals))))
     marks.discard(None)
     return marks.pop() if len(marks) == 1 else None

@@ -226,10 +226,12 @@ def _refuse_duplicates(names: list[str], place: str) -> None:
 def _refuse_ragged(records: Records, names: list[str]) -> None:
     """Cells past the last name may be absent or empty; any other misfit could shift a value."""
     named = max((at for at, name in enumerate(names, 1) if name), default=0)
-    for record in np.flatnonzero(records.widths != len(names)).tolist():
-        cells = records.cells(record)
+    misfits = records[np.flatnonzero((records.widths < named) | (records.widths > len(names)))]
+    is_trailing = (misfits.widths == len(names) + 1) & (misfits.last_bytes() == ord(records.sep))
+    for record in np.flatnonzero(~is_trailing).tolist():
+        cells = misfits.cells(record)
         if len(cells) < named or any(cells[len(names) :]):
-            row = records.rows[record]
+            row = misfits.rows[record]
             raise GlmkitError(
                 f"Row {row} ({_shown(cells)}) has {len(cells)} cells where the header has "
                 f"{len(names)}. Mend the ragged row, leave it out with skip=[{row}], "

@@ -15,6 +15,7 @@ from glmkit.reading.source import row_at
 from glmkit.threads import spread
 
 _BLOCK_BYTES = 2 << 20
+_RUN_RECORDS = 50_000
 _LINE_END = re.compile(rb"\r\n?|\n|\Z")
 
 
@@ -53,12 +54,23 @@ class Records:
         spans = zip(self.starts.tolist(), self.stops.tolist(), strict=True)
         return [str(self.data[start:stop], "utf-8").rstrip("\r\n") for start, stop in spans]
 
+    def last_bytes(self) -> np.ndarray:
+        """Each record's last byte before its line end."""
+        text, at = np.frombuffer(self.data, np.uint8), self.stops - 1
+        for line_end in b"\n\r":
+            at -= text[at] == line_end
+        return text[at]
+
     def runs(self) -> Iterator[memoryview]:
-        """The text of the records, in stretches with nothing left out."""
-        starts, stops = self.starts, self.stops
-        gaps = np.flatnonzero(starts[1:] != stops[:-1])
-        for start, stop in zip(starts[np.r_[0, gaps + 1]], stops[np.r_[gaps, -1]], strict=True):
-            yield self.data[start:stop]
+        """The text of the records, without what lies between them."""
+        for at in range(0, len(self), _RUN_RECORDS):
+            starts, stops = self.starts[at : at + _RUN_RECORDS], self.stops[at : at + _RUN_RECORDS]
+            run = self.data[starts[0] : stops[-1]]
+            if not np.array_equal(starts[1:], stops[:-1]):
+                lengths = np.diff(np.column_stack([starts, stops]).ravel())
+                is_kept = np.repeat(np.arange(len(lengths)) % 2 == 0, lengths)
+                run = np.frombuffer(run, np.uint8)[is_kept].data
+            yield run
 
 
 def find_records(data: memoryview, sep: str, *, count_lines: bool) -> Records:

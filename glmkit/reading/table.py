@@ -10,8 +10,9 @@ import pandas as pd
 
 from glmkit.errors import GlmkitError
 from glmkit.labels import speller
-from glmkit.reading.columns import Conventions, typed
+from glmkit.reading.columns import typed
 from glmkit.reading.dialect import Dialect
+from glmkit.reading.numbers import Conventions
 from glmkit.reading.numerals import shared_mark
 from glmkit.reading.outline import Outline, find_outline
 from glmkit.reading.parsing import Parser

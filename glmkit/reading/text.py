@@ -16,25 +16,23 @@ _TAIL_BYTES = 3
 
 
 class Text:
-    """A column whose cells are ruled out by their first and last bytes, where Arrow shows those.
-
-    That takes a quarter of the time of finding the distinct cells, which is the other way.
-    """
+    """A column in which most cells are ruled out by their first and last bytes alone."""
 
     def __init__(self, column: pd.Series) -> None:
         self.column = column
-        self._ends = None
         if column.dtype.storage == "pyarrow":
-            self._ends = np.hstack(spread(_ends, column.array.__arrow_array__().chunks))
+            self._cells = column
+            self._ends = np.hstack(spread(_arrow_ends, column.array.__arrow_array__().chunks))
+        else:
+            # Python's strings must be joined to show their bytes, so the fewer the better.
+            self._cells = self.values
+            self._ends = np.hstack([_joined_ends(part.tolist()) for part in parts(self.values)])
 
     def stripped(self, missing: Collection[str]) -> "Text":
         """Without the spaces around cells, which may have hidden markers of missing values."""
-        if self._ends is None:
-            suspects = self.values
-        else:
-            # As signed bytes, those of characters beyond ASCII are below a space too.
-            first, *_, last = self._ends.view(np.int8)
-            suspects = self._values_of(np.minimum(first, last) <= ord(" "))
+        # As signed bytes, those of characters beyond ASCII are below a space too.
+        first, *_, last = self._ends.view(np.int8)
+        suspects = self._values_of(np.minimum(first, last) <= ord(" "))
         if suspects.empty or suspects.str.strip().equals(suspects):
             return self
         column = self.column.str.strip()
@@ -42,9 +40,7 @@ class Text:
 
     def may_end_in(self, endings: Iterable[str]) -> pd.Series:
         """The values that end in one of these, and perhaps others."""
-        if self._ends is None:
-            return self.values
-        found = np.zeros(len(self.column), bool)
+        found = np.zeros(len(self._cells), bool)
         for tail in {ending.encode()[-_TAIL_BYTES:] for ending in endings}:
             fits = self._ends[-1] == tail[-1]
             if fits.any():
@@ -61,20 +57,28 @@ class Text:
     def _values_of(self, chosen: np.ndarray) -> pd.Series:
         count = np.count_nonzero(chosen)
         if not count:
-            return self.column[:0]
-        return self.values if count * 2 > len(chosen) else _values(self.column[chosen]).dropna()
+            return self._cells[:0]
+        return self.values if count * 2 > len(chosen) else _values(self._cells[chosen]).dropna()
 
 
-def _ends(chunk: Any) -> np.ndarray:
-    """A row of first bytes, and rows of last bytes. A short cell has some of its neighbours'."""
+def _arrow_ends(chunk: Any) -> np.ndarray:
     _, offsets, data = chunk.buffers()
-    if not data:
-        return np.zeros((1 + _TAIL_BYTES, len(chunk)), np.uint8)
     bounds = np.frombuffer(offsets, np.int64)[chunk.offset :][: len(chunk) + 1]
-    places = np.empty((1 + _TAIL_BYTES, len(chunk)), np.intp)
-    places[0] = bounds[:-1]
-    np.add(bounds[1:], np.arange(-_TAIL_BYTES, 0)[:, None], out=places[1:])
-    return np.frombuffer(data, np.uint8).take(places, mode="clip")
+    return _ends(np.frombuffer(data or b"?", np.uint8), bounds[:-1], bounds[1:])
+
+
+def _joined_ends(cells: list[str]) -> np.ndarray:
+    data = np.frombuffer("\0".join(["", *cells, ""]).encode(), np.uint8)
+    bounds = np.flatnonzero(data == 0)
+    return _ends(data, bounds[:-1] + 1, bounds[1:])
+
+
+def _ends(data: np.ndarray, starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
+    """A row of first bytes, and rows of last bytes. A short cell has some of its neighbours'."""
+    places = np.empty((1 + _TAIL_BYTES, len(starts)), np.intp)
+    places[0] = starts
+    np.add(stops, np.arange(-_TAIL_BYTES, 0)[:, None], out=places[1:])
+    return data.take(places, mode="clip")
 
 
 def _values(column: pd.Series) -> pd.Series:
@@ -86,8 +90,13 @@ def _values(column: pd.Series) -> pd.Series:
 
 
 def parts(column: pd.Series) -> list[pd.Series]:
-    """Stretches for threads to take."""
-    return [column[at : at + _PART_ROWS] for at in range(0, len(column), _PART_ROWS)]
+    """At least one."""
+    return [column[at : at + _PART_ROWS] for at in range(0, len(column) or 1, _PART_ROWS)]
+
+
+def expanded(distinct: pd.Series, codes: np.ndarray) -> pd.Series:
+    """The reverse of `factorize`."""
+    return pd.Series(distinct.array.take(codes, allow_fill=True), copy=False)
 
 
 def sampled(column: pd.Series) -> list[str]:

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 import warnings
+from collections import Counter
 from itertools import islice
 from typing import Any
 
@@ -84,7 +85,8 @@ def _rows(sheet: Any, data: bytes, decimal: str | None) -> list[list[str]]:
         stored = (cell for cell in cells if cell.value is None and hasattr(cell, "coordinate"))
         hollow.update(cell.coordinate for cell in stored if cell.data_type == "n")
     for at, cell in doubted.items():
-        if not decimal and not proven_mark(numeral(row[at]) for row in rows if row[at:]):
+        numerals = filter(None, (numeral(row[at]) for row in rows if row[at:]))
+        if not decimal and not proven_mark(Counter(numerals)):
             raise GlmkitError(
                 f"The text {cell.value!r} in cell {cell.coordinate} is ambiguous: its point may "
                 "part thousands. Give decimal='.' or decimal=','."

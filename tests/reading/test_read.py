@@ -12,6 +12,8 @@ import pytest
 from glmkit.errors import GlmkitError, GlmkitWarning
 from glmkit.reading import parsing, read, read_file, records, source
 
+pytestmark = pytest.mark.usefixtures("either_storage")
+
 CLEAN = "g,x,n\na,1.5,1200\nNone,2.25,3\nb,-0.5,41\na,1234.5,17\nb,8.5,9\n"
 TABLE = {
     "g": ["a", "None", "b", "a", "b"],
@@ -23,6 +25,8 @@ SAME = {
     "semicolons": CLEAN.replace(",", ";"),
     "tabs": CLEAN.replace(",", "\t"),
     "white space": CLEAN.replace(",", "   "),
+    "aligned": CLEAN.replace(",", " \t    ").replace("\n", "  \r\n   "),
+    "aligned with quotes": CLEAN.replace(",", "   ").replace("None", '"None"'),
     "decimal commas": GERMAN,
     "thousands points": GERMAN.replace("1200", "1.200").replace("1234", "1.234"),
     "thousands spaces": GERMAN.replace("1234", "1\xa0234"),
@@ -36,6 +40,8 @@ SAME = {
     "gzip": gzip.compress(CLEAN.encode()),
     "empty rows": CLEAN.replace("\n", "\n\n,,\n  \n"),
     "trailing separator": CLEAN.replace("\n", ",\n"),
+    "trailing separator, but not in the header": CLEAN[:6] + CLEAN[6:].replace("\n", ",\r\n"),
+    "doubled line ends": CLEAN.replace("\n", "\r\r\n"),
     "title": "Survey,,\n\n" + CLEAN,
     "export details": "Exported,2024-01-02\nRows,5\n\n" + CLEAN,
     "sep line": "sep=;\n" + GERMAN,
@@ -77,15 +83,6 @@ REFUSED = {
     "Row 3 holds a NUL": CLEAN.replace("None", "No\0ne"),
     "quote opens in row 3": CLEAN.replace("None", '"None'),
 }
-
-
-@pytest.fixture(autouse=True, params=["pyarrow", "python"])
-def strings(request):
-    """pandas keeps text in Arrow if that is installed, and the reader has a way for each."""
-    if request.param == "pyarrow":
-        pytest.importorskip("pyarrow")
-    with pd.option_context("mode.string_storage", request.param):
-        yield
 
 
 @pytest.fixture
@@ -284,6 +281,33 @@ def test_column(saved, cells, options, expected):
     path = saved("k;v\n" + "".join(f"1;{cell}\n" for cell in cells))
     column = read_file(path, **options).frame["v"]
     assert [None if pd.isna(value) else value for value in column] == expected
+
+
+@pytest.mark.parametrize(
+    ("write", "scale"),
+    [
+        ("${:,.2f}".format, 1),
+        ("({:,.2f})".format, -1),
+        ("{:.8e} %".format, 0.01),
+        (lambda x: f"{x:,.2f} €".translate(str.maketrans(",.", ".,")), 1),
+        (lambda x: f"{x:.2f}".replace("0", "０"), 1),
+    ],
+)
+def test_numbers_come_back_however_they_are_written(saved, write, scale):
+    rng = random.Random(0)
+    values = [rng.randrange(10 ** rng.randint(1, 9)) / 100 for _ in range(500)]
+    column = read_file(saved("k;v\n" + "".join(f"1;{write(x)}\n" for x in values))).frame["v"]
+    np.testing.assert_allclose(column, np.multiply(values, scale), rtol=1e-15)
+
+
+def test_the_cell_that_is_blamed_is_the_odd_one_out(saved):
+    cells = ["1,5", "10,5", "1,55", *(f"{n}.5" for n in range(1, 9))]
+    with pytest.raises(GlmkitError, match="'1,5' in column 'v', row 2, does not fit"):
+        read(saved("k;v\n" + "".join(f"1;{cell}\n" for cell in cells)))
+
+
+def test_spaces_within_quotes_are_kept(saved):
+    assert read_file(saved('g  x\n"a  b"  1\n"c\td" 2\n')).frame["g"].tolist() == ["a  b", "c\td"]
 
 
 @pytest.mark.parametrize("cell", ["20240131", "45322"])

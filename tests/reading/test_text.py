@@ -5,7 +5,7 @@ import pytest
 
 from glmkit.reading.text import Text
 
-pytest.importorskip("pyarrow")
+pytestmark = pytest.mark.usefixtures("either_storage")
 
 
 def random_column(seed):
