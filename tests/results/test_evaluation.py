@@ -290,3 +290,13 @@ def test_the_calibration_slope_of_many_rows_is_the_logistic_regressions(strength
     model = glmkit.glm("y ~ x", frame.assign(y=x + random.logistic(size=len(x)) > 0)[:200])
     slope = glmkit.glm("y ~ x", frame).params["x"] / model.params["x"]
     assert model.evaluate(frame).calibration_slope == pytest.approx(slope, rel=1e-10)
+
+
+@pytest.mark.parametrize("verb", ["predict", "evaluate"])
+def test_one_predictor_is_not_offered_in_the_place_of_another(verb):
+    data = simulated(0).rename(columns={"x": "dose1", "w": "dose2"})
+    call = getattr(glmkit.glm("number ~ dose1 + dose2", data), verb)
+    with pytest.raises(GlmkitError, match=r"no column 'dose2'\. Add it"):
+        call(data[["number", "dose1"]])
+    with pytest.raises(GlmkitError, match="Did you mean 'Dose2'"):
+        call(data.rename(columns={"dose2": "Dose2"}))

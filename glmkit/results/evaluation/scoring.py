@@ -76,9 +76,9 @@ def dataset_for(record: Record, data: Any, purpose: str) -> Dataset:
     """The columns that scoring reads, of `data` or else of the training rows."""
     if data is None:
         return record.rows_for(purpose).dataset
-    dataset = Dataset.of(data)
-    check_names(record.recipe.inputs, places_of(dataset.frame))
-    return dataset.narrowed(record.recipe.inputs)
+    dataset, inputs = Dataset.of(data), record.recipe.inputs
+    check_names(inputs, places_of(dataset.frame), besides=inputs)
+    return dataset.narrowed(inputs)
 
 
 def summarise(
