@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from glmkit.reading.dates import dates_from_numbers, dates_from_text, looks_like_date
-from glmkit.reading.numbers import Conventions, are_codes, numbers_from_text
+from glmkit.reading.numbers import Conventions, is_code, numbers_from_text
 from glmkit.reading.numerals import is_numeral, numeral
 from glmkit.reading.text import Text, sampled
 
@@ -39,7 +39,7 @@ def _from_text(name: str, text: Text, file: Conventions) -> tuple[pd.Series, lis
             truth = lower == "true"
             return (truth.astype("boolean").mask(lower.isna()) if lower.hasnans else truth), []
     if is_mostly_numbers(sample):
-        if are_codes([*filter(None, map(numeral, sample))], column):
+        if any(map(is_code, filter(None, map(numeral, sample)))):
             return column, []
         return numbers_from_text(name, column, file)
     if not looks_like_date(sample[0]):
@@ -52,7 +52,9 @@ def _near_twins(text: Text, sample: list[str], rows: np.ndarray) -> list[str]:
     """A label that is another with a full stop after it: likely a slip, but maybe a code."""
     if len(set(sample)) > _FEW_LABELS or text.may_end_in(_FULL_STOPS).empty:
         return []
-    known = text.values.tolist() if len(text.values) <= _FEW_LABELS else []
+    if len(text.values) > _FEW_LABELS:  # The sample only spared most such columns the search.
+        return []
+    known = text.values.tolist()
     column = text.column
     twins = [label for label in known if label.endswith(_FULL_STOPS) and label[:-1] in known]
     return [

@@ -13,7 +13,7 @@ _YEAR_FIRST = re.compile(r"(?P<y>\d{4})[-/.年](?P<m>\d\d?)[-/.月](?P<d>\d\d?)�
 _YEAR_LAST = re.compile(r"(?P<d>\d\d?)[-/.](?P<m>\d\d?)[-/.](?P<y>\d{4})" + _TIME)
 _NAMED_MONTH = re.compile(r"(?:\d\d?[- ][A-Za-z]{3,9}|[A-Za-z]{3,9} \d\d?,?)[- ]\d{4}" + _TIME)
 _DATE_NAME = re.compile(r"(?i:(?<![a-z])(?:date|datum|fecha|dob)(?![a-z])|^day$)|Date\b|日付|月日")
-_ZONE = re.compile(r":\d\d(\.\d+)? ?(Z|[-+]\d\d:?\d\d)$")
+_ZONE = re.compile(r":\d\d(?:\.\d+)? ?(?:Z|[-+]\d\d:?\d\d)$")
 _SERIALS_1954_TO_2064 = (20_000, 60_000)
 
 
@@ -40,9 +40,9 @@ def _from_iso(column: pd.Series, example: str) -> pd.Series | None:
             pa.scalar(example).cast(kind)  # Failing on every cell would be slow.
             dates = spread(lambda part: pa.array(part).cast(kind).to_pandas(), parts(column))
             return pd.concat(dates, ignore_index=True)
-    # pandas would make a date of "today" or of a bare year.
-    is_whole = min(map(len, column.dropna().tolist())) >= len("2024-1-1")
-    return _parse(column, "ISO8601", example) if is_whole else None
+    # pandas would make a date of "today" or of a bare year, but NaT is its word for no date.
+    too_short = {cell for cell in column.dropna().tolist() if len(cell) < len("2024-1-1")}
+    return _parse(column, "ISO8601") if too_short <= {"NaT"} else None
 
 
 def _from_distinct(cells: pd.Series) -> tuple[pd.Series | None, str]:
@@ -89,8 +89,11 @@ def _rearranged(cells: pd.Series, form: re.Pattern[str], order: str) -> pd.Serie
     return _parse(text, "mixed" if text.str.contains("M").any() else "ISO8601")
 
 
-def _parse(cells: pd.Series, form: str, example: str = "") -> pd.Series | None:
-    has_zone = bool(_ZONE.search(example or str(cells.iloc[0])))
+def _parse(cells: pd.Series, form: str) -> pd.Series | None:
+    filled = cells[cells.notna() & (cells != "NaT")]
+    has_zone = bool(_ZONE.search(filled.iloc[0]))
+    if has_zone and not filled.str.contains(_ZONE.pattern).all():
+        return None  # pandas would take the others for UTC.
     try:
         return pd.to_datetime(cells, format=form, utc=has_zone)
     except ValueError:

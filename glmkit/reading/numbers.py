@@ -39,7 +39,7 @@ def numbers_from_text(
     examples = [cells[group[0]] for group in groups]
     numerals = [numeral(cell) for cell in examples]
     found = [each for each in numerals if each]
-    if are_codes(found, column):
+    if any(map(is_code, found)):
         return column, []
 
     def place(group: np.ndarray) -> str:
@@ -89,12 +89,10 @@ def _written_alike(cells: np.ndarray) -> list[np.ndarray]:
     return np.split(np.argsort(groups, kind="stable"), np.cumsum(np.bincount(groups))[:-1])
 
 
-def are_codes(numbers: list[Numeral], column: pd.Series) -> bool:
-    """Whether numbers of the column, such as 007 or a long serial number, would lose digits."""
-    if any(_ZERO_LED.match(n.digits) and "," not in n.digits and not n.unit for n in numbers):
-        return True
-    is_too_long = any(_TOO_LONG_FOR_A_NUMBER.fullmatch(each.digits) for each in numbers)
-    return is_too_long and not column.str.contains("[.,eE]").any()
+def is_code(number: Numeral) -> bool:
+    """Whether it would lose digits as a number, as would 007 or a long serial number."""
+    is_zero_led = _ZERO_LED.match(number.digits) and "," not in number.digits and not number.unit
+    return bool(is_zero_led or _TOO_LONG_FOR_A_NUMBER.fullmatch(number.digits))
 
 
 def _settle(number: Numeral, file: Conventions, place: str) -> str:

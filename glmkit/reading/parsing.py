@@ -136,7 +136,7 @@ def _text_or_booleans(cells: _Cells, missing: Collection[str]) -> ExtensionArray
         if kind not in ("string", "empty"):
             return None
         cells = pd.array(cells, "str", copy=False)
-    # Having met such an integer, pandas leaves the markers of missing values as text.
+    # If it meets such an integer before any word, pandas leaves markers such as NA as text.
     if isinstance(first := cells[0], str) and (first in missing or first.strip(" +-").isdigit()):
         cells[cells.isin(list(missing))] = np.nan
     return cells

@@ -13,7 +13,7 @@ import pandas as pd
 
 from glmkit.errors import GlmkitError, GlmkitWarning
 from glmkit.reading.dialect import SEPARATORS, Dialect, declares_sep, separated
-from glmkit.reading.source import Source, as_utf8, decoded, distinct_words, load_bytes
+from glmkit.reading.source import Source, as_utf8, distinct_words, load_bytes, recoded
 from glmkit.reading.table import Options, Reading, places, read_table
 from glmkit.reading.workbook import sheet_as_csv
 
@@ -159,7 +159,7 @@ def _read_bytes(
     try:
         return read_table(cells, dialect, notes, options)
     except UnicodeDecodeError:
-        decoded(data, "utf-8")  # It names the row.
+        recoded(data, "utf-8")  # It names the row.
         raise
 
 

@@ -86,7 +86,7 @@ def _filled(block: np.ndarray, sep: int, gaps: Bits, stops: np.ndarray) -> np.nd
     first = block.take(np.append(0, stops[:-1]))
     if (filled := (first > _QUOTE) & (first != sep)).all():
         return filled
-    # Of the bytes up to the quote, it alone is ink.
+    # The gaps take in every byte up to the quote, of which only the exclamation mark is ink.
     if sep != _EXCLAMATION and _holds(block, _EXCLAMATION):
         gaps = gaps & ~pack(block == _EXCLAMATION)
     return _counts(~gaps, stops) > 0

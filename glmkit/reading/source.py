@@ -20,6 +20,7 @@ Source = str | os.PathLike[str] | BinaryIO
 
 # The second byte of a cp932 pair may be as low as @. A word that a stretch cuts in two is left.
 _WORD = re.compile(rb"[@-\xff]++(?=.)", re.DOTALL)
+_BYTE_ORDER_MARKS = re.compile(b"(?:%b)+" % codecs.BOM_UTF8)
 _STRETCH_BYTES, _STRETCHES = 1 << 15, 8
 _PART_BYTES = 16 << 20  # for one thread to check at a time
 # Mapping spares a copy, but Windows locks a mapped file, and a small one may be open in an editor.
@@ -62,25 +63,26 @@ def as_utf8(data: memoryview, encoding: str | None) -> tuple[memoryview, str]:
     try:
         name = codecs.lookup(encoding).name
         if name not in ("utf-8", "utf-8-sig"):
-            data = memoryview(decoded(data, encoding).encode())
+            data = recoded(data, encoding)
     except LookupError:
         raise GlmkitError(f"There is no encoding {encoding!r}. Try 'cp1252'.") from None
     if not _is_all_above_zero(data, np.uint8):
-        row = row_at(data, bytes(data).index(0))
+        row = row_at(data, bytes(recoded(data, "utf-8")).index(0))
         raise GlmkitError(
             f"Row {row} holds a NUL byte. For UTF-16 with no byte-order mark, give "
             f"encoding='utf-16-le'. {_OR_SAVE}"
         )
-    if data[: len(codecs.BOM_UTF8)] != codecs.BOM_UTF8:
+    if not (marks := _BYTE_ORDER_MARKS.match(data)):
         return data, name
     # These codecs write the mark again, which a spreadsheet needs to know the encoding.
     name = "utf-8-sig" if name == "utf-8" else name.removesuffix("-le").removesuffix("-be")
-    return data[len(codecs.BOM_UTF8) :], name
+    return data[marks.end() :], name
 
 
-def decoded(data: memoryview, encoding: str) -> str:
+def recoded(data: memoryview, encoding: str) -> memoryview:
+    """The text as UTF-8, or an error that names the row."""
     try:
-        return str(data, encoding)
+        return memoryview(str(data, encoding).encode())
     except UnicodeError as error:
         row = row_at(data, getattr(error, "start", 0))
         raise GlmkitError(

@@ -36,6 +36,7 @@ SAME = {
     "CR": CLEAN.replace("\n", "\r"),
     "mixed line ends": CLEAN.replace("\n", "\r", 2),
     "BOM": "\ufeff" + CLEAN,
+    "two BOMs": "\ufeff\ufeff" + CLEAN,
     "UTF-16": CLEAN.encode("utf-16"),
     "gzip": gzip.compress(CLEAN.encode()),
     "empty rows": CLEAN.replace("\n", "\n\n,,\n  \n"),
@@ -274,7 +275,10 @@ def test_only_unusual_files_get_a_note(saved):
         (["2024-01-31", "2023"], {}, ["2024-01-31", "2023"]),
         (["2024-01-31", "2024-02-30"], {}, ["2024-01-31", "2024-02-30"]),
         (["98446744073709551615999", "NA", "x"], {}, ["98446744073709551615999", None, "x"]),
-        (["100000000000000000000", "0.5"], {}, [1e20, 0.5]),
+        (["8944500102198304826123", "8.9E+21"], {}, ["8944500102198304826123", "8.9E+21"]),
+        (["2024-01-31", "NaT"], {}, [pd.Timestamp(2024, 1, 31), None]),
+        (["2024-01-31T09:05Z", "2024-01-31"], {}, ["2024-01-31T09:05Z", "2024-01-31"]),
+        (["2024-01-31", "2024-01-31T09:05Z"], {}, ["2024-01-31", "2024-01-31T09:05Z"]),
     ],
 )
 def test_column(saved, cells, options, expected):
@@ -378,7 +382,6 @@ def test_parquet(saved):
         ("7", "  007", "str", ["7", "007"]),
         ("7", '" 07"', "str", ["7", "07"]),
         ("7", "18446744073709551615", "str", ["7", "18446744073709551615"]),
-        ("0.5", "100000000000000000000", "float64", [0.5, 1e20]),
         ("", "word", "str", [None, "word"]),
         ("", "TRUE", "boolean", [None, True]),
         ("TRUE", "NA", "boolean", [True, None]),
@@ -414,6 +417,14 @@ def test_a_byte_that_is_not_utf8_is_named(saved, small_chunks, row, options):
     lines[row - 1] += b"\xe9"
     with pytest.raises(GlmkitError, match=f"Row {row} is not utf-8"):
         read(saved(b"\n".join(lines)), encoding="utf-8", **options)
+
+
+@pytest.mark.parametrize(
+    ("content", "encoding"), [(CLEAN.encode("utf-16"), "utf-8"), (b"x,g\n1,+2AA-\n", "utf-7")]
+)
+def test_a_wrong_encoding_is_named(saved, content, encoding):
+    with pytest.raises(GlmkitError, match=f"is not {encoding} text"):
+        read(saved(content), encoding=encoding)
 
 
 def test_whole_numbers_join_fractions_and_gaps_that_come_later(saved, small_chunks):
