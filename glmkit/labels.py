@@ -25,6 +25,11 @@ _TEXT = re.compile(
 )
 
 
+def members(codes: np.ndarray) -> list[np.ndarray]:
+    """The positions of each code from 0, in order."""
+    return np.split(np.argsort(codes, kind="stable"), np.bincount(codes).cumsum()[:-1])
+
+
 def plain(value: Any) -> Level:
     """The value as a type that JSON can hold."""
     if type(value) is str:

@@ -13,6 +13,7 @@ from glmkit.design.frames.cells import check_names, places_of
 from glmkit.design.roles import column_name
 from glmkit.engine.arrays import Indices
 from glmkit.errors import GlmkitError
+from glmkit.labels import members
 
 _PARTS = ("train", "test")
 
@@ -95,9 +96,9 @@ def _stratified(
         if short := size - taken.sum():
             equal = np.flatnonzero(remainders == remainder)
             taken[random.choice(equal, min(len(equal), short), replace=False)] += 1
-    members = np.split(np.argsort(strata, kind="stable"), counts.cumsum()[:-1])
     pairs = [
-        np.split(random.permutation(rows), [n]) for rows, n in zip(members, taken, strict=True)
+        np.split(random.permutation(rows), [n])
+        for rows, n in zip(members(strata), taken, strict=True)
     ]
     train, test = (random.permutation(np.concatenate(sets)) for sets in zip(*pairs, strict=True))
     return train, test

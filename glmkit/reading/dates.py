@@ -15,6 +15,7 @@ _NAMED_MONTH = re.compile(r"(?:\d\d?[- ][A-Za-z]{3,9}|[A-Za-z]{3,9} \d\d?,?)[- ]
 _DATE_NAME = re.compile(r"(?i:(?<![a-z])(?:date|datum|fecha|dob)(?![a-z])|^day$)|Date\b|日付|月日")
 _ZONE = re.compile(r":\d\d(?:\.\d+)? ?(?:Z|[-+]\d\d:?\d\d)$")
 _SERIALS_1954_TO_2064 = (20_000, 60_000)
+_FIRST_DAY, _LAST_DAY = 1900_01_01, 2100_12_31
 
 
 def looks_like_date(text: str) -> bool:
@@ -40,9 +41,10 @@ def _from_iso(column: pd.Series, example: str) -> pd.Series | None:
             pa.scalar(example).cast(kind)  # Failing on every cell would be slow.
             dates = spread(lambda part: pa.array(part).cast(kind).to_pandas(), parts(column))
             return pd.concat(dates, ignore_index=True)
-    # pandas would make a date of "today" or of a bare year, but NaT is its word for no date.
-    too_short = {cell for cell in column.dropna().tolist() if len(cell) < len("2024-1-1")}
-    return _parse(column, "ISO8601") if too_short <= {"NaT"} else None
+    column = column.mask(column == "NaT")  # pandas' word for no date
+    # pandas would make a date of "today" or of a bare year.
+    is_whole = min(map(len, column.dropna().tolist())) >= len("2024-1-1")
+    return _parse(column, "ISO8601") if is_whole else None
 
 
 def _from_distinct(cells: pd.Series) -> tuple[pd.Series | None, str]:
@@ -66,14 +68,14 @@ def _from_distinct(cells: pd.Series) -> tuple[pd.Series | None, str]:
 def dates_from_numbers(name: str, numbers: pd.Series) -> tuple[pd.Series | None, str]:
     """Dates that pass for numbers: 20240131, or a spreadsheet's count of days."""
     is_named = bool(_DATE_NAME.search(name))
-    first = numbers.to_numpy()[:100]
-    if ((first < (_SERIALS_1954_TO_2064[0] if is_named else 19000101)) | (first > 21001231)).any():
+    head, least = numbers.to_numpy()[:100], _SERIALS_1954_TO_2064[0] if is_named else _FIRST_DAY
+    if ((head < least) | (head > _LAST_DAY)).any():
         return None, ""
     low, high = numbers.min(), numbers.max()
     if is_named and _SERIALS_1954_TO_2064[0] <= low <= high <= _SERIALS_1954_TO_2064[1]:
         dates = pd.to_datetime(numbers, unit="D", origin="1899-12-30").dt.round("s")
         return dates.dt.as_unit("us"), "spreadsheet day numbers read as dates"
-    if 19000101 <= low <= high <= 21001231 and not (numbers % 1).any():
+    if _FIRST_DAY <= low <= high <= _LAST_DAY and not (numbers % 1).any():
         # With no name to go by, ask for more valid dates than chance or a counter would give.
         is_likely = is_named or (numbers.nunique() >= 5 and high - low > 31)
         dates = _parse(numbers.astype("Int64").astype("str"), "%Y%m%d") if is_likely else None
@@ -90,7 +92,7 @@ def _rearranged(cells: pd.Series, form: re.Pattern[str], order: str) -> pd.Serie
 
 
 def _parse(cells: pd.Series, form: str) -> pd.Series | None:
-    filled = cells[cells.notna() & (cells != "NaT")]
+    filled = cells.dropna()
     has_zone = bool(_ZONE.search(filled.iloc[0]))
     if has_zone and not filled.str.contains(_ZONE.pattern).all():
         return None  # pandas would take the others for UTC.

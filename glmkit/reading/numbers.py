@@ -2,13 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from glmkit.errors import GlmkitError
+from glmkit.labels import members
 from glmkit.reading.numerals import Numeral, numeral, proven_mark
 from glmkit.reading.text import expanded
 
@@ -23,7 +23,6 @@ class Conventions:
     """What is known of the whole file when one column is read."""
 
     rows: np.ndarray
-    missing: Collection[str]
     given_mark: str | None
     shared_mark: str | None
     sep: str
@@ -38,8 +37,8 @@ def numbers_from_text(
     groups = _written_alike(cells)
     examples = [cells[group[0]] for group in groups]
     numerals = [numeral(cell) for cell in examples]
-    found = [each for each in numerals if each]
-    if any(map(is_code, found)):
+    found = [(each, group) for each, group in zip(numerals, groups, strict=True) if each]
+    if any(is_code(each) for each, _ in found):
         return column, []
 
     def place(group: np.ndarray) -> str:
@@ -48,20 +47,17 @@ def numbers_from_text(
 
     votes: Counter[Numeral] = Counter()
     units: Counter[str] = Counter()
-    for each, group in zip(numerals, groups, strict=True):
-        if each:
-            votes[each] += len(group)
-            units[each.unit] += len(group)
+    for each, group in found:
+        votes[each] += len(group)
+        units[each.unit] += len(group)
     unit = max(filter(None, units), key=units.__getitem__, default="")
     mark = file.given_mark or proven_mark(votes)
-    for each, group in zip(numerals, groups, strict=True):
-        if each and mark is None and each.is_ambiguous:
+    for each, group in found:
+        if mark is None and each.is_ambiguous:
             mark = _settle(each, file, place(group))
     mark = mark or "."
     plain = cells.copy()
-    for each, group in zip(numerals, groups, strict=True):
-        if each is None:
-            continue
+    for each, group in found:
         # Left as it is, such a cell could later pass for a plain number of the wrong size.
         if not _fits(each, mark, unit):
             raise GlmkitError(
@@ -74,7 +70,7 @@ def numbers_from_text(
     values = pd.to_numeric(plain) if all(map(_INFINITY.fullmatch, others)) else plain
     notes = {
         "decimal commas": mark == ",",
-        "thousands separators": any(set(each.digits) & set("., '") - {mark} for each in found),
+        "thousands separators": any(set(each.digits) & set("., '") - {mark} for each in votes),
         "percentages as fractions (5% is 0.05)": unit == "%",
         f"{unit} signs dropped": unit not in ("", "%"),
         "full-width digits": any(re.search("[０-９]", cell) for cell in examples),
@@ -85,8 +81,7 @@ def numbers_from_text(
 def _written_alike(cells: np.ndarray) -> list[np.ndarray]:
     """Groups of cells that differ only in digits other than 0, so that one can speak for all."""
     shapes = "\0".join(cells).encode().translate(_AS_ONES).split(b"\0")
-    groups, _ = pd.factorize(np.array(shapes, object))
-    return np.split(np.argsort(groups, kind="stable"), np.cumsum(np.bincount(groups))[:-1])
+    return members(pd.factorize(np.array(shapes, object))[0])
 
 
 def is_code(number: Numeral) -> bool:

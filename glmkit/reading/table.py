@@ -104,7 +104,7 @@ def _table(parser: Parser, outline: Outline, dialect: Dialect, options: Options)
     as_text = places(options.text, outline.names)
     columns, mark = _parse(parser, outline, dialect, options, as_text)
     names = _names(outline.names, columns, rows)
-    file = Conventions(rows, options.missing, options.decimal, mark, dialect.sep)
+    file = Conventions(rows, options.decimal, mark, dialect.sep)
     texts, remarks = {}, defaultdict(list)
     for at, name in names.items():
         if columns[at].dtype == "str":

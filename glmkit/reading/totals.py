@@ -1,8 +1,8 @@
 """Rows that sum or summarise other rows, and would pass for one more observation."""
 
 import re
-from collections.abc import Mapping
-from itertools import islice, pairwise
+from collections.abc import Iterable, Mapping
+from itertools import compress, islice, pairwise
 
 import numpy as np
 import pandas as pd
@@ -117,18 +117,21 @@ def _adds_up(numbers: list[np.ndarray], at: int, span: np.ndarray | slice, neede
     """Whether half or more of a row's numbers are sums over the span; the rest may be means."""
     filled = [column for column in numbers if np.isfinite(column[at]) and column[at]]
     # A sum outgrows its parts, which spares most files the adding.
-    large = [column for column in filled if abs(column[at]) > _largest(column[span][:100]) / 1.01]
-    if len(large) < needed:
+    is_large = [abs(column[at]) > _largest(column[span][:100]) / 1.01 for column in filled]
+
+    def sums(columns: Iterable[np.ndarray]) -> list[tuple[float, np.ndarray]]:
+        """The total and the parts, for each column in which the row holds that total."""
+        found = ((_total(parts := column[span]), parts, column[at]) for column in columns)
+        return [(total, parts) for total, parts, x in found if abs(total - x) <= 1e-3 * abs(x)]
+
+    if sum(is_large) < needed:
         return False
-
-    def is_sum(column: np.ndarray) -> bool:
-        return abs(_total(column[span]) - column[at]) <= 1e-3 * abs(column[at])
-
+    large = sums(compress(filled, is_large))
     # Sums of one part, or as small as a part, come about by chance.
-    proofs = [
-        abs(_total(column[span])) > _largest(column[span]) for column in filter(is_sum, large)
-    ]
-    return sum(proofs) >= needed and sum(map(is_sum, filled)) * 2 >= len(filled)
+    if sum(abs(total) > _largest(parts) for total, parts in large) < needed:
+        return False
+    small = sums(compress(filled, np.logical_not(is_large)))
+    return (len(large) + len(small)) * 2 >= len(filled)
 
 
 def _total(parts: np.ndarray) -> float:
