@@ -1,6 +1,7 @@
 """What a cell can hold. A number is rounded once, here, so that every format shows the same."""
 
 import math
+import re
 from dataclasses import dataclass
 from decimal import ROUND_HALF_UP, Decimal, localcontext
 
@@ -9,6 +10,7 @@ from glmkit.wording import printable
 
 MISSING = "-"
 _MAX_DIGITS = 15
+_ONE = re.compile(r"1(\.0+)?")
 
 
 @dataclass(frozen=True)
@@ -71,7 +73,7 @@ def estimate(
     # Values that are tiny themselves get their figures from scientific notation.
     if high - low < 2 * 10.0**-digits and max(abs(low), abs(high)) >= 1e-4:
         digits = min(_decimals((high - low) / 2, figures=1), _MAX_DIGITS)
-    limits = Interval(_rounded(low, digits, ratio), _rounded(high, digits, ratio))
+    limits = Interval(_limit(low, digits, ratio), _limit(high, digits, ratio))
     return _rounded(_real(value), digits, ratio), limits
 
 
@@ -118,6 +120,14 @@ def p_value(value: float | None, *, digits: int = 3) -> Number:
 def _real(value: float | None) -> float:
     # Adding zero turns -0.0 into 0.0.
     return math.nan if value is None else float(value) + 0.0
+
+
+def _limit(value: float, digits: int, ratio: bool) -> Number:
+    """Which side of 1 a ratio's limit is on matters most, so it must not be rounded away."""
+    rounded = _rounded(value, digits, ratio)
+    if ratio and _ONE.fullmatch(rounded.text):
+        return number(value, digits=len(rounded.text[2:]), ratio=True)
+    return rounded
 
 
 def _rounded(value: float, digits: int, ratio: bool = False) -> Number:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -12,10 +11,8 @@ from glmkit.errors import GlmkitError
 from glmkit.labels import spelling
 from glmkit.results.inference.coefficients import Coefficients, as_ratio
 from glmkit.results.record import Record
-from glmkit.tables.cells import Cell, Interval, absent, estimate, number
+from glmkit.tables.cells import Cell, absent, estimate
 from glmkit.wording import nearest
-
-_ONE = re.compile(r"1(\.0+)?")
 
 
 @dataclass(frozen=True)
@@ -89,15 +86,6 @@ def estimate_cells(
         return absent("aliased"), ""
     figures = [found.estimate[at], found.low[at], found.high[at]]
     value, limits = estimate(*(as_ratio(figures) if ratio else figures), digits=digits, ratio=ratio)
-    if ratio:
-        # Which side of 1 a limit is on matters most, so it must not be rounded away.
-        ends = (
-            number(end.value, digits=len(end.text[2:]), ratio=True)
-            if _ONE.fullmatch(end.text)
-            else end
-            for end in (limits.low, limits.high)
-        )
-        limits = Interval(*ends)
     return absent("not estimable") if record.fit.undetermined[at] else value, limits
 
 
