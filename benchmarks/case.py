@@ -35,7 +35,7 @@ class Python(Contender):
     run: Callable[[Any], Any]
     prepare: Callable[[pd.DataFrame], Any] = lambda frame: frame
     answer: Callable[[Any], Answer] = lambda result: {}
-    needs: tuple[str, ...] = ("glmkit.verbs",)  # imported before the clock starts
+    needs: tuple[str, ...] = ("glmkit.api.verbs",)  # imported before the clock starts
     fresh: bool = False  # prepare again for each call, so that none finds another's cache
     whole_process: bool = False  # `run` starts one, which copies /proc/self/status to `status`
 

@@ -30,8 +30,8 @@ import numpy as np
 import pandas as pd
 
 import glmkit
-from glmkit.results.partitions import PartitionedRows
-from glmkit.results.plan import Search
+from glmkit.fitting.plan import Search
+from glmkit.partitions.held_rows import PartitionedRows
 
 FAMILIES = ("gaussian", "binomial")
 PREDICTORS = [f"x{number}" for number in range(1, 20)]

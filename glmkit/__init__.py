@@ -11,16 +11,16 @@ from glmkit.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from glmkit import datasets, plots
-    from glmkit.comparison import compare, likelihood_ratio_test
+    from glmkit.api.comparison import compare, likelihood_ratio_test
+    from glmkit.api.model import Model
+    from glmkit.api.selection import Selection
+    from glmkit.api.verbs import best_subset, glm, load, stepwise
     from glmkit.engine.descent import GradientDescent
-    from glmkit.engine.penalties import Firth, Ridge
-    from glmkit.model import Model
+    from glmkit.penalties.ridge import Firth, Ridge
     from glmkit.reading import read
-    from glmkit.sampling import split
+    from glmkit.resampling.splitting import split
     from glmkit.search.criteria import PValues
-    from glmkit.selection import Selection
     from glmkit.tables import Table
-    from glmkit.verbs import best_subset, glm, load, stepwise
 
 __all__ = [
     "Firth",
@@ -45,16 +45,16 @@ __all__ = [
 ]
 
 _HOMES = {
-    "comparison": ("compare", "likelihood_ratio_test"),
+    "api.comparison": ("compare", "likelihood_ratio_test"),
     "engine.descent": ("GradientDescent",),
-    "engine.penalties": ("Firth", "Ridge"),
-    "model": ("Model",),
+    "penalties.ridge": ("Firth", "Ridge"),
+    "api.model": ("Model",),
     "reading": ("read",),
-    "sampling": ("split",),
+    "resampling.splitting": ("split",),
     "search.criteria": ("PValues",),
-    "selection": ("Selection",),
+    "api.selection": ("Selection",),
     "tables": ("Table",),
-    "verbs": ("best_subset", "glm", "load", "stepwise"),
+    "api.verbs": ("best_subset", "glm", "load", "stepwise"),
 }
 
 

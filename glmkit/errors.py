@@ -1,9 +1,21 @@
 """The roots of all that glmkit raises and warns."""
 
+from glmkit.messages import Message, spaced
 
-class GlmkitError(ValueError):
+
+class _Worded(Exception):  # noqa: N818
+    def __init__(self, *sentences: str | None) -> None:
+        super().__init__(spaced(sentences))
+
+    @property
+    def message(self) -> Message:
+        """The text, with its advice as data."""
+        return self.args[0]
+
+
+class GlmkitError(_Worded, ValueError):
     """Something that the user can mend. The message names the cause and the remedy."""
 
 
-class GlmkitWarning(UserWarning):
+class GlmkitWarning(_Worded, UserWarning):
     """The result is right, but the user should know something about it."""

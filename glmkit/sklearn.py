@@ -8,11 +8,11 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from glmkit.api.verbs import stepwise
 from glmkit.design import as_frame
 from glmkit.design.roles import BINOMIAL, SEVERAL_CLASSES, Roles
 from glmkit.errors import GlmkitError
 from glmkit.search.criteria import PValues
-from glmkit.verbs import stepwise
 
 try:
     from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin

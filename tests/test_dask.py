@@ -18,8 +18,7 @@ from distributed import Client, LocalCluster
 import glmkit
 from glmkit import GlmkitError
 from glmkit.design import Roles, model_design
-from glmkit.design.frames import pieces
-from glmkit.results import partitions
+from glmkit.partitions import graph, held_rows
 from tests.partitioned import CANDIDATES, ROWS, SEARCHES, awkward, counted, partitioned, simulated
 
 STREAM = {"glmkit.memory": 0}
@@ -118,7 +117,7 @@ def test_a_fit_large_enough_to_start_from_a_sample(request, budget, on_cluster):
 def test_a_sample_stands_for_sorted_rows():
     frame = simulated(40_000).sort_values("claims")
     design = model_design("claims ~ x", partitioned(frame, [0, 1_000, 39_000]), Roles())
-    sample = partitions.PartitionedRows(design, many_passes=False).sample(4_000)
+    sample = held_rows.PartitionedRows(design, many_passes=False).sample(4_000)
     ((rows, weight, claims),) = sample.sum(
         [lambda block: (len(block), block.weights.sum(), block.weights @ block.y)]
     )
@@ -162,9 +161,9 @@ def test_rows_that_fit_are_read_once_after_the_recipe():
 
 @pytest.mark.parametrize("source", ["files", "pandas", "persisted"])
 def test_past_the_budget_only_rows_already_in_memory_are_held(source, tmp_path, monkeypatch):
-    monkeypatch.setattr(partitions, "_LOCAL_BUDGET", 1_000)
-    packed, pack, frame = [], partitions._packed, wide(2)
-    monkeypatch.setattr(partitions, "_packed", lambda *given: packed.append(1) or pack(*given))
+    monkeypatch.setattr(held_rows, "_LOCAL_BUDGET", 1_000)
+    packed, pack, frame = [], held_rows._packed, wide(2)
+    monkeypatch.setattr(held_rows, "_packed", lambda *given: packed.append(1) or pack(*given))
     frame.to_parquet(tmp_path / "rows.parquet")
     lazy = dd.from_pandas(frame, npartitions=2) if source == "pandas" else dd.read_parquet(tmp_path)
     glmkit.stepwise(lazy.persist() if source == "persisted" else lazy, "I(y > 0) ~ x0 + x5")
@@ -193,7 +192,7 @@ def no_garbage_collection():
 
 def test_partitions_are_freed_once_packed_and_blocks_after_the_search(monkeypatch):
     blocks, sources, frame = [], [], wide(2)
-    pack = partitions._packed
+    pack = held_rows._packed
 
     def read():
         values = frame.to_numpy(copy=True)
@@ -205,10 +204,10 @@ def test_partitions_are_freed_once_packed_and_blocks_after_the_search(monkeypatc
         blocks.extend(map(weakref.ref, piece.blocks))
         return piece
 
-    monkeypatch.setattr(partitions, "_packed", watched_pack)
+    monkeypatch.setattr(held_rows, "_packed", watched_pack)
     lazy = dd.from_delayed([dask.delayed(read)()], meta=frame[:0])
     with no_garbage_collection(), dask.config.set(scheduler="sync"):
-        rows = partitions.PartitionedRows(model_design("y ~ .", lazy, Roles()), many_passes=True)
+        rows = held_rows.PartitionedRows(model_design("y ~ .", lazy, Roles()), many_passes=True)
         assert rows.sum([lambda block: (len(block),)]) == [(len(frame),)]
         assert blocks[0]() is not None
         assert [source() for source in sources] == [None] * 3
@@ -236,7 +235,7 @@ def test_a_cluster_is_left_empty(client):
 
 def test_a_worker_may_die_in_mid_search(client, monkeypatch):
     frame, passes, killed = awkward("won"), [], []
-    total = partitions.HeldRows.sum
+    total = held_rows.HeldRows.sum
 
     def fatal_sum(rows, functions):
         passes.append(1)
@@ -245,7 +244,7 @@ def test_a_worker_may_die_in_mid_search(client, monkeypatch):
             psutil.Process(killed[0]).kill()
         return total(rows, functions)
 
-    monkeypatch.setattr(partitions.HeldRows, "sum", fatal_sum)
+    monkeypatch.setattr(held_rows.HeldRows, "sum", fatal_sum)
     with client.as_current():
         found = glmkit.stepwise(partitioned(frame), "won", candidates=CANDIDATES)
     assert len(passes) > 12
@@ -333,10 +332,10 @@ def test_a_bad_budget():
 def test_large_partitions_are_read_by_fewer_threads(tmp_path, monkeypatch):
     dd.from_pandas(simulated(), npartitions=6).to_parquet(tmp_path)
     lazy = dd.read_parquet(tmp_path)
-    monkeypatch.setattr(pieces, "CPU_COUNT", 4)
-    assert pieces.Pieces.of(lazy).threads is None
-    monkeypatch.setattr(pieces, "_CELLS_A_CORE", lazy.partitions[0].compute().size // 2 + 1)
-    assert pieces.Pieces.of(lazy).threads == 2
+    monkeypatch.setattr(graph, "CPU_COUNT", 4)
+    assert graph.Pieces.of(lazy).threads is None
+    monkeypatch.setattr(graph, "_CELLS_A_CORE", lazy.partitions[0].compute().size // 2 + 1)
+    assert graph.Pieces.of(lazy).threads == 2
     assert_same_fit(glmkit.glm("size ~ x", lazy), glmkit.glm("size ~ x", simulated()))
     with dask.config.set(num_workers=4):
-        assert pieces.Pieces.of(lazy).threads is None
+        assert graph.Pieces.of(lazy).threads is None

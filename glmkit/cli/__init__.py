@@ -14,7 +14,7 @@ import click
 
 from glmkit.cli.commands import glmkit
 from glmkit.cli.console import show_warning, tell
-from glmkit.cli.wording import reworded
+from glmkit.cli.flags import reworded
 from glmkit.errors import GlmkitError
 
 _INTERRUPTED = 130

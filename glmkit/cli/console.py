@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import click
 
-from glmkit.cli.wording import reworded
+from glmkit.cli.flags import reworded
 from glmkit.wording import printable
 
 

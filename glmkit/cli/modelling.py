@@ -10,6 +10,7 @@ from typing import Any
 import click
 
 import glmkit
+from glmkit.api.model import Model
 from glmkit.cli.cluster import cluster
 from glmkit.cli.console import show_warning, tell
 from glmkit.cli.names import Names
@@ -18,10 +19,9 @@ from glmkit.cli.printing import Outcome, as_json, as_text
 from glmkit.cli.request import Request
 from glmkit.cli.scoring import label_columns
 from glmkit.cli.sources import Source, load
-from glmkit.design.frames.cells import check_names, places_of
+from glmkit.data.cells import check_names, places_of
+from glmkit.diagnostics.findings import serious_findings
 from glmkit.errors import GlmkitError
-from glmkit.model import Model
-from glmkit.results.inference.findings import serious_findings
 
 _P_VALUES = ("p", "pvalue", "pvalues")
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from glmkit.design.formula.expressions import CONSTANTS, NAME, column
+from glmkit.formula.expressions import CONSTANTS, NAME, column
 from glmkit.labels import speller
 
 _TEXT = r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'"""

@@ -14,10 +14,10 @@ import pyarrow as pa
 import pyarrow.dataset as arrow
 
 from glmkit.cli.console import tell
+from glmkit.cli.flags import reworded
 from glmkit.cli.options import Given
 from glmkit.cli.paths import PARQUET_SUFFIXES, ROWS_A_FILE
 from glmkit.cli.reading import reader_options
-from glmkit.cli.wording import reworded
 from glmkit.errors import GlmkitError
 from glmkit.reading import read_file
 from glmkit.reading.columns import is_mostly_numbers

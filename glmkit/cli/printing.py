@@ -10,19 +10,19 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from glmkit.api.model import Model
+from glmkit.api.selection import Selection
+from glmkit.cli.flags import reworded
 from glmkit.cli.sources import Source
-from glmkit.cli.wording import reworded
+from glmkit.diagnostics.findings import serious_findings
 from glmkit.labels import plain, spelling
-from glmkit.model import Model
-from glmkit.results.inference.findings import serious_findings
-from glmkit.selection import Selection
 from glmkit.tables import Table
 from glmkit.tables.formats.text import paragraph
 
 if TYPE_CHECKING:
-    from glmkit.evaluation import Evaluation
-    from glmkit.results.inference.checks import Findings
-    from glmkit.validation import Validation
+    from glmkit.api.evaluation import Evaluation
+    from glmkit.api.validation import Validation
+    from glmkit.diagnostics.checks import Findings
 
 _LINE_AND_ITS_OVERFLOW = re.compile(r"^\S.*(?:\n  \S.*)*", re.MULTILINE)
 _FIGURES = (
@@ -74,10 +74,16 @@ def as_json(outcome: Outcome, source: Source) -> str:
         "simulated": record.origin.simulated,
         "notes": [reworded(source.located(str(note))) for note in (*record.notes, *findings)],
     }
-    if isinstance(model, Selection) and record.trail is not None:
-        excluded = {term: source.located(why) for term, why in record.trail.excluded.items()}
-        found |= {"criterion": record.trail.criterion, "path": model.path, "excluded": excluded}
-        if record.trail.ranking:
+    if isinstance(model, Selection) and record.search_history is not None:
+        excluded = {
+            term: source.located(why) for term, why in record.search_history.excluded.items()
+        }
+        found |= {
+            "criterion": record.search_history.criterion,
+            "path": model.path,
+            "excluded": excluded,
+        }
+        if record.search_history.ranking:
             found |= {"proven": model.proven, "models": model.models}
     if outcome.summary is not None:
         found["summary"] = outcome.summary.to_frame()

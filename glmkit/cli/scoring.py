@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 import glmkit
+from glmkit.api.model import Model
 from glmkit.cli.console import tell
 from glmkit.cli.options import Given
 from glmkit.cli.paths import DATA_SUFFIXES, STDIN, Target, check_targets, find_files
@@ -13,7 +14,6 @@ from glmkit.cli.sources import Source, read_one
 from glmkit.design.roles import BINOMIAL
 from glmkit.errors import GlmkitError
 from glmkit.labels import folded, spelling
-from glmkit.model import Model
 from glmkit.wording import listed
 
 

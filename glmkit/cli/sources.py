@@ -9,11 +9,11 @@ from typing import Any
 
 from glmkit.cli.cluster import needing_dask
 from glmkit.cli.console import tell
+from glmkit.cli.flags import reworded
 from glmkit.cli.names import Names
 from glmkit.cli.options import Given
 from glmkit.cli.paths import ROWS_A_FILE, STDIN, Files
 from glmkit.cli.reading import reader_options
-from glmkit.cli.wording import reworded
 from glmkit.errors import GlmkitError
 from glmkit.reading import Reading, read_file
 from glmkit.reading.table import places

@@ -1,12 +1,12 @@
 """From a user's frame, formula and options to the engine's arrays, and back to names."""
 
+from glmkit.data.dataset import Dataset, as_frame, is_dask
 from glmkit.design.build import model_design
 from glmkit.design.design import Design, Encoder
-from glmkit.design.frames.dataset import Dataset, as_frame, is_dask
 from glmkit.design.recipe import Recipe
 from glmkit.design.response import Response
 from glmkit.design.roles import Roles
-from glmkit.design.rows import Counts
+from glmkit.design.row_rule import Counts
 from glmkit.design.scope import Scope, search_scope
 from glmkit.design.terms import INTERCEPT, Term, Variable
 from glmkit.labels import Level

@@ -6,24 +6,18 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from glmkit.design.census import Census, Returns
+from glmkit.data.cells import check_names, places_of
+from glmkit.data.dataset import Dataset
+from glmkit.design.column_types import Contents, survey
 from glmkit.design.design import Design
-from glmkit.design.formula import transforms
-from glmkit.design.formula.algebra import Product, expand, identity, label_of
-from glmkit.design.formula.arguments import SIGNATURES, columns_read
-from glmkit.design.formula.calculator import Calculator, unwrapped
-from glmkit.design.formula.expressions import Expression, quoted
-from glmkit.design.formula.syntax import parse_formula
-from glmkit.design.frames.cells import check_names, places_of
-from glmkit.design.frames.dataset import Dataset
 from glmkit.design.levels import arranged, find_levels
 from glmkit.design.outcome import needs_numbers, settle_response
 from glmkit.design.recipe import Recipe
 from glmkit.design.response import outcome_of
 from glmkit.design.roles import SEVERAL_CLASSES, Roles
-from glmkit.design.rows import FILL_GAPS, RowRule, trials_of
+from glmkit.design.row_rule import FILL_GAPS, RowRule, trials_of
+from glmkit.design.row_summary import RowSummariser, RowSummary
 from glmkit.design.strays import check_strays
-from glmkit.design.survey import Contents, survey
 from glmkit.design.terms import (
     Variable,
     check_width,
@@ -32,6 +26,12 @@ from glmkit.design.terms import (
     lay_out,
 )
 from glmkit.errors import GlmkitError
+from glmkit.formula import transforms
+from glmkit.formula.algebra import Product, expand, identity, label_of
+from glmkit.formula.arguments import SIGNATURES, columns_read
+from glmkit.formula.calculator import Calculator, unwrapped
+from glmkit.formula.expressions import Expression, quoted
+from glmkit.formula.syntax import parse_formula
 from glmkit.labels import folded
 from glmkit.wording import listed
 
@@ -123,7 +123,7 @@ def build(
     counted = factors + [outcome] * tallied
     measured = None if is_factor else outcome
     found = dataset.read(
-        Census(rule, calculator, counted, numbers, measured, not dataset.in_memory)
+        RowSummariser(rule, calculator, counted, numbers, measured, not dataset.in_memory)
     )
     if not (counts := found.counts).used:
         raise GlmkitError(f"No rows are left of {counts.given:,}: {counts.losses}. {FILL_GAPS}")
@@ -189,7 +189,7 @@ def _reading_notes(nodes: Iterable[Expression], surveyed: dict[str, Contents]) -
 
 
 def _variable(
-    node: Expression, found: Returns, surveyed: dict[str, Contents], notes: list[str]
+    node: Expression, found: RowSummary, surveyed: dict[str, Contents], notes: list[str]
 ) -> Variable:
     tally = found.tallies.get(node.key)
     if tally is None:
@@ -206,7 +206,7 @@ def _variable(
 
 
 def _without_constants(
-    draft: Draft, variables: dict[str, Variable], found: Returns
+    draft: Draft, variables: dict[str, Variable], found: RowSummary
 ) -> tuple[list[Product], list[Product]]:
     """A term with a constant in it goes, unless nothing else in the model stands for it."""
     constants = {key: v.only for key, v in found.varieties.items() if v and v.only is not None}

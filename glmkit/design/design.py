@@ -8,11 +8,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from glmkit.design.frames.cells import Cells
-from glmkit.design.frames.checksum import checksum
-from glmkit.design.frames.dataset import Dataset
+from glmkit.data.cells import Cells
+from glmkit.data.checksum import checksum
+from glmkit.data.dataset import Dataset
 from glmkit.design.recipe import Recipe
-from glmkit.design.rows import Counts, RowRule
+from glmkit.design.row_rule import Counts, RowRule
 from glmkit.design.terms import Term, contrasts_in_model, lay_out
 from glmkit.engine.arrays import Arrays, Indices, Part, width_of
 from glmkit.errors import GlmkitError

@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from glmkit.design import limits
-from glmkit.design.formula.arguments import arguments
-from glmkit.design.formula.expressions import Expression
-from glmkit.design.frames.cells import Cells
-from glmkit.design.frames.columns import Column, code_type
-from glmkit.design.frames.summaries import Tally, sort_key
+from glmkit import limits
+from glmkit.data.cells import Cells
+from glmkit.data.columns import Column, code_type
+from glmkit.data.summaries import Tally, sort_key
 from glmkit.errors import GlmkitError
+from glmkit.formula.arguments import arguments
+from glmkit.formula.expressions import Expression
 from glmkit.labels import Level, as_number, content, folded, plain, spelling
 from glmkit.wording import listed, shown
 

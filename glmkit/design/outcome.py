@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from glmkit.design.formula.expressions import Expression
-from glmkit.design.frames.summaries import Spread, Tally
+from glmkit.data.summaries import Spread, Tally
 from glmkit.design.levels import Matcher, arranged, find_levels
 from glmkit.design.response import Response
 from glmkit.design.roles import BINOMIAL, COUNTS, SEVERAL_CLASSES, Roles, link_for
 from glmkit.errors import GlmkitError
+from glmkit.formula.expressions import Expression
 from glmkit.labels import Level, as_number, content, folded
 from glmkit.wording import listed, shown
 

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from glmkit.design.formula.calculator import Calculator
-from glmkit.design.frames.cells import Cells
-from glmkit.design.frames.columns import code_type
+from glmkit.data.cells import Cells
+from glmkit.data.columns import code_type
 from glmkit.design.terms import Term, Variable
 from glmkit.engine.arrays import Indicators, Part
+from glmkit.formula.calculator import Calculator
 
 
 def term_parts(terms: Iterable[Term], calculator: Calculator, cells: Cells) -> list[list[Part]]:

@@ -9,16 +9,16 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from glmkit.design.formula.arguments import columns_read
-from glmkit.design.formula.calculator import Calculator
-from glmkit.design.formula.expressions import Expression, column
-from glmkit.design.frames.cells import Cells
+from glmkit.data.cells import Cells
 from glmkit.design.parts import term_parts
 from glmkit.design.response import Response
-from glmkit.design.rows import RowRule, total, total_offset, trials_of
+from glmkit.design.row_rule import RowRule, total, total_offset, trials_of
 from glmkit.design.terms import INTERCEPT, Term, Variable
 from glmkit.engine.arrays import Arrays, Part
 from glmkit.errors import GlmkitError
+from glmkit.formula.arguments import columns_read
+from glmkit.formula.calculator import Calculator
+from glmkit.formula.expressions import Expression, column
 from glmkit.wording import shown
 
 

@@ -7,13 +7,13 @@ from functools import cached_property
 
 import numpy as np
 
-from glmkit.design.formula.calculator import Calculator
-from glmkit.design.formula.expressions import Expression
-from glmkit.design.frames.cells import Cells
+from glmkit.data.cells import Cells
 from glmkit.design.levels import Matcher
 from glmkit.design.roles import BINOMIAL, COUNTS
 from glmkit.engine.arrays import Floats
-from glmkit.engine.families import Family, family_named
+from glmkit.families import Family, family_named
+from glmkit.formula.calculator import Calculator
+from glmkit.formula.expressions import Expression
 from glmkit.labels import Level
 
 

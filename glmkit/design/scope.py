@@ -7,9 +7,15 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from glmkit.data.cells import check_names, places_of
+from glmkit.data.dataset import Dataset
 from glmkit.design.build import Draft, build, check_calls, other_columns
+from glmkit.design.column_types import survey
 from glmkit.design.design import Design
-from glmkit.design.formula.algebra import (
+from glmkit.design.roles import Roles, column_name
+from glmkit.design.screening import objection
+from glmkit.errors import GlmkitError
+from glmkit.formula.algebra import (
     Product,
     Products,
     RightSide,
@@ -18,15 +24,9 @@ from glmkit.design.formula.algebra import (
     identity,
     label_of,
 )
-from glmkit.design.formula.arguments import columns_read
-from glmkit.design.formula.expressions import Expression, column
-from glmkit.design.formula.syntax import parse, parse_formula
-from glmkit.design.frames.cells import check_names, places_of
-from glmkit.design.frames.dataset import Dataset
-from glmkit.design.roles import Roles, column_name
-from glmkit.design.screening import objection
-from glmkit.design.survey import survey
-from glmkit.errors import GlmkitError
+from glmkit.formula.arguments import columns_read
+from glmkit.formula.expressions import Expression, column
+from glmkit.formula.syntax import parse, parse_formula
 from glmkit.wording import nearest, shown
 
 _BY_YOU = "excluded by you"

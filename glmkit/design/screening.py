@@ -5,9 +5,9 @@ from __future__ import annotations
 import math
 import re
 
-from glmkit.design import limits
+from glmkit import limits
+from glmkit.design.column_types import FEW_STRAYS, Contents
 from glmkit.design.levels import spellings
-from glmkit.design.survey import FEW_STRAYS, Contents
 from glmkit.wording import shown
 
 MOST_MISSING = 0.2

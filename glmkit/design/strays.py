@@ -6,16 +6,16 @@ from functools import partial
 
 import numpy as np
 
-from glmkit.design.formula.calculator import Calculator
-from glmkit.design.formula.expressions import Expression
-from glmkit.design.frames.cells import Cells
-from glmkit.design.frames.columns import Column
-from glmkit.design.frames.dataset import Dataset
-from glmkit.design.frames.summaries import Spread, Tally
+from glmkit.data.cells import Cells
+from glmkit.data.columns import Column
+from glmkit.data.dataset import Dataset
+from glmkit.data.summaries import Spread, Tally
 from glmkit.design.levels import spellings
 from glmkit.design.response import Response
-from glmkit.design.rows import RowRule
+from glmkit.design.row_rule import RowRule
 from glmkit.errors import GlmkitError
+from glmkit.formula.calculator import Calculator
+from glmkit.formula.expressions import Expression
 from glmkit.labels import Level
 from glmkit.wording import joined, shown
 

@@ -8,11 +8,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from glmkit.design import limits
-from glmkit.design.formula.calculator import unwrapped
-from glmkit.design.formula.expressions import Expression, quoted
+from glmkit import limits
 from glmkit.design.levels import Matcher
 from glmkit.errors import GlmkitError
+from glmkit.formula.calculator import unwrapped
+from glmkit.formula.expressions import Expression, quoted
 from glmkit.labels import Level, spelling
 
 INTERCEPT = "Intercept"

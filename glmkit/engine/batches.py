@@ -11,9 +11,9 @@ import numpy as np
 
 from glmkit.engine.arrays import Floats
 from glmkit.engine.blocks import Block, Columns
-from glmkit.engine.families import Classes, Family
 from glmkit.engine.jobs import Job, together
 from glmkit.engine.objective import Deviance, Point
+from glmkit.families import Classes, Family
 
 T = TypeVar("T")
 _AT_ONCE = 32

@@ -50,7 +50,7 @@ class GradientDescent:
 
 
 @dataclass(frozen=True)
-class History:
+class DescentHistory:
     """The state on all the rows at each check. `betas` has a row for each."""
 
     steps: Indices
@@ -62,7 +62,7 @@ class History:
 
 def descend(
     options: GradientDescent, rows: LocalRows, objective: Objective, start: Point
-) -> tuple[Point, History]:
+) -> tuple[Point, DescentHistory]:
     """The last point, and the way there."""
     count = rows.count
     size = min(options.batch_size or count, count)
@@ -94,7 +94,7 @@ def descend(
             f"{point.value / 2 / count:.6g} by step {step:,}. Lower the rate from "
             f"{options.rate:g}, or put the columns on one scale with scale() in the formula."
         )
-    return point, History(
+    return point, DescentHistory(
         np.array([step for step, _ in checks]),
         np.array([each.value for _, each in checks]) / (2 * count),
         np.linalg.norm([each.gradient for _, each in checks], axis=1) / count,

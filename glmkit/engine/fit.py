@@ -10,18 +10,18 @@ from numpy.typing import NDArray
 
 from glmkit.engine import linalg
 from glmkit.engine.arrays import Floats, Indices
-from glmkit.engine.descent import GradientDescent, History, descend
-from glmkit.engine.families import Family, LeastSquares, Totals
+from glmkit.engine.descent import DescentHistory, GradientDescent, descend
 from glmkit.engine.inspection import Inspection, inspect
 from glmkit.engine.jobs import Job, together
 from glmkit.engine.newton import Iterate
 from glmkit.engine.null import null_model
 from glmkit.engine.objective import Objective, coefficient_numbers
-from glmkit.engine.penalties import Firth, Ridge, penalised
 from glmkit.engine.problem import Problem
 from glmkit.engine.rows import LocalRows, Rows
 from glmkit.engine.submodel import ConvergenceError, Guess, Submodel
 from glmkit.errors import GlmkitError
+from glmkit.families import Family, LeastSquares, Totals
+from glmkit.penalties.ridge import Firth, Ridge, penalised
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class Fit:
     at_optimum: bool  # False where gradient descent stopped short
     on_edge: bool  # a mean is at the end of its range, where standard errors fail
     perfect: bool
-    history: History | None
+    history: DescentHistory | None
 
     @property
     def deviance_explained(self) -> float:
@@ -71,9 +71,9 @@ def fit_rows(
     sample = rows.sample(max(16_384, 400 * width)) if plain else None
     if sample is not None:
         small = Problem.of(sample, family)
-        if small.root.plain and (rough := _rough_fit(Submodel.of(small, order))) is not None:
+        if small.gram.plain and (rough := _rough_fit(Submodel.of(small, order))) is not None:
             guess = Submodel.of(small, order).guess_of(rough.point.beta + rough.step)
-            problem = Problem.of(rows, family, root=small.root)
+            problem = Problem.of(rows, family, gram=small.gram)
             fit = fit_columns(
                 problem, order, intercept=intercept, guess=guess, borrowed=rough.point.hessian
             )
@@ -111,7 +111,7 @@ def fit_columns(
 ) -> Fit:
     """Fit some columns. Of two that are aliased, the later in `order` is left out."""
     rows, family = problem.rows, problem.family
-    basis = np.sort(order if isinstance(penalty, Ridge) else problem.root.basis(order))
+    basis = np.sort(order if isinstance(penalty, Ridge) else problem.gram.basis(order))
     # Both a ridge and gradient descent depend on the coordinates, so they get the user's own.
     raw = isinstance(penalty, Ridge) or solver is not None
     model = Submodel.of(problem, basis, whitened=not raw)
@@ -184,7 +184,7 @@ def _covariance(model: Submodel, seen: Inspection) -> Floats:
 
 def _descend(
     model: Submodel, objective: Objective, solver: GradientDescent
-) -> tuple[Iterate, History]:
+) -> tuple[Iterate, DescentHistory]:
     problem = model.problem
     rows = problem.rows
     if not isinstance(rows, LocalRows):
@@ -207,7 +207,7 @@ def _aliases(problem: Problem, order: Indices, basis: Indices) -> dict[int, dict
         return {}
     position = {column: at for at, column in enumerate(order.tolist())}
     aliased = order[~np.isin(order, basis)]
-    partners = problem.root.partners(basis, aliased)
+    partners = problem.gram.partners(basis, aliased)
     return {
         position[column]: dict(sorted((position[partner], x) for partner, x in its.items()))
         for column, its in zip(aliased.tolist(), partners, strict=True)

@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 
 from glmkit.engine.arrays import Floats
 from glmkit.engine.blocks import Block, Columns
-from glmkit.engine.families import Classes, Family
 from glmkit.engine.jobs import Job, read
 from glmkit.engine.objective import Point, predictor, weighted_gram
 from glmkit.engine.separation import undetermined
 from glmkit.engine.submodel import Submodel
+from glmkit.families import Classes, Family
 
 
 @dataclass(frozen=True)

@@ -5,12 +5,12 @@ from __future__ import annotations
 import numpy as np
 
 from glmkit.engine.arrays import Floats
-from glmkit.engine.families import Classes
-from glmkit.engine.families.links import LINKS
 from glmkit.engine.jobs import Job
+from glmkit.engine.links import LINKS
 from glmkit.engine.newton import minimise
 from glmkit.engine.objective import Deviance
 from glmkit.engine.problem import Problem
+from glmkit.families import Classes
 
 
 def null_model(problem: Problem, intercept: bool) -> Job[tuple[float, Floats]]:

@@ -14,9 +14,9 @@ import numpy as np
 
 from glmkit.engine.arrays import Floats, Indices
 from glmkit.engine.blocks import Block, Columns
-from glmkit.engine.families import Classes, Family
 from glmkit.engine.jobs import Job, read
 from glmkit.engine.matrix import Matrix
+from glmkit.families import Classes, Family
 
 
 class Point(NamedTuple):

@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 from glmkit.engine.arrays import Arrays
-from glmkit.engine.families import Family, LeastSquares, Totals
-from glmkit.engine.families.base import totals_of
+from glmkit.engine.gram_factor import GramFactor, factor_gram
 from glmkit.engine.jobs import Job, read, together
+from glmkit.engine.loss import totals_of
 from glmkit.engine.newton import Accuracy
-from glmkit.engine.root import Root, find_root
 from glmkit.engine.rows import LocalRows, Rows
+from glmkit.families import Family, LeastSquares, Totals
 
 
 @dataclass(frozen=True)
@@ -19,23 +19,28 @@ class Problem:
     rows: Rows
     family: Family
     totals: Totals
-    root: Root
+    gram: GramFactor
 
     @classmethod
     def of(
-        cls, rows: Rows, family: Family, *, root: Root | None = None, totals: Totals | None = None
+        cls,
+        rows: Rows,
+        family: Family,
+        *,
+        gram: GramFactor | None = None,
+        totals: Totals | None = None,
     ) -> Problem:
         """Give `totals` where the rows stand for others, as with counts for weights."""
         jobs: list[Job] = [] if totals else [read(partial(totals_of, family))]
-        if root is None:
+        if gram is None:
             with_response = isinstance(family, LeastSquares)
-            jobs.append(find_root(rows.layout, rows.count, with_response=with_response))
+            jobs.append(factor_gram(rows.layout, rows.count, with_response=with_response))
         found = rows.run(together(jobs))
-        return cls(rows, family, totals or Totals(*found[0]), root or found[-1])
+        return cls(rows, family, totals or Totals(*found[0]), gram or found[-1])
 
     def compressed(self) -> Problem:
         """For least squares: a few rows that give every model the same fit as all the rows do."""
-        *parts, response = self.root.factor.T
+        *parts, response = self.gram.factor.T
         return replace(self, rows=LocalRows(Arrays(tuple(parts), response.copy()), packed=True))
 
     @property

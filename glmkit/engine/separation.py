@@ -13,17 +13,17 @@ from numpy.typing import NDArray
 
 from glmkit.engine.arrays import Floats
 from glmkit.engine.blocks import Block, Columns
-from glmkit.engine.families import Family
 from glmkit.engine.jobs import Job, read
 from glmkit.engine.objective import predictor, weighted_gram
 from glmkit.engine.submodel import Submodel
+from glmkit.families import Family
 
 
 def undetermined(model: Submodel, beta: Floats, negligible: float) -> Job[NDArray[np.bool_]]:
     """A flag for each of the model's coefficients."""
     family = model.problem.family
     (gram,) = yield from read(partial(_unsettled_gram, family, model.columns, beta, negligible))
-    norms = np.repeat(model.problem.root.norms[model.columns.numbers], family.predictors)
+    norms = np.repeat(model.problem.gram.norms[model.columns.numbers], family.predictors)
     scale = np.sqrt(gram.diagonal())
     # Rounding leaves a trace in a whitened column that is truly zero on these rows.
     floor = 1e-4 * scale.max() if model.columns.whitener is not None else 0.0

@@ -11,14 +11,14 @@ import numpy as np
 from glmkit.engine import linalg
 from glmkit.engine.arrays import Floats, Indices
 from glmkit.engine.blocks import Block, Columns
-from glmkit.engine.families import Classes, Family, LeastSquares, NegativeBinomial
-from glmkit.engine.families.links import LINKS
 from glmkit.engine.jobs import Job, read
+from glmkit.engine.links import LINKS
 from glmkit.engine.newton import Accuracy, Iterate, minimise
 from glmkit.engine.objective import Deviance, Objective, Point, coefficient_numbers, predictor
 from glmkit.engine.problem import Problem
-from glmkit.engine.theta import JointLikelihood
 from glmkit.errors import GlmkitError
+from glmkit.families import Classes, Family, LeastSquares, NegativeBinomial
+from glmkit.families.negative_binomial import JointLikelihood
 
 # Theta's own share of -2 log-likelihood, below which counts are nearly Poisson.
 _NEAR_POISSON = 50
@@ -47,7 +47,7 @@ class Submodel:
     def of(cls, problem: Problem, basis: Indices, *, whitened: bool = True) -> Submodel:
         layout = problem.rows.layout
         return cls(
-            problem, problem.root.choose(layout, basis) if whitened else layout.choose(basis)
+            problem, problem.gram.choose(layout, basis) if whitened else layout.choose(basis)
         )
 
     @property
@@ -60,7 +60,7 @@ class Submodel:
             return JointLikelihood(family, columns)
         if not isinstance(family, LeastSquares) or columns.whitener is not None:
             return Deviance(family, columns)
-        factor = self.problem.root.factor[:, columns.numbers]
+        factor = self.problem.gram.factor[:, columns.numbers]
         return Deviance(family, columns, factor.T @ factor)
 
     def holding_theta(self, beta: Floats) -> Submodel:

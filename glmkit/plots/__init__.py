@@ -1,16 +1,16 @@
 """Plots of models and of data. Each draws on `ax`, or on a new figure, and returns its Axes."""
 
 from glmkit.plots.agreement import observed_vs_predicted
-from glmkit.plots.classes import calibration, confusion_matrix, roc
+from glmkit.plots.classification import calibration, confusion_matrix, roc
 from glmkit.plots.curve import fitted_curve
 from glmkit.plots.diagnostics import residual_diagnostics
 from glmkit.plots.forest import coefficient_forest
 from glmkit.plots.histograms import class_histograms, histogram
+from glmkit.plots.inclusion import stability
 from glmkit.plots.learning import learning_curves
+from glmkit.plots.path import selection_path
 from glmkit.plots.regions import decision_regions
 from glmkit.plots.scatter import scatter_panels
-from glmkit.plots.search import selection_path
-from glmkit.plots.stability import stability
 
 __all__ = [
     "calibration",

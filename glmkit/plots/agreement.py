@@ -7,14 +7,14 @@ from typing import Any
 from matplotlib.axes import Axes
 
 from glmkit.errors import GlmkitError
-from glmkit.plots import canvas, rows
+from glmkit.evaluation.metrics import Moments
+from glmkit.evaluation.scoring import dataset_for, summarise
+from glmkit.fitting.classes import has_classes
+from glmkit.plots import canvas, shown_rows
 from glmkit.plots.canvas import HasRecord
 from glmkit.plots.captions import event_of, finish_scored
 from glmkit.plots.lettering import name_of
-from glmkit.results.classes import has_classes
-from glmkit.results.evaluation.metrics import Moments
-from glmkit.results.evaluation.scoring import dataset_for, summarise
-from glmkit.tables.cells import number
+from glmkit.tables.rounding import number
 
 
 def observed_vs_predicted(model: HasRecord, data: Any = None, *, ax: Axes | None = None) -> Axes:
@@ -25,10 +25,10 @@ def observed_vs_predicted(model: HasRecord, data: Any = None, *, ax: Axes | None
             "With several classes a prediction is no one number. "
             "Use confusion_matrix() or calibration()."
         )
-    rows.in_memory(dataset_for(record, data, purpose).frame, purpose)
+    shown_rows.in_memory(dataset_for(record, data, purpose).frame, purpose)
     scored, coverage = summarise(record, data, purpose, lambda scored: scored)
     y, mean = scored.arrays.y, scored.mean
-    chosen, thinning = rows.thinned(len(y))
+    chosen, thinning = shown_rows.thinned(len(y))
     ax = canvas.axes(ax, canvas.SQUARE)
     canvas.dots(ax, mean[chosen], y[chosen])
     low, high = min(*ax.get_xlim(), *ax.get_ylim()), max(*ax.get_xlim(), *ax.get_ylim())

@@ -18,8 +18,8 @@ from matplotlib.text import Text
 from matplotlib.ticker import FixedFormatter
 
 from glmkit.errors import GlmkitError
+from glmkit.fitting.record import Record
 from glmkit.plots.lettering import letter, name_of
-from glmkit.results.record import Record
 
 # Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#F0E442")

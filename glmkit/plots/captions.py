@@ -6,11 +6,11 @@ from typing import Any
 
 from matplotlib.axes import Axes
 
+from glmkit.evaluation.assessment import is_simulated
+from glmkit.evaluation.scoring import Coverage
+from glmkit.fitting.record import Record
 from glmkit.plots import canvas
 from glmkit.plots.lettering import name_of
-from glmkit.results.evaluation.assessment import is_simulated
-from glmkit.results.evaluation.scoring import Coverage
-from glmkit.results.record import Record
 from glmkit.wording import counted, printable
 
 

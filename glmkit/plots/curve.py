@@ -8,18 +8,18 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from glmkit.engine.arrays import Floats
-from glmkit.plots import canvas, rows
+from glmkit.evaluation.assessment import is_simulated
+from glmkit.evaluation.boundary import boundary_level, crossings
+from glmkit.fitting.classes import class_labels, has_classes, is_two_class
+from glmkit.fitting.prediction import linear_predictor, means
+from glmkit.fitting.record import Record
+from glmkit.inference.bands import interval_frame
+from glmkit.inference.choices import Inference, why_no_errors
+from glmkit.plots import canvas, shown_rows
 from glmkit.plots.canvas import HasRecord
 from glmkit.plots.captions import event_of, separation_note
 from glmkit.plots.lettering import name_of
 from glmkit.plots.slices import Slice
-from glmkit.results.boundary import boundary_level, crossings
-from glmkit.results.classes import class_labels, has_classes, is_two_class
-from glmkit.results.evaluation.assessment import is_simulated
-from glmkit.results.inference.bands import interval_frame
-from glmkit.results.inference.methods import Inference, why_no_errors
-from glmkit.results.prediction import linear_predictor, means
-from glmkit.results.record import Record
 
 _GRID = 400
 _MOST_BOUNDARIES = 4
@@ -39,7 +39,7 @@ def fitted_curve(
     record, purpose = canvas.record_of(model), "fitted_curve()"
     asked = Inference(level)
     canvas.check_classes(record.recipe.response.name, len(record.classes))
-    seen = rows.observed(record, data, purpose)
+    seen = shown_rows.observed(record, data, purpose)
     along = Slice.of(record, seen.cells, [x], purpose)
     (name,) = along.free
     values = along.values(seen.cells, name)
@@ -93,10 +93,10 @@ def _boundaries(along: Slice, grid: Floats, threshold: float) -> Floats:
     return found if len(found) <= _MOST_BOUNDARIES else np.zeros(0)
 
 
-def _draw_rows(ax: Axes, record: Record, x: Floats, seen: rows.Observed) -> str:
+def _draw_rows(ax: Axes, record: Record, x: Floats, seen: shown_rows.Observed) -> str:
     exposure = record.recipe.exposure
     y = seen.y if exposure is None else seen.y / seen.cells.numbers(exposure)
-    chosen, thinning = rows.thinned(len(y))
+    chosen, thinning = shown_rows.thinned(len(y))
     canvas.dots(ax, x[chosen], y[chosen], color=canvas.GREY)
     return thinning
 

@@ -10,12 +10,12 @@ from scipy.special import ndtr, ndtri
 
 from glmkit.engine.arrays import Floats, Indices
 from glmkit.errors import GlmkitError
-from glmkit.plots import canvas, rows
+from glmkit.fitting.classes import is_two_class
+from glmkit.fitting.prediction import means
+from glmkit.inference.influence import influence
+from glmkit.plots import canvas, shown_rows
 from glmkit.plots.canvas import HasRecord
 from glmkit.plots.lettering import name_of
-from glmkit.results.classes import is_two_class
-from glmkit.results.inference.influence import influence
-from glmkit.results.prediction import means
 
 _EXTREMES = 100
 _NAMED = 3
@@ -36,7 +36,7 @@ def residual_diagnostics(model: HasRecord, *, ax: Any = None) -> Any:
     known = np.isfinite(standardised)
     if not known.any():
         raise GlmkitError("The model fits every row exactly, so it has no residuals to draw.")
-    chosen, thinning = rows.thinned(len(fitted))
+    chosen, thinning = shown_rows.thinned(len(fitted))
     for figure in (size, found.leverage, found.cooks_distance):
         chosen = np.union1d(chosen, _largest(figure, _EXTREMES))
     panels = canvas.panels(ax, 4, across=2, size=(4.2, 3.6))
@@ -90,9 +90,9 @@ def _trend(ax: Axes, x: Floats, y: Floats) -> None:
 def _against_normal(ax: Axes, ordered: Floats) -> None:
     count = len(ordered)
     ranks = np.arange(count)
-    if count > rows.MOST_POINTS:
+    if count > shown_rows.MOST_POINTS:
         # Even steps along the axis keep every row of the tails.
-        steps = ndtr(np.linspace(-1, 1, rows.MOST_POINTS) * ndtri(0.5 / count))
+        steps = ndtr(np.linspace(-1, 1, shown_rows.MOST_POINTS) * ndtri(0.5 / count))
         ranks = np.unique((steps * count).astype(np.intp))
     canvas.dots(ax, ndtri((ranks + 0.5) / count), ordered[ranks])
     ax.axline((0, 0), slope=1, color=canvas.GREY, linestyle="--", linewidth=1, zorder=1)

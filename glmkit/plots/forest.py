@@ -9,12 +9,12 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, StrMethodFormatter
 
 from glmkit.errors import GlmkitError
+from glmkit.fitting.record import Record
+from glmkit.inference.choices import Inference, why_no_errors
+from glmkit.inference.coefficients import as_ratio, infer, ratio_name
 from glmkit.plots import canvas
 from glmkit.plots.canvas import HasRecord
 from glmkit.plots.lettering import name_of
-from glmkit.results.inference.coefficients import as_ratio, infer, ratio_name
-from glmkit.results.inference.methods import Inference, why_no_errors
-from glmkit.results.record import Record
 from glmkit.wording import nearest, shown
 
 _MOST_ROWS = 150
@@ -124,7 +124,7 @@ def _notes(record: Record, columns: list[int]) -> list[str]:
         notes.append(f"Reference: {', '.join(references)}.")
     if record.fit.separated:
         notes.append("Estimates that do not exist, because of separation, are not drawn.")
-    if record.trail is not None and not why_no_errors(record):
+    if record.search_history is not None and not why_no_errors(record):
         notes.append("The intervals do not allow for the selection.")
     return notes
 

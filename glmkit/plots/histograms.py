@@ -10,11 +10,11 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
 from matplotlib.ticker import MaxNLocator
 
-from glmkit.design.frames.cells import Cells
+from glmkit.data.cells import Cells
 from glmkit.design.roles import column_name
 from glmkit.engine.arrays import Floats
 from glmkit.errors import GlmkitError
-from glmkit.plots import canvas, rows
+from glmkit.plots import canvas, shown_rows
 from glmkit.plots.lettering import name_of
 
 _MOST_BINS = 1_000
@@ -22,9 +22,9 @@ _MOST_BINS = 1_000
 
 def histogram(data: Any, column: str, *, bins: int | None = None, ax: Axes | None = None) -> Axes:
     """How many rows fall in each bin. Bins of whole numbers hold equally many of them."""
-    frame, name = rows.in_memory(data, "histogram()"), column_name(column, "column")
-    cells = rows.complete(frame, name)
-    values = rows.numbers(cells, name)
+    frame, name = shown_rows.in_memory(data, "histogram()"), column_name(column, "column")
+    cells = shown_rows.complete(frame, name)
+    values = shown_rows.numbers(cells, name)
     edges = _edges(values, bins)
     ax = canvas.axes(ax)
     counts = np.histogram(values, edges)[0]
@@ -37,10 +37,10 @@ def class_histograms(
     data: Any, column: str, by: str, *, bins: int | None = None, ax: Axes | None = None
 ) -> Axes:
     """A histogram of `column` for each class of `by`, on the same bins."""
-    frame = rows.in_memory(data, "class_histograms()")
+    frame = shown_rows.in_memory(data, "class_histograms()")
     name, by = column_name(column, "column"), column_name(by, "by")
-    cells = rows.complete(frame, name, by)
-    values, (codes, labels) = rows.numbers(cells, name), rows.classes(cells, by)
+    cells = shown_rows.complete(frame, name, by)
+    values, (codes, labels) = shown_rows.numbers(cells, name), shown_rows.classes(cells, by)
     edges = _edges(values, bins)
     ax = canvas.axes(ax)
     entries = []
@@ -78,4 +78,4 @@ def _finish(ax: Axes, frame: Any, cells: Cells, name: str, edges: Floats) -> Axe
     elif (edges % 1 == 0.5).all():
         ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
     simulated = bool(frame.attrs.get("simulated"))
-    return canvas.finish(ax, simulated=simulated, notes=[rows.missing_note(frame, cells)])
+    return canvas.finish(ax, simulated=simulated, notes=[shown_rows.missing_note(frame, cells)])

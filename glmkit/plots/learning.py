@@ -11,14 +11,14 @@ from matplotlib.axes import Axes
 
 from glmkit.engine.arrays import Floats
 from glmkit.errors import GlmkitError
+from glmkit.evaluation import metrics
+from glmkit.evaluation.assessment import is_simulated
+from glmkit.evaluation.scoring import Scored, score, summarise
+from glmkit.fitting.classes import has_classes
+from glmkit.fitting.record import Record
 from glmkit.plots import canvas
 from glmkit.plots.canvas import HasRecord
 from glmkit.plots.lettering import name_of
-from glmkit.results.classes import has_classes
-from glmkit.results.evaluation import metrics
-from glmkit.results.evaluation.assessment import is_simulated
-from glmkit.results.evaluation.scoring import Scored, score, summarise
-from glmkit.results.record import Record
 from glmkit.wording import printable, shown
 
 _AXES = {"cost": "Cost", "accuracy": "Accuracy", "gradient_norm": "Norm of the gradient"}

@@ -9,15 +9,15 @@ from matplotlib.axes import Axes
 
 from glmkit.engine.arrays import Floats
 from glmkit.errors import GlmkitError
-from glmkit.plots import canvas, rows
+from glmkit.evaluation.assessment import is_simulated
+from glmkit.evaluation.boundary import boundary_level
+from glmkit.fitting.classes import check_threshold, class_labels, is_two_class
+from glmkit.fitting.prediction import linear_predictor
+from glmkit.plots import canvas, shown_rows
 from glmkit.plots.canvas import HasRecord
 from glmkit.plots.captions import separation_note
 from glmkit.plots.lettering import name_of
 from glmkit.plots.slices import Slice
-from glmkit.results.boundary import boundary_level
-from glmkit.results.classes import check_threshold, class_labels, is_two_class
-from glmkit.results.evaluation.assessment import is_simulated
-from glmkit.results.prediction import linear_predictor
 
 _GRID = 200
 
@@ -39,14 +39,14 @@ def decision_regions(
     if record.classes:
         check_threshold(record, threshold)
     canvas.check_classes(response.name, len(labels))
-    seen = rows.observed(record, data, purpose)
+    seen = shown_rows.observed(record, data, purpose)
     plane = Slice.of(record, seen.cells, [x, y], purpose)
     across, up = (plane.values(seen.cells, name) for name in plane.free)
     try:
         grid, scores = _scores(plane, across, up, 0.05, threshold)
     except GlmkitError:  # the margin has left the range of a function such as log()
         grid, scores = _scores(plane, across, up, 0, threshold)
-    chosen, thinning = rows.thinned(len(across))
+    chosen, thinning = shown_rows.thinned(len(across))
     codes = np.rint(seen.y[chosen])
     ax = canvas.axes(ax, (6.4, 4.8))
     entries = []

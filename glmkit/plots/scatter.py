@@ -11,12 +11,12 @@ import numpy as np
 from matplotlib.axis import Axis
 from matplotlib.ticker import MaxNLocator
 
-from glmkit.design.frames.cells import Cells, places_of
+from glmkit.data.cells import Cells, places_of
 from glmkit.design.roles import column_name
 from glmkit.engine.arrays import Floats
 from glmkit.errors import GlmkitError
 from glmkit.labels import Level
-from glmkit.plots import canvas, rows
+from glmkit.plots import canvas, shown_rows
 from glmkit.plots.lettering import name_of
 
 _MOST_PANELS = 36
@@ -51,15 +51,17 @@ def scatter_panels(
 ) -> Any:
     """`y` against each of `columns`, or all but factors, coloured by the classes of `by`.
 
-    Returns a flat array of Axes, one for each column.
+    RowSummary a flat array of Axes, one for each column.
     """
-    frame, y = rows.in_memory(data, "scatter_panels()"), column_name(y, "y")
+    frame, y = shown_rows.in_memory(data, "scatter_panels()"), column_name(y, "y")
     needed = [y] if by is None else [y, column_name(by, "by")]
-    every = rows.complete(frame, *needed)
-    chosen, thinning = rows.thinned(len(every))
+    every = shown_rows.complete(frame, *needed)
+    chosen, thinning = shown_rows.thinned(len(every))
     cells = Cells(frame.take(chosen if every.positions is None else every.positions[chosen]))
     names = _columns(cells, columns, needed)
-    codes, labels = (np.zeros(len(cells)), [""]) if by is None else rows.classes(cells, needed[1])
+    codes, labels = (
+        (np.zeros(len(cells)), [""]) if by is None else shown_rows.classes(cells, needed[1])
+    )
     upward, *placed = (_place(cells, name, seed) for seed, name in enumerate([y, *names]))
     across = len(names) if len(names) <= 3 else math.ceil(math.sqrt(len(names)))
     size = (6.4, 4.4) if len(names) == 1 else (3.3, 2.9)
@@ -82,7 +84,7 @@ def scatter_panels(
         entries = zip(handles, map(name_of, labels), strict=True)
         corner = panels[-1 if ax is not None else across - 1]
         canvas.legend(corner, entries, title=name_of(by), loc="beside")
-    notes = [rows.missing_note(frame, every), thinning]
+    notes = [shown_rows.missing_note(frame, every), thinning]
     if any(each.labels for each in (upward, *placed)):
         notes.append("Points are spread at random within each class.")
     return canvas.finish(panels, simulated=bool(frame.attrs.get("simulated")), notes=notes)
@@ -103,18 +105,18 @@ def _columns(cells: Cells, columns: Any, used: list[str]) -> list[str]:
 
 
 def _is_plain(cells: Cells, name: str) -> bool:
-    return rows.is_numeric(cells, name) or cells.column(name).storage == "boolean"
+    return shown_rows.is_numeric(cells, name) or cells.column(name).storage == "boolean"
 
 
 def _place(cells: Cells, name: str, seed: int) -> _Placed:
     known = cells.complete([name])
     present, positions = cells.where(known), np.full(len(cells), np.nan)
     labels: list[Level] = []
-    numeric = rows.is_numeric(cells, name)
+    numeric = shown_rows.is_numeric(cells, name)
     if numeric:
-        positions[known] = rows.numbers(present, name)
+        positions[known] = shown_rows.numbers(present, name)
     # Two values would draw two solid lines, so they are spread as classes are.
     if not numeric or len(np.unique(positions[known])) == 2:
-        codes, labels = rows.classes(present, name)
+        codes, labels = shown_rows.classes(present, name)
         positions[known] = codes + np.random.default_rng(seed).uniform(-0.18, 0.18, len(codes))
     return _Placed(name, positions, labels, cells.column(name).storage == "date")

@@ -8,16 +8,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from glmkit.design.frames.cells import Cells, places_of
-from glmkit.design.frames.columns import as_dates
+from glmkit.data.cells import Cells, places_of
+from glmkit.data.columns import as_dates
 from glmkit.design.roles import column_name
 from glmkit.engine.arrays import Arrays, Floats
 from glmkit.errors import GlmkitError
-from glmkit.plots import rows
+from glmkit.evaluation.boundary import numeric_predictors
+from glmkit.fitting.record import Record
+from glmkit.plots import shown_rows
 from glmkit.plots.lettering import name_of
-from glmkit.results.boundary import numeric_predictors
-from glmkit.results.record import Record
-from glmkit.tables.cells import number
+from glmkit.tables.rounding import number
 from glmkit.wording import listed
 
 _MOST_NAMED = 4
@@ -38,7 +38,8 @@ class Slice:
         numeric = [
             name
             for name in numeric_predictors(recipe)
-            if name != recipe.exposure and (rows.is_numeric(cells, name) or _is_date(record, name))
+            if name != recipe.exposure
+            and (shown_rows.is_numeric(cells, name) or _is_date(record, name))
         ]
         if len(numeric) < len(chosen):
             raise GlmkitError(
@@ -106,9 +107,9 @@ def _short(cell: Any) -> Any:
 def _typical(cells: Cells, name: str, numeric: bool) -> Any:
     """The median cell or the commonest, in the column's own type."""
     column = cells.column(name)
-    if numeric and (not column.is_coded or rows.is_numeric(cells, name)):
+    if numeric and (not column.is_coded or shown_rows.is_numeric(cells, name)):
         middle = (len(cells) - 1) // 2
-        place = np.argpartition(rows.numbers(cells, name), middle)[middle]
+        place = np.argpartition(shown_rows.numbers(cells, name), middle)[middle]
     else:
         codes = pd.factorize(column.values)[0]
         place = (codes == np.bincount(codes).argmax()).argmax()

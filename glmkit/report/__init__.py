@@ -11,15 +11,15 @@ from markupsafe import Markup
 
 from glmkit.errors import GlmkitError
 from glmkit.files import as_path, replacing
+from glmkit.fitting.record import Record
 from glmkit.report import sections
-from glmkit.report.blocks import Block
 from glmkit.report.data_check import data_check
+from glmkit.report.elements import Block
 from glmkit.report.methods import methods
 from glmkit.report.repeating import repeating
 from glmkit.report.subject import Subject
-from glmkit.results.record import Record
-from glmkit.results.validation.scheme import ValidationRecord
-from glmkit.tables import wording
+from glmkit.resampling.scheme import ValidationRecord
+from glmkit.tables import sentences
 from glmkit.tables.formats import html
 from glmkit.wording import printable, shown
 
@@ -69,7 +69,7 @@ def _page(subject: Subject, notes: list[str]) -> str:
     )
     templates.filters["table"] = lambda table: Markup(html.fragment(table))
     page = templates.get_template("page.html").render(
-        title=wording.model_name(subject.record),
+        title=sentences.model_name(subject.record),
         simulated=sections.simulated(subject),
         lead=sections.lead(subject.record),
         notes=notes,

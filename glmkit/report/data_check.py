@@ -6,23 +6,24 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from glmkit.data.cells import Cells
+from glmkit.data.columns import as_dates
 from glmkit.design import Variable
-from glmkit.design.frames.cells import Cells
-from glmkit.design.frames.columns import as_dates
+from glmkit.fitting.record import Record
 from glmkit.labels import spelling
-from glmkit.report.blocks import Block
-from glmkit.results.record import Record
-from glmkit.tables import Cell, Column, Row, Table, count, number, wording
+from glmkit.report.elements import Block
+from glmkit.tables import Cell, Column, Row, Table, count, number, sentences
 from glmkit.wording import counted, some
 
 
 def data_check(record: Record) -> Iterator[Block]:
     recipe, response = record.recipe, record.recipe.response
     guessed = " Inferred, since none was given." * response.guessed
+    left_out = sentences.rows_left_out(record) or "None left out."
     facts = {
         "Source": record.origin.source,
-        "Rows": f"{record.counts.used:,} used. {wording.rows_left_out(record) or 'None left out.'}",
-        "Response": ". ".join(filter(None, [response.name, wording.outcome(record)])),
+        "Rows": f"{record.counts.used:,} used. {left_out}",
+        "Response": ". ".join(filter(None, [response.name, sentences.outcome(record)])),
         "Family": f"{response.family.capitalize()}, with the {response.link} link.{guessed}",
         "Weights": recipe.weights,
         "Trials": recipe.trials,
@@ -49,7 +50,7 @@ def _variables(record: Record) -> Table:
         notes.append("Means and ranges are left out, since they need the rows in memory.")
     headers = ["Variable", "Read as", *["Rows lost"] * any_lost, "Mean", "Min", "Max"]
     headers = headers[: max(len(row.cells) for row in rows)]
-    title = wording.titled("The model's variables", record)
+    title = sentences.titled("The model's variables", record)
     return Table(list(map(Column, headers)), rows, title, notes)
 
 

@@ -6,16 +6,16 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from glmkit.engine.penalties import Firth, Ridge
+from glmkit.fitting.history import SearchHistory
+from glmkit.fitting.record import Record
+from glmkit.inference.choices import why_no_errors
+from glmkit.inference.coefficients import ratio_name
 from glmkit.labels import spelling
+from glmkit.penalties.ridge import Firth, Ridge
 from glmkit.report.python_call import intact_split
 from glmkit.report.subject import Subject
-from glmkit.results.inference.coefficients import ratio_name
-from glmkit.results.inference.methods import why_no_errors
-from glmkit.results.record import Record
-from glmkit.results.trail import Trail
 from glmkit.search.criteria import PValues
-from glmkit.tables import wording
+from glmkit.tables import sentences
 from glmkit.version import __version__
 from glmkit.wording import counted, joined
 
@@ -35,11 +35,11 @@ _RATIOS = {"Ratio of means": "ratios of means"}
 
 def methods(subject: Subject) -> str:
     record = subject.record
-    sentences = [*_rows(record), *_model(record)]
-    if record.trail is not None:
-        sentences += _search(record, record.trail)
-    sentences += [*_inference(subject), *_testing(subject)]
-    return " ".join([*sentences, f"We used glmkit {__version__} in Python."])
+    said = [*_rows(record), *_model(record)]
+    if record.search_history is not None:
+        said += _search(record, record.search_history)
+    said += [*_inference(subject), *_testing(subject)]
+    return " ".join([*said, f"We used glmkit {__version__} in Python."])
 
 
 def _few(names: list[str] | tuple[str, ...], noun: str) -> str:
@@ -48,15 +48,15 @@ def _few(names: list[str] | tuple[str, ...], noun: str) -> str:
 
 def _model(record: Record) -> Iterator[str]:
     recipe, response = record.recipe, record.recipe.response
-    name = wording.model_name(record)
+    name = sentences.model_name(record)
     name = name if name.startswith(("Poisson", "Gaussian")) else name[0].lower() + name[1:]
     event = "" if response.event is None else f" = {spelling(response.event)}"
     terms = [term.name for term in recipe.terms]
-    on = f" on {_few(terms, 'term')}" if terms and record.trail is None else ""
+    on = f" on {_few(terms, 'term')}" if terms and record.search_history is None else ""
     without = "" if recipe.intercept else ", without an intercept,"
     yield f"We fitted a {name}{event}{on}{without} by {_estimator(record)}."
     if record.classes:
-        yield wording.outcome(record).replace(" is ", " was ", 1)
+        yield sentences.outcome(record).replace(" is ", " was ", 1)
     if recipe.trials is not None:
         yield f"Each row had the number of trials given by {recipe.trials}."
     if recipe.weights is not None:
@@ -109,15 +109,15 @@ def _rows(record: Record) -> Iterator[str]:
         yield f"We analysed all {counts.used:,} rows."
 
 
-def _search(record: Record, trail: Trail) -> Iterator[str]:
-    options, candidates = record.origin.options, counted(trail.candidates, "candidate term")
-    goal = _goal(record, trail)
-    if trail.proven is not None:
+def _search(record: Record, history: SearchHistory) -> Iterator[str]:
+    options, candidates = record.origin.options, counted(history.candidates, "candidate term")
+    goal = _goal(record, history)
+    if history.proven is not None:
         yield f"We searched the subsets of {candidates} by branch and bound, {goal}."
-        if not trail.proven:
+        if not history.proven:
             yield "The search reached its time limit, so a better subset may exist."
     else:
-        method, start = _DIRECTIONS[trail.direction], _start(record, trail)
+        method, start = _DIRECTIONS[history.direction], _start(record, history)
         yield f"We chose among {candidates} by {method}, starting from {start} and {goal}."
     if keep := options.get("keep"):
         kept = [keep] if isinstance(keep, str) else [str(term) for term in keep]
@@ -128,24 +128,24 @@ def _search(record: Record, trail: Trail) -> Iterator[str]:
     yield f"The final model had {_few(terms, 'term')}." if terms else "No term was selected."
 
 
-def _start(record: Record, trail: Trail) -> str:
-    terms, default = trail.path[0].term, "full" if trail.direction == "backward" else "null"
+def _start(record: Record, history: SearchHistory) -> str:
+    terms, default = history.path[0].term, "full" if history.direction == "backward" else "null"
     if not terms:
         return "the intercept alone" if record.recipe.intercept else "no terms"
     full = record.origin.options.get("start", default) == "full"
     return "the full model" if full else f"the model with {terms}"
 
 
-def _goal(record: Record, trail: Trail) -> str:
+def _goal(record: Record, history: SearchHistory) -> str:
     rule = record.origin.options.get("criterion")
     if isinstance(rule, PValues):
-        limits = [f"p < {rule.enter:g} to enter"] * (trail.direction != "backward")
-        limits += [f"p > {rule.remove:g} to leave"] * (trail.direction != "forward")
+        limits = [f"p < {rule.enter:g} to enter"] * (history.direction != "backward")
+        limits += [f"p > {rule.remove:g} to leave"] * (history.direction != "forward")
         tests = "F" if record.estimates_dispersion else "likelihood-ratio"
         return f"using {tests} tests ({joined(limits)})"
     fixed = ", with the dispersion fixed at that of the largest model"
-    quasi = trail.criterion.startswith("Q")
-    return f"minimising {_CRITERIA.get(trail.criterion, trail.criterion)}{fixed * quasi}"
+    quasi = history.criterion.startswith("Q")
+    return f"minimising {_CRITERIA.get(history.criterion, history.criterion)}{fixed * quasi}"
 
 
 def _inference(subject: Subject) -> Iterator[str]:
@@ -170,7 +170,7 @@ def _inference(subject: Subject) -> Iterator[str]:
         f"We report {effects} with 95% {intervals} confidence intervals, and p-values from "
         f"two-sided {tests} tests."
     )
-    if record.trail is not None:
+    if record.search_history is not None:
         yield "These do not allow for the selection of terms, and so overstate the evidence."
     if record.fit.separated:
         yield "Because of separation, some estimates do not exist and are not reported."

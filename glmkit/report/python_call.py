@@ -7,9 +7,9 @@ import math
 from dataclasses import fields, is_dataclass
 from typing import Any
 
+from glmkit.fitting.record import Record
 from glmkit.labels import plain
-from glmkit.results.record import Record
-from glmkit.results.validation.scheme import ValidationRecord
+from glmkit.resampling.scheme import ValidationRecord
 
 _WIDTH = 72
 

@@ -7,17 +7,17 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from glmkit.design import Recipe
-from glmkit.design.formula.calculator import unwrapped
 from glmkit.design.response import outcome_of
 from glmkit.design.roles import BINOMIAL
 from glmkit.design.terms import Term, Variable
-from glmkit.engine.families.links import LINKS
-from glmkit.engine.penalties import Firth, Ridge
+from glmkit.engine.links import LINKS
+from glmkit.fitting.plan import SearchPlan
+from glmkit.fitting.record import Record
+from glmkit.formula.calculator import unwrapped
+from glmkit.penalties.ridge import Firth, Ridge
 from glmkit.report import r_formula as r
 from glmkit.report.python_call import call
 from glmkit.report.r_formula import NotInRError
-from glmkit.results.plan import SearchPlan
-from glmkit.results.record import Record
 
 _FAMILIES = {"quasi-binomial": "quasibinomial", "quasi-poisson": "quasipoisson", "gamma": "Gamma"}
 
@@ -59,7 +59,7 @@ def _has_gaps_in_poly(record: Record, recipe: Recipe) -> bool:
 
 def _plan_for_step(record: Record) -> SearchPlan | None:
     """`step` only approximates the criterion in other families, and has no other criteria."""
-    plan = record.trail and record.trail.plan
+    plan = record.search_history and record.search_history.plan
     if not plan or plan.top or _needs_start(record.recipe):
         return None
     by_k = plan.criterion in ("aic", "bic") or isinstance(plan.criterion, int | float)

@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from glmkit.design.formula.arguments import arguments
-from glmkit.design.formula.calculator import Calculator, unwrapped
-from glmkit.design.formula.expressions import Expression, quoted
 from glmkit.design.terms import Variable
+from glmkit.formula.arguments import arguments
+from glmkit.formula.calculator import Calculator, unwrapped
+from glmkit.formula.expressions import Expression, quoted
 from glmkit.labels import spelling
 
 _RESERVED = re.compile(

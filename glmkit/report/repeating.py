@@ -9,13 +9,13 @@ from importlib.metadata import version
 
 import pandas as pd
 
-from glmkit.report.blocks import Block
+from glmkit.fitting.fingerprint import fingerprint
+from glmkit.fitting.record import Record
+from glmkit.report.elements import Block
 from glmkit.report.python_call import intact_split, python_call
 from glmkit.report.r_call import r_call
 from glmkit.report.r_formula import NotInRError
 from glmkit.report.subject import Subject, row_hashes
-from glmkit.results.fingerprint import fingerprint
-from glmkit.results.record import Record
 from glmkit.tables import number
 from glmkit.version import __version__
 from glmkit.wording import counted, joined

@@ -10,15 +10,14 @@ from typing import Any
 import numpy as np
 
 from glmkit import plots
+from glmkit.fitting.classes import has_classes
+from glmkit.fitting.record import Record
+from glmkit.inference.coefficients import ratio_name
 from glmkit.plots.canvas import finish
-from glmkit.report.blocks import Block, pictures
+from glmkit.report.elements import Block, pictures
 from glmkit.report.subject import Subject
-from glmkit.results.classes import has_classes
-from glmkit.results.inference.coefficients import ratio_name
-from glmkit.results.record import Record
-from glmkit.tables import number, search
-from glmkit.tables import validation as validation_tables
-from glmkit.tables.evaluation import METRIC_NAMES, confusion_table, evaluation_table
+from glmkit.tables import number, search_tables, validation_tables
+from glmkit.tables.evaluation_tables import METRIC_NAMES, confusion_table, evaluation_table
 from glmkit.wording import counted, joined
 
 _MOST_IN_FOREST = 30
@@ -51,11 +50,11 @@ def simulated(subject: Subject) -> str:
 
 
 def lead(record: Record) -> str:
-    trail, names = record.trail, [term.name for term in record.recipe.terms]
+    history, names = record.search_history, [term.name for term in record.recipe.terms]
     terms = counted(len(names), "term")
-    if trail is not None:
-        name = search.search_name(trail)
-        candidates = counted(trail.candidates, "candidate")
+    if history is not None:
+        name = search_tables.search_name(history)
+        candidates = counted(history.candidates, "candidate")
         terms = f"{name[0].upper()}{name[1:]} kept {len(names):,} of {candidates}"
     else:
         terms = f"A model of {terms}"
@@ -102,19 +101,19 @@ def model(subject: Subject) -> Iterator[Block]:
 
 
 def selection(subject: Subject) -> Iterator[Block]:
-    record, trail = subject.record, subject.record.trail
-    if trail is None:
+    record, history = subject.record, subject.record.search_history
+    if history is None:
         return
-    if trail.ranking:
-        yield Block("table", search.ranking_table(record))
-    yield Block("table", search.path_table(record))
+    if history.ranking:
+        yield Block("table", search_tables.ranking_table(record))
+    yield Block("table", search_tables.path_table(record))
     path = []
-    if len(trail.path) > 1:
+    if len(history.path) > 1:
         caption = {"Path": "The model after each step, from the top down. Lower is better."}
-        lines = len(trail.path) if len(trail.path) <= _MOST_NAMED else None
+        lines = len(history.path) if len(history.path) <= _MOST_NAMED else None
         path = pictures(caption, partial(plots.selection_path, subject), lines=lines)
-    if trail.excluded:
-        yield Block("beside", [*path, Block("table", search.excluded_table(record))])
+    if history.excluded:
+        yield Block("beside", [*path, Block("table", search_tables.excluded_table(record))])
     else:
         yield from [*path, Block("text", "Every candidate is in the model.")]
 

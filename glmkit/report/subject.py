@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 
 from glmkit.design import as_frame, is_dask
-from glmkit.results.evaluation.assessment import Assessment, evaluate
-from glmkit.results.inference.checks import Findings, check
-from glmkit.results.record import Record
-from glmkit.results.validation.scheme import ValidationRecord
+from glmkit.diagnostics.checks import Findings, check
+from glmkit.evaluation.assessment import Assessment, evaluate
+from glmkit.fitting.record import Record
+from glmkit.resampling.scheme import ValidationRecord
 from glmkit.tables import Table
-from glmkit.tables.summary import summary_table
+from glmkit.tables.summary_table import summary_table
 
 RowKind = Literal["training", "overlapping", "held-out"]
 

@@ -10,8 +10,8 @@ from typing import Any
 
 from glmkit.errors import GlmkitError
 from glmkit.files import as_path, replacing
-from glmkit.results.record import Record
-from glmkit.saving import reader, writer
+from glmkit.fitting.record import Record
+from glmkit.saving import loading, storing
 from glmkit.saving.fields import Fields
 from glmkit.tables.table import RENDERERS
 from glmkit.version import __version__
@@ -33,7 +33,7 @@ def save_record(
             "or save the table with model.summary().save(path)."
         )
     header = {"format": FORMAT, "version": VERSION, "written_by": f"glmkit {__version__}"}
-    document = header | writer.sections(record, inclusion)
+    document = header | storing.sections(record, inclusion)
     document["checksum"] = _checksum(document)
     lines = (
         f'"{name}": {json.dumps(section, ensure_ascii=False, allow_nan=False)}'
@@ -53,7 +53,7 @@ def load_record(path: str | os.PathLike[str]) -> Record:
         if version <= VERSION:
             if file.text("checksum") != _checksum(file.values):
                 raise ValueError("its contents do not match its checksum")
-            return reader.record(file)
+            return loading.record(file)
     except (json.JSONDecodeError, UnicodeError, RecursionError) as error:
         raise _damaged(name, "it is cut short or is not valid JSON") from error
     except GlmkitError as error:

@@ -11,7 +11,7 @@ import numpy as np
 
 from glmkit.engine.arrays import Floats
 from glmkit.engine.descent import GradientDescent
-from glmkit.engine.penalties import Firth, Ridge
+from glmkit.penalties.ridge import Firth, Ridge
 from glmkit.search.criteria import PValues
 
 # The options that are objects: each one's kind in the file, its class, and its fields.

@@ -7,15 +7,15 @@ from dataclasses import replace
 from typing import Any
 
 from glmkit.design import Recipe
-from glmkit.design.formula import transforms
-from glmkit.design.formula.algebra import check_count
-from glmkit.design.formula.arguments import columns_read
-from glmkit.design.formula.calculator import Calculator
-from glmkit.design.formula.expressions import Expression
-from glmkit.design.formula.syntax import parse
 from glmkit.design.response import Response
 from glmkit.design.roles import BINOMIAL, COLUMN_ROLES, FAMILY_LINKS, SEVERAL_CLASSES
 from glmkit.design.terms import Term, Variable, lay_out
+from glmkit.formula import transforms
+from glmkit.formula.algebra import check_count
+from glmkit.formula.arguments import columns_read
+from glmkit.formula.calculator import Calculator
+from glmkit.formula.expressions import Expression
+from glmkit.formula.syntax import parse
 from glmkit.labels import Level, spelling
 from glmkit.saving.fields import Fields
 

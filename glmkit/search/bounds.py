@@ -23,11 +23,11 @@ from numpy.typing import NDArray
 from glmkit.engine import linalg
 from glmkit.engine.arrays import Floats, Indices
 from glmkit.engine.blocks import Block, Columns
-from glmkit.engine.families import Family
-from glmkit.engine.families.base import Local, slack
 from glmkit.engine.jobs import Job, Largest, read
+from glmkit.engine.loss import Local, slack
 from glmkit.engine.objective import coefficient_numbers, predictor, weighted_gram
-from glmkit.search.extent import Extent
+from glmkit.families import Family
+from glmkit.search.ranges import Ranges
 from glmkit.search.space import Move
 
 # Rows with less than this share of the average curvature have little room, and are moved less.
@@ -168,13 +168,13 @@ class Survey:
     def step(self, move: int) -> Floats:
         return self._rest[:, 0] + self._steps[:, move]
 
-    def free_bounds(self, extent: Extent | None, lengths: Floats) -> Floats:
+    def free_bounds(self, ranges: Ranges | None, lengths: Floats) -> Floats:
         """Bounds that need no pass. A drop may take just a share of its step: its `length`."""
         steps = self._rest + self._steps * lengths
         moved = self._sums.gram @ steps
         cost = np.einsum("ij,ij->j", steps, moved)
-        if extent is not None:
-            cost *= slack(self._sums.steepness * extent.reach(self.site.columns.numbers, steps))
+        if ranges is not None:
+            cost *= slack(self._sums.steepness * ranges.reach(self.site.columns.numbers, steps))
         return self._bounds(np.arange(len(lengths)), steps, moved, cost)
 
     def tight_bounds(self, moves: Indices, lengths: Floats) -> Job[Floats]:

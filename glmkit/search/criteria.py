@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from glmkit.engine.families import NegativeBinomial
 from glmkit.engine.problem import Problem
 from glmkit.errors import GlmkitError
+from glmkit.families import NegativeBinomial
 
 
 @dataclass(frozen=True)

@@ -9,16 +9,16 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from glmkit.engine.arrays import Floats, Indices
-from glmkit.engine.families import LeastSquares, NegativeBinomial
-from glmkit.engine.families.base import slack
 from glmkit.engine.jobs import Job
+from glmkit.engine.loss import slack
 from glmkit.engine.newton import Iterate
 from glmkit.engine.objective import coefficient_numbers
 from glmkit.engine.problem import Problem
 from glmkit.engine.rows import LocalRows
 from glmkit.engine.submodel import Guess, Submodel
+from glmkit.families import LeastSquares, NegativeBinomial
 from glmkit.search.bounds import Site
-from glmkit.search.extent import Extent
+from glmkit.search.ranges import Ranges
 from glmkit.search.space import Move, Space, Terms
 
 # Told a lower and an upper limit on a model's misfit, says whether the model is out of the running.
@@ -44,14 +44,14 @@ class Fitter:
         self.problem = problem = problem.compressed() if quadratic else problem
         self.space = space
         self._accuracy = problem.accuracy(exact=False)
-        self.extent = None if quadratic else problem.rows.run(Extent.of(problem.rows.layout))
+        self.ranges = None if quadratic else problem.rows.run(Ranges.of(problem.rows.layout))
 
     @property
     def reads_cheaply(self) -> bool:
         """Whether a pass costs less than the arithmetic that might save it."""
         rows = self.problem.rows
         small = rows.count * rows.layout.width < 5_000 and isinstance(rows, LocalRows)
-        return small and self.extent is not None and self.problem.family.bounded
+        return small and self.ranges is not None and self.problem.family.bounded
 
     def tie(self, misfit: Any) -> Any:
         """Differences in misfit up to this size are rounding."""
@@ -76,11 +76,11 @@ class Fitter:
 
     def moves(self, current: Fitted, *, adds: bool, drops: bool) -> list[Move]:
         """The legal moves in the order that settles ties. None leads to a saturated model."""
-        space, root, basis = self.space, self.problem.root, current.basis
-        moves = space.drops(root, basis, current.terms) if drops else []
+        space, gram, basis = self.space, self.problem.gram, current.basis
+        moves = space.drops(gram, basis, current.terms) if drops else []
         if adds:
             room = self.problem.totals.rows - len(basis)
-            candidates = space.adds(root, basis, space.addable(current.terms))
+            candidates = space.adds(gram, basis, space.addable(current.terms))
             moves += [move for move in candidates if 0 < move.change < room]
         return moves
 
@@ -112,7 +112,7 @@ class Fitter:
         return self._solve(terms, basis, guesses, ceiling, beaten)
 
     def _basis(self, terms: Terms) -> Indices:
-        return np.sort(self.problem.root.basis(self.space.columns_of(terms)))
+        return np.sort(self.problem.gram.basis(self.space.columns_of(terms)))
 
     def _solve(
         self,
@@ -127,9 +127,9 @@ class Fitter:
         abandoned, safe_step = False, None
 
         def reach_of(end: Iterate) -> float:
-            if self.extent is None or steepness == np.inf:
+            if self.ranges is None or steepness == np.inf:
                 return steepness
-            return steepness * self.extent.reach(basis, end.step[:, None])[0]
+            return steepness * self.ranges.reach(basis, end.step[:, None])[0]
 
         def enough(end: Iterate) -> bool:
             """Each iterate gives the bound of `bounds.py`, with its own Newton step as the move."""

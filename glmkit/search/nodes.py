@@ -13,10 +13,10 @@ from numpy.typing import NDArray
 
 from glmkit.engine import linalg
 from glmkit.engine.arrays import Floats, Indices
-from glmkit.engine.families import LeastSquares
 from glmkit.engine.jobs import Job, together
+from glmkit.families import LeastSquares
 from glmkit.search.fitter import Fitted, Fitter
-from glmkit.search.outlook import Outlook
+from glmkit.search.neighbours import Neighbours
 
 Mask: TypeAlias = NDArray[np.bool_]
 
@@ -47,7 +47,7 @@ def first_node(fitter: Fitter) -> Nodes:
     """The model with every term."""
     space, problem = fitter.space, fitter.problem
     full = problem.rows.run(fitter.fit(space.in_order(range(len(space.columns)))))
-    if isinstance(problem.family, LeastSquares) and problem.root.plain:
+    if isinstance(problem.family, LeastSquares) and problem.gram.plain:
         return Swept.of(fitter, full)
     return Refitted(fitter, [full])
 
@@ -57,7 +57,7 @@ class Refitted:
 
     def __init__(self, fitter: Fitter, fits: Sequence[Fitted]) -> None:
         self._fitter, self._fits = fitter, fits
-        self._outlooks: dict[int, Outlook] = {}
+        self._neighbours: dict[int, Neighbours] = {}
         self.present = np.zeros((len(fits), len(fitter.space.columns)), dtype=bool)
         for row, fit in zip(self.present, fits, strict=True):
             row[list(fit.terms)] = True
@@ -72,34 +72,36 @@ class Refitted:
     def costs(self, movable: Mask, free_columns: Mask) -> Costs:
         rows = np.flatnonzero(movable.any(axis=1)).tolist()
         jobs = [self._look(self._fits[row], movable[row]) for row in rows]
-        self._outlooks = dict(zip(rows, self._fitter.problem.rows.run(together(jobs)), strict=True))
+        self._neighbours = dict(
+            zip(rows, self._fitter.problem.rows.run(together(jobs)), strict=True)
+        )
         costs = Costs(
             np.zeros(movable.shape), np.zeros(movable.shape), np.zeros(free_columns.shape)
         )
-        for row, outlook in self._outlooks.items():
-            terms = [move.term for move in outlook.moves]
-            costs.floors[row, terms] = outlook.bounds
-            costs.statistics[row, terms] = outlook.statistics
+        for row, neighbours in self._neighbours.items():
+            terms = [move.term for move in neighbours.moves]
+            costs.floors[row, terms] = neighbours.bounds
+            costs.statistics[row, terms] = neighbours.statistics
         return costs
 
     def without(self, rows: Indices, terms: Indices) -> Refitted:
-        def refit(outlook: Outlook, term: int) -> Job[Fitted]:
-            return outlook.refit([move.term for move in outlook.moves].index(term))
+        def refit(neighbours: Neighbours, term: int) -> Job[Fitted]:
+            return neighbours.refit([move.term for move in neighbours.moves].index(term))
 
-        jobs = [refit(self._outlooks[row], term) for row, term in zip(rows, terms, strict=True)]
+        jobs = [refit(self._neighbours[row], term) for row, term in zip(rows, terms, strict=True)]
         return Refitted(self._fitter, self._fitter.problem.rows.run(together(jobs)))
 
-    def _look(self, fit: Fitted, movable: Mask) -> Job[Outlook]:
+    def _look(self, fit: Fitted, movable: Mask) -> Job[Neighbours]:
         fitter = self._fitter
         moves = [move for move in fitter.moves(fit, adds=False, drops=True) if movable[move.term]]
-        outlook = yield from Outlook.of(fitter, fit, moves)
+        neighbours = yield from Neighbours.of(fitter, fit, moves)
         # A drop that costs far more than any penalty need not take its whole step.
-        enough = 30 * np.abs(outlook.changes) if fitter.problem.family.can_separate else np.inf
-        lengths = np.fmin(1, enough / outlook.statistics)
-        outlook.bound_freely(lengths)
-        loose = outlook.bounds - fit.misfit < 0.9 * lengths * outlook.statistics
-        yield from outlook.bound_tightly(np.flatnonzero(loose), lengths)
-        return outlook
+        enough = 30 * np.abs(neighbours.changes) if fitter.problem.family.can_separate else np.inf
+        lengths = np.fmin(1, enough / neighbours.statistics)
+        neighbours.bound_freely(lengths)
+        loose = neighbours.bounds - fit.misfit < 0.9 * lengths * neighbours.statistics
+        yield from neighbours.bound_tightly(np.flatnonzero(loose), lengths)
+        return neighbours
 
 
 class Swept:
@@ -118,7 +120,7 @@ class Swept:
 
     @classmethod
     def of(cls, fitter: Fitter, full: Fitted) -> Swept:
-        inverse = linalg.inverse(fitter.problem.root.factor[:-1, :-1])
+        inverse = linalg.inverse(fitter.problem.gram.factor[:-1, :-1])
         beta = full.guess.coefficients
         matrix = np.block([[inverse, beta[:, None]], [beta, -full.misfit]])
         return cls(fitter, np.ones((1, len(full.terms)), dtype=bool), matrix[None])

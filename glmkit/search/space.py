@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from glmkit.engine import linalg
 from glmkit.engine.arrays import Indices
-from glmkit.engine.root import Root
+from glmkit.engine.gram_factor import GramFactor
 
 Terms: TypeAlias = tuple[int, ...]
 
@@ -91,38 +91,38 @@ class Space:
         held = self.keep.union(*(self.contains[term] for term in terms))
         return [term for term in terms if term not in held]
 
-    def adds(self, root: Root, basis: Indices, candidates: Sequence[int]) -> list[Move]:
+    def adds(self, gram: GramFactor, basis: Indices, candidates: Sequence[int]) -> list[Move]:
         """A move for each candidate, with those of its columns that would add rank."""
         entering = [self.columns[term] for term in candidates]
-        if not root.plain and candidates:
-            span = np.linalg.qr(root.factor[:, basis])[0]
-            left = root.factor - span @ (span.T @ root.factor)
-            alive = linalg.column_norms(left) > linalg.RANK_TOLERANCE * root.norms
+        if not gram.plain and candidates:
+            span = np.linalg.qr(gram.factor[:, basis])[0]
+            left = gram.factor - span @ (span.T @ gram.factor)
+            alive = linalg.column_norms(left) > linalg.RANK_TOLERANCE * gram.norms
             for number, its in enumerate(entering):
                 if len(its) > 1:
-                    entering[number] = its[linalg.independent(left[:, its], root.norms[its])]
+                    entering[number] = its[linalg.independent(left[:, its], gram.norms[its])]
                 elif not alive[its[0]]:
                     entering[number] = its[:0]
         return [
             Move(term, True, len(its), its) for term, its in zip(candidates, entering, strict=True)
         ]
 
-    def drops(self, root: Root, basis: Indices, terms: Terms) -> list[Move]:
+    def drops(self, gram: GramFactor, basis: Indices, terms: Terms) -> list[Move]:
         candidates = self.droppable(terms)
-        if root.plain:
+        if gram.plain:
             return [
                 Move(term, False, -len(self.columns[term]), self.columns[term])
                 for term in candidates
             ]
-        in_basis = np.zeros(len(root.norms), dtype=bool)
+        in_basis = np.zeros(len(gram.norms), dtype=bool)
         in_basis[basis] = True
-        has_aliases = np.count_nonzero(root.norms[self.columns_of(terms)]) > len(basis)
+        has_aliases = np.count_nonzero(gram.norms[self.columns_of(terms)]) > len(basis)
         moves = []
         for term in candidates:
             leaving = self.columns[term][in_basis[self.columns[term]]]
             change = -len(leaving)
             if has_aliases:
                 rest = self.columns_of(other for other in terms if other != term)
-                change = len(root.basis(rest)) - len(basis)
+                change = len(gram.basis(rest)) - len(basis)
             moves.append(Move(term, False, change, leaving if change == -len(leaving) else None))
         return moves

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from glmkit.engine.jobs import Job
-from glmkit.search.contest import Choice, Contest
+from glmkit.search.best_move import Choice, MoveChooser
 from glmkit.search.criteria import Criterion, PValues, log_p_value
 from glmkit.search.fitter import Fitted, Fitter
 from glmkit.search.space import Move, Terms
@@ -22,7 +22,7 @@ class Step(NamedTuple):
 
 class Rule(Protocol):
     def choose(
-        self, contest: Contest, current: Fitted, moves: list[Move]
+        self, chooser: MoveChooser, current: Fitted, moves: list[Move]
     ) -> Job[Choice | None]: ...
 
 
@@ -30,13 +30,15 @@ class Rule(Protocol):
 class ByCriterion:
     criterion: Criterion
 
-    def choose(self, contest: Contest, current: Fitted, moves: list[Move]) -> Job[Choice | None]:
+    def choose(
+        self, chooser: MoveChooser, current: Fitted, moves: list[Move]
+    ) -> Job[Choice | None]:
         rank = len(current.basis)
 
         def score(misfit: Any, change: Any) -> Any:
             return self.criterion(misfit, rank + change)
 
-        return contest.best(current, moves, score, score(current.misfit, 0))
+        return chooser.best(current, moves, score, score(current.misfit, 0))
 
 
 @dataclass(frozen=True)
@@ -54,20 +56,22 @@ class ByTests:
         )
         return log_p_value(smaller, larger, np.abs(change) * self.predictors, residual_df)
 
-    def choose(self, contest: Contest, current: Fitted, moves: list[Move]) -> Job[Choice | None]:
+    def choose(
+        self, chooser: MoveChooser, current: Fitted, moves: list[Move]
+    ) -> Job[Choice | None]:
         def score(sign: int) -> Callable[[Any, Any], Any]:
             return lambda misfit, change: sign * self.log_p(current, misfit, change)
 
         drops, adds = [m for m in moves if not m.adds], [m for m in moves if m.adds]
-        chosen = yield from contest.best(current, drops, score(-1), -np.log(self.levels.remove))
+        chosen = yield from chooser.best(current, drops, score(-1), -np.log(self.levels.remove))
         return chosen or (
-            yield from contest.best(current, adds, score(1), np.log(self.levels.enter))
+            yield from chooser.best(current, adds, score(1), np.log(self.levels.enter))
         )
 
 
 def walk(fitter: Fitter, rule: Rule, start: Terms, *, adds: bool, drops: bool) -> Iterator[Step]:
     """Each step in turn. No model is visited twice, so the walk always ends."""
-    space, rows, contest = fitter.space, fitter.problem.rows, Contest(fitter)
+    space, rows, chooser = fitter.space, fitter.problem.rows, MoveChooser(fitter)
     current = rows.run(fitter.fit(space.in_order(start)))
     yield Step(None, current)
     visited: list[frozenset[int]] = []
@@ -80,7 +84,7 @@ def walk(fitter: Fitter, rule: Rule, start: Terms, *, adds: bool, drops: bool) -
             chosen = idle[-1], rows.run(fitter.fit(space.after(current.terms, idle[-1])))
         else:
             fresh = [move for move in moves if move.term not in behind]
-            if (chosen := rows.run(rule.choose(contest, current, fresh))) is None:  # type: ignore[assignment]
+            if (chosen := rows.run(rule.choose(chooser, current, fresh))) is None:  # type: ignore[assignment]
                 return
         yield Step(*chosen)
         current = chosen[1]

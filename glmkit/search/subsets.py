@@ -16,8 +16,8 @@ from glmkit.engine.arrays import Floats, Indices
 from glmkit.engine.jobs import Job
 from glmkit.search.criteria import Criterion
 from glmkit.search.fitter import Fitted, Fitter
+from glmkit.search.neighbours import Neighbours
 from glmkit.search.nodes import Mask, Nodes, first_node
-from glmkit.search.outlook import Outlook
 
 
 @dataclass
@@ -38,10 +38,10 @@ class Shortlist:
         """The likeliest models one move from a good one, which set the bar early."""
         moves = [move for move in self.fitter.moves(fitted, adds=True, drops=True) if move.change]
         if moves and self.size > 1:
-            outlook = yield from Outlook.of(self.fitter, fitted, moves)
-            promise = self.criterion(outlook.estimates, len(fitted.basis) + outlook.changes)
+            neighbours = yield from Neighbours.of(self.fitter, fitted, moves)
+            promise = self.criterion(neighbours.estimates, len(fitted.basis) + neighbours.changes)
             for number in np.argsort(promise, kind="stable")[: self.size - 1].tolist():
-                self.offer((yield from outlook.refit(number)))
+                self.offer((yield from neighbours.refit(number)))
 
     def offer(self, fitted: Fitted) -> None:
         fitter, rank, terms = self.fitter, len(fitted.basis), set(fitted.terms)

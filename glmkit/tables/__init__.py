@@ -1,6 +1,8 @@
 """One table model, and a renderer for each format."""
 
-from glmkit.tables.cells import (
+from glmkit.tables.frames import from_frame
+from glmkit.tables.grid import Column, Row
+from glmkit.tables.rounding import (
     Cell,
     Interval,
     Number,
@@ -12,8 +14,6 @@ from glmkit.tables.cells import (
     p_value,
     percent,
 )
-from glmkit.tables.frames import from_frame
-from glmkit.tables.grid import Column, Row
 from glmkit.tables.table import Table
 
 __all__ = [

@@ -8,8 +8,8 @@ from typing import Any
 import pandas as pd
 from pandas.api.types import is_float_dtype, is_integer_dtype
 
-from glmkit.tables.cells import Cell, count, number
 from glmkit.tables.grid import Column, Row
+from glmkit.tables.rounding import Cell, count, number
 from glmkit.tables.table import Table
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from glmkit.errors import GlmkitError
-from glmkit.tables.cells import Cell, Interval, Number
+from glmkit.tables.rounding import Cell, Interval, Number
 from glmkit.wording import printable
 
 

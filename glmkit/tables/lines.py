@@ -8,10 +8,10 @@ from typing import Any
 
 from glmkit.design import INTERCEPT, Level, Term, Variable
 from glmkit.errors import GlmkitError
+from glmkit.fitting.record import Record
+from glmkit.inference.coefficients import Coefficients, as_ratio
 from glmkit.labels import spelling
-from glmkit.results.inference.coefficients import Coefficients, as_ratio
-from glmkit.results.record import Record
-from glmkit.tables.cells import Cell, absent, estimate
+from glmkit.tables.rounding import Cell, absent, estimate
 from glmkit.wording import nearest
 
 

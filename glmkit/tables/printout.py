@@ -8,17 +8,17 @@ from html import escape
 
 import numpy as np
 
+from glmkit.diagnostics.findings import serious_findings
+from glmkit.fitting.record import Record
+from glmkit.inference.choices import prefers_profile, why_no_errors
+from glmkit.inference.coefficients import infer, ratio_name
 from glmkit.labels import spelling
-from glmkit.results.inference.coefficients import infer, ratio_name
-from glmkit.results.inference.findings import serious_findings
-from glmkit.results.inference.methods import prefers_profile, why_no_errors
-from glmkit.results.record import Record
-from glmkit.tables import wording
-from glmkit.tables.cells import Cell, number, p_value
+from glmkit.tables import sentences
 from glmkit.tables.formats import html, text
 from glmkit.tables.grid import Column, Row
 from glmkit.tables.lines import estimate_cells
-from glmkit.tables.search import path_table, ranking_table, search_name
+from glmkit.tables.rounding import Cell, number, p_value
+from glmkit.tables.search_tables import path_table, ranking_table, search_name
 from glmkit.tables.table import Table
 from glmkit.wording import counted, printable, some
 
@@ -49,16 +49,16 @@ def printout_html(record: Record) -> str:
 
 
 def _blocks(record: Record) -> Iterator[list[str] | Table]:
-    findings, trail = serious_findings(record), record.trail
+    findings, history = serious_findings(record), record.search_history
     first = [str(finding) for finding in findings if finding.kind == "perfect fit"]
     head = [*first, *filter(None, _head(record))]
     if record.origin.simulated:
         head[0] = f"Simulated data. {head[0]}"
     yield head
-    if trail is not None:
-        table = ranking_table(record) if trail.ranking else path_table(record, deviances=False)
+    if history is not None:
+        table = ranking_table(record) if history.ranking else path_table(record, deviances=False)
         yield replace(table, rows=_shortened(table), title="", notes=())
-        if trail.proven:
+        if history.proven:
             yield [table.notes[0]]
     if np.isfinite(record.estimates).any():
         yield _coefficients(record)
@@ -69,22 +69,22 @@ def _blocks(record: Record) -> Iterator[list[str] | Table]:
 
 
 def _head(record: Record) -> Iterator[str]:
-    response, trail = record.recipe.response, record.trail
-    name = wording.model_name(record)
+    response, history = record.recipe.response, record.search_history
+    name = sentences.model_name(record)
     yield (
-        f"{name}: {search_name(trail)} among {counted(trail.candidates, 'candidate')}"
-        if trail
+        f"{name}: {search_name(history)} among {counted(history.candidates, 'candidate')}"
+        if history
         else name
     )
     family = f"Family: {response.family}{' (guessed)' * response.guessed}, {response.link} link."
-    yield " ".join(filter(None, [family, wording.roles(record)]))
-    outcome, left_out = wording.outcome(record), wording.rows_left_out(record)
+    yield " ".join(filter(None, [family, sentences.roles(record)]))
+    outcome, left_out = sentences.outcome(record), sentences.rows_left_out(record)
     if response.event is not None and not left_out:
         yield f"{outcome} None left out."
     else:
         yield outcome
         yield f"Rows: {record.counts.used:,} used. {left_out or 'None left out.'}"
-    if trail is not None and trail.plan is not None and (unused := trail.plan.scope.excluded):
+    if history is not None and history.plan is not None and (unused := history.plan.scope.excluded):
         by_reason: dict[str, list[str]] = {}
         for column, reason in unused.items():
             by_reason.setdefault(reason, []).append(column)
@@ -108,7 +108,7 @@ def _coefficients(record: Record) -> Table:
     has_errors = bool(np.isfinite(found.error).any())
     headers = ["Term", *["Class"] * bool(record.classes), "Estimate"]
     headers += ["SE", "p-value"] * has_errors + ([ratio] if ratio else [])
-    headers += [wording.interval_header(0.95)] * has_errors
+    headers += [sentences.interval_header(0.95)] * has_errors
     labels, classes = record.recipe.labels, [[spelling(c)] for c in record.classes] or [[]]
     places = [(k, column) for k in range(len(classes)) for column in range(len(labels))]
     shown = len(places) if len(places) <= _MOST_COEFFICIENTS else 20
@@ -142,7 +142,9 @@ def _foot(record: Record) -> Iterator[str]:
     method = f"Wald intervals and {'t' if record.estimates_dispersion else 'z'} tests"
     method += "; summary() has profile intervals." if prefers_profile(record) else "."
     # A search by AIC has just shown it.
-    yield wording.fit_figures(record, aic=record.trail is None or record.trail.criterion != "AIC")
+    yield sentences.fit_figures(
+        record, aic=record.search_history is None or record.search_history.criterion != "AIC"
+    )
     if estimated:
         yield reason or method
-        yield wording.AFTER_SELECTION * (record.trail is not None and not reason)
+        yield sentences.AFTER_SELECTION * (record.search_history is not None and not reason)

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 from glmkit.errors import GlmkitError
 from glmkit.files import as_path, replacing
-from glmkit.tables.cells import Cell, Interval, Number
 from glmkit.tables.formats import flat, html, text
 from glmkit.tables.grid import Column, Grid, Row
+from glmkit.tables.rounding import Cell, Interval, Number
 
 if TYPE_CHECKING:
     import pandas as pd

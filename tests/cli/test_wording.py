@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from glmkit.cli import wording
+from glmkit.cli import flags
 from glmkit.cli.commands import glmkit
 from glmkit.cli.names import Names
 
@@ -20,20 +20,20 @@ from glmkit.cli.names import Names
     ],
 )
 def test_advice(python, command):
-    assert wording.reworded(python) == command
+    assert flags.reworded(python) == command
 
 
 @pytest.mark.parametrize(
     "message", ["No column 'family=2'.", """The level "it's summary()".""", "bs(x, knots=c(3))"]
 )
 def test_the_users_text_stays(message):
-    assert wording.reworded(message) == message
+    assert flags.reworded(message) == message
 
 
 def test_advice_names_only_options_that_exist():
     known = {name for c in glmkit.commands.values() for p in c.params for name in p.opts}
-    said = [wording.reworded(f"{name}=") for name in wording._OPTIONS.split("|")]
-    named = re.findall(r"--[a-z-]+", " ".join([*said, *wording._PHRASES.values()]))
+    said = [flags.reworded(f"{name}=") for name in flags._OPTIONS.split("|")]
+    named = re.findall(r"--[a-z-]+", " ".join([*said, *flags._PHRASES.values()]))
     assert set(named) <= known
 
 

@@ -7,7 +7,7 @@ import statsmodels.formula
 import statsmodels.formula.api as smf
 
 from glmkit.design import Roles, model_design
-from glmkit.design.bridge import keep_to_patsy, statsmodels_model
+from glmkit.inference.patsy_model import keep_to_patsy, statsmodels_model
 
 
 @pytest.mark.parametrize(

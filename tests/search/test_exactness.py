@@ -5,9 +5,9 @@ import pytest
 
 import glmkit
 from glmkit.engine import blocks, rows
-from glmkit.search import outlook
+from glmkit.search import neighbours
 from glmkit.search.fitter import Fitter
-from glmkit.search.outlook import Outlook
+from glmkit.search.neighbours import Neighbours
 from tests.plain import Reference, awkward_case, by_degree, every_factor
 
 pytestmark = pytest.mark.filterwarnings("ignore::glmkit.GlmkitWarning")
@@ -40,14 +40,14 @@ def test_the_path_is_that_of_refitting_everything(seed, monkeypatch):
 def test_no_bound_is_above_the_refitted_deviance(seed):
     frame, scope, options, random = awkward_case(seed)
     selection = glmkit.stepwise(frame, "y", candidates=scope, **options)
-    plan, reference = selection.record.trail.plan, Reference(frame, **options)
+    plan, reference = selection.record.search_history.plan, Reference(frame, **options)
     search = plan.on(rows.LocalRows(plan.scope.design.arrays, packed=True))
     fitter, run = search.fitter, search.fitter.problem.rows.run
     labels = [term.label for term in plan.scope.design.recipe.terms]
     informative = 0
     for _, current in search.steps():
         moves = fitter.moves(current, adds=True, drops=True)
-        seen = run(Outlook.of(fitter, current, moves))
+        seen = run(Neighbours.of(fitter, current, moves))
         lengths = np.where(seen.changes > 0, 1, random.uniform(0.05, 1, len(moves)))
         trivial = seen.bounds.copy()
         seen.bound_freely(lengths)
@@ -81,7 +81,7 @@ def test_blocks_threads_and_factor_codes_change_nothing(seed, monkeypatch):
     monkeypatch.setattr(rows, "_BLOCK_ROWS", (19, 19))
     monkeypatch.setattr(rows, "_FEWEST_THREADED_ROWS", 0)
     monkeypatch.setattr(blocks, "_worth_coding", every_factor)
-    monkeypatch.setattr(outlook, "_SURVEY_COLUMNS", 3)
+    monkeypatch.setattr(neighbours, "_SURVEY_COLUMNS", 3)
     cut_up = glmkit.stepwise(frame, "y", candidates=scope, **options)
     assert moves_of(cut_up) == moves_of(usual)
     assert cut_up.aic == pytest.approx(usual.aic, rel=1e-9)

@@ -7,7 +7,7 @@ from scipy.special import expit
 
 import glmkit
 from glmkit.search.fitter import Fitter
-from glmkit.search.outlook import Outlook
+from glmkit.search.neighbours import Neighbours
 from tests.plain import Reference
 
 pytestmark = pytest.mark.filterwarnings("ignore::glmkit.GlmkitWarning")
@@ -35,7 +35,7 @@ def rare_levels(seed):
 def bounds_and_truths(seed, monkeypatch):
     """Each bound that leaving rows out raised, with a plain refit's deviance."""
     frame, scope, options = rare_levels(seed)
-    reference, pairs, real = Reference(frame, **options), [], Outlook.bound_without
+    reference, pairs, real = Reference(frame, **options), [], Neighbours.bound_without
 
     def watched(outlook, escapes):
         before = outlook.bounds.copy()
@@ -45,7 +45,7 @@ def bounds_and_truths(seed, monkeypatch):
             pairs.append((outlook.bounds[number], reference.fit([scope[t] for t in terms])[0]))
 
     monkeypatch.setattr(Fitter, "reads_cheaply", False)
-    monkeypatch.setattr(Outlook, "bound_without", watched)
+    monkeypatch.setattr(Neighbours, "bound_without", watched)
     path = glmkit.stepwise(frame, "y", candidates=scope, **options).path[1:]
     assert list(zip(path["action"], path["term"], strict=True)) == reference.stepwise(scope)
     return np.reshape(pairs, (-1, 2)).T

@@ -6,8 +6,8 @@ import pytest
 import glmkit
 from glmkit.datasets import load
 from glmkit.tables.formats.layout import width
-from glmkit.tables.search import excluded_table, ranking_table
-from glmkit.tables.summary import summary_table
+from glmkit.tables.search_tables import excluded_table, ranking_table
+from glmkit.tables.summary_table import summary_table
 
 pytestmark = pytest.mark.filterwarnings("ignore::glmkit.GlmkitWarning")
 
@@ -86,7 +86,7 @@ def test_print_tells_the_whole_story_without_refitting():
     assert "MemberID (identifier)" in text
     assert all(f"add      {term}" in text for term in selection.terms)
     assert len(text.splitlines()) < 35
-    assert "excluded" not in vars(selection.record.trail)
+    assert "excluded" not in vars(selection.record.search_history)
     for table in (selection.summary(), selection.path_table(), glmkit.compare(selection)):
         assert table.title.endswith("(simulated data)")
 

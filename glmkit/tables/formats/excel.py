@@ -10,9 +10,9 @@ from openpyxl.utils import get_column_letter
 from openpyxl.worksheet.worksheet import Worksheet
 
 from glmkit.errors import GlmkitError
-from glmkit.tables.cells import Cell, Number
 from glmkit.tables.formats import flat, layout, office, text
 from glmkit.tables.grid import Grid
+from glmkit.tables.rounding import Cell, Number
 
 _MAX_ROWS, _MAX_COLUMNS, _MAX_TEXT = 1_048_576, 16_384, 32_767
 _ROOM, _UPRIGHT_ROOM, _GAP = 150, 100, 3

@@ -10,9 +10,9 @@ from dataclasses import replace
 
 import pandas as pd
 
-from glmkit.tables.cells import MISSING, Cell, Interval, Number
 from glmkit.tables.formats import layout
 from glmkit.tables.grid import Grid
+from glmkit.tables.rounding import MISSING, Cell, Interval, Number
 
 
 def split_intervals(table: Grid) -> Grid:

@@ -9,8 +9,8 @@ from itertools import groupby
 
 from wcwidth import wcswidth
 
-from glmkit.tables.cells import MISSING, Cell, Interval
 from glmkit.tables.grid import Grid
+from glmkit.tables.rounding import MISSING, Cell, Interval
 
 INDENT = 2
 _NARROWEST_TEXT = 16

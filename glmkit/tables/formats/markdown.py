@@ -2,9 +2,9 @@
 
 import re
 
-from glmkit.tables.cells import Cell
 from glmkit.tables.formats import flat, layout, text
 from glmkit.tables.grid import Grid
+from glmkit.tables.rounding import Cell
 
 # An underscore inside a word and "<" before a digit mean nothing, so they stay easy to read.
 _MARKUP = re.compile(r"[\\`*\[\]|&$~^#@{]|<(?!\d[\d.]*(?:\s|$))|(?<![^\W_])_|_(?![^\W_])")

@@ -1,0 +1,1 @@
+"""The verbs, and the classes that users hold."""

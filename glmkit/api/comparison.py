@@ -1,0 +1,73 @@
+"""The functions that take several models."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+
+from glmkit.api.model import Model
+from glmkit.errors import GlmkitError
+from glmkit.fitting.record import Record
+from glmkit.inference.choices import Inference
+from glmkit.inference.nesting import nested_frame, require_same_rows
+from glmkit.tables import Table
+from glmkit.tables.comparison_table import comparison_table
+
+
+def compare(
+    *models: Model,
+    names: Iterable[str] | None = None,
+    level: float = 0.95,
+    interval: str | None = None,
+    exponentiate: bool | None = None,
+    errors: str | None = None,
+    cluster: str | None = None,
+    labels: Mapping[str, str] | None = None,
+    digits: int = 2,
+    criteria: bool = True,
+) -> Table:
+    """Models side by side. The options are those of `Model.summary`.
+
+    The deviance, AIC and BIC need the same rows and response. `criteria=False` leaves them out,
+    so that models of different groups or outcomes can share a table.
+    """
+    records = _records(models, "compare", fewest=1)
+    headings = [f"Model {number}" for number in range(1, len(records) + 1)]
+    if names is not None:
+        several = isinstance(names, Iterable) and not isinstance(names, str)
+        headings = [str(name) for name in names] if several else []
+        if not len(headings) == len(set(headings) - {""}) == len(records):
+            raise GlmkitError(f"names must be a list of {len(records)} different names.")
+    asked = Inference(level, interval, errors, cluster)
+    if criteria:
+        require_same_rows(records, "To show the estimates alone, pass criteria=False.")
+    return comparison_table(
+        records,
+        headings,
+        asked,
+        exponentiate=exponentiate,
+        labels=labels,
+        digits=digits,
+        criteria=criteria,
+    )
+
+
+def likelihood_ratio_test(*models: Model, test: str | None = None) -> pd.DataFrame:
+    """A row for each of some nested models, from the smallest, tested against the row before.
+
+    `test` is "LR", or "F", which is the default where the dispersion is estimated.
+    """
+    return nested_frame(_records(models, "likelihood_ratio_test", fewest=2), test)
+
+
+def _records(models: Sequence[Any], verb: str, *, fewest: int) -> list[Record]:
+    strays = [type(model).__name__ for model in models if not isinstance(model, Model)]
+    if strays or len(models) < fewest:
+        given = f"a {strays[0]}" if strays else str(len(models))
+        raise GlmkitError(
+            f"{verb} takes fitted models, one to an argument, and was given {given}. "
+            f"Call it as {verb}(first, second)."
+        )
+    return [model.record for model in models]

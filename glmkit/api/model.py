@@ -1,0 +1,314 @@
+"""A fitted model, as users see it: a thin face on its record."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from glmkit.engine.arrays import Floats
+from glmkit.engine.descent import DescentHistory
+from glmkit.errors import GlmkitError
+from glmkit.fitting import prediction
+from glmkit.fitting.record import Record
+from glmkit.inference.choices import Inference
+from glmkit.inference.coefficients import infer
+from glmkit.inference.tidy import coefficient_frame, model_frame
+
+if TYPE_CHECKING:
+    from glmkit.api.evaluation import Evaluation
+    from glmkit.diagnostics.checks import Findings
+    from glmkit.resampling.scheme import ValidationRecord
+    from glmkit.tables import Table
+
+
+class Model:
+    """A fitted generalized linear model. Names are statsmodels', and values are R's."""
+
+    def __init__(self, record: Record) -> None:
+        self.record = record
+
+    def __repr__(self) -> str:
+        from glmkit.tables.printout import printout
+
+        return printout(self.record)
+
+    def _repr_html_(self) -> str:
+        from glmkit.tables.printout import printout_html
+
+        return printout_html(self.record)
+
+    def __getstate__(self) -> dict[str, Any]:
+        # The statsmodels result is large, and patsy's part of it cannot be pickled.
+        return {name: value for name, value in vars(self).items() if name != "statsmodels"}
+
+    @property
+    def formula(self) -> str:
+        return self.record.recipe.formula
+
+    @property
+    def terms(self) -> list[str]:
+        """The terms' labels, without the intercept."""
+        return [term.label for term in self.record.recipe.terms]
+
+    @property
+    def family(self) -> str:
+        return self.record.recipe.response.family
+
+    @property
+    def link(self) -> str:
+        return self.record.recipe.response.link
+
+    @property
+    def event(self) -> Any:
+        """The outcome whose probability a binomial model gives."""
+        return self.record.recipe.response.event
+
+    @property
+    def params(self) -> Any:
+        """A Series, or a frame with a column for each class. NaN where there is no estimate."""
+        return self._by_coefficient(self.record.estimates)
+
+    @property
+    def bse(self) -> Any:
+        """Standard errors, in the shape of `params`."""
+        return self._by_coefficient(self.record.errors)
+
+    @property
+    def pvalues(self) -> Any:
+        """Of Wald tests, in the shape of `params`: t tests where the dispersion is estimated."""
+        return self._by_coefficient(infer(self.record).p_value)
+
+    @property
+    def aic(self) -> float:
+        return self.record.aic
+
+    @property
+    def bic(self) -> float:
+        return self.record.bic
+
+    @property
+    def llf(self) -> float:
+        """The log-likelihood."""
+        return self.record.llf
+
+    @property
+    def deviance(self) -> float:
+        return self.record.fit.deviance
+
+    @property
+    def null_deviance(self) -> float:
+        return self.record.fit.null_deviance
+
+    @property
+    def dispersion(self) -> float:
+        return self.record.dispersion
+
+    @property
+    def theta(self) -> float | None:
+        """A negative binomial model's shape: its variance is mean + mean² / theta."""
+        return self.record.fit.theta
+
+    @property
+    def nobs(self) -> int:
+        return self.record.counts.used
+
+    @property
+    def df_resid(self) -> float:
+        return self.record.df_resid
+
+    @property
+    def converged(self) -> bool:
+        """Whether an optimum exists, and was reached."""
+        return self.record.converged
+
+    @property
+    def history(self) -> pd.DataFrame:
+        """The `cost` and `gradient_norm` on all the rows at each checked `step` of a descent."""
+        history = self._descent
+        columns = {"step": history.steps, "cost": history.costs}
+        return pd.DataFrame(columns | {"gradient_norm": history.gradient_norms})
+
+    @property
+    def stopped_by(self) -> str:
+        """The rule that ended a descent: "steps", "cost_change" or "gradient_norm"."""
+        return self._descent.stopped_by
+
+    @cached_property
+    def statsmodels(self) -> Any:
+        """The `smf.glm` result for the same formula and rows, without any aliased column."""
+        from glmkit.inference.statsmodels_result import statsmodels_result
+
+        return statsmodels_result(self.record)
+
+    def tidy(
+        self,
+        *,
+        level: float = 0.95,
+        interval: str = "wald",
+        exponentiate: bool = False,
+        errors: str | None = None,
+        cluster: str | None = None,
+    ) -> pd.DataFrame:
+        """A row for each coefficient. The options are those of `summary`.
+
+        `exponentiate` turns the estimate and its limits into ratios, and leaves the rest.
+        """
+        asked = Inference(level, interval, errors, cluster)
+        return coefficient_frame(self.record, asked, exponentiate)
+
+    def glance(self) -> pd.DataFrame:
+        """One row about the whole fit."""
+        return model_frame(self.record)
+
+    def augment(self, data: Any = None, *, unseen: str = "raise") -> Any:
+        """The rows used, or those of `data`, with their fitted values and residuals.
+
+        The rows used also get standardised residuals, leverage and Cook's distance.
+        """
+        from glmkit.inference.influence import augment
+
+        return augment(self.record, data, unseen)
+
+    def summary(
+        self,
+        *,
+        level: float = 0.95,
+        interval: str | None = None,
+        exponentiate: bool | None = None,
+        errors: str | None = None,
+        cluster: str | None = None,
+        labels: Mapping[str, str] | None = None,
+        digits: int = 2,
+    ) -> Table:
+        """The table for a paper, with odds or rate ratios where the link gives them.
+
+        `interval` is "profile", the default for binomial and Poisson models, or "wald". `errors`
+        is "HC0" to "HC3", and `cluster` a column; either gives robust errors and Wald intervals.
+        `labels` renames columns and levels: `{"lwt": "Weight", "race[2]": "Black"}`.
+        """
+        from glmkit.tables.summary_table import summary_table
+
+        return summary_table(
+            self.record,
+            Inference(level, interval, errors, cluster),
+            exponentiate=exponentiate,
+            labels=labels,
+            digits=digits,
+            inclusion=self._inclusion(),
+        )
+
+    def check(self) -> Findings:
+        """What an expert would look for in the fit, in plain words, each with its remedy."""
+        from glmkit.diagnostics.checks import check
+
+        return check(self.record)
+
+    def drop1(self, *, test: str | None = None) -> pd.DataFrame:
+        """A test of each whole term: "LR", or by default "F" where the dispersion is estimated."""
+        from glmkit.inference.deletions import deletion_frame
+
+        return deletion_frame(self.record, test)
+
+    def gvif(self) -> pd.DataFrame:
+        """Each term's generalized variance inflation factor."""
+        from glmkit.diagnostics.collinearity import gvif_frame
+
+        return gvif_frame(self.record)
+
+    def marginal_effects(
+        self, *, level: float = 0.95, errors: str | None = None, cluster: str | None = None
+    ) -> pd.DataFrame:
+        """How the mean moves with each column, on the response's scale, averaged over the rows."""
+        from glmkit.inference.effects import effect_frame
+
+        return effect_frame(self.record, Inference(level, "wald", errors, cluster))
+
+    def predict(self, data: Any = None, *, scale: str = "response", unseen: str = "raise") -> Any:
+        """The mean for each row of `data`, or of the rows used; NaN where an input is missing.
+
+        With several classes, a frame of their probabilities. `scale="link"` gives the linear
+        predictor. `unseen="nan"` gives NaN for a level that the fit never saw, not an error.
+        """
+        return prediction.predict(self.record, data, scale, unseen)
+
+    def predict_interval(
+        self,
+        data: Any = None,
+        *,
+        kind: str = "mean",
+        level: float = 0.95,
+        errors: str | None = None,
+        cluster: str | None = None,
+        unseen: str = "raise",
+    ) -> Any:
+        """A frame of `fitted`, `std_error`, `low` and `high` for each row, or for each class.
+
+        The interval is for the row's mean or, in a Gaussian model, for a new "observation".
+        """
+        from glmkit.inference.bands import interval_frame
+
+        asked = Inference(level, "wald", errors, cluster)
+        return interval_frame(self.record, data, kind, asked, unseen)
+
+    def classify(self, data: Any = None, *, threshold: float = 0.5, unseen: str = "raise") -> Any:
+        """The event where its probability reaches `threshold`, or the likeliest of several."""
+        return prediction.classify(self.record, data, threshold, unseen)
+
+    def evaluate(self, data: Any = None, *, threshold: float = 0.5) -> Evaluation:
+        """How well the model predicts `data`, or the rows used. Unscorable rows are counted."""
+        from glmkit.api.evaluation import Evaluation
+        from glmkit.evaluation.assessment import evaluate
+
+        return Evaluation(evaluate(self.record, data, threshold=threshold))
+
+    def decision_boundary(self, *, threshold: float = 0.5) -> Any:
+        """Where the event's probability is `threshold`, for one or two numeric predictors."""
+        from glmkit.evaluation.boundary import decision_boundary
+
+        return decision_boundary(self.record, threshold)
+
+    def report(
+        self,
+        path: str | os.PathLike[str],
+        data: Any = None,
+        *,
+        threshold: float = 0.5,
+        notes: str | Iterable[str] = (),
+    ) -> None:
+        """Write one self-contained HTML page, with your own `notes` at its head.
+
+        `data` are held-out rows to evaluate on, with `threshold` for two classes.
+        """
+        from glmkit.report import write_report
+
+        write_report(self.record, path, data, self._validation(), notes, threshold)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model as JSON, without its rows. `glmkit.load` reads it."""
+        from glmkit.saving import save_record
+
+        save_record(self.record, path, self._inclusion())
+
+    @property
+    def _descent(self) -> DescentHistory:
+        if self.record.fit.history is None:
+            raise GlmkitError("Only a fit with solver=glmkit.GradientDescent() has a history.")
+        return self.record.fit.history
+
+    def _inclusion(self) -> Mapping[str, float] | None:
+        """Each term's share of bootstrap resamples, once a selection has been validated."""
+        validation = self._validation()
+        return None if validation is None else validation.inclusion.to_dict()
+
+    def _validation(self) -> ValidationRecord | None:
+        return None
+
+    def _by_coefficient(self, values: Floats) -> Any:
+        labels, classes = list(self.record.recipe.labels), list(self.record.classes)
+        if classes:
+            return pd.DataFrame(values.reshape(len(labels), -1), index=labels, columns=classes)
+        return pd.Series(values, index=labels)

@@ -1,0 +1,85 @@
+"""A model that a search selected."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from glmkit.api.model import Model
+from glmkit.errors import GlmkitError
+from glmkit.fitting.history import PathStep, RankedModel, SearchHistory
+
+if TYPE_CHECKING:
+    from glmkit.api.validation import Validation
+    from glmkit.tables import Table
+
+
+class Selection(Model):
+    """A `Model`, with the story of how its terms were chosen."""
+
+    validation: Validation | None = None  # the latest result of `validate`
+
+    @property
+    def path(self) -> pd.DataFrame:
+        """A row for each step: `action`, `term`, `df`, `deviance` and `criterion`."""
+        return pd.DataFrame(self._search_history.path, columns=PathStep._fields)
+
+    @property
+    def excluded(self) -> pd.DataFrame:
+        """The `term` and `reason` of each candidate that is not in the model."""
+        return pd.DataFrame(self._search_history.excluded.items(), columns=["term", "reason"])
+
+    @property
+    def proven(self) -> bool:
+        """Whether `best_subset` has proved that no model in the scope has a lower criterion."""
+        return bool(self._search_history.proven)
+
+    @property
+    def models(self) -> pd.DataFrame:
+        """The best few models of `best_subset`, with Akaike weights among them."""
+        if not self._search_history.ranking:
+            raise GlmkitError("Only best_subset ranks models. For this search, see .path.")
+        frame = pd.DataFrame(self._search_history.ranking, columns=RankedModel._fields)
+        delta = frame["criterion"] - frame["criterion"].min()
+        return frame.assign(delta=delta, weight=self._search_history.weights)
+
+    def path_table(self) -> Table:
+        """The path as a table to print or save."""
+        from glmkit.tables.search_tables import path_table
+
+        return path_table(self.record)
+
+    def validate(
+        self,
+        resamples: int = 200,
+        *,
+        seed: int = 0,
+        n_jobs: int = -1,
+        groups: str | None = None,
+        method: str = "cross-validation",
+        folds: int = 10,
+        repeats: int = 2,
+        progress: bool | None = None,
+    ) -> Validation:
+        """Repeat the whole search on resamples, to see how stable it is and how well it predicts.
+
+        Stability comes from bootstrap `resamples`. Performance comes from `repeats` rounds of
+        cross-validation in `folds`, or with `method="bootstrap"` from those resamples' optimism.
+        `groups` names a column of clusters, which are then drawn whole. Long work is shared among
+        `n_jobs` processes, with the same result. `summary` and `report` show the latest result.
+        """
+        from glmkit.api.validation import Validation
+        from glmkit.resampling.scheme import Scheme, validate
+
+        scheme = Scheme(resamples, seed, method, folds, repeats, groups)
+        self.validation = Validation(validate(self.record, scheme, n_jobs, progress))
+        return self.validation
+
+    def _validation(self) -> Validation | None:
+        return self.validation
+
+    @property
+    def _search_history(self) -> SearchHistory:
+        assert self.record.search_history is not None
+        return self.record.search_history

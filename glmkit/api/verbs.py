@@ -1,0 +1,171 @@
+"""The functions that make models."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable
+from numbers import Integral, Real
+from typing import Any
+
+from glmkit.api.model import Model
+from glmkit.api.selection import Selection
+from glmkit.design import Roles, model_design, search_scope
+from glmkit.diagnostics.checks import warn_of
+from glmkit.engine.descent import GradientDescent
+from glmkit.errors import GlmkitError
+from glmkit.fitting.estimation import fit_design
+from glmkit.fitting.plan import SearchPlan
+from glmkit.fitting.record import Origin, Record
+from glmkit.fitting.selecting import select
+from glmkit.penalties.ridge import Firth, Ridge
+from glmkit.resampling.splitting import split_of
+from glmkit.search.criteria import PValues
+
+Terms = str | Iterable[str]
+
+
+def glm(
+    formula: str,
+    data: Any,
+    *,
+    family: Any = None,
+    link: str | None = None,
+    event: Any = None,
+    weights: str | None = None,
+    trials: str | None = None,
+    offset: str | None = None,
+    exposure: str | None = None,
+    penalty: Ridge | Firth | None = None,
+    solver: GradientDescent | None = None,
+) -> Model:
+    """Fit a generalized linear model, such as `"low ~ age + race + smoke"`.
+
+    `data` is a pandas, Dask, Polars or Arrow table. `family` is a name or a statsmodels family,
+    and is inferred from the response if not given. `event` is the outcome that a binomial model
+    predicts. `weights`, `trials`, `offset` and `exposure` are column names.
+    """
+    roles = Roles(family, link, event, weights, trials, offset, exposure)
+    design = model_design(formula, data, roles)
+    origin = _origin(glm, formula, data, roles, {"penalty": penalty, "solver": solver})
+    record = fit_design(design, origin, penalty, solver)
+    warn_of(record)
+    return Model(record)
+
+
+def stepwise(
+    data: Any,
+    response: str,
+    *,
+    candidates: Terms | None = None,
+    exclude: Terms = (),
+    keep: Terms = (),
+    intercept: bool = True,
+    start: Terms | None = None,
+    direction: str = "both",
+    criterion: str | float | PValues = "aic",
+    progress: bool | None = None,
+    family: Any = None,
+    link: str | None = None,
+    event: Any = None,
+    weights: str | None = None,
+    trials: str | None = None,
+    offset: str | None = None,
+    exposure: str | None = None,
+) -> Selection:
+    """Add and drop whole terms while that lowers the criterion, by the rules of R's `step`.
+
+    `response` is a column, or a formula for the largest model. `candidates` are the terms to try;
+    by default, every other usable column. Terms in `keep` are never dropped.
+
+    `start` is "null", "full" or a list of terms; by default "null", or "full" for a backward
+    search. `direction` is "both", "forward" or "backward". `criterion` is "aic", "aicc", "bic",
+    "ebic", "qaic", a penalty k for each parameter, or `PValues(enter, remove)`. The other options
+    are those of `glm`.
+    """
+    roles = Roles(family, link, event, weights, trials, offset, exposure)
+    terms = _scope_options(candidates=candidates, exclude=exclude, keep=keep, start=start)
+    begin = terms["start"]
+    if begin is None:
+        begin = "full" if str(direction).strip().lower() == "backward" else "null"
+    scope = search_scope(data, response, roles, intercept=intercept, **terms | {"start": begin})
+    plan = SearchPlan(scope, criterion, direction)
+    options = terms | {"intercept": intercept, "direction": direction, "criterion": criterion}
+    record = select(plan, _origin(stepwise, response, data, roles, options), progress)
+    warn_of(record)
+    return Selection(record)
+
+
+def best_subset(
+    data: Any,
+    response: str,
+    *,
+    candidates: Terms | None = None,
+    exclude: Terms = (),
+    keep: Terms = (),
+    intercept: bool = True,
+    criterion: str | float = "aic",
+    top: int = 5,
+    time_limit: float | None = None,
+    progress: bool | None = None,
+    family: Any = None,
+    link: str | None = None,
+    event: Any = None,
+    weights: str | None = None,
+    trials: str | None = None,
+    offset: str | None = None,
+    exposure: str | None = None,
+) -> Selection:
+    """The model with the provably lowest criterion. `.models` lists the `top` few.
+
+    Branch and bound starts from the stepwise result. If it takes more than `time_limit` seconds,
+    the best model so far is returned as unproven. The other options are those of `stepwise`.
+    """
+    if not (isinstance(top, Integral) and top > 0):
+        raise GlmkitError(f"top is {top!r}. Give the number of models to list, such as 5.")
+    if time_limit is not None and not (isinstance(time_limit, Real) and time_limit > 0):
+        raise GlmkitError(f"time_limit is {time_limit!r}. Give seconds above 0, or None.")
+    roles = Roles(family, link, event, weights, trials, offset, exposure)
+    terms = _scope_options(candidates=candidates, exclude=exclude, keep=keep)
+    scope = search_scope(data, response, roles, intercept=intercept, **terms)
+    plan = SearchPlan(scope, criterion, "both", top, time_limit)
+    limits = {"top": top, "time_limit": time_limit}
+    options = terms | {"intercept": intercept, "criterion": criterion} | limits
+    record = select(plan, _origin(best_subset, response, data, roles, options), progress)
+    warn_of(record)
+    return Selection(record)
+
+
+def load(path: str | os.PathLike[str]) -> Model:
+    """The model that `Model.save` wrote."""
+    from glmkit.saving import load_record
+
+    record: Record = load_record(path)
+    return Model(record) if record.search_history is None else Selection(record)
+
+
+def _scope_options(**options: Any) -> dict[str, Any]:
+    """Lists of terms as tuples of text, since both the search and its record read them."""
+
+    def settled(terms: Any) -> Any:
+        if isinstance(terms, str) or not isinstance(terms, Iterable):
+            return terms
+        items = sorted(terms, key=str) if isinstance(terms, set | frozenset) else terms
+        return tuple(str(item) if isinstance(item, tuple) else item for item in items)
+
+    return {name: settled(terms) for name, terms in options.items()}
+
+
+def _origin(
+    verb: Callable[..., Model], subject: Any, data: Any, roles: Roles, options: dict[str, Any]
+) -> Origin:
+    defaults = verb.__kwdefaults__ or {}
+    given = {
+        name: value
+        for name, value in (options | vars(roles.resolved())).items()
+        if value is not None and value != defaults[name]
+    }
+    attrs = getattr(data, "attrs", None)
+    kinds = {"source": str, "simulated": bool}
+    marks: dict[str, Any] = attrs if isinstance(attrs, dict) else {}
+    known = {key: marks[key] for key, kind in kinds.items() if isinstance(marks.get(key), kind)}
+    return Origin(verb.__name__, str(subject), given, split=split_of(data), **known)

@@ -1,0 +1,148 @@
+"""The rows of one partition, each column read once."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Hashable, Iterable
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from glmkit.data.columns import Column, days, read_column
+from glmkit.errors import GlmkitError
+from glmkit.labels import as_number, content, plain, tidied
+from glmkit.wording import nearest, shown
+
+T = TypeVar("T")
+
+
+class Cells:
+    """Columns by name, for all the rows of `frame` or for those at `positions`."""
+
+    def __init__(self, frame: pd.DataFrame) -> None:
+        self.frame = frame
+        self.positions: NDArray[np.intp] | None = None
+        # Whole columns, which every choice of rows from this frame shares.
+        self._whole: dict[str, Column] = {}
+        self._places: dict[str, int] = {}
+        self._labels: list[Hashable] = []
+        self._memory: dict[Hashable, Any] = {}
+
+    def __len__(self) -> int:
+        return len(self.frame.index if self.positions is None else self.positions)
+
+    def remember(self, key: Hashable, work: Callable[[], T]) -> T:
+        if key not in self._memory:
+            self._memory[key] = work()
+        return self._memory[key]
+
+    def where(self, keep: NDArray[np.bool_]) -> Cells:
+        if keep.all():
+            return self
+        return self.at(np.flatnonzero(keep) if self.positions is None else self.positions[keep])
+
+    def at(self, positions: NDArray[np.intp] | None) -> Cells:
+        """The rows at these positions of the frame."""
+        if positions is None:
+            return self
+        chosen = Cells(self.frame)
+        chosen._whole, chosen._places, chosen._labels = self._whole, self._places, self._labels
+        chosen.positions = positions
+        return chosen
+
+    def complete(self, names: Iterable[str]) -> NDArray[np.bool_]:
+        keep = np.ones(len(self), dtype=bool)
+        for name in names:
+            if (missing := self.column(name).missing) is not None:
+                keep &= ~missing
+        return keep
+
+    def row(self, position: int | np.integer[Any]) -> str:
+        """The index label of a row, for a message."""
+        place = position if self.positions is None else self.positions[position]
+        return shown(self.frame.index[place])
+
+    def column(self, name: str) -> Column:
+        whole, positions = self._whole.get(name), self.positions
+        if whole is None:
+            whole = self._whole[name] = read_column(self._array(name))
+        return whole if positions is None else self.remember(name, lambda: whole.take(positions))
+
+    def numbers(self, name: str, *, date: bool = False) -> NDArray[Any]:
+        """A column with no missing cell, as finite numbers in its own type."""
+        column = self.column(name)
+        values = column.values
+        if not len(values):
+            return np.zeros(0)
+        if column.is_coded:
+            values = self.remember((name, date), lambda: self._parsed(name, date))
+        elif column.storage == "other" or date != (column.storage == "date"):
+            wanted = "dates" if date else "numbers"
+            raise GlmkitError(f"Column {name!r} must hold {wanted}. Convert it, or leave it out.")
+        if column.may_be_infinite or column.is_coded:
+            self.require(np.isfinite(values), values, name, "Correct it, or make it missing (NaN).")
+        return values
+
+    def require(self, good: NDArray[np.bool_], values: Any, name: str, remedy: str) -> None:
+        if not good.all():
+            first = good.argmin()
+            value = shown(plain(values[first]))
+            raise GlmkitError(f"{name!r} is {value} in row {self.row(first)}. {remedy}")
+
+    def require_columns(self, names: Iterable[str], *, besides: Collection[str] = ()) -> None:
+        if not self._places:
+            self._places.update(places_of(self.frame))
+            self._labels[:] = self.frame.columns.tolist()
+        check_names(names, self._places, besides)
+
+    def _parsed(self, name: str, date: bool) -> NDArray[np.float64]:
+        column = self.column(name)
+        if date:
+            texts = [tidied(str(x)) if content(x) == "date" else None for x in column.labels]
+            parsed = days(pd.to_datetime(texts, format="ISO8601", errors="coerce", utc=True))
+        else:
+            parsed = np.array([as_number(label) for label in column.labels])
+        values = parsed[column.values]
+        if (stray := np.isnan(values)).any():
+            first = stray.argmax()
+            raise _stray_error(name, column.labels[column.values[first]], self.row(first), date)
+        return values
+
+    def _array(self, name: str) -> Any:
+        self.require_columns([name])
+        frame, place = self.frame, self._places[name]
+        # A label is the quicker way to a column, where it leads to only one.
+        series = frame[self._labels[place]] if frame.columns.is_unique else frame.iloc[:, place]
+        return series.to_numpy() if isinstance(series.dtype, np.dtype) else series.array
+
+
+def places_of(frame: Any) -> dict[str, int]:
+    """The position of each column by its name as text, or -1 for a name that is repeated."""
+    places: dict[str, int] = {}
+    for place, label in enumerate(frame.columns.tolist()):
+        name = str(label)
+        places[name] = -1 if name in places else place
+    return places
+
+
+def check_names(
+    names: Iterable[str], places: dict[str, int], besides: Collection[str] = ()
+) -> None:
+    """Those `besides` are not offered in the place of a name that is absent."""
+    for name in names:
+        if name not in places:
+            others = [other for other in places if other not in besides]
+            hint = nearest(name, others) if others else "Add it."
+            raise GlmkitError(f"The data has no column {shown(name)}. {hint}")
+        if places[name] < 0:
+            raise GlmkitError(f"The data has duplicate columns named {name!r}. Rename or drop one.")
+
+
+def _stray_error(name: str, value: object, row: str, date: bool) -> GlmkitError:
+    wanted = "a date written as 2020-12-31" if date else "a number"
+    convert = "convert the column with pd.to_datetime" if date else "make it missing (NaN)"
+    return GlmkitError(
+        f"Column {name!r} holds {shown(value)} in row {row}, which is not {wanted}. Correct it or "
+        f"{convert}. If the column holds labels, fit it with .astype('category') or C()."
+    )

@@ -1,0 +1,144 @@
+"""Small records of a partition's values, which merge into those of the whole table."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any, cast
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from glmkit import limits
+from glmkit.data.columns import Column
+from glmkit.data.dataset import merge
+from glmkit.labels import Level, plain
+
+
+@dataclass(frozen=True, slots=True)
+class Tally:
+    """Rows for each label, or None past the limit. `declared` are a categorical's categories."""
+
+    counts: dict[Level, int] | None
+    declared: tuple[Level, ...] | None = None
+
+    @classmethod
+    def of(cls, column: Column) -> Tally:
+        """The tally of a column from `coded`."""
+        counts = label_counts(column)
+        present = np.flatnonzero(counts).tolist()
+        if len(present) > limits.LABELS:
+            return cls(None)
+        found: dict[Level, int] = {}
+        for code in present:
+            found[column.labels[code]] = found.get(column.labels[code], 0) + int(counts[code])
+        if column.storage != "category":
+            return cls(found)
+        return cls(found, tuple(column.labels if len(counts) <= limits.LABELS else found))
+
+    def merge(self, other: Tally) -> Tally:
+        if self.counts is None or other.counts is None:
+            return Tally(None)
+        counts = merge(self.counts, other.counts)
+        if len(counts) > limits.LABELS:
+            return Tally(None)
+        if not self.declared or not other.declared or self.declared == other.declared:
+            return Tally(counts, self.declared or other.declared)
+        # Partitions that found their own categories have no order in common.
+        return Tally(counts, tuple(sorted({*self.declared, *other.declared}, key=sort_key)))
+
+
+def sort_key(level: Level) -> tuple[bool, Any, str]:
+    text = isinstance(level, str)
+    return text, str(level).strip() if text else level, str(level)
+
+
+def coded(column: Column) -> Column:
+    """Any column as positions among labels."""
+    if column.is_coded:
+        return column
+    if column.storage == "boolean":
+        return Column("text", column.values.view(np.int8), column.missing, [False, True])
+    codes, values = _factorized(column.values)
+    if column.storage == "date":
+        moments = np.round(values * 86_400).astype("datetime64[s]")
+        values = np.datetime_as_string(moments, unit="auto")
+    short = values.dtype in (np.float16, np.float32)
+    return Column(
+        "text", codes, column.missing, list(map(plain, values)) if short else values.tolist()
+    )
+
+
+def _factorized(values: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Small counts are their own codes, which spares the hashing. Some may then have no row."""
+    with np.errstate(invalid="ignore"):
+        codes = values.astype(np.int8)
+    if codes.min(initial=0) >= 0 and np.array_equal(codes, values):
+        return codes, np.arange(int(codes.max(initial=0)) + 1).astype(values.dtype)
+    return pd.factorize(values)
+
+
+def label_counts(column: Column) -> NDArray[np.intp]:
+    codes = column.values if column.missing is None else column.values[~column.missing]
+    return np.bincount(codes, minlength=len(column.labels))
+
+
+@dataclass(frozen=True, slots=True)
+class Variety:
+    """The one value that some rows hold, or None if they hold several."""
+
+    only: float | None
+
+    @classmethod
+    def of(cls, values: NDArray[Any]) -> Variety | None:
+        if not len(values):
+            return None
+        first = values[0]
+        if first != values[-1] or first != values[len(values) // 2]:
+            return _SEVERAL
+        return _SEVERAL if np.count_nonzero(values != first) else cls(first.item())
+
+    def merge(self, other: Variety) -> Variety:
+        return self if self.only == other.only else _SEVERAL
+
+
+_SEVERAL = Variety(None)
+
+
+@dataclass(frozen=True, slots=True)
+class Spread:
+    """`squares` is about the mean; `between` says that some value is neither `low` nor `high`."""
+
+    count: int
+    mean: float
+    squares: float
+    low: float
+    high: float
+    between: bool
+    whole: bool
+
+    @classmethod
+    def of(cls, values: NDArray[Any]) -> Spread | None:
+        if not len(values):
+            return None
+        low, high = cast(tuple[float, float], (plain(values.min()), plain(values.max())))
+        with np.errstate(over="ignore", invalid="ignore"):
+            mean = float(values.sum(dtype=np.float64)) / len(values)
+            centred = np.subtract(values, mean, dtype=np.float64)
+            squares = float(np.square(centred, out=centred).sum())
+        between = bool(np.count_nonzero((values != low) & (values != high)))
+        whole = values.dtype.kind != "f" or not np.count_nonzero(values != np.rint(values))
+        return cls(len(values), mean, squares, low, high, between, whole)
+
+    def merge(self, other: Spread) -> Spread:
+        count, gap = self.count + other.count, other.mean - self.mean
+        ends = {self.low, self.high, other.low, other.high}
+        return Spread(
+            count,
+            self.mean + gap * other.count / count,
+            self.squares + other.squares + gap * gap * self.count * other.count / count,
+            min(ends),
+            max(ends),
+            self.between or other.between or len(ends) > 2,
+            self.whole and other.whole,
+        )

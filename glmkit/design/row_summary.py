@@ -1,0 +1,60 @@
+"""The pass over the rows used: their count, the levels present, and the response's values."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from glmkit.data.cells import Cells
+from glmkit.data.checksum import checksum
+from glmkit.data.dataset import merge
+from glmkit.data.summaries import Spread, Tally, Variety
+from glmkit.design.row_rule import Counts, RowRule, total
+from glmkit.formula.calculator import Calculator, unwrapped
+from glmkit.formula.expressions import Expression
+
+
+@dataclass(frozen=True)
+class RowSummary:
+    """What a census found. `tallies` and `varieties` are by the key of each variable."""
+
+    counts: Counts
+    tallies: dict[str, Tally]
+    varieties: dict[str, Variety | None]
+    outcome: Spread | None
+    trials: Spread | None
+    checksum: int | None
+
+    def merge(self, other: RowSummary) -> RowSummary:
+        return RowSummary(**merge(vars(self), vars(other)))
+
+
+@dataclass(frozen=True)
+class RowSummariser:
+    """`outcome` is the response, if it is to be read as numbers.
+
+    Rows that will be `read_again` get a checksum.
+    """
+
+    rule: RowRule
+    calculator: Calculator
+    factors: list[Expression]
+    numbers: list[Expression]
+    outcome: Expression | None
+    read_again: bool
+
+    def __call__(self, given: Cells) -> RowSummary:
+        calculator, trials = self.calculator, self.rule.trials
+        cells, counts = self.rule.apply(calculator, given)
+        return RowSummary(
+            counts,
+            {node.key: self._tally(node, cells) for node in self.factors},
+            {node.key: Variety.of(calculator.numbers(node, cells)) for node in self.numbers},
+            None if self.outcome is None else Spread.of(calculator.numbers(self.outcome, cells)),
+            Spread.of(total(trials, calculator, cells)) if trials else None,
+            checksum(given, self.rule.inputs) if self.read_again else None,
+        )
+
+    def _tally(self, node: Expression, cells: Cells) -> Tally:
+        inner = unwrapped(node)
+        key = inner.value if inner.kind == "column" else inner
+        return cells.remember(("tally", key), lambda: Tally.of(self.calculator.labels(node, cells)))

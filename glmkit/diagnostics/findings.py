@@ -1,0 +1,191 @@
+"""What an analyst should know about a fit, as far as its record alone can tell."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from glmkit.design.roles import BINOMIAL
+from glmkit.fitting.record import Record
+from glmkit.penalties.ridge import Ridge
+from glmkit.wording import listed
+
+
+@dataclass(frozen=True)
+class Finding:
+    """`serious` findings are shown with the model, without being asked for."""
+
+    kind: str
+    message: str
+    remedy: str
+    serious: bool = True
+
+    @property
+    def statement(self) -> str:
+        """What a paper's reader needs: the finding, without its remedy."""
+        return f"{self.kind.capitalize()}: {self.message}"
+
+    def __str__(self) -> str:
+        return f"{self.statement} {self.remedy}"
+
+
+def cheap_findings(record: Record) -> list[Finding]:
+    """Those that need no pass over the rows, the gravest first."""
+    looks = (
+        _perfect,
+        _separation,
+        _edge,
+        _stopped_short,
+        _unproven,
+        _aliasing,
+        _no_likelihood,
+        _overdispersion,
+        _few_events,
+    )
+    return [finding for look in looks for finding in look(record)]
+
+
+def serious_findings(record: Record) -> list[Finding]:
+    return [finding for finding in cheap_findings(record) if finding.serious]
+
+
+def events_of(record: Record) -> tuple[float, float] | None:
+    """For a binomial model: the events, and the rows or trials that they are out of, weighted."""
+    if record.recipe.response.family not in BINOMIAL:
+        return None
+    totals = record.fit.totals
+    return round(totals.response, 6), round(totals.weight, 6)
+
+
+def _perfect(record: Record) -> Iterator[Finding]:
+    if not record.fit.perfect:
+        return
+    if record.df_resid <= 0:
+        message = "the model has a coefficient for every row, so it would fit any data exactly."
+        yield Finding("perfect fit", message, "Use fewer terms to learn anything from it.")
+    else:
+        yield Finding(
+            "perfect fit",
+            f"the terms reproduce {record.recipe.response.name!r} exactly in every row used.",
+            "Make sure that none is derived from the response, and test the model on other rows.",
+        )
+
+
+def _separation(record: Record) -> Iterator[Finding]:
+    recipe, response = record.recipe, record.recipe.response
+    if not record.fit.separated:
+        return
+    terms = record.separated_terms
+    every = record.fit.undetermined[recipe.intercept * record.family.predictors :].all()
+    merging = " or merge rare levels" * any(v.levels for term in terms for v in term.variables)
+    penalty = "penalty=Firth()" if response.suits_firth else "penalty=Ridge(1.0)"
+    counts = response.family not in BINOMIAL and not record.classes
+    cause = "some groups of rows have only zeros" if counts else "some rows are predicted exactly"
+    yield Finding(
+        "separation",
+        f"{cause}, so {'the' if every else 'some'} estimates for "
+        f"{listed(term.name for term in terms) or 'the intercept'} do not exist. "
+        "The deviance and the fitted values still hold.",
+        f"For finite estimates, use glm(..., {penalty}){merging}.",
+    )
+
+
+def _edge(record: Record) -> Iterator[Finding]:
+    if record.fit.on_edge:
+        yield Finding(
+            "edge solution",
+            f"under the {record.recipe.response.link} link a fitted mean is at the end of its "
+            "range, where standard errors and tests fail.",
+            "Use the family's default link, or for risk ratios family='poisson' with "
+            "summary(errors='HC0').",
+        )
+
+
+def _stopped_short(record: Record) -> Iterator[Finding]:
+    if not record.fit.at_optimum:
+        yield Finding(
+            "stopped short",
+            f"gradient descent ended after {record.fit.iterations:,} steps, before the optimum, "
+            "so the coefficients are approximate and have no standard errors.",
+            "Allow it more steps, standardise the columns, or leave out solver=.",
+        )
+
+
+def _unproven(record: Record) -> Iterator[Finding]:
+    if record.search_history is not None and record.search_history.proven is False:
+        yield Finding(
+            "unproven",
+            "time ran out, so this is the best model found and a better one may exist.",
+            "Raise time_limit, or offer fewer candidates.",
+        )
+
+
+def _aliasing(record: Record) -> Iterator[Finding]:
+    labels, aliases = record.recipe.labels, record.fit.aliases
+    if not aliases:
+        return
+    causes = [
+        f"{labels[column]!r} is determined by {listed((labels[j] for j in partners), 4)}"
+        if partners
+        else f"{labels[column]!r} is zero in every row"
+        for column, partners in list(aliases.items())[:3]
+    ]
+    if len(aliases) > 3:
+        causes.append(f"{len(aliases) - 3:,} more columns are like these")
+    yield Finding(
+        "aliasing",
+        f"{'; '.join(causes)}. Such a column has no estimate of its own.",
+        "Drop one of the terms or merge levels; the fit stays the same.",
+    )
+
+
+def _no_likelihood(record: Record) -> Iterator[Finding]:
+    if not record.recipe.response.has_likelihood and not record.is_quasi:
+        yield Finding(
+            "not counts",
+            f"{record.recipe.response.name!r} is not all whole numbers, so there is no AIC, and "
+            "the standard errors depend on its units.",
+            "Model the count with exposure=, or use family='quasi-poisson'.",
+        )
+
+
+def _overdispersion(record: Record) -> Iterator[Finding]:
+    response, df = record.recipe.response, record.df_resid
+    # A single yes or no cannot vary more than its mean allows.
+    grouped = response.family == "binomial" and not response.classes
+    if df <= 0 or not (grouped or response.family == "poisson") or not record.fit.at_optimum:
+        return
+    ratio, chance = record.fit.pearson / df, special.chdtrc(df, record.fit.pearson)
+    if ratio > 1.25 and chance < 0.01:
+        others = "'quasi-binomial'" if grouped else "'negative-binomial' or 'quasi-poisson'"
+        yield Finding(
+            "overdispersion",
+            f"the variance is {ratio:,.2f} times what the {response.family} family allows "
+            f"(Pearson), so standard errors should be about {np.sqrt(ratio):,.1f} times as large.",
+            f"Use family={others}.",
+            serious=bool(chance < 0.001),
+        )
+
+
+def _few_events(record: Record) -> Iterator[Finding]:
+    response, slopes = record.recipe.response, record.fit.df - record.recipe.intercept
+    events = events_of(record)
+    if events is None or slopes < 1 or isinstance(record.penalty, Ridge):
+        return
+    if response.classes:
+        # Prior weights have no natural unit, so count rows.
+        events = ((response.mean or 0.0) * record.counts.used, record.counts.used)
+    elif not (response.successes or record.recipe.trials or record.recipe.weights):
+        return
+    rarer = min(events[0], events[1] - events[0])
+    if rarer < 10 * slopes:
+        yield Finding(
+            "few events",
+            f"the rarer outcome has {rarer:,.0f} cases, {rarer / slopes:.1f} for each "
+            "coefficient. With under about 10, effects tend to be overstated.",
+            "Use fewer terms" + ("." if record.penalty else ", or a penalty such as Firth()."),
+            serious=rarer < 5 * slopes and record.penalty is None,
+        )

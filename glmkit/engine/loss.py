@@ -1,0 +1,173 @@
+"""What the solver and the search need to know of a family."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from glmkit.engine.arrays import Floats, weighted_sum
+from glmkit.engine.blocks import Block
+from glmkit.engine.links import LINKS
+
+# exp() of less than this is as good as zero, and going on to denormal numbers is very slow.
+LOWEST_ETA = -100.0
+
+
+class Local(NamedTuple):
+    """Each row's loss (half its deviance), and how that changes with the linear predictor."""
+
+    loss: Floats
+    slope: Floats  # minus the first derivative
+    curvature: Any  # the second; with several predictors, a dict by pair (k, l) for k <= l
+
+
+class Totals(NamedTuple):
+    """Sums over the rows that no model changes."""
+
+    rows: int
+    weight: float
+    response: float
+    squares: float
+    constant: float  # the family's own part of -2 log-likelihood
+
+
+@dataclass(frozen=True)
+class Family:
+    """A distribution with a link. Subclasses replace the general formulas where it pays."""
+
+    link: str
+    # The weight of a logarithmic barrier at the edge of the range, while the solver nears it.
+    barrier: float = field(default=0.0, kw_only=True)
+
+    estimates_dispersion: ClassVar[bool] = False
+    # Whether the observed curvature is the expected one, as under a canonical link.
+    observed_is_expected: ClassVar[bool] = True
+    # Whether `rates` is known, so that a search can discard candidates without fitting them.
+    bounded: ClassVar[bool] = False
+    # A limit on all `rates`, where there is one.
+    steepness: ClassVar[float] = np.inf
+
+    @property
+    def predictors(self) -> int:
+        """The number of linear predictors."""
+        return 1
+
+    @property
+    def can_separate(self) -> bool:
+        """Whether a row's loss can fall for ever as its predictor runs off to infinity."""
+        return not self.estimates_dispersion and self.link not in ("identity", "sqrt")
+
+    @property
+    def inward(self) -> int:
+        """The sign that predictors must have, where a maximum can lie at zero. Otherwise 0."""
+        return 0
+
+    def mean(self, eta: Floats) -> Floats:
+        return LINKS[self.link].mean(eta)
+
+    def variance(self, mu: Floats) -> Floats:
+        raise NotImplementedError
+
+    def loss(self, mu: Floats, block: Block) -> Floats:
+        """Half of each row's deviance at unit weight. NaN outside the family's range."""
+        raise NotImplementedError
+
+    def unweighted(self, eta: Floats, block: Block) -> Local:
+        link = LINKS[self.link]
+        mu, rise = link.mean(eta), link.slope(eta)
+        ratio = rise / self.variance(mu)
+        return Local(self.loss(mu, block), (block.y - mu) * ratio, rise * ratio)
+
+    def local(self, eta: Floats, block: Block) -> Local:
+        local, weights = self.unweighted(eta, block), block.weights
+        if self.barrier:
+            local = self._with_barrier(local, eta, block)
+        if weights is None:
+            return local
+        return Local(local.loss * weights, local.slope * weights, local.curvature * weights)
+
+    def _with_barrier(self, local: Local, eta: Floats, block: Block) -> Local:
+        # The expected curvature is infinite at the edge and would pin rows there. This is observed.
+        below, above = (self.unweighted(eta * (1 + nudge), block).slope for nudge in (-1e-5, 1e-5))
+        return Local(
+            local.loss - self.barrier * np.log(self.inward * eta),
+            local.slope + self.barrier / eta,
+            np.maximum((below - above) / (2e-5 * eta), 0) + self.barrier / eta**2,
+        )
+
+    def information(self, eta: Floats, block: Block) -> Any:
+        """The expected curvature, from which standard errors come."""
+        if self.observed_is_expected:
+            return self.local(eta, block).curvature
+        expected = self.expected_curvature(eta)
+        return expected if block.weights is None else expected * block.weights
+
+    def expected_curvature(self, eta: Floats) -> Floats:
+        link = LINKS[self.link]
+        return link.slope(eta) ** 2 / self.variance(link.mean(eta))
+
+    def at_limit(self, y: Floats) -> NDArray[np.bool_]:
+        """The responses that no finite predictor fits exactly."""
+        return y == 0
+
+    def unsettled(self, eta: Floats, block: Block, negligible: float) -> Any:
+        """Curvature 0 for rows that are fitted as well as at infinity, and 1 for the rest."""
+        return 1.0 - (self.at_limit(block.y) & (self.local(eta, block).loss <= negligible))
+
+    def on_edge(self, eta: Floats) -> bool:
+        """Whether a mean has reached the end of its range at a finite predictor."""
+        return bool(self.inward and (self.inward * eta).min() < 1e-6)
+
+    def constant(self, block: Block) -> float:
+        raise NotImplementedError
+
+    def minus_two_loglik(self, deviance: Any, totals: Totals) -> Any:
+        """Rises with the deviance, which the search relies on."""
+        return deviance + totals.constant
+
+    def resolution(self, totals: Totals) -> float:
+        """A change in deviance too small to matter, even when the deviance is near zero."""
+        return 1e-10 * min(1.0, totals.weight / totals.rows)
+
+    def rates(self, eta: Floats, block: Block) -> tuple[Any, Any]:
+        """How fast a row's curvature can fall, for an upward and for a downward move.
+
+        Where the slope has changed by -z times the present curvature, the curvature is still at
+        least (1 - rate |z|) times the present one.
+        """
+        raise NotImplementedError
+
+    def dual_cost(self, moves: Floats, eta: Floats, block: Block) -> Floats:
+        """The deviance given up by each row of `moves` of the slopes. NaN if one goes too far."""
+        up, down = self.rates(eta, block)
+        reach = np.maximum(moves * up, moves * -down)
+        return (moves * moves * slack(reach)) @ self.local(eta, block).curvature
+
+
+def quick_exp(values: Floats, highest: float = np.inf) -> Floats:
+    # NumPy clips several times faster than it takes the maximum with a number.
+    clipped = values.clip(LOWEST_ETA, highest)
+    return np.exp(clipped, out=clipped)
+
+
+def slack(reach: Any) -> Any:
+    """How far the cost of a move can exceed its quadratic part, when it uses `reach` of its room.
+
+    The exact factor is 1 + t/3 + t²/6 + t³/10 + ..., which sums to 2 at t = 1.
+    """
+    factor = 1 + reach * (1 + 2 * reach) / 3
+    if np.ndim(reach):
+        factor[reach > 1] = np.nan
+    return factor
+
+
+def totals_of(family: Family, block: Block) -> Totals:
+    weight = len(block) if block.weights is None else block.weights.sum()
+    response, squares = (
+        weighted_sum(block.y, block.weights),
+        weighted_sum(block.y**2, block.weights),
+    )
+    return Totals(len(block), float(weight), response, squares, family.constant(block))

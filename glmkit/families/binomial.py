@@ -1,0 +1,155 @@
+"""The binomial family. Each link has its own formulas, which stay accurate far into the tails."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import erfcx, gammaln
+
+from glmkit.engine.arrays import Floats
+from glmkit.engine.blocks import Block
+from glmkit.engine.loss import LOWEST_ETA, Family, Local, quick_exp
+from glmkit.families.poisson import growth_cost
+
+
+class Binomial(Family):
+    def variance(self, mu: Floats) -> Floats:
+        return mu * (1 - mu)
+
+    def loss(self, mu: Floats, block: Block) -> Floats:
+        return _less_entropy(-block.y * np.log(mu) - (1 - block.y) * np.log1p(-mu), block)
+
+    def at_limit(self, y: Floats) -> NDArray[np.bool_]:
+        return (y == 0) | ((y == 1) & (self.link != "log"))
+
+    @property
+    def inward(self) -> int:
+        return -(self.link == "log")
+
+    def constant(self, block: Block) -> float:
+        if block.entropy is None:
+            return 0.0
+        weights = np.ones(len(block)) if block.weights is None else block.weights
+        # As in R, the weights of a proportion are its trials unless those are given too.
+        trials = weights if block.trials is None else block.trials
+        successes = trials * block.y
+        ways = gammaln(trials + 1) - gammaln(successes + 1) - gammaln(trials - successes + 1)
+        return 2 * float(weights @ (block.entropy - ways / trials))
+
+
+class Logit(Binomial):
+    bounded = True
+    steepness = 1.0
+
+    def unweighted(self, eta: Floats, block: Block) -> Local:
+        if block.entropy is None:
+            return yes_or_no(eta, block.against)
+        # A proportion is so many events and so many others.
+        events, others, y = yes_or_no(eta, -1.0), yes_or_no(eta, 1.0), block.y
+        loss = y * events.loss + (1 - y) * others.loss - block.entropy
+        return Local(loss, y * events.slope + (1 - y) * others.slope, events.curvature)
+
+    def rates(self, eta: Floats, block: Block) -> tuple[Any, Any]:
+        odds = _odds(eta)
+        rest = 1 / (1 + odds)
+        return odds * rest, rest
+
+    def dual_cost(self, moves: Floats, eta: Floats, block: Block) -> Floats:
+        mu, rest = self.rates(eta, block)
+        weights = 2.0 if block.weights is None else 2 * block.weights
+        events, others = moves * rest, moves * -mu
+        events += 1
+        others += 1
+        return growth_cost(events) @ (weights * mu) + growth_cost(others) @ (weights * rest)
+
+
+def yes_or_no(eta: Floats, against: Any) -> Local:
+    """From the odds against each outcome, which keep their digits where y - mu would not."""
+    surprise = eta * against
+    odds = _odds(surprise)
+    rest = odds + 1
+    # The loss is the surprise itself where the odds were capped.
+    loss = np.maximum(np.log1p(odds), surprise, out=surprise)
+    odds /= rest
+    curvature = np.divide(odds, rest, out=rest)
+    odds *= against
+    return Local(loss, np.negative(odds, out=odds), curvature)
+
+
+def _odds(eta: Floats) -> Floats:
+    return quick_exp(eta, -LOWEST_ETA)
+
+
+class Probit(Binomial):
+    observed_is_expected = False
+    bounded = True
+
+    def unweighted(self, eta: Floats, block: Block) -> Local:
+        size, log_tail, tail_ratio, body_ratio = _normal_tails(eta)
+        unlikely = np.where(eta < 0, block.y, 1 - block.y)
+        likely = 1 - unlikely
+        loss = -unlikely * log_tail - likely * np.log(1 - quick_exp(log_tail))
+        unlikely *= tail_ratio
+        likely *= body_ratio
+        slope = np.where(eta < 0, unlikely - likely, likely - unlikely)
+        curvature = unlikely * (tail_ratio - size) + likely * (body_ratio + size)
+        return Local(_less_entropy(loss, block), slope, np.abs(curvature))
+
+    def expected_curvature(self, eta: Floats) -> Floats:
+        _, _, tail_ratio, body_ratio = _normal_tails(eta)
+        return tail_ratio * body_ratio
+
+    def rates(self, eta: Floats, block: Block) -> tuple[Any, Any]:
+        # With the inverse Mills ratio r as slope, curvature rises with r and curvature / r falls.
+        size, _, tail_ratio, body_ratio = _normal_tails(eta)
+        inward, outward = tail_ratio - size, body_ratio + size
+        up, down = np.where(eta < 0, inward, outward), np.where(eta < 0, outward, inward)
+        return up * (block.y > 0), down * (block.y < 1)
+
+
+def _normal_tails(eta: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+    """|eta|, the log of the smaller tail, and the density over the smaller and the larger tail."""
+    size = np.abs(eta)
+    scaled = erfcx(size * 0.5**0.5)
+    log_tail = np.log(scaled / 2) - size * size / 2
+    tail, tail_ratio = quick_exp(log_tail), (2 / np.pi) ** 0.5 / scaled
+    return size, log_tail, tail_ratio, tail_ratio * tail / (1 - tail)
+
+
+class CLogLog(Binomial):
+    observed_is_expected = False
+    bounded = True
+
+    def unweighted(self, eta: Floats, block: Block) -> Local:
+        hazard, mu, pull = _hazards(eta)
+        events, others = block.y, (1 - block.y) * hazard
+        loss = events * np.maximum(-np.log(mu), -eta) + others
+        curvature = events * pull * _event_rate(hazard, pull) + others
+        return Local(_less_entropy(loss, block), events * pull - others, curvature)
+
+    def expected_curvature(self, eta: Floats) -> Floats:
+        hazard, _, pull = _hazards(eta)
+        return hazard * pull
+
+    def rates(self, eta: Floats, block: Block) -> tuple[Any, Any]:
+        hazard, _, pull = _hazards(eta)
+        return _event_rate(hazard, pull) * (block.y > 0), 1.0
+
+
+def _hazards(eta: Floats) -> tuple[Floats, Floats, Floats]:
+    """exp(eta), the mean, and an event's slope."""
+    hazard = quick_exp(eta, 600)
+    capped = np.minimum(hazard, -LOWEST_ETA)
+    mu = -np.expm1(-capped)
+    return hazard, mu, capped * np.exp(-capped) / mu
+
+
+def _event_rate(hazard: Floats, pull: Floats) -> Floats:
+    # hazard + pull - 1 cancels for a small hazard, where it tends to hazard / 2.
+    return np.where(hazard < 1e-6, hazard / 2, np.minimum(hazard, -LOWEST_ETA) + pull - 1)
+
+
+def _less_entropy(loss: Floats, block: Block) -> Floats:
+    return loss if block.entropy is None else loss - block.entropy

@@ -1,0 +1,102 @@
+"""Families for several classes. Their predictors form an array with a row for each."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from itertools import combinations_with_replacement
+from typing import Any
+
+import numpy as np
+
+from glmkit.engine.arrays import Floats
+from glmkit.engine.blocks import Block
+from glmkit.engine.loss import Family, Local, quick_exp
+from glmkit.families.binomial import yes_or_no
+
+
+@dataclass(frozen=True)
+class Classes(Family):
+    classes: int = 3
+
+    def local(self, eta: Floats, block: Block) -> Local:
+        local, weights = self.unweighted(eta, block), block.weights
+        if weights is None:
+            return local
+        curvature = {pair: values * weights for pair, values in local.curvature.items()}
+        return Local(local.loss * weights, local.slope * weights, curvature)
+
+    def constant(self, block: Block) -> float:
+        return 0.0
+
+    def members(self, block: Block) -> Floats:
+        """1 where a row belongs to a class, with a row for each class."""
+        return (block.y == np.arange(self.classes)[:, None]).astype(np.float64)
+
+
+class Multinomial(Classes):
+    """Log odds of each class against the first."""
+
+    # A probability's relative change is a difference of two of the predictors' moves.
+    steepness = 2.0
+
+    @property
+    def predictors(self) -> int:
+        return self.classes - 1
+
+    def mean(self, eta: Floats) -> Floats:
+        return self._softmax(eta)[0]
+
+    def unweighted(self, eta: Floats, block: Block) -> Local:
+        mu, log_total = self._softmax(eta)
+        members = self.members(block)[1:]
+        loss = log_total - np.einsum("kn,kn->n", members, eta)
+        rest = self._others(mu)
+        return Local(loss, np.where(members, rest, -mu[1:]), self._curvature(mu[1:], rest))
+
+    def unsettled(self, eta: Floats, block: Block, negligible: float) -> Any:
+        weights = 1.0 if block.weights is None else block.weights
+        possible = (self.mean(eta) * weights > negligible) | (self.members(block) > 0)
+        even = possible / possible.sum(axis=0)
+        return self._curvature(even[1:], self._others(even))
+
+    def _softmax(self, eta: Floats) -> tuple[Floats, Floats]:
+        top = eta.max(axis=0, initial=0)
+        odds = quick_exp(np.vstack([-top, eta - top]))
+        total = odds.sum(axis=0)
+        return odds / total, top + np.log(total)
+
+    def _others(self, mu: Floats) -> Floats:
+        """1 - mu for all classes but the first, as a sum that keeps its digits when mu nears 1."""
+        return (1 - np.eye(self.classes)[1:]) @ mu
+
+    def _curvature(self, mu: Floats, rest: Floats) -> dict[tuple[int, int], Floats]:
+        pairs = combinations_with_replacement(range(self.predictors), 2)
+        return {(j, k): mu[j] * (rest[j] if j == k else -mu[k]) for j, k in pairs}
+
+
+class OneVsRest(Classes):
+    """A logistic regression for each class. Its probabilities are scaled to add up to one."""
+
+    steepness = 1.0
+
+    @property
+    def predictors(self) -> int:
+        return self.classes
+
+    def mean(self, eta: Floats) -> Floats:
+        each = super().mean(eta)
+        return each / each.sum(axis=0)
+
+    def unweighted(self, eta: Floats, block: Block) -> Local:
+        loss, slope, curvature = yes_or_no(eta, 1 - 2 * self.members(block))
+        return Local(loss.sum(axis=0), slope, _by_class(curvature))
+
+    def unsettled(self, eta: Floats, block: Block, negligible: float) -> Any:
+        weights = 1.0 if block.weights is None else block.weights
+        return _by_class(
+            1.0 * (yes_or_no(eta, 1 - 2 * self.members(block)).loss * weights > negligible)
+        )
+
+
+def _by_class(curvature: Any) -> dict[tuple[int, int], Floats]:
+    return {(k, k): values for k, values in enumerate(curvature)}

@@ -1,0 +1,1 @@
+"""The record of a fit, and what makes one: fitting, selecting and predicting."""

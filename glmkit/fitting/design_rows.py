@@ -1,0 +1,18 @@
+"""The engine's view of a design's rows."""
+
+from __future__ import annotations
+
+from glmkit.design import Design
+from glmkit.engine.rows import LocalRows, Rows
+
+# Up to this many cells, a packed copy is cheap and makes every pass quicker.
+_MOST_PACKED_CELLS = 4_000_000
+
+
+def rows_of(design: Design, *, many_passes: bool) -> Rows:
+    if design.arrays is None:
+        from glmkit.partitions.held_rows import PartitionedRows
+
+        return PartitionedRows(design, many_passes=many_passes)
+    small = len(design.arrays) * len(design.arrays.parts) <= _MOST_PACKED_CELLS
+    return LocalRows(design.arrays, packed=many_passes or small)

@@ -1,0 +1,187 @@
+"""The value of an expression on rows with no missing cell."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from glmkit.data.cells import Cells
+from glmkit.data.columns import Column
+from glmkit.data.dataset import Dataset
+from glmkit.data.summaries import coded
+from glmkit.engine.arrays import Floats
+from glmkit.errors import GlmkitError
+from glmkit.formula import splines, transforms
+from glmkit.formula.arguments import ONE_NUMBER, arguments
+from glmkit.formula.expressions import COMPARISONS, Expression
+from glmkit.labels import folded, plain, spelling
+from glmkit.wording import shown
+
+
+def power(base: Any, exponent: Any) -> Any:
+    if np.ndim(exponent) or exponent == 2 or not float(exponent).is_integer():
+        return np.power(base, exponent)
+    # Vectorised powers can be out in the last place, which costs a polynomial fit digits.
+    return np.power(np.asarray(base, dtype=np.longdouble), exponent).astype(np.float64)
+
+
+def _test(function: Any, left: Any, right: Any) -> Any:
+    return np.where(np.isnan(left) | np.isnan(right), np.nan, function(left, right))
+
+
+_TESTS = (np.equal, np.not_equal, np.less, np.less_equal, np.greater, np.greater_equal)
+_OPERATORS: dict[str, Any] = {
+    **{symbol: partial(_test, test) for symbol, test in zip(COMPARISONS, _TESTS, strict=True)},
+    "&": partial(_test, np.logical_and),
+    "|": partial(_test, np.logical_or),
+    "+": np.add,
+    "-": np.subtract,
+    "*": np.multiply,
+    "/": np.divide,
+    "^": power,
+    **dict.fromkeys(("%", "%%"), np.mod),
+    **dict.fromkeys(("//", "%/%"), np.floor_divide),
+}
+_FUNCTIONS: dict[str, Any] = {
+    **{name: getattr(np, name) for name in ONE_NUMBER},
+    "I": np.positive,
+    "pmin": np.minimum,
+    "pmax": np.maximum,
+    "power": power,
+    "log": lambda x, base=None: np.log(x) if base is None else np.log(x) / np.log(base),
+    "round": lambda x, digits=0: np.round(x, max(-400, min(digits, 400))),
+    "ifelse": lambda test, yes, no: np.where(np.isnan(test), np.nan, np.where(test, yes, no)),
+}
+
+
+@dataclass(frozen=True)
+class Calculator:
+    """`dates` are the columns read as days. `states` is what each call has learnt, by its key."""
+
+    dates: tuple[str, ...]
+    states: dict[str, transforms.State]
+
+    @classmethod
+    def trained(
+        cls, dataset: Dataset, trees: Iterable[Expression], dates: Iterable[str]
+    ) -> Calculator:
+        """Each call learns from every row that has its own inputs, as in R."""
+        calculator = cls(tuple(dates), {})
+        nodes = (node for tree in trees if tree.parts for node in tree.walk())
+        waiting = dict.fromkeys(filter(transforms.is_learnt, nodes))
+        while waiting:
+            ready = [c for c in waiting if not any(n in waiting for n in list(c.walk())[:-1])]
+            summaries = dataset.read(partial(calculator._summaries, ready))
+            states = {call.key: transforms.learn(call, summaries[call.key]) for call in ready}
+            calculator = cls(calculator.dates, calculator.states | states)
+            waiting = {call: None for call in waiting if call.key not in states}
+        return calculator
+
+    def _summaries(self, calls: list[Expression], cells: Cells) -> dict[str, Any]:
+        found = {}
+        for call in calls:
+            values = self._vector(arguments(call)[0][0], cells.where(cells.complete(call.inputs)))
+            found[call.key] = transforms.summarise(call, values[np.isfinite(values)])
+        return found
+
+    def numbers(self, node: Expression, cells: Cells) -> NDArray[Any]:
+        """Finite numbers: a column in its own type, and anything else in float64."""
+        if node.kind == "column":
+            return cells.numbers(node.value, date=node.value in self.dates)
+        return cells.remember(node, lambda: self._finite(node, self._vector(node, cells), cells))
+
+    def basis(self, node: Expression, cells: Cells) -> list[NDArray[Any]]:
+        """The columns of a numeric variable."""
+        if not node.calls(*transforms.BASES):
+            return [self.numbers(node, cells)]
+        values = self.numbers(arguments(node)[0][0], cells).astype(np.float64)
+        with np.errstate(all="ignore"):
+            if not transforms.is_learnt(node):
+                found = [power(values, k + 1) for k in range(transforms.width(node))]
+            elif node.calls("poly"):
+                found = transforms.orthogonal_polynomials(values, self.states[node.key])
+            else:
+                found = splines.basis(node, values, self.states[node.key])
+        return [self._finite(node, each, cells) for each in found]
+
+    def labels(self, node: Expression, cells: Cells) -> Column:
+        """The values of a factor, as positions among labels."""
+        node = unwrapped(node)
+        if node.kind != "column":
+            values = self.numbers(node, cells)
+            return coded(Column("boolean", values != 0) if node.is_logical else Column("", values))
+        column = cells.column(node.value)
+        if column.may_be_infinite or column.storage == "other":
+            self.numbers(node, cells)  # for its refusals
+        return cells.remember(("coded", node.value), lambda: coded(column))
+
+    def _finite(self, node: Expression, values: Floats, cells: Cells) -> Floats:
+        good = np.isfinite(values)
+        if good.all():
+            return values
+        first = good.argmin()
+        held = []
+        for name in node.inputs:
+            column = cells.column(name)
+            cell = column.values[first]
+            value = column.labels[cell] if column.is_coded else plain(cell)
+            held.append(f", where {name!r} is {shown(value)}")
+        raise GlmkitError(
+            f"{node.text} is {values[first]} in row {cells.row(first)}{''.join(held)}. "
+            "Correct or remove such rows, or use a function that is defined there."
+        )
+
+    def _vector(self, node: Expression, cells: Cells) -> Floats:
+        with np.errstate(all="ignore"):
+            values = self._value(node, cells)
+        return values if np.ndim(values) else np.full(len(cells), values)
+
+    def _value(self, node: Expression, cells: Cells) -> Any:
+        if node.kind == "column":
+            return np.asarray(self.numbers(node, cells), dtype=np.float64)
+        if node.kind == "constant" and not isinstance(node.value, str):
+            return np.float64(node.value)
+        if node.kind == "group":
+            return self._value(node.parts[0], cells)
+        if node.kind == "prefix":
+            return _OPERATORS[node.value.replace("!", "==")](0.0, self._value(node.parts[0], cells))
+        if node.kind == "chain" and _OPERATORS.keys() >= set(node.value):
+            return self._chain(node, cells)
+        if node.kind == "call":
+            operands, options = arguments(node)
+            if node.value in _FUNCTIONS:
+                values = [self._value(operand, cells) for operand in operands]
+                return _FUNCTIONS[node.value](*values, **options)
+            if node.value in transforms.SCALINGS:
+                centre, scale = self.states[node.key]
+                return (self._value(operands[0], cells) - centre) / scale
+        raise GlmkitError(
+            f"{shown(node.text)} is not one number a row, so it cannot be used here. "
+            "Make it a term of its own, or compute the values as a column."
+        )
+
+    def _chain(self, node: Expression, cells: Cells) -> Any:
+        if node.value[0] in COMPARISONS and len(node.value) > 1:
+            raise GlmkitError(f"Write {node.text} as single comparisons, as in (0 < x) & (x < 5).")
+        if node.value[0] in ("==", "!="):
+            for subject, text in (node.parts, node.parts[::-1]):
+                if text.kind == "constant" and isinstance(text.value, str):
+                    column = self.labels(subject, cells)
+                    same = spelling if column.storage == "category" else folded
+                    hits = np.array([same(x) == same(text.value) for x in column.labels], bool)
+                    return (hits == (node.value[0] == "==")).astype(np.float64)[column.values]
+        total = self._value(node.parts[0], cells)
+        for symbol, part in zip(node.value, node.parts[1:], strict=True):
+            total = _OPERATORS[symbol](total, self._value(part, cells))
+        return total
+
+
+def unwrapped(node: Expression) -> Expression:
+    """What C() makes a factor of."""
+    node = node.core
+    return unwrapped(arguments(node)[0][0]) if node.calls("C") else node

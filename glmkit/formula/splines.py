@@ -1,0 +1,134 @@
+"""Spline bases. A state is the lower bound, the inner knots, the upper bound, then any means."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from glmkit import limits
+from glmkit.data.summaries import Spread
+from glmkit.engine.arrays import Floats
+from glmkit.errors import GlmkitError
+from glmkit.formula.arguments import arguments
+from glmkit.formula.expressions import Expression
+
+
+@dataclass(frozen=True)
+class _AllValues:
+    """A state learnt from one partition, which is right only if there is no other."""
+
+    text: str
+    state: tuple[float, ...] | str
+
+    def merge(self, other: _AllValues) -> _AllValues:
+        raise GlmkitError(
+            f"{self.text} needs all the rows at once, for its quantiles or its constraint, and "
+            "this table is in partitions. Give the knots, as in bs(x, knots=c(30, 50))."
+        )
+
+
+def width(call: Expression) -> int:
+    return _fixed_columns(call) + _inner_knots(call)
+
+
+def state_size(call: Expression) -> int:
+    return (_inner_knots(call) + 2) * (2 if "constraints" in arguments(call)[1] else 1)
+
+
+def _fixed_columns(call: Expression) -> int:
+    options = arguments(call)[1]
+    if options.get("constraints", "center") != "center":
+        raise GlmkitError(f'In {call.text}, the only constraint is constraints="center".')
+    if call.calls("cr"):
+        return 2 - ("constraints" in options)
+    return options.get("degree", 3 if call.calls("bs") else 1) + options.get("intercept", False)
+
+
+def _inner_knots(call: Expression) -> int:
+    options, fixed = arguments(call)[1], _fixed_columns(call)
+    count = len(options["knots"]) if "knots" in options else options.get("df", fixed) - fixed
+    if options.get("df", fixed + count) != fixed + count:
+        raise GlmkitError(f"In {call.text}, df and the knots disagree. Give only one of them.")
+    least = 1 if call.calls("cr") else 0
+    if not least <= count <= limits.COLUMNS - fixed:
+        raise GlmkitError(
+            f"In {call.text}, df must be from {fixed + least} to the limit of {limits.COLUMNS:,}."
+        )
+    return count
+
+
+def summarise(call: Expression, values: Floats) -> Any:
+    options = arguments(call)[1]
+    if "constraints" not in options and ("knots" in options or not _inner_knots(call)):
+        return Spread.of(values)
+    try:
+        knots = _knots(call, values)
+    except GlmkitError as error:  # held back, since it may be true of this partition alone
+        return _AllValues(call.text, str(error))
+    means = _cardinal(values, knots).mean(axis=0).tolist() if "constraints" in options else []
+    return _AllValues(call.text, (*knots, *means))
+
+
+def learn(call: Expression, summary: Spread | _AllValues) -> tuple[float, ...]:
+    if isinstance(summary, Spread):
+        return _knots(call, np.array([summary.low, summary.high]))
+    if isinstance(summary.state, str):
+        raise GlmkitError(summary.state)
+    return summary.state
+
+
+def _knots(call: Expression, values: Floats) -> tuple[float, ...]:
+    options = arguments(call)[1]
+    ends = options.get("lower_bound", values.min()), options.get("upper_bound", values.max())
+    bounds = options.get("Boundary.knots", ends)
+    inside = values[(values >= min(bounds, default=0)) & (values <= max(bounds, default=0))]
+    inner = options.get("knots", [])
+    if "knots" not in options and len(inside):
+        shares = np.linspace(0, 1, _inner_knots(call) + 2)[1:-1]
+        inner = np.quantile(np.unique(inside) if call.calls("cr") else inside, shares)
+    if len(bounds) == 2 and len(inner) == _inner_knots(call):
+        knots = np.array([bounds[0], *sorted(inner), bounds[1]], dtype=float)
+        gaps = np.diff(knots)
+        if min(gaps[0], gaps[-1]) > 0 and (gaps.all() or not call.calls("cr")):
+            return tuple(knots.tolist())
+    raise GlmkitError(
+        f"The knots of {call.text} must lie strictly between its two bounds, which are "
+        f"{', '.join(f'{bound:g}' for bound in bounds)}. Lower df, or give other knots."
+    )
+
+
+def basis(call: Expression, values: Floats, state: tuple[float, ...]) -> list[Floats]:
+    options, count = arguments(call)[1], _inner_knots(call) + 2
+    knots, means = state[:count], state[count:]
+    if not len(values):
+        return [values] * width(call)
+    if call.calls("cr"):
+        return list(np.ascontiguousarray(_cardinal(values, knots, means).T))
+    # patsy's B-splines refuse values past the bounds, where R continues the curve.
+    from scipy.interpolate import BSpline
+
+    degree = options.get("degree", 3)
+    padded = np.r_[[knots[0]] * degree, knots, [knots[-1]] * degree]
+    chosen = np.eye(len(padded) - degree - 1)[:, 0 if options.get("intercept") else 1 :]
+    curves = BSpline(padded, chosen, degree)
+    if call.calls("bs"):
+        return list(np.ascontiguousarray(curves(values).T))
+    # A natural spline has no curvature at the bounds, and is straight beyond them.
+    straight = np.linalg.qr(curves([knots[0], knots[-1]], nu=2).T, mode="complete").Q[:, 2:]
+    within = np.clip(values, knots[0], knots[-1])
+    heights = curves(within) + (values - within)[:, None] * curves(within, nu=1)
+    return list(straight.T @ heights.T)
+
+
+def _cardinal(values: Floats, knots: tuple[float, ...], means: tuple[float, ...] = ()) -> Floats:
+    import patsy
+
+    return patsy.cr(
+        values,
+        knots=knots[1:-1],
+        lower_bound=knots[0],
+        upper_bound=knots[-1],
+        constraints=np.array([means]) if means else None,
+    )

@@ -1,0 +1,85 @@
+"""A test of each term, by refitting without it."""
+
+from __future__ import annotations
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from glmkit.engine.jobs import Job, together
+from glmkit.engine.problem import Problem
+from glmkit.engine.submodel import Guess, Submodel
+from glmkit.errors import GlmkitError
+from glmkit.families import LeastSquares
+from glmkit.fitting.design_rows import rows_of
+from glmkit.fitting.record import Record
+
+_AT_ONCE = 16
+_COLUMNS = ["term", "df", "deviance", "aic", "test", "statistic", "p_value"]
+
+
+def chosen_test(record: Record, test: str | None) -> str:
+    """The test's name, or an error that says why this fit has no such test."""
+    if test not in (None, "LR", "F"):
+        raise GlmkitError(f"test is {test!r}. Give 'LR' or 'F', or leave it out.")
+    if record.penalty is not None or not record.fit.at_optimum:
+        raise GlmkitError(
+            "These tests need the plain maximum of the likelihood. Fit without penalty= and "
+            "solver=. Under Firth's penalty, summary() tests each coefficient."
+        )
+    if record.recipe.response.family == "one-vs-rest":
+        raise GlmkitError(
+            "One-vs-rest fits share their rows, so their summed deviance has no test. "
+            "Use family='multinomial'."
+        )
+    if record.estimates_dispersion and (record.fit.perfect or record.df_resid <= 0):
+        raise GlmkitError("A perfect fit leaves no scatter to test against. Use fewer terms.")
+    if test == "F" and not record.estimates_dispersion:
+        raise GlmkitError(
+            f"An F test needs an estimated dispersion, and the {record.recipe.response.family} "
+            "family has none. Use test='LR', or a quasi family."
+        )
+    return test or ("F" if record.estimates_dispersion else "LR")
+
+
+def deletion_frame(record: Record, test: str | None) -> pd.DataFrame:
+    """As R's `drop1`: a term that is part of an interaction in the model is not tested."""
+    test, fit, terms = chosen_test(record, test), record.fit, record.recipe.terms
+    problem = Problem.of(rows_of(record.rows_for("drop1()"), many_passes=True), record.family)
+    if isinstance(record.family, LeastSquares):
+        problem = problem.compressed()
+    wider = [term.key for term in terms if len(term.variables) > 1]
+    tested = [term for term in terms if not any(map(term.key.__lt__, wider))]
+    fits: list[tuple[int, float, float]] = []
+    for start in range(0, len(tested), _AT_ONCE):
+        jobs = [_without(record, problem, t.columns) for t in tested[start : start + _AT_ONCE]]
+        fits += problem.rows.run(together(jobs))
+
+    rows = []
+    for term, (rank, deviance, minus_two_loglik) in zip(tested, fits, strict=True):
+        df, loss = round(fit.df) - rank, minus_two_loglik - fit.minus_two_loglik
+        rise = max(deviance - fit.deviance, 0.0)
+        if not df:
+            statistic = p_value = np.nan
+        elif test == "F":
+            statistic = rise / df / (fit.deviance / record.df_resid)
+            p_value = special.fdtrc(df, record.df_resid, statistic)
+        else:
+            scaled = record.is_quasi or record.recipe.response.family == "gamma"
+            statistic = rise / record.dispersion if scaled else max(loss, 0.0)
+            p_value = special.chdtrc(df, statistic)
+        aic = record.aic + loss - 2 * df
+        rows.append((term.label, df, deviance, aic, test, statistic, p_value))
+    return pd.DataFrame(rows, columns=_COLUMNS)
+
+
+def _without(record: Record, problem: Problem, columns: range) -> Job[tuple[int, float, float]]:
+    """The rank, deviance and -2 log-likelihood. A negative binomial's theta is estimated anew."""
+    fit = record.fit
+    rest = np.delete(np.arange(len(record.recipe.labels)), columns)
+    model = Submodel.of(problem, problem.gram.basis(rest))
+    guesses = [] if fit.separated else [Guess(fit.coefficients, fit.theta)]
+    ceiling = fit.null_deviance if fit.theta is None else np.inf
+    end = yield from model.solve(problem.accuracy(exact=False), guesses, ceiling=ceiling)
+    minus_two_loglik = float(problem.family.minus_two_loglik(end.point.value, problem.totals))
+    return len(model.columns) * record.family.predictors, end.point.deviance, minus_two_loglik

@@ -1,0 +1,1 @@
+"""Everything that knows Dask: its graphs, and its partitions as a source of rows."""

@@ -1,0 +1,1 @@
+"""Penalties, each in a file of its own."""

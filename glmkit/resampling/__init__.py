@@ -1,0 +1,1 @@
+"""Splitting and resampling rows, and repeating a search on the resamples."""

@@ -1,0 +1,106 @@
+"""How the terms and coefficients vary from one resample's search to the next."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from glmkit.engine.arrays import Floats
+from glmkit.fitting.plan import Search, SearchPlan
+from glmkit.fitting.record import Record
+from glmkit.resampling.replicates import Replicate
+from glmkit.search.fitter import Fitted
+from glmkit.search.stepwise import ByTests
+
+LEVEL = 0.95
+
+
+def term_frame(whole: Search, end: Fitted, found: Sequence[Replicate]) -> pd.DataFrame:
+    """A row for each candidate, the most often chosen first."""
+    terms = whole.plan.scope.design.recipe.terms
+    times = Counter(term for replicate in found for term in replicate.terms or ())
+    rows = [
+        (number in end.terms, times[number] / len(found), _noise(whole, end, number))
+        for number in range(len(terms))
+    ]
+    labels = pd.Index([term.label for term in terms], name="term", dtype=str)
+    frame = pd.DataFrame(rows, index=labels, columns=["chosen", "inclusion", "noise"])
+    frame = frame.astype({"chosen": bool, "inclusion": float, "noise": float})
+    return frame.sort_values("inclusion", ascending=False, kind="stable")
+
+
+def model_frame(plan: SearchPlan, end: Fitted, found: Sequence[Replicate]) -> pd.DataFrame:
+    """Each model that came up, the commonest first, and the chosen one even if it never did."""
+    terms, chosen = plan.scope.design.recipe.terms, frozenset(end.terms)
+    times = Counter({chosen: 0})
+    times.update(replicate.terms or frozenset() for replicate in found)
+    rows = [
+        (tuple(terms[term].label for term in sorted(model)), n, n / len(found), model == chosen)
+        for model, n in times.most_common()
+    ]
+    return pd.DataFrame(rows, columns=["terms", "count", "share", "chosen"])
+
+
+def coefficient_frame(
+    record: Record, plan: SearchPlan, estimates: Floats, found: Sequence[Replicate]
+) -> pd.DataFrame:
+    """Percentiles over all the resamples, where a term that was not selected counts as zero."""
+    draws = np.array([replicate.estimates for replicate in found])
+    known = np.count_nonzero(~np.isnan(draws), axis=0)
+    # Each limit is one of the draws, so an infinite one stays what it is. NaN sorts last.
+    ranks = np.ceil(np.outer([(1 - LEVEL) / 2, 0.5, (1 + LEVEL) / 2], known) - 1e-9) - 1
+    low, median, high = np.take_along_axis(np.sort(draws, axis=0), ranks.astype(np.intp), axis=0)
+    up, down = (draws > 0).sum(axis=0), (draws < 0).sum(axis=0)
+    agreeing = np.select([estimates > 0, estimates < 0], [up, down], np.maximum(up, down))
+    columns = {
+        "estimate": np.where(np.isinf(estimates), np.nan, estimates),
+        "median": median,
+        "low": low,
+        "high": high,
+        "same_sign": agreeing / np.where(up + down, up + down, np.nan),
+        "infinite": np.isinf(draws).sum(axis=0),
+        "unestimable": len(found) - known,
+    }
+    labels = plan.scope.design.recipe.labels
+    index = pd.Index(labels, name="coefficient")
+    if record.classes:
+        index = pd.MultiIndex.from_product([labels, record.classes], names=[index.name, "class"])
+    return pd.DataFrame(columns, index=index)
+
+
+def _noise(whole: Search, end: Fitted, term: int) -> float:
+    """The inclusion that pure noise would expect in this term's place. NaN if it cannot move."""
+    plan, rule = whole.plan, whole.rule
+    started, chosen = term in plan.scope.start, term in end.terms
+    if term in plan.scope.keep or plan.direction == ("forward" if started else "backward"):
+        return np.nan
+    width = len(plan.space.columns[term])
+    df = width * whole.problem.family.predictors
+    if isinstance(rule, ByTests):
+        hurdle = special.chdtri(df, rule.levels.remove if started else rule.levels.enter)
+    else:
+        rank = max(len(end.basis) - width * chosen, int(plan.space.intercept))
+        with np.errstate(all="ignore"):
+            without, within = rule.criterion(end.misfit, np.array([rank, rank + width]))
+            hurdle = within - without
+    return noise_inclusion(round(float(hurdle), 6), df, chosen)
+
+
+@cache
+def noise_inclusion(hurdle: float, df: int, chosen: bool) -> float:
+    """The chance that a useless term's likelihood-ratio statistic clears `hurdle` in a resample.
+
+    In the data, that statistic is chi-squared. In a resample it is non-central chi-squared about
+    the data's value, and so twice chi-squared overall. If the term was `chosen`, the data's value
+    is known to have cleared the hurdle, and the chance is averaged over that tail alone.
+    """
+    hurdle = max(hurdle, 0.0)
+    if not chosen:
+        return float(special.chdtrc(df, hurdle / 2))
+    tail = special.chdtrc(df, hurdle) * (np.arange(200) + 0.5) / 200
+    return float(1 - special.chndtr(hurdle, df, special.chdtri(df, tail)).mean())

@@ -1,1 +1,0 @@
-"""The record of a fit, and what follows from it."""

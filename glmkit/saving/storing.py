@@ -1,0 +1,142 @@
+"""A record as the sections of a file. Each field is named here, so no other can slip in."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from glmkit.engine.descent import DescentHistory
+from glmkit.engine.fit import Fit
+from glmkit.fitting.fingerprint import fingerprint
+from glmkit.fitting.history import SearchHistory
+from glmkit.fitting.record import Origin, Record
+from glmkit.labels import plain
+from glmkit.saving.fields import SETTINGS, number, numbers
+from glmkit.saving.recipes import write_recipe
+from glmkit.tables.summary_table import summary_table
+
+# The ends of the notes and reasons that quote cells, or a row's label, from the data.
+_QUOTED_CELLS = re.compile(
+    r"(?:(?<=now dropped)|(?<=kept apart)|(?<=into one level)): .*|(?<=with text), such as .*",
+    re.DOTALL,
+)
+
+
+def sections(record: Record, inclusion: Mapping[str, float] | None) -> dict[str, Any]:
+    record = replace(record, notes=tuple(_unquoted(note, ".") for note in record.notes))
+    counts = record.counts
+    return {
+        "origin": _origin(record.origin),
+        "rows": {
+            "given": int(counts.given),
+            "used": int(counts.used),
+            "weightless": int(counts.zero),
+            "missing": [{"column": name, "rows": int(n)} for name, n in counts.lost.items()],
+            "fingerprint": fingerprint(record),
+        },
+        "notes": list(record.notes),
+        "recipe": write_recipe(record.recipe),
+        "penalty": _option(record.penalty),
+        "solver": _option(record.solver),
+        "fit": _fit(record.fit),
+        "search": record.search_history and _search(record.search_history),
+        "table": summary_table(record, inclusion=inclusion).to_dict(),
+    }
+
+
+def _unquoted(text: str, ending: str = "") -> str:
+    return _QUOTED_CELLS.sub(ending, text)
+
+
+def _origin(origin: Origin) -> dict[str, Any]:
+    split = origin.split
+    return {
+        "function": origin.verb,
+        "subject": origin.subject,
+        "options": {name: _option(value) for name, value in origin.options.items()},
+        "source": origin.source,
+        "simulated": origin.simulated,
+        "split": split
+        and {name: _option(split[name]) for name in ("seed", "train_size", "stratify", "part")},
+    }
+
+
+def _option(value: Any) -> Any:
+    for kind, (setting, names) in SETTINGS.items():
+        if isinstance(value, setting):
+            return {"kind": kind} | {name: _option(getattr(value, name)) for name in names}
+    if isinstance(value, tuple):
+        return [_option(item) for item in value]
+    value = None if value is None else plain(value)
+    # An endless time limit is no limit.
+    return None if value == math.inf else value
+
+
+def _fit(fit: Fit) -> dict[str, Any]:
+    totals = fit.totals
+    return {
+        "coefficients": numbers(fit.coefficients),
+        "covariance": numbers(fit.covariance),
+        "aliases": [
+            {
+                "column": int(column),
+                "partners": [*map(int, partners)],
+                "multiples": [*map(number, partners.values())],
+            }
+            for column, partners in fit.aliases.items()
+        ],
+        "undetermined": np.flatnonzero(fit.undetermined).tolist(),
+        "df": plain(fit.df),
+        "deviance": number(fit.deviance),
+        "null_deviance": number(fit.null_deviance),
+        "null_intercepts": numbers(fit.null_intercepts),
+        "minus_two_loglik": number(fit.minus_two_loglik),
+        "pearson": number(fit.pearson),
+        "theta": None if fit.theta is None else number(fit.theta),
+        "sums": {
+            "weight": number(totals.weight),
+            "response": number(totals.response),
+            "squares": number(totals.squares),
+            "constant": number(totals.constant),
+        },
+        "iterations": int(fit.iterations),
+        "at_optimum": bool(fit.at_optimum),
+        "on_edge": bool(fit.on_edge),
+        "perfect": bool(fit.perfect),
+        "history": fit.history and _history(fit.history),
+    }
+
+
+def _history(history: DescentHistory) -> dict[str, Any]:
+    return {
+        "steps": history.steps.tolist(),
+        "costs": numbers(history.costs),
+        "gradient_norms": numbers(history.gradient_norms),
+        "coefficients": numbers(history.betas),
+        "stopped_by": history.stopped_by,
+    }
+
+
+def _search(history: SearchHistory) -> dict[str, Any]:
+    def scores(model: Any) -> dict[str, Any]:
+        deviance, criterion = number(model.deviance), number(model.criterion)
+        return {"df": int(model.df), "deviance": deviance, "criterion": criterion}
+
+    return {
+        "criterion": history.criterion,
+        "direction": history.direction,
+        "candidates": history.candidates,
+        "path": [
+            {"action": step.action, "term": step.term} | scores(step) for step in history.path
+        ],
+        "ranking": [{"terms": list(model.terms)} | scores(model) for model in history.ranking],
+        "proven": history.proven,
+        "excluded": [
+            {"term": term, "reason": _unquoted(reason)} for term, reason in history.excluded.items()
+        ],
+    }

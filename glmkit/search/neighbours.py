@@ -1,0 +1,148 @@
+"""What is known of some moves before any is refitted."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from glmkit.engine.arrays import Floats, Indices
+from glmkit.engine.jobs import Job, together
+from glmkit.engine.objective import coefficient_numbers
+from glmkit.search.bounds import Survey, survey
+from glmkit.search.fitter import Fitted, Fitter
+from glmkit.search.space import Move
+
+# A survey's Gram matrix holds the model's columns and about this many more.
+_SURVEY_COLUMNS = 96
+
+
+@dataclass
+class Neighbours:
+    """Arrays have an entry for each move. `bounds` on the misfit only ever rise."""
+
+    fitter: Fitter
+    current: Fitted
+    moves: Sequence[Move]
+    changes: Indices
+    statistics: Floats  # score statistics for adds, and Wald statistics for drops
+    bounds: Floats
+    surveys: list[tuple[Survey, Indices]]  # each with the numbers of its moves
+
+    @classmethod
+    def of(cls, fitter: Fitter, current: Fitted, moves: Sequence[Move]) -> Job[Neighbours]:
+        """Survey all the moves in one pass."""
+        groups = list(_groups(moves))
+        found = yield from together(
+            [_survey(fitter, current, [moves[number] for number in group]) for group in groups]
+        )
+        surveys = [(each, np.array(group)) for each, group in zip(found, groups, strict=True)]
+        changes = np.array([move.change for move in moves])
+        statistics = np.zeros(len(moves))
+        for each, numbers in surveys:
+            statistics[numbers] = each.statistics
+        # A model never fits better than one that contains it.
+        bounds = np.where(changes > 0, 0, current.misfit - fitter.tie(current.misfit))
+        return cls(fitter, current, moves, changes, statistics, bounds, surveys)
+
+    @property
+    def estimates(self) -> Floats:
+        return np.maximum(self.current.misfit - np.sign(self.changes) * self.statistics, 0)
+
+    def bound_freely(self, lengths: Floats) -> None:
+        """Raise the bounds without reading a row. A drop takes only its `length` of its step."""
+        if self._provable:
+            for each, numbers in self.surveys:
+                self._lift(numbers, each.free_bounds(self.fitter.ranges, lengths[numbers]))
+
+    def bound_tightly(self, chosen: Indices, lengths: Floats) -> Job[None]:
+        """Raise the chosen moves' bounds by reading the rows."""
+        if not (chosen.size and self._reads_bounds):
+            return
+        wanted = np.zeros(len(self.moves), dtype=bool)
+        wanted[chosen] = True
+        jobs, targets = [], []
+        for each, numbers in self.surveys:
+            if (own := np.flatnonzero(wanted[numbers] & each.trusted)).size:
+                jobs.append(each.tight_bounds(own, lengths[numbers[own]]))
+                targets.append(numbers[own])
+        for numbers, bounds in zip(targets, (yield from together(jobs)), strict=True):
+            self._lift(numbers, bounds)
+
+    def bound_without(self, escapes: dict[int, Floats]) -> Job[None]:
+        """Raise some adds' bounds by leaving out the rows that these steps would separate."""
+        chosen = [
+            n for n in escapes if self._is_conditioned(_columns(self.current, [self.moves[n]]))
+        ]
+        if not (chosen and self._reads_bounds):
+            return
+
+        def bound(numbers: list[int]) -> Job[None]:
+            moves = [self.moves[number] for number in numbers]
+            columns = _columns(self.current, moves)
+            steps = np.array([escapes[number][columns] for number in numbers])
+            site = replace(self.fitter.site(self.current, columns), escapes=steps)
+            found = yield from survey(site, self.current.basis, moves)
+            bounds = yield from found.tight_bounds(np.arange(len(moves)), np.ones(len(moves)))
+            self._lift(np.array(numbers), bounds)
+
+        groups = _groups([self.moves[number] for number in chosen])
+        yield from together([bound([chosen[at] for at in group]) for group in groups])
+
+    def refit(self, number: int) -> Job[Fitted]:
+        steps, estimate = self.steps(number), self.estimates[number]
+        return self.fitter.refit(self.current, self.moves[number], steps, estimate)
+
+    def steps(self, number: int) -> list[Floats]:
+        """Changes to the coefficients from which a move's refit may start, the likeliest first."""
+        problem = self.fitter.problem
+        step = np.zeros(problem.size)
+        for each, numbers in self.surveys:
+            at = int(numbers.searchsorted(number))
+            if at < len(numbers) and numbers[at] == number:
+                step[coefficient_numbers(each.site.columns.numbers, problem.family)] = each.step(at)
+                return [step, 0.3 * step, 0 * step] if self.moves[number].adds else [step, 0 * step]
+        return [step]
+
+    def _lift(self, numbers: Indices, bounds: Floats) -> None:
+        self.bounds[numbers] = np.maximum(self.bounds[numbers], bounds)
+
+    @property
+    def _reads_bounds(self) -> bool:
+        """Whether a pass over the rows can raise a bound."""
+        return bool(self.fitter.ranges) and self.fitter.problem.family.bounded and self._provable
+
+    @cached_property
+    def _provable(self) -> bool:
+        return self._is_conditioned(self.current.basis)
+
+    def _is_conditioned(self, basis: Indices) -> bool:
+        """Whether a Gram matrix of these columns keeps enough digits for a proof."""
+        return self.fitter.problem.gram.is_conditioned(basis, 1e10)
+
+
+def _survey(fitter: Fitter, current: Fitted, moves: Sequence[Move]) -> Job[Survey]:
+    return survey(fitter.site(current, _columns(current, moves)), current.basis, moves)
+
+
+def _columns(current: Fitted, moves: Sequence[Move]) -> Indices:
+    entering = [move.columns for move in moves if move.adds and move.columns is not None]
+    return np.sort(np.concatenate([current.basis, *entering]))
+
+
+def _groups(moves: Sequence[Move]) -> Iterator[list[int]]:
+    """The numbers of the moves that have a Newton step, in groups that share a Gram matrix."""
+    group: list[int] = []
+    entering = 0
+    for number, move in enumerate(moves):
+        if move.columns is None or not move.change:
+            continue
+        if entering >= _SURVEY_COLUMNS:
+            yield group
+            group, entering = [], 0
+        group.append(number)
+        entering += max(move.change, 0)
+    if group:
+        yield group

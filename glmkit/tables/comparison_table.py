@@ -1,0 +1,125 @@
+"""Several models side by side, with two columns for each."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from glmkit.diagnostics.findings import serious_findings
+from glmkit.fitting.record import Record
+from glmkit.inference.choices import Inference
+from glmkit.inference.coefficients import Coefficients, infer, ratio_name
+from glmkit.labels import spelling
+from glmkit.tables import sentences
+from glmkit.tables.grid import Column, Row
+from glmkit.tables.lines import display_labels, estimate_cells, groups
+from glmkit.tables.rounding import Cell, absent, count, number
+from glmkit.tables.table import Table
+
+
+@dataclass
+class _Entry:
+    """A row of the table: the pair of cells of each model that has it, and the rows below it."""
+
+    text: str
+    cells: dict[int, tuple[Cell, Cell]] = field(default_factory=dict)
+    levels: dict[Hashable, _Entry] = field(default_factory=dict)
+
+    def row(self, models: int, *, indent: bool = False) -> Row:
+        pairs = (self.cells.get(number, ("", "")) for number in range(models))
+        return Row([self.text, *(cell for pair in pairs for cell in pair)], indent=indent)
+
+
+def comparison_table(
+    records: Sequence[Record],
+    names: Sequence[str],
+    asked: Inference,
+    *,
+    exponentiate: bool | None,
+    labels: Mapping[str, str] | None,
+    digits: int,
+    criteria: bool,
+) -> Table:
+    shown, columns = display_labels(labels, records), [Column("Term")]
+    results = [infer(record, asked) for record in records]
+    entries: dict[tuple[str, Hashable], _Entry] = {}
+    for model, (record, found) in enumerate(zip(records, results, strict=True)):
+        ratio = ratio_name(record, exponentiate)
+        headers = ratio or "Estimate", sentences.interval_header(asked.level)
+        columns += [Column(header, names[model]) for header in headers]
+        for position, outcome in enumerate([f"{spelling(c)}: " for c in record.classes] or [""]):
+            for group in groups(record, shown):
+                entry = entries.setdefault((outcome, group.key), _Entry(outcome + group.heading))
+                for line in group.lines:
+                    cells: tuple[Cell, Cell] = absent("Reference"), ""
+                    if line.column is not None:
+                        at = line.column * record.family.predictors + position
+                        cells = estimate_cells(record, found, at, ratio=bool(ratio), digits=digits)
+                    if group.is_single:
+                        entry.cells[model] = cells
+                    else:
+                        entry.levels.setdefault(line.key, _Entry(line.text)).cells[model] = cells
+    outcomes = list(dict.fromkeys(outcome for outcome, _ in entries))
+    rows = []
+    # Class by class, each with its intercept first.
+    for key in sorted(entries, key=lambda key: (outcomes.index(key[0]), bool(key[1]))):
+        entry = entries[key]
+        rows.append(entry.row(len(records)))
+        rows += [level.row(len(records), indent=True) for level in entry.levels.values()]
+    rows += _figures(records, criteria)
+    responses = dict.fromkeys(record.recipe.response.name for record in records)
+    title = f"Models of {', '.join(shown.get(name, name) for name in responses)}"
+    notes = _notes(records, results, names, shown)
+    if criteria and _mixes_densities(records):
+        notes.append("No AIC or BIC: a density and a probability are not on one scale.")
+    return Table(columns, rows, sentences.titled(title, *records), notes)
+
+
+def _figures(records: Sequence[Record], criteria: bool) -> list[Row]:
+    figures = {
+        "n": [count(record.counts.used) for record in records],
+        "Parameters": [count(record.parameters) for record in records],
+    }
+    if criteria:
+        figures["Deviance"] = [number(0 if r.fit.perfect else r.fit.deviance) for r in records]
+        if not _mixes_densities(records) and np.isfinite([r.aic for r in records]).any():
+            figures["AIC"] = [number(record.aic) for record in records]
+            figures["BIC"] = [number(record.bic) for record in records]
+    return [
+        Row([name, *(cell for value in values for cell in (value, ""))], rule=name == "n")
+        for name, values in figures.items()
+    ]
+
+
+def _mixes_densities(records: Sequence[Record]) -> bool:
+    return len({r.family.estimates_dispersion for r in records if not r.is_quasi}) > 1
+
+
+def _notes(
+    records: Sequence[Record],
+    results: Sequence[Coefficients],
+    names: Sequence[str],
+    labels: Mapping[str, str],
+) -> list[str]:
+    """What holds for every model is said once, and the rest with the models' names."""
+    owners: dict[str, list[str]] = {}
+    for record, found, name in zip(records, results, names, strict=True):
+        notes = [
+            f"{sentences.model_name(record, labels.get(record.recipe.response.name))}.",
+            sentences.outcome(record),
+            sentences.rows_left_out(record),
+            sentences.roles(record),
+            sentences.method(record, found, tests=False),
+            sentences.AFTER_SELECTION * (record.search_history is not None),
+            *(finding.statement for finding in serious_findings(record)),
+        ]
+        for note in filter(None, notes):
+            owners.setdefault(note, []).append(name)
+    common = " ".join(note for note, whose in owners.items() if len(whose) == len(records))
+    own: dict[str, list[str]] = {}
+    for note, whose in owners.items():
+        if len(whose) < len(records):
+            own.setdefault(", ".join(whose), []).append(note)
+    return [common] * bool(common) + [f"{whose}: {' '.join(said)}" for whose, said in own.items()]

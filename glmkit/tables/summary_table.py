@@ -1,0 +1,86 @@
+"""The table of one model, fit for a paper."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from glmkit.diagnostics.findings import serious_findings
+from glmkit.fitting.record import Record
+from glmkit.inference.choices import USUAL, Inference, why_no_errors
+from glmkit.inference.coefficients import Coefficients, infer, ratio_name
+from glmkit.labels import spelling
+from glmkit.tables import sentences
+from glmkit.tables.grid import Column, Row
+from glmkit.tables.lines import display_labels, estimate_cells, groups
+from glmkit.tables.rounding import Cell, absent, number, p_value, percent
+from glmkit.tables.table import Table
+
+
+def summary_table(
+    record: Record,
+    asked: Inference = USUAL,
+    *,
+    exponentiate: bool | None = None,
+    labels: Mapping[str, str] | None = None,
+    digits: int = 2,
+    inclusion: Mapping[str, float] | None = None,
+) -> Table:
+    """`inclusion` gives, by term label, the share of bootstrap resamples that selected it."""
+    stored = record.summary
+    if stored and (asked, exponentiate, labels, digits) == (USUAL, None, None, 2):
+        return Table.from_dict(stored)
+    ratio, names = ratio_name(record, exponentiate), display_labels(labels, [record])
+    found = infer(record, asked)
+
+    headers = [ratio or "Estimate"]
+    if not why_no_errors(record):
+        headers += ["Std. error"] * (not ratio) + [
+            sentences.interval_header(asked.level),
+            "p-value",
+        ]
+
+    def figures(column: int | None, position: int) -> list[Cell]:
+        if column is None:
+            return [absent("Reference"), *[""] * (len(headers) - 1)]
+        at = column * record.family.predictors + position
+        value, limits = estimate_cells(record, found, at, ratio=bool(ratio), digits=digits)
+        error = [] if ratio else [number(found.error[at], digits=digits)]
+        return [value, *error, limits, p_value(found.p_value[at])][: len(headers)]
+
+    rows: list[Row] = []
+    for position, outcome in enumerate([[spelling(c)] for c in record.classes] or [[]]):
+        for order, group in enumerate(groups(record, names)):
+            own = figures(group.lines[0].column, position) if group.is_single else []
+            cells: list[Cell] = [group.heading, *(outcome if own else [""] * len(outcome))]
+            cells += own or [""] * len(headers)
+            if inclusion is not None and group.term in inclusion:
+                cells.append(percent(inclusion[group.term], digits=0))
+            rows.append(Row(cells, rule=position > 0 and order == 0))
+            rows += [
+                Row([line.text, *outcome, *figures(line.column, position)], indent=True)
+                for line in group.lines
+                if not group.is_single
+            ]
+    headers = ["Term", *["Class"] * bool(record.classes), *headers]
+    notes = _notes(record, found, ratio)
+    if inclusion is not None:
+        headers.append("Selected")
+        notes.append("Selected: the share of bootstrap resamples whose search kept the term.")
+    title = sentences.model_name(record, names.get(record.recipe.response.name))
+    return Table(list(map(Column, headers)), rows, sentences.titled(title, record), notes)
+
+
+def _notes(record: Record, found: Coefficients, ratio: str | None) -> list[str]:
+    sample = [f"n = {record.counts.used:,}.", sentences.outcome(record)]
+    sample += [sentences.rows_left_out(record), sentences.roles(record)]
+    notes = [" ".join(filter(None, sample)), sentences.fit_figures(record)]
+    notes.append(sentences.method(record, found))
+    excludes_zero = (found.low > 0) | (found.high < 0)
+    if (excludes_zero != (found.p_value < 1 - found.asked.level))[found.p_value >= 0].any():
+        notes[-1] += " Where the two disagree, the interval is the more reliable."
+    if ratio and record.recipe.intercept:
+        baseline = "mean" if ratio == "Ratio of means" else ratio.split()[0].lower()
+        notes.append(f"The intercept is the baseline {baseline}.")
+    if record.search_history is not None and not why_no_errors(record):
+        notes.append(sentences.AFTER_SELECTION)
+    return notes + [finding.statement for finding in serious_findings(record)]

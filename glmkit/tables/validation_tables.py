@@ -1,0 +1,176 @@
+"""The tables of a validated search."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+
+from glmkit.resampling.replicates import (
+    CONSTANT,
+    FAILED,
+    LOST_LEVEL,
+    PERFECT,
+    SEPARATED,
+    UNPROVEN,
+)
+from glmkit.resampling.scheme import ValidationRecord
+from glmkit.resampling.stability import LEVEL
+from glmkit.tables.evaluation_tables import METRIC_NAMES
+from glmkit.tables.grid import Column, Row
+from glmkit.tables.rounding import absent, count, interval, number, percent
+from glmkit.tables.table import Table
+from glmkit.wording import counted
+
+_CONSEQUENCES = {
+    LOST_LEVEL: "searched without it",
+    SEPARATED: "kept",
+    PERFECT: "kept",
+    UNPROVEN: "kept, though the best model by then can differ from run to run",
+    CONSTANT: "left out",
+    FAILED: "left out",
+}
+
+
+def performance_table(found: ValidationRecord, *, digits: int = 3) -> Table:
+    rows = [
+        Row([METRIC_NAMES[metric], *(number(value, digits=digits) for value in values)])
+        for metric, *values in found.performance.itertuples()
+    ]
+    headers = ("Metric", "Apparent", "Optimism", "Corrected")
+    notes = [*_performance_notes(found), *_incident_notes(found, "folds" if found.folds else None)]
+    return _table(found, "Performance, allowing for the search", headers, rows, notes)
+
+
+def stability_table(found: ValidationRecord, *, most: int | None = None) -> Table:
+    """With `most`, only so many of the terms that were not chosen."""
+    frame = found.stability
+    shown = frame if most is None else found.leading_terms(most)
+    rows = [
+        Row([term, "yes" * chosen, percent(share, digits=0), percent(noise, digits=0)])
+        for term, chosen, share, noise in shown.itertuples()
+    ]
+    notes = [
+        "Noise is the inclusion to expect of a useless term with as many coefficients. It is "
+        "higher for a chosen term, since resamples share the luck that got it chosen.",
+        _recurrence(found),
+        *_incident_notes(found),
+    ]
+    if len(shown) < len(frame):
+        notes.insert(
+            0, f"{len(frame) - len(shown):,} rarer terms that were not chosen are not shown."
+        )
+    headers = ("Term", "Chosen", "Inclusion", "Noise")
+    return _table(found, f"Inclusion in {_resamples(found)}", headers, rows, notes)
+
+
+def models_table(found: ValidationRecord, *, top: int = 10) -> Table:
+    frame = found.models
+    shown = frame[frame["chosen"] | (frame.index < top)]
+    rows = [
+        Row([" + ".join(terms) or "(no terms)", "yes" * chosen, count(times), percent(share)])
+        for terms, times, share, chosen in shown.itertuples(index=False)
+    ]
+    headers = ("Model", "Chosen", "Resamples", "Share")
+    notes = [_recurrence(found), *_incident_notes(found)]
+    return _table(found, f"The commonest models in {_resamples(found)}", headers, rows, notes)
+
+
+def coefficient_table(found: ValidationRecord, *, digits: int = 3) -> Table:
+    frame = found.coefficients
+    counted = [name for name in ("infinite", "unestimable") if frame[name].any()]
+    rows = [
+        Row(
+            [
+                _label(row.Index),
+                number(row.estimate, digits=digits) if row.estimate else absent("not chosen"),
+                number(row.median, digits=digits),
+                interval(row.low, row.high, digits=digits),
+                percent(row.same_sign, digits=0),
+                *(count(getattr(row, name)) for name in counted),
+            ]
+        )
+        for row in frame.itertuples()
+    ]
+    headers = ("Coefficient", "Estimate", "Median", f"{LEVEL:.0%} interval", "Same sign")
+    notes = [
+        "Percentiles on the link scale, with 0 wherever a term was not selected. Same sign is the "
+        "share of a term's selections that agree with the estimate, or failing one, with the rest.",
+    ]
+    if "infinite" in counted:
+        notes.append("An estimate that is infinite under separation ranks beyond all the others.")
+    if "unestimable" in counted:
+        notes.append("A resample is left out of a coefficient that its rows cannot estimate.")
+    title = f"Coefficients over {_resamples(found)}"
+    more = tuple(name.capitalize() for name in counted)
+    return _table(found, title, headers + more, rows, [*notes, *_incident_notes(found)])
+
+
+def _table(
+    found: ValidationRecord, title: str, headers: tuple[str, ...], rows: list[Row], notes: list[str]
+) -> Table:
+    title += " (simulated data)" * found.simulated
+    return Table([Column(header) for header in headers], rows, title, notes)
+
+
+def _label(key: Any) -> str:
+    return f"{key[0]} ({key[1]})" if isinstance(key, tuple) else key
+
+
+def _resamples(found: ValidationRecord) -> str:
+    return counted(found.scheme.resamples, "bootstrap resample") + _of(found)
+
+
+def _of(found: ValidationRecord) -> str:
+    groups = found.scheme.groups
+    return "" if groups is None else f" of the {found.units:,} clusters in {groups!r}"
+
+
+def _recurrence(found: ValidationRecord) -> str:
+    models = found.models
+    text = f"The chosen model came back in {percent(found.recurrence).text} of resamples"
+    rivals = models.loc[~models["chosen"], "share"]
+    if rivals.empty:
+        return text + "."
+    rival = "its one rival" if len(rivals) == 1 else f"the commonest of {len(rivals):,} rivals"
+    return f"{text}, and {rival} in {percent(rivals.max()).text}."
+
+
+def _performance_notes(found: ValidationRecord) -> Iterator[str]:
+    scheme, frame = found.scheme, found.performance
+    if found.folds:
+        rounds = {1: "once", 2: "twice"}.get(scheme.repeats, f"{scheme.repeats:,} times")
+        yield (
+            f"Corrected by {found.folds:,}-fold cross-validation{_of(found)}, run {rounds}, with "
+            f"the whole search repeated in each fold (seed {scheme.seed})."
+        )
+    else:
+        yield (
+            f"Corrected by the whole search's optimism in {_resamples(found)} (seed "
+            f"{scheme.seed}). This leaves some optimism where candidates are many and weak."
+        )
+    if found.unscored:
+        yield f"{found.unscored:,} held-out predictions could not be made, and are left out."
+    for metric, times in found.undefined.items():
+        yield f"{METRIC_NAMES[metric]} had no value in {times:,} resamples, which it leaves out."
+    separated = found.incidents.loc[SEPARATED, "folds" if found.folds else "resamples"]
+    if "calibration_slope" in frame.index and (separated or found.separated):
+        yield (
+            "Predictions that separation makes certain have no calibration slope, so the slope "
+            "is that of the other rows. They count in full in the other metrics."
+        )
+    elif separated:
+        yield "Separation can make a prediction for another row extreme, and that counts in full."
+    if pd.isna(frame).any(axis=None):
+        yield "A figure is missing where predictions or outcomes do not vary, or do not overlap."
+
+
+def _incident_notes(found: ValidationRecord, kind: str | None = None) -> Iterator[str]:
+    scheme = found.scheme
+    total = found.folds * scheme.repeats if kind else scheme.resamples
+    kind = kind or "resamples"
+    for name, times in found.incidents[kind].items():
+        if times:
+            reason = f" {found.failure}" if name == FAILED else ""
+            yield f"{times:,} of {total:,} {kind} {name} ({_CONSEQUENCES[name]}).{reason}"
