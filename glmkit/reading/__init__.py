@@ -2,6 +2,6 @@
 
 from glmkit.reading.dialect import Dialect
 from glmkit.reading.reader import read, read_file
-from glmkit.reading.table import Reading
+from glmkit.reading.table import Reading, places
 
-__all__ = ["Dialect", "Reading", "read", "read_file"]
+__all__ = ["Dialect", "Reading", "places", "read", "read_file"]
