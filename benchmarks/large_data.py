@@ -30,8 +30,8 @@ import numpy as np
 import pandas as pd
 
 import glmkit
-from glmkit.fitting.plan import Search
 from glmkit.partitions.held_rows import PartitionedRows
+from glmkit.search.selector import Search
 
 FAMILIES = ("gaussian", "binomial")
 PREDICTORS = [f"x{number}" for number in range(1, 20)]
@@ -120,8 +120,8 @@ def traffic(folder: Path) -> list[dict[str, Any]]:
         sizes.append((len(cloudpickle.dumps(passes)), len(cloudpickle.dumps(sums))))
         return sums
 
-    def measured_steps(running: Search) -> Iterator[Any]:
-        for number, step in enumerate(steps(running)):
+    def measured_steps(running: Search, **moves: bool) -> Iterator[Any]:
+        for number, step in enumerate(steps(running, **moves)):
             close(f"step {number}" if number else "start")
             yield step
         close("no move helps")

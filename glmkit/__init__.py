@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from glmkit.api.selection import Selection
     from glmkit.api.verbs import best_subset, glm, load, stepwise
     from glmkit.engine.descent import GradientDescent
-    from glmkit.penalties.ridge import Firth, Ridge
+    from glmkit.penalties import Firth, Ridge
     from glmkit.reading import read
     from glmkit.resampling.splitting import split
     from glmkit.search.criteria import PValues
@@ -47,7 +47,7 @@ __all__ = [
 _HOMES = {
     "api.comparison": ("compare", "likelihood_ratio_test"),
     "engine.descent": ("GradientDescent",),
-    "penalties.ridge": ("Firth", "Ridge"),
+    "penalties": ("Firth", "Ridge"),
     "api.model": ("Model",),
     "reading": ("read",),
     "resampling.splitting": ("split",),

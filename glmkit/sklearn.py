@@ -10,8 +10,8 @@ import pandas as pd
 
 from glmkit.api.verbs import stepwise
 from glmkit.design import as_frame
-from glmkit.design.roles import BINOMIAL, SEVERAL_CLASSES, Roles
 from glmkit.errors import GlmkitError
+from glmkit.families import family_named
 from glmkit.search.criteria import PValues
 
 try:
@@ -115,7 +115,7 @@ class StepwiseRegressor(RegressorMixin, _Stepwise):
     def fit(self, X: Any, y: Any) -> Self:  # noqa: N803
         frame, y = self._frame(X, fitting=True), self._target(y, np.float64)
         family = self.family or ("gaussian" if self.exposure is None else "poisson")
-        if Roles(family).resolved().family in SEVERAL_CLASSES:
+        if family_named(family).for_classes:
             raise GlmkitError(f"The {family} family predicts classes. Use StepwiseClassifier.")
         return self._select(frame, y, family)
 
@@ -137,11 +137,11 @@ class StepwiseClassifier(ClassifierMixin, _Stepwise):
         if len(self.classes_) < 2:
             raise GlmkitError(f"y has one class, {self.classes_[0]}. A classifier needs two.")
         family = self.family or ("binomial" if len(self.classes_) == 2 else "multinomial")
-        name = Roles(family).resolved().family
-        if name not in (*BINOMIAL, *SEVERAL_CLASSES):
-            raise GlmkitError(f"The {name} family predicts numbers. Use StepwiseRegressor.")
+        named = family_named(family)
+        if not named.has_classes:
+            raise GlmkitError(f"The {named.name} family predicts numbers. Use StepwiseRegressor.")
         labels = pd.Categorical.from_codes(codes, self.classes_)
-        return self._select(frame, labels, family, self.classes_[-1] if name in BINOMIAL else None)
+        return self._select(frame, labels, family, self.classes_[-1] if named.for_events else None)
 
     def predict_proba(self, X: Any) -> Any:  # noqa: N803
         """A column for each of `classes_`."""

@@ -18,6 +18,7 @@ from distributed import Client, LocalCluster
 import glmkit
 from glmkit import GlmkitError
 from glmkit.design import Roles, model_design
+from glmkit.fitting.design_rows import rows_of
 from glmkit.partitions import graph, held_rows
 from tests.partitioned import CANDIDATES, ROWS, SEARCHES, awkward, counted, partitioned, simulated
 
@@ -117,7 +118,7 @@ def test_a_fit_large_enough_to_start_from_a_sample(request, budget, on_cluster):
 def test_a_sample_stands_for_sorted_rows():
     frame = simulated(40_000).sort_values("claims")
     design = model_design("claims ~ x", partitioned(frame, [0, 1_000, 39_000]), Roles())
-    sample = held_rows.PartitionedRows(design, many_passes=False).sample(4_000)
+    sample = rows_of(design, many_passes=False).sample(4_000)
     ((rows, weight, claims),) = sample.sum(
         [lambda block: (len(block), block.weights.sum(), block.weights @ block.y)]
     )
@@ -207,7 +208,7 @@ def test_partitions_are_freed_once_packed_and_blocks_after_the_search(monkeypatc
     monkeypatch.setattr(held_rows, "_packed", watched_pack)
     lazy = dd.from_delayed([dask.delayed(read)()], meta=frame[:0])
     with no_garbage_collection(), dask.config.set(scheduler="sync"):
-        rows = held_rows.PartitionedRows(model_design("y ~ .", lazy, Roles()), many_passes=True)
+        rows = rows_of(model_design("y ~ .", lazy, Roles()), many_passes=True)
         assert rows.sum([lambda block: (len(block),)]) == [(len(frame),)]
         assert blocks[0]() is not None
         assert [source() for source in sources] == [None] * 3

@@ -13,14 +13,14 @@ import pytest
 
 import glmkit
 from glmkit import GlmkitError
-from glmkit.saving import save_record
+from glmkit.saving import VERSION, save_record
 from tests.saved_models.cases import CASES, FOLDER, simulated
 
 pytestmark = pytest.mark.filterwarnings("ignore::glmkit.GlmkitWarning")  # the separated case
 
 DATA, NEW = simulated(), simulated(30, seed=2)
-PERMANENT = FOLDER / "version1"
-EXPECTED = json.loads((PERMANENT / "expected.json").read_text())
+FOLDERS = {version: FOLDER / f"version{version}" for version in range(1, VERSION + 1)}
+EXPECTED = {n: json.loads((folder / "expected.json").read_text()) for n, folder in FOLDERS.items()}
 
 
 @pytest.fixture(scope="module")
@@ -40,8 +40,8 @@ def signed(document):
     return json.dumps(rest | {"checksum": hashlib.sha256(text.encode()).hexdigest()})
 
 
-def permanent(name):
-    return json.loads((PERMANENT / f"{name}.json").read_bytes())
+def permanent(name, version=VERSION):
+    return json.loads((FOLDERS[version] / f"{name}.json").read_bytes())
 
 
 @pytest.mark.parametrize("name", CASES)
@@ -100,14 +100,30 @@ pd.to_pickle(found, sys.argv[1])
             assert not isinstance(model, glmkit.Selection) or excluded.equals(model.excluded)
 
 
-@pytest.mark.parametrize("name", EXPECTED)
-def test_files_of_version_1_load_for_ever(name):
-    model = glmkit.load(PERMANENT / f"{name}.json")
-    found = model.predict(pd.read_csv(PERMANENT / "simulated_rows.csv")).dropna()
-    np.testing.assert_allclose(found, EXPECTED[name]["predictions"], rtol=1e-11)
-    np.testing.assert_allclose(model.bse.fillna(-1), EXPECTED[name]["bse"], rtol=1e-13)
-    assert model.summary().to_dict() == permanent(name)["table"]
-    assert "simulated" in str(model).lower()
+@pytest.mark.parametrize(("version", "name"), [(n, name) for n in EXPECTED for name in EXPECTED[n]])
+def test_files_of_every_version_load_for_ever(version, name, tmp_path):
+    folder, expected = FOLDERS[version], EXPECTED[version][name]
+    loaded = glmkit.load(folder / f"{name}.json")
+    loaded.save(tmp_path / "newest.json")
+    for model in (loaded, glmkit.load(tmp_path / "newest.json")):
+        found = model.predict(pd.read_csv(folder / "simulated_rows.csv")).dropna()
+        np.testing.assert_allclose(found, expected["predictions"], rtol=1e-11)
+        np.testing.assert_allclose(model.bse.fillna(-1), expected["bse"], rtol=1e-13)
+        assert model.summary().to_dict() == permanent(name, version)["table"]
+        assert "simulated" in str(model).lower()
+
+
+def test_version_1_keeps_its_theta_notes_reasons_and_direction(tmp_path):
+    theta = permanent("negative_binomial", 1)["fit"]["theta"]
+    assert glmkit.load(FOLDERS[1] / "negative_binomial.json").theta == theta
+    document = permanent("stepwise", 1)
+    document["notes"] = ["'a{b}' has spellings that were merged into one level."]
+    document["origin"]["options"]["direction"] = document["search"]["direction"] = "forward"
+    model = load_text(tmp_path, signed(document))
+    assert document["notes"][0] in str(model)
+    assert model.record.notes[0].kind == "merged spellings"
+    assert "forward selection by AIC" in str(model)
+    assert model.excluded.to_dict("records") == document["search"]["excluded"]
 
 
 def places(value, path=()):
@@ -119,7 +135,7 @@ def places(value, path=()):
             yield from places(item, (*path, key))
 
 
-def test_the_fields_are_those_of_version_1_and_all_are_documented(saved):
+def test_the_fields_are_those_of_this_version_and_all_are_documented(saved):
     manual = (FOLDER.parents[1] / "docs" / "saving.md").read_text(encoding="utf-8")
     for name, (_, path) in saved.items():
         now = set(places(json.loads(path.read_bytes())))
@@ -128,6 +144,7 @@ def test_the_fields_are_those_of_version_1_and_all_are_documented(saved):
         }
         for *within, field in now:
             if isinstance(field, str) and within[-1:] not in (
+                ["fields"],
                 ["options"],
                 ["states"],
                 ["variables"],
@@ -144,7 +161,7 @@ def test_no_cell_or_row_label_is_saved(tmp_path):
     data["spelt"] = ["secret a", "secret a", "SECRET A", "secret b"] * 40
     selection = glmkit.stepwise(data, "ill", keep=["x", "group"], criterion="bic")
     assert "spelt" not in selection.terms
-    assert "SECRET" in "".join(selection.record.notes)
+    assert "SECRET" in "".join(map(str, selection.record.notes))
     assert "SECRET" in "".join(selection.excluded["reason"])
     for model in (selection, glmkit.glm("ill ~ x + group", data)):
         model.save(tmp_path / "m.json")
@@ -212,15 +229,15 @@ def test_other_files_and_newer_versions_are_named(tmp_path):
     for text in ('["glmkit-model"]', '{"format": "glmkit-model", "a": ' + "[" * 200_000):
         with pytest.raises(GlmkitError, match="damaged"):
             load_text(tmp_path, text)
-    with pytest.raises(GlmkitError, match=r"version 2.*Upgrade"):
-        load_text(tmp_path, '{"format": "glmkit-model", "version": 2}')
+    with pytest.raises(GlmkitError, match=r"version 99.*Upgrade"):
+        load_text(tmp_path, '{"format": "glmkit-model", "version": 99}')
     for path in (tmp_path, tmp_path / "absent.json"):
         with pytest.raises(GlmkitError, match="Cannot read"):
             glmkit.load(path)
 
 
 def test_cuts_and_changed_digits_are_caught(tmp_path):
-    content, chance = (PERMANENT / "stepwise.json").read_bytes(), random.Random(0)
+    content, chance = (FOLDERS[VERSION] / "stepwise.json").read_bytes(), random.Random(0)
     for end in chance.sample(range(len(content) - 1), 100):
         with pytest.raises(GlmkitError, match="damaged"):
             load_text(tmp_path, content[:end])
@@ -234,7 +251,9 @@ def test_cuts_and_changed_digits_are_caught(tmp_path):
 
 def test_other_layout_and_line_ends_do_no_harm(tmp_path):
     text = json.dumps(permanent("factors"), indent=4).replace("\n", "\r\n")
-    assert load_text(tmp_path, text).params.equals(glmkit.load(PERMANENT / "factors.json").params)
+    assert load_text(tmp_path, text).params.equals(
+        glmkit.load(FOLDERS[VERSION] / "factors.json").params
+    )
 
 
 @pytest.mark.parametrize("name", ["stepwise", "descent", "aliased", "scaling"])

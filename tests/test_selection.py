@@ -174,7 +174,9 @@ def test_best_subset_agrees_with_leaps():
         set(terms) for terms in leaps["terms"]
     ]
     np.testing.assert_allclose(best.models["deviance"], leaps["sse"], rtol=1e-11)
-    assert best.models["weight"].sum() == pytest.approx(1)
+    np.testing.assert_allclose(
+        best.models["relative_likelihood"], np.exp(-best.models["delta"] / 2)
+    )
     assert best.path["criterion"].iloc[-1] == pytest.approx(best.bic)
 
 

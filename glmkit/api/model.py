@@ -56,11 +56,11 @@ class Model:
 
     @property
     def family(self) -> str:
-        return self.record.recipe.response.family
+        return self.record.family.name
 
     @property
     def link(self) -> str:
-        return self.record.recipe.response.link
+        return self.record.family.link
 
     @property
     def event(self) -> Any:
@@ -70,7 +70,7 @@ class Model:
     @property
     def params(self) -> Any:
         """A Series, or a frame with a column for each class. NaN where there is no estimate."""
-        return self._by_coefficient(self.record.estimates)
+        return self._by_coefficient(self.record.params)
 
     @property
     def bse(self) -> Any:
@@ -85,6 +85,11 @@ class Model:
     @property
     def aic(self) -> float:
         return self.record.aic
+
+    @property
+    def aicc(self) -> float:
+        """AIC with Hurvich and Tsai's correction for few rows."""
+        return self.record.aicc
 
     @property
     def bic(self) -> float:
@@ -110,7 +115,8 @@ class Model:
     @property
     def theta(self) -> float | None:
         """A negative binomial model's shape: its variance is mean + mean² / theta."""
-        return self.record.fit.theta
+        family = self.record.family
+        return dict(zip(family.extra_names, family.extras, strict=True)).get("theta")
 
     @property
     def nobs(self) -> int:
@@ -143,6 +149,17 @@ class Model:
         from glmkit.inference.statsmodels_result import statsmodels_result
 
         return statsmodels_result(self.record)
+
+    def cov_params(self) -> pd.DataFrame:
+        """The covariance of `params`, with NaN where there is no standard error.
+
+        Returns:
+            A square frame. With several classes, its labels are pairs of coefficient and class.
+        """
+        labels = pd.Index(self.record.recipe.labels)
+        if self.record.equations:
+            labels = pd.MultiIndex.from_product([labels, self.record.equations])
+        return pd.DataFrame(self.record.covariance, index=labels, columns=labels)
 
     def tidy(
         self,
@@ -308,7 +325,7 @@ class Model:
         return None
 
     def _by_coefficient(self, values: Floats) -> Any:
-        labels, classes = list(self.record.recipe.labels), list(self.record.classes)
+        labels, classes = list(self.record.recipe.labels), list(self.record.equations)
         if classes:
             return pd.DataFrame(values.reshape(len(labels), -1), index=labels, columns=classes)
         return pd.Series(values, index=labels)

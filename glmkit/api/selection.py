@@ -28,7 +28,10 @@ class Selection(Model):
     @property
     def excluded(self) -> pd.DataFrame:
         """The `term` and `reason` of each candidate that is not in the model."""
-        return pd.DataFrame(self._search_history.excluded.items(), columns=["term", "reason"])
+        reasons = self._search_history.excluded
+        return pd.DataFrame(
+            [(term, str(why)) for term, why in reasons.items()], columns=["term", "reason"]
+        )
 
     @property
     def proven(self) -> bool:
@@ -37,12 +40,14 @@ class Selection(Model):
 
     @property
     def models(self) -> pd.DataFrame:
-        """The best few models of `best_subset`, with Akaike weights among them."""
+        """The best few models of `best_subset`, each with its likelihood relative to the best."""
         if not self._search_history.ranking:
             raise GlmkitError("Only best_subset ranks models. For this search, see .path.")
         frame = pd.DataFrame(self._search_history.ranking, columns=RankedModel._fields)
         delta = frame["criterion"] - frame["criterion"].min()
-        return frame.assign(delta=delta, weight=self._search_history.weights)
+        return frame.assign(
+            delta=delta, relative_likelihood=self._search_history.relative_likelihoods
+        )
 
     def path_table(self) -> Table:
         """The path as a table to print or save."""

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable
-from numbers import Integral, Real
 from typing import Any
 
 from glmkit.api.model import Model
@@ -12,14 +11,14 @@ from glmkit.api.selection import Selection
 from glmkit.design import Roles, model_design, search_scope
 from glmkit.diagnostics.checks import warn_of
 from glmkit.engine.descent import GradientDescent
-from glmkit.errors import GlmkitError
+from glmkit.engine.penalty import Penalty
 from glmkit.fitting.estimation import fit_design
 from glmkit.fitting.plan import SearchPlan
 from glmkit.fitting.record import Origin, Record
 from glmkit.fitting.selecting import select
-from glmkit.penalties.ridge import Firth, Ridge
 from glmkit.resampling.splitting import split_of
 from glmkit.search.criteria import PValues
+from glmkit.selectors import BestSubset, Stepwise
 
 Terms = str | Iterable[str]
 
@@ -35,7 +34,7 @@ def glm(
     trials: str | None = None,
     offset: str | None = None,
     exposure: str | None = None,
-    penalty: Ridge | Firth | None = None,
+    penalty: Penalty | None = None,
     solver: GradientDescent | None = None,
 ) -> Model:
     """Fit a generalized linear model, such as `"low ~ age + race + smoke"`.
@@ -84,11 +83,11 @@ def stepwise(
     """
     roles = Roles(family, link, event, weights, trials, offset, exposure)
     terms = _scope_options(candidates=candidates, exclude=exclude, keep=keep, start=start)
-    begin = terms["start"]
+    selector, begin = Stepwise(criterion, direction), terms["start"]
     if begin is None:
-        begin = "full" if str(direction).strip().lower() == "backward" else "null"
+        begin = "null" if selector.adds else "full"
     scope = search_scope(data, response, roles, intercept=intercept, **terms | {"start": begin})
-    plan = SearchPlan(scope, criterion, direction)
+    plan = SearchPlan(scope, selector)
     options = terms | {"intercept": intercept, "direction": direction, "criterion": criterion}
     record = select(plan, _origin(stepwise, response, data, roles, options), progress)
     warn_of(record)
@@ -120,14 +119,11 @@ def best_subset(
     Branch and bound starts from the stepwise result. If it takes more than `time_limit` seconds,
     the best model so far is returned as unproven. The other options are those of `stepwise`.
     """
-    if not (isinstance(top, Integral) and top > 0):
-        raise GlmkitError(f"top is {top!r}. Give the number of models to list, such as 5.")
-    if time_limit is not None and not (isinstance(time_limit, Real) and time_limit > 0):
-        raise GlmkitError(f"time_limit is {time_limit!r}. Give seconds above 0, or None.")
+    selector = BestSubset(criterion, top, time_limit)
     roles = Roles(family, link, event, weights, trials, offset, exposure)
     terms = _scope_options(candidates=candidates, exclude=exclude, keep=keep)
     scope = search_scope(data, response, roles, intercept=intercept, **terms)
-    plan = SearchPlan(scope, criterion, "both", top, time_limit)
+    plan = SearchPlan(scope, selector)
     limits = {"top": top, "time_limit": time_limit}
     options = terms | {"intercept": intercept, "criterion": criterion} | limits
     record = select(plan, _origin(best_subset, response, data, roles, options), progress)
@@ -158,14 +154,17 @@ def _scope_options(**options: Any) -> dict[str, Any]:
 def _origin(
     verb: Callable[..., Model], subject: Any, data: Any, roles: Roles, options: dict[str, Any]
 ) -> Origin:
-    defaults = verb.__kwdefaults__ or {}
+    defaults, roles = verb.__kwdefaults__ or {}, roles.resolved()
+    options = options | vars(roles) | {"family": roles.family and roles.family.name}
     given = {
         name: value
-        for name, value in (options | vars(roles.resolved())).items()
+        for name, value in options.items()
         if value is not None and value != defaults[name]
     }
     attrs = getattr(data, "attrs", None)
     kinds = {"source": str, "simulated": bool}
     marks: dict[str, Any] = attrs if isinstance(attrs, dict) else {}
     known = {key: marks[key] for key, kind in kinds.items() if isinstance(marks.get(key), kind)}
+    labels = marks["labels"] if isinstance(marks.get("labels"), dict) else {}
+    known["labels"] = {str(name): str(text) for name, text in labels.items() if text}
     return Origin(verb.__name__, str(subject), given, split=split_of(data), **known)

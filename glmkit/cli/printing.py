@@ -76,7 +76,7 @@ def as_json(outcome: Outcome, source: Source) -> str:
     }
     if isinstance(model, Selection) and record.search_history is not None:
         excluded = {
-            term: source.located(why) for term, why in record.search_history.excluded.items()
+            term: source.located(str(why)) for term, why in record.search_history.excluded.items()
         }
         found |= {
             "criterion": record.search_history.criterion,

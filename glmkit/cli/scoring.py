@@ -11,7 +11,6 @@ from glmkit.cli.console import tell
 from glmkit.cli.options import Given
 from glmkit.cli.paths import DATA_SUFFIXES, STDIN, Target, check_targets, find_files
 from glmkit.cli.sources import Source, read_one
-from glmkit.design.roles import BINOMIAL
 from glmkit.errors import GlmkitError
 from glmkit.labels import folded, spelling
 from glmkit.wording import listed
@@ -76,7 +75,7 @@ def _predictions(
         # If a new level was not the cause, this raises the same error again.
         unseen, cause = scoring.get("unseen", "nan"), str(error).partition(" Correct it")[0]
         values = model.predict(frame, scale=scale, unseen=unseen)
-    stem = "probability" if model.family in BINOMIAL or values.ndim > 1 else "prediction"
+    stem = "probability" if model.record.family.has_classes else "prediction"
     stem = "linear_predictor" if scale == "link" else stem
     if values.ndim > 1:
         added = values.set_axis([f"{stem}_{spelling(c)}" for c in values.columns], axis="columns")

@@ -88,7 +88,7 @@ class Cells:
         if not good.all():
             first = good.argmin()
             value = shown(plain(values[first]))
-            raise GlmkitError(f"{name!r} is {value} in row {self.row(first)}. {remedy}")
+            raise GlmkitError(f"{name!r} is {value} in row {self.row(first)}.", remedy)
 
     def require_columns(self, names: Iterable[str], *, besides: Collection[str] = ()) -> None:
         if not self._places:

@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from glmkit.data.cells import Cells
-from glmkit.errors import GlmkitError
 
 
 def checksum(cells: Cells, names: Iterable[str]) -> int:
@@ -28,12 +27,3 @@ def checksum(cells: Cells, names: Iterable[str]) -> int:
         rows += bits if column.missing is None else bits * ~column.missing
     # Halved in width, hashes add up without overflow however the rows are partitioned.
     return int((pd.util.hash_array(rows) >> np.uint64(32)).sum())
-
-
-def require_same_rows(found: int, expected: int | None) -> None:
-    if found != expected:
-        raise GlmkitError(
-            "The Dask frame gave different rows when it was read again, so sums over them would "
-            "not agree. Seed any random step that makes it, leave its files unchanged, or fix "
-            "its rows with data.persist() or data.to_parquet()."
-        )

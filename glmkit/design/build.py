@@ -11,10 +11,10 @@ from glmkit.data.dataset import Dataset
 from glmkit.design.column_types import Contents, survey
 from glmkit.design.design import Design
 from glmkit.design.levels import arranged, find_levels
-from glmkit.design.outcome import needs_numbers, settle_response
+from glmkit.design.outcome import needs_classes, needs_numbers, settle_response
 from glmkit.design.recipe import Recipe
 from glmkit.design.response import outcome_of
-from glmkit.design.roles import SEVERAL_CLASSES, Roles
+from glmkit.design.roles import Roles
 from glmkit.design.row_rule import FILL_GAPS, RowRule, trials_of
 from glmkit.design.row_summary import RowSummariser, RowSummary
 from glmkit.design.strays import check_strays
@@ -33,6 +33,7 @@ from glmkit.formula.calculator import Calculator, unwrapped
 from glmkit.formula.expressions import Expression, quoted
 from glmkit.formula.syntax import parse_formula
 from glmkit.labels import folded
+from glmkit.notes import Note
 from glmkit.wording import listed
 
 
@@ -117,7 +118,7 @@ def build(
     as_numbers = needs_numbers(draft.response, roles)
     is_factor = _is_factor(outcome, kinds) and not as_numbers
     held_as_text = outcome.kind == "column" and surveyed[outcome.value].examples is not None
-    tallied = is_factor or roles.family in SEVERAL_CLASSES or (held_as_text and not as_numbers)
+    tallied = is_factor or needs_classes(roles) or (held_as_text and not as_numbers)
     notes = _reading_notes([outcome] * (not is_factor) + numbers, surveyed)
 
     counted = factors + [outcome] * tallied
@@ -136,13 +137,14 @@ def build(
     variables = {node.key: _variable(node, found, surveyed, notes) for node in nodes}
     kept, dropped = _without_constants(draft, variables, found)
     if dropped and not searching:
-        notes.append(f"Dropped as constant in the rows used: {listed(map(label_of, dropped))}.")
+        notes.append(Note.of("constant terms", terms=listed(map(label_of, dropped))))
 
     products = [tuple([variables[node.key] for node in product]) for product in kept]
     contrasts = (contrasts_in_scope if searching else contrasts_in_model)(products, draft.intercept)
     terms = lay_out(products, contrasts, draft.intercept)
     special = roles.weights, roles.trials, roles.offset, roles.exposure
     recipe = Recipe(response, terms, draft.intercept, draft.offsets, *special, calculator)
+    response.family.check_size(len(recipe.labels))
     arrays = chosen = None
     if dataset.cells is not None:
         used = rule.apply(calculator, dataset.cells)[0]
@@ -170,7 +172,7 @@ def _is_factor(node: Expression, kinds: dict[str, str]) -> bool:
     return core.calls("C") or core.is_logical
 
 
-def _reading_notes(nodes: Iterable[Expression], surveyed: dict[str, Contents]) -> list[str]:
+def _reading_notes(nodes: Iterable[Expression], surveyed: dict[str, Contents]) -> list[Note]:
     """What to say of columns that are read as numbers and are not stored as such."""
     texts, times = {}, {}
     for name in (name for node in nodes for name in columns_read(node)):
@@ -181,15 +183,12 @@ def _reading_notes(nodes: Iterable[Expression], surveyed: dict[str, Contents]) -
             times[name] = contents.kind
         elif contents.kind == "number":
             texts[name] = contents.kind
-    notes = [f"Numbers held as text or objects were read as numbers: {listed(texts)}."] * bool(
-        texts
-    )
-    since = {"date": " since 1970-01-01", "duration": ""}
-    return notes + [f"{n!r} was read as a number of days{since[k]}." for n, k in times.items()]
+    notes = [Note.of("text numbers", columns=listed(texts))] * bool(texts)
+    return notes + [Note.of(kind, column=name) for name, kind in times.items()]
 
 
 def _variable(
-    node: Expression, found: RowSummary, surveyed: dict[str, Contents], notes: list[str]
+    node: Expression, found: RowSummary, surveyed: dict[str, Contents], notes: list[Note]
 ) -> Variable:
     tally = found.tallies.get(node.key)
     if tally is None:
@@ -201,7 +200,7 @@ def _variable(
         present = {folded(level) for level in levels}
         known = given.declared or given.counts or ()
         if absent := [x for x in known if folded(x) and folded(x) not in present]:
-            notes.append(f"{name!r} has levels with no row in use, now dropped: {listed(absent)}.")
+            notes.append(Note.of("absent levels", column=name, cells=listed(absent)))
     return Variable(node, tuple(levels))
 
 

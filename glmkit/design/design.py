@@ -16,6 +16,8 @@ from glmkit.design.row_rule import Counts, RowRule
 from glmkit.design.terms import Term, contrasts_in_model, lay_out
 from glmkit.engine.arrays import Arrays, Indices, Part, width_of
 from glmkit.errors import GlmkitError
+from glmkit.messages import Remedy, say
+from glmkit.notes import Note
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,7 @@ class Design:
     dataset: Dataset
     rule: RowRule
     counts: Counts
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
     arrays: Arrays | None
     chosen: Indices | None
     checksum: int | None
@@ -65,7 +67,7 @@ class Design:
     def held(self) -> Arrays:
         """The `arrays`, for work that cannot be done a partition at a time."""
         if self.arrays is None:
-            raise GlmkitError("This needs the rows in memory. Fit on data.compute() to have it.")
+            raise GlmkitError(say("This needs the rows in memory. {}.", Remedy.INTO_MEMORY))
         return self.arrays
 
     @property

@@ -18,6 +18,7 @@ from glmkit.errors import GlmkitError
 from glmkit.formula.arguments import arguments
 from glmkit.formula.expressions import Expression
 from glmkit.labels import Level, as_number, content, folded, plain, spelling
+from glmkit.notes import Note
 from glmkit.wording import listed, shown
 
 _HETEROZYGOTE = re.compile(r"([A-Z])/?(?=[a-z])(?i:\1)")
@@ -82,7 +83,7 @@ def _loose_keys(label: Level) -> list[str | float]:
     return [folded(label)] if math.isnan(number) or abs(number) > 2**53 else [folded(label), number]
 
 
-def find_levels(name: str, tally: Tally, notes: list[str]) -> list[Level]:
+def find_levels(name: str, tally: Tally, notes: list[Note]) -> list[Level]:
     if tally.counts is None:
         raise GlmkitError(
             f"{name!r} has more than {limits.LABELS:,} levels, and the limit is "
@@ -90,13 +91,10 @@ def find_levels(name: str, tally: Tally, notes: list[str]) -> list[Level]:
         )
     groups = spellings(tally)
     if merged := _examples(groups):
-        notes.append(
-            f"{name!r} has spellings that were merged into one level: {merged}. "
-            "Make it a categorical to keep them apart."
-        )
+        notes.append(Note.of("merged spellings", column=name, cells=merged))
     levels = [group[0] for group in groups]
     if apart := _examples(_alike(levels)):
-        notes.append(f"{name!r} has categories that look alike and were kept apart: {apart}.")
+        notes.append(Note.of("similar levels", column=name, cells=apart))
     if tally.declared:
         return [level for level in dict.fromkeys(tally.declared) if level in tally.counts]
     levels.sort(key=sort_key)

@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from glmkit.data.summaries import Spread, Tally
 from glmkit.design.levels import Matcher, arranged, find_levels
 from glmkit.design.response import Response
-from glmkit.design.roles import BINOMIAL, COUNTS, SEVERAL_CLASSES, Roles, link_for
+from glmkit.design.roles import Roles
 from glmkit.errors import GlmkitError
+from glmkit.families import Family, family_named
 from glmkit.formula.expressions import Expression
 from glmkit.labels import Level, as_number, content, folded
+from glmkit.messages import say
+from glmkit.notes import Note
 from glmkit.wording import listed, shown
 
 _EVENT_WORDS = {"yes", "true", "case", "positive", "pos", "event", "success", "present"}
@@ -22,7 +27,7 @@ def needs_numbers(node: Expression, roles: Roles) -> bool:
         return True
     if roles.family is None:
         return roles.exposure is not None
-    return roles.family not in (*BINOMIAL, *SEVERAL_CLASSES)
+    return not roles.family.has_classes
 
 
 def settle_response(
@@ -32,21 +37,21 @@ def settle_response(
     tally: Tally | None,
     trials: Spread | None,
     has_offset: bool,
-    notes: list[str],
+    notes: list[Note],
 ) -> Response:
     """`spread` is there if the values are numbers, and `tally` if they may be labels."""
     name = node.label
     labels: list[Level] = []
-    if tally is not None and (spread is None or not spread.between or _several(roles)):
+    if tally is not None and (spread is None or not spread.between or needs_classes(roles)):
         labels = arranged(node, name, find_levels(name, tally, notes))
     elif spread is not None and not spread.between:
         labels = list(dict.fromkeys([spread.low, spread.high]))
-    family = roles.family or _guess(roles, labels, spread, trials is not None)
-    link = link_for(family, roles.link)
-    _check_roles(family, link, roles, trials is not None)
-    if has_offset and family == "multinomial":
+    guess = _guess(roles, labels, spread, trials is not None)
+    family = roles.family or family_named(guess, roles.link)
+    _check_roles(family, roles, trials is not None)
+    if has_offset and not family.takes_offset:
         raise GlmkitError(
-            "One offset cannot serve the several equations of a multinomial model. "
+            f"One offset cannot serve the several equations of a {family.name} model. "
             "Leave it out, or make it a term."
         )
     successes = spread is not None and trials is not None
@@ -62,27 +67,29 @@ def settle_response(
     fractions = fractions and roles.family is not None and roles.event is None
     classes: tuple[Level, ...] | None = None
     mean = spread.mean if spread else None
-    if family in SEVERAL_CLASSES:
+    if family.for_classes:
         classes, mean = _classes(name, labels, tally, spread), None
-    elif family in BINOMIAL and labels and trials is None and not fractions:
+    elif family.for_events and labels and trials is None and not fractions:
         classes = _event_last(name, labels, roles.event)
         mean = _share(classes, tally, spread)
     elif successes and spread and trials:
         mean = spread.mean / trials.mean
-    if roles.event is not None and not (classes and family in BINOMIAL):
+    if roles.event is not None and not (classes and family.for_events):
         raise GlmkitError(
             f"event= is for a binomial response with two values, and {name!r} is not one. "
             f"Leave it out, or model a comparison such as I({node.text} == {shown(roles.event)})."
         )
     whole = spread is None or spread.whole
-    response = Response(node, family, link, roles.family is None, classes, successes, whole, mean)
+    family = replace(family, classes=len(classes or ()))
+    response = Response(node, family, roles.family is None, classes, successes, whole, mean)
     if spread is not None:
         notes += _hints(response, spread, trials)
     return response
 
 
-def _several(roles: Roles) -> bool:
-    return roles.family in SEVERAL_CLASSES
+def needs_classes(roles: Roles) -> bool:
+    """Whether the family makes classes of the response, whatever it holds."""
+    return roles.family is not None and roles.family.for_classes
 
 
 def _guess(roles: Roles, labels: list[Level], spread: Spread | None, trials: bool) -> str:
@@ -95,28 +102,29 @@ def _guess(roles: Roles, labels: list[Level], spread: Spread | None, trials: boo
     return "gaussian"
 
 
-def _check_roles(family: str, link: str, roles: Roles, trials: bool) -> None:
-    if trials and family not in BINOMIAL:
+def _check_roles(family: Family, roles: Roles, trials: bool) -> None:
+    if trials and not family.for_events:
         raise GlmkitError(
-            f"trials= and cbind() are for the binomial families, not {family}. "
+            f"trials= and cbind() are for the binomial families, not {family.name}. "
             "For counts over a time or a population, use exposure=."
         )
-    if roles.exposure is not None and link != "log":
+    if roles.exposure is not None and family.link != "log":
         raise GlmkitError(
-            f"exposure= needs the log link, and this {family} model has the {link} link. "
-            "Give link='log' or family='poisson', or use offset=."
+            say("{exposure=} needs the log link, and this {} model has", family.name),
+            f"the {family.link} link.",
+            say("Give {link='log'} or {family='poisson'}, or use {offset=}."),
         )
 
 
 def _can_vary(
-    family: str, spread: Spread | None, trials: Spread | None, successes: bool, has_offset: bool
+    family: Family, spread: Spread | None, trials: Spread | None, successes: bool, has_offset: bool
 ) -> bool:
     """Whether equal counts still make different rates."""
     if spread is None or spread.low == 0:
         return False
     if trials is not None:
         return successes and trials.low < trials.high
-    return has_offset and family not in (*BINOMIAL, *SEVERAL_CLASSES)
+    return has_offset and not family.has_classes
 
 
 def _classes(
@@ -158,20 +166,14 @@ def _share(classes: tuple[Level, ...], tally: Tally | None, spread: Spread | Non
     return (spread.mean - other) / (event - other) if spread else None
 
 
-def _hints(response: Response, spread: Spread, trials: Spread | None) -> list[str]:
+def _hints(response: Response, spread: Spread, trials: Spread | None) -> list[Note]:
     name, family = response.name, response.family
     small = spread.whole and spread.low >= 0 and spread.high <= _SMALL_COUNT
-    if response.guessed and family == "gaussian" and small:
-        return [
-            f"{name!r} holds small whole numbers and was taken as Gaussian. For counts give "
-            "family='poisson', and for classes family='multinomial'."
-        ]
-    if family in COUNTS and family != "quasi-poisson" and not spread.whole:
-        return [
-            f"{name!r} is not all whole numbers, so it has no {family} likelihood or AIC. "
-            "Model the counts with exposure=, or use family='quasi-poisson'."
-        ]
+    if response.guessed and family.normal_errors and small:
+        return [Note.of("small counts", column=name)]
+    if not (response.has_likelihood or family.is_quasi):
+        return [Note.of("not counts", column=name, family=family.name)]
     ambiguous = trials and trials.high > 1 and spread.high == 1 and response.successes
     if ambiguous and not response.expression.calls("cbind"):
-        return [f"{name!r} is only 0 or 1, and was read as a count of successes, not a proportion."]
+        return [Note.of("single successes", column=name)]
     return []

@@ -9,9 +9,8 @@ import numpy as np
 
 from glmkit.data.cells import Cells
 from glmkit.design.levels import Matcher
-from glmkit.design.roles import BINOMIAL, COUNTS
 from glmkit.engine.arrays import Floats
-from glmkit.families import Family, family_named
+from glmkit.families import Family
 from glmkit.formula.calculator import Calculator
 from glmkit.formula.expressions import Expression
 from glmkit.labels import Level
@@ -27,8 +26,7 @@ class Response:
     """
 
     expression: Expression
-    family: str
-    link: str
+    family: Family
     guessed: bool
     classes: tuple[Level, ...] | None
     successes: bool
@@ -41,23 +39,12 @@ class Response:
 
     @property
     def event(self) -> Level | None:
-        return self.classes[-1] if self.classes and self.family in BINOMIAL else None
-
-    @property
-    def is_quasi(self) -> bool:
-        return self.family.startswith("quasi-")
+        return self.classes[-1] if self.classes and self.family.for_events else None
 
     @property
     def has_likelihood(self) -> bool:
         """Not under a quasi family, nor for counts that are not whole."""
-        return not self.is_quasi and (self.whole or self.family not in COUNTS)
-
-    @property
-    def suits_firth(self) -> bool:
-        return (self.family, self.link) in (("binomial", "logit"), ("poisson", "log"))
-
-    def engine_family(self, theta: float | None = None) -> Family:
-        return family_named(self.family, self.link, len(self.classes or ()), theta)
+        return not self.family.is_quasi and (self.whole or not self.family.for_counts)
 
     @cached_property
     def matcher(self) -> Matcher:
@@ -69,35 +56,11 @@ class Response:
             codes = self.matcher.known_codes(calculator.labels(node, cells), self.name, cells)
             return codes.astype(np.float64)
         y = np.asarray(calculator.numbers(node, cells), dtype=np.float64)
-        if self.family in COUNTS:
-            rule = f"The {self.family} family takes no negative count. Correct it, or use gaussian."
-            cells.require(y >= 0, y, node.label, rule)
-        elif self.family == "gamma":
-            rule = "The gamma family takes only positive values. Try quasi-poisson or gaussian."
-            cells.require(y > 0, y, node.label, rule)
-        elif self.successes and trials is not None:
-            rule = "Successes must be from 0 to the number of trials. Correct it."
-            cells.require((y >= 0) & (y <= trials), y, node.label, rule)
-            if self.family == "binomial":
-                rule = "Successes must be whole numbers. Correct it, or use quasi-binomial."
-                cells.require(_is_whole(y), y, node.label, rule)
-            y = y / trials
-        elif self.family in BINOMIAL:
-            rule = (
-                "A binomial response is two values, a proportion from 0 to 1, or whole numbers "
-                "of successes with trials=. Correct it, or choose another family."
-            )
-            cells.require((y >= 0) & (y <= 1), y, node.label, rule)
-        if trials is not None and self.family == "binomial":
-            rule = "Trials must be whole numbers. Correct it, or use quasi-binomial."
-            cells.require(_is_whole(trials), trials, "trials", rule)
-        return y
+        for holds, advice, of_trials in self.family.rules(y, trials, self.successes):
+            cells.require(holds, *((trials, "trials") if of_trials else (y, node.label)), advice)
+        return y / trials if self.successes and trials is not None else y
 
 
 def outcome_of(response: Expression) -> Expression:
     """The successes of cbind(successes, failures), and otherwise the response itself."""
     return response.parts[0] if response.calls("cbind") else response
-
-
-def _is_whole(values: Floats) -> np.ndarray:
-    return np.abs(values - np.rint(values)) <= 1e-9 * np.maximum(values, 1)

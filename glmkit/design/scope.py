@@ -27,9 +27,8 @@ from glmkit.formula.algebra import (
 from glmkit.formula.arguments import columns_read
 from glmkit.formula.expressions import Expression, column
 from glmkit.formula.syntax import parse, parse_formula
+from glmkit.notes import Note
 from glmkit.wording import nearest, shown
-
-_BY_YOU = "excluded by you"
 
 
 @dataclass(frozen=True)
@@ -40,7 +39,7 @@ class Scope:
     keep: tuple[int, ...]
     start: tuple[int, ...]
     contains: tuple[frozenset[int], ...]
-    excluded: dict[str, str]
+    excluded: dict[str, Note]
 
 
 @dataclass(frozen=True)
@@ -101,7 +100,7 @@ def search_scope(
     if reasons:
         draft = replace(draft, products=list(_screened(draft.products, reasons, excluded)))
     design, constant = build(draft, dataset, surveyed, searching=True)
-    excluded |= dict.fromkeys(map(label_of, constant), "constant")
+    excluded |= dict.fromkeys(map(label_of, constant), Note("constant"))
 
     numbers = {term.key: number for number, term in enumerate(design.recipe.terms)}
     contains = _containment(numbers)
@@ -168,7 +167,7 @@ def _keyed(products: Iterable[Product]) -> Products:
     return {identity(product): product for product in products}
 
 
-def _exclude(products: Products, unwanted: Products, asked: Products) -> dict[str, str]:
+def _exclude(products: Products, unwanted: Products, asked: Products) -> dict[str, Note]:
     """Remove the unwanted terms and those that contain them. A column goes from every term."""
     if not unwanted:
         return {}
@@ -188,7 +187,7 @@ def _exclude(products: Products, unwanted: Products, asked: Products) -> dict[st
                     f"{label_of(product)!r} is in keep= or start=, and exclude= rules it out. "
                     "Take it from one of them."
                 )
-            excluded[label_of(products.pop(key))] = _BY_YOU
+            excluded[label_of(products.pop(key))] = Note("excluded")
     return excluded
 
 
@@ -203,7 +202,7 @@ def _check_roles(draft: Draft) -> None:
 
 
 def _screened(
-    products: Sequence[Product], reasons: dict[str, str], excluded: dict[str, str]
+    products: Sequence[Product], reasons: dict[str, Note], excluded: dict[str, Note]
 ) -> Iterable[Product]:
     for product in products:
         barred = [n.value for n in product if n.kind == "column" and n.value in reasons]

@@ -8,6 +8,8 @@ import re
 from glmkit import limits
 from glmkit.design.column_types import FEW_STRAYS, Contents
 from glmkit.design.levels import spellings
+from glmkit.messages import RowLabel, say
+from glmkit.notes import Note
 from glmkit.wording import shown
 
 MOST_MISSING = 0.2
@@ -31,43 +33,43 @@ _NAMED_AS_QUANTITY = re.compile(
 )
 
 
-def objection(name: str, contents: Contents, intercept: bool) -> str | None:
+def objection(name: str, contents: Contents, intercept: bool) -> Note | None:
     kind, present = contents.kind, contents.present
     if _NAMED_AS_ID.search(name.strip()):
-        return "identifier"
+        return Note("identifier")
     if contents.run and _NAMED_AS_NUMBERING.fullmatch(name.strip()):
-        return "identifier"
+        return Note("identifier")
     if _counts_rows(contents) and not _NAMED_AS_QUANTITY.search(name):
-        return "identifier"
+        return Note("identifier")
     if kind == "date":
-        return "a date; name it as a candidate to use it as a number of days"
+        return Note("unnamed date")
     if contents.rows - present > MOST_MISSING * contents.rows:
         lost = contents.rows - present
-        return f"missing in {lost:,} of {contents.rows:,} rows ({lost / contents.rows:.0%})"
+        return Note.of("mostly missing", lost=lost, rows=contents.rows, share=lost / contents.rows)
     if kind == "other":
-        return "holds neither numbers nor labels"
+        return Note("other cells")
     if contents.tally is None:
         only = contents.variety.only if contents.variety else None
         # Without an intercept, a column of ones can stand in for one.
-        return "constant" if only == 0 or (only is not None and intercept) else None
+        return Note("constant") if only == 0 or (only is not None and intercept) else None
     if kind == "number":
         return _mixed(contents)
     levels = None if contents.tally.counts is None else len(spellings(contents.tally))
     if levels == 1:
-        return "constant"
+        return Note("constant")
     if levels is None:
-        return f"identifier, or a factor past the limit of {limits.COLUMNS:,} levels"
+        return Note.of("countless levels", limit=limits.COLUMNS)
     if levels >= _LEVELS_A_ROW * present:
-        return "identifier"
-    return f"has {levels:,} levels, past the limit" if levels > limits.COLUMNS else None
+        return Note("identifier")
+    return Note.of("many levels", levels=levels) if levels > limits.COLUMNS else None
 
 
-def _mixed(contents: Contents) -> str | None:
+def _mixed(contents: Contents) -> Note | None:
     """A few stray cells are mistakes, which get an error. Many different ones are references."""
     word = (contents.examples or {}).get("word")
     if word is None or len(contents.words) <= FEW_STRAYS:
         return None
-    return f"mixes numbers with text, such as {shown(word[0])} in row {word[1]}"
+    return Note("mixed", cells=say("{} in row {}", shown(word[0]), RowLabel(word[1])))
 
 
 def _counts_rows(contents: Contents) -> bool:

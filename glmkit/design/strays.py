@@ -52,9 +52,9 @@ def check_strays(
 
 def _may_have_strays(response: Response, spread: Spread | None) -> bool:
     """A quick test, which spares most numeric responses a tally."""
-    if response.family == "multinomial":
+    if response.family.for_classes:
         return len(response.classes or ()) <= 2 + _MOST_STRAYS
-    if response.family != "gaussian" or spread is None or not spread.whole:
+    if not response.family.normal_errors or spread is None or not spread.whole:
         return False
     return spread.squares <= spread.count / 4 + _MOST_STRAYS * (spread.high - spread.low) ** 2
 

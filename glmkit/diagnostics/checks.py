@@ -108,11 +108,11 @@ def _calibration(record: Record, design: Design) -> Iterator[Finding]:
     arrays, weights = design.held, design.held.row_weights
     fitted = means(record, arrays)
     cases = [("", arrays.y, fitted)]
-    if record.classes:
+    if record.family.for_classes:
         classes = enumerate(record.recipe.response.classes or ())
         cases = [(f" for {spelling(c)!r}", 1.0 * (arrays.y == k), fitted[k]) for k, c in classes]
     for name, y, mean in cases:
-        variance = mean * (1 - mean) if record.classes else record.family.variance(mean)
+        variance = mean * (1 - mean) if record.family.for_classes else record.family.variance(mean)
         if misfit := _grouped_misfit(record, y, mean, weights, variance, 0.001 / len(cases)):
             yield Finding(
                 "poor calibration",
@@ -138,7 +138,7 @@ def _grouped_misfit(
     )
     # The rows' own scatter guards against overdispersion, and against weights in any unit.
     spread = np.maximum(assumed, scatter)
-    usable = np.flatnonzero(spread > (0 if record.estimates_dispersion else 3))
+    usable = np.flatnonzero(spread > (0 if record.family.estimates_dispersion else 3))
     if len(usable) < 3:
         return None
     misses = (observed - expected)[usable]

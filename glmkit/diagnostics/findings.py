@@ -8,9 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from glmkit.design.roles import BINOMIAL
 from glmkit.fitting.record import Record
-from glmkit.penalties.ridge import Ridge
 from glmkit.wording import listed
 
 
@@ -54,7 +52,7 @@ def serious_findings(record: Record) -> list[Finding]:
 
 def events_of(record: Record) -> tuple[float, float] | None:
     """For a binomial model: the events, and the rows or trials that they are out of, weighted."""
-    if record.recipe.response.family not in BINOMIAL:
+    if not record.family.for_events:
         return None
     totals = record.fit.totals
     return round(totals.response, 6), round(totals.weight, 6)
@@ -81,8 +79,8 @@ def _separation(record: Record) -> Iterator[Finding]:
     terms = record.separated_terms
     every = record.fit.undetermined[recipe.intercept * record.family.predictors :].all()
     merging = " or merge rare levels" * any(v.levels for term in terms for v in term.variables)
-    penalty = "penalty=Firth()" if response.suits_firth else "penalty=Ridge(1.0)"
-    counts = response.family not in BINOMIAL and not record.classes
+    penalty = "penalty=Firth()" if response.family.suits_firth else "penalty=Ridge(1.0)"
+    counts = not record.family.has_classes
     cause = "some groups of rows have only zeros" if counts else "some rows are predicted exactly"
     yield Finding(
         "separation",
@@ -97,7 +95,7 @@ def _edge(record: Record) -> Iterator[Finding]:
     if record.fit.on_edge:
         yield Finding(
             "edge solution",
-            f"under the {record.recipe.response.link} link a fitted mean is at the end of its "
+            f"under the {record.family.link} link a fitted mean is at the end of its "
             "range, where standard errors and tests fail.",
             "Use the family's default link, or for risk ratios family='poisson' with "
             "summary(errors='HC0').",
@@ -115,10 +113,14 @@ def _stopped_short(record: Record) -> Iterator[Finding]:
 
 
 def _unproven(record: Record) -> Iterator[Finding]:
-    if record.search_history is not None and record.search_history.proven is False:
+    history = record.search_history
+    if history is not None and history.proven is False:
+        floor = -np.inf if history.floor is None else history.floor
+        gap = history.ranking[0].criterion - floor if history.ranking else np.inf
+        by = f", with {history.criterion} lower by up to {gap:,.1f}" * bool(gap < np.inf)
         yield Finding(
             "unproven",
-            "time ran out, so this is the best model found and a better one may exist.",
+            f"the search was cut short, so a better model may exist{by}.",
             "Raise time_limit, or offer fewer candidates.",
         )
 
@@ -143,7 +145,7 @@ def _aliasing(record: Record) -> Iterator[Finding]:
 
 
 def _no_likelihood(record: Record) -> Iterator[Finding]:
-    if not record.recipe.response.has_likelihood and not record.is_quasi:
+    if not record.recipe.response.has_likelihood and not record.family.is_quasi:
         yield Finding(
             "not counts",
             f"{record.recipe.response.name!r} is not all whole numbers, so there is no AIC, and "
@@ -155,15 +157,15 @@ def _no_likelihood(record: Record) -> Iterator[Finding]:
 def _overdispersion(record: Record) -> Iterator[Finding]:
     response, df = record.recipe.response, record.df_resid
     # A single yes or no cannot vary more than its mean allows.
-    grouped = response.family == "binomial" and not response.classes
-    if df <= 0 or not (grouped or response.family == "poisson") or not record.fit.at_optimum:
+    wider = () if response.classes else record.family.wider_families
+    if df <= 0 or not wider or not record.fit.at_optimum:
         return
     ratio, chance = record.fit.pearson / df, special.chdtrc(df, record.fit.pearson)
     if ratio > 1.25 and chance < 0.01:
-        others = "'quasi-binomial'" if grouped else "'negative-binomial' or 'quasi-poisson'"
+        others = " or ".join(map(repr, wider))
         yield Finding(
             "overdispersion",
-            f"the variance is {ratio:,.2f} times what the {response.family} family allows "
+            f"the variance is {ratio:,.2f} times what the {response.family.name} family allows "
             f"(Pearson), so standard errors should be about {np.sqrt(ratio):,.1f} times as large.",
             f"Use family={others}.",
             serious=bool(chance < 0.001),
@@ -173,7 +175,7 @@ def _overdispersion(record: Record) -> Iterator[Finding]:
 def _few_events(record: Record) -> Iterator[Finding]:
     response, slopes = record.recipe.response, record.fit.df - record.recipe.intercept
     events = events_of(record)
-    if events is None or slopes < 1 or isinstance(record.penalty, Ridge):
+    if events is None or slopes < 1 or record.shrunk:
         return
     if response.classes:
         # Prior weights have no natural unit, so count rows.

@@ -12,8 +12,8 @@ import numpy as np
 from glmkit.engine.arrays import Floats
 from glmkit.engine.blocks import Block, Columns
 from glmkit.engine.jobs import Job, together
+from glmkit.engine.likelihood import Likelihood
 from glmkit.engine.objective import Deviance, Point
-from glmkit.families import Classes, Family
 
 T = TypeVar("T")
 _AT_ONCE = 32
@@ -23,7 +23,7 @@ _AT_ONCE = 32
 class SharedDeviance:
     """The deviance, for jobs run by `in_batches`: one matrix product serves all of a batch."""
 
-    family: Family
+    family: Likelihood
     columns: Columns
 
     def __call__(self, beta: Floats, hessian: bool) -> Job[Point]:
@@ -60,17 +60,17 @@ class _Request(NamedTuple):
 
 
 def _measure_many(
-    family: Family, columns: Columns, betas: Floats, block: Block
+    family: Likelihood, columns: Columns, betas: Floats, block: Block
 ) -> tuple[Floats, Floats]:
     matrix, count = columns.of(block), len(betas)
     by_predictor = betas.reshape(count, -1, family.predictors).swapaxes(1, 2)
     work = matrix.times(by_predictor.reshape(-1, matrix.width))
     losses = np.empty(count)
-    # Each linear predictor is overwritten by its slopes.
+    # Each linear predictor is overwritten by its scores.
     for number, eta in enumerate(
-        work.reshape(count, -1, len(block)) if isinstance(family, Classes) else work
+        work.reshape(count, -1, len(block)) if family.several_equations else work
     ):
         local = family.local(eta if block.offset is None else eta + block.offset, block)
-        losses[number], eta[:] = local.loss.sum(), local.slope
+        losses[number], eta[:] = local.loss.sum(), local.score
     gradients = matrix.transposed_times(work).reshape(count, family.predictors, -1)
     return losses, gradients.swapaxes(1, 2).reshape(count, -1)

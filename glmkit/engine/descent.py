@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 from numbers import Integral, Real
-from typing import Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 
@@ -26,6 +26,8 @@ class GradientDescent:
     None. The descent stops after `steps`, or sooner if the cost changes by less than
     `cost_change` between two checks or the gradient's norm falls below `gradient_norm`.
     """
+
+    kind: ClassVar[str] = "gradient-descent"
 
     rate: float = 0.1
     steps: int = 1_000

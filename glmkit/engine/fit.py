@@ -13,15 +13,15 @@ from glmkit.engine.arrays import Floats, Indices
 from glmkit.engine.descent import DescentHistory, GradientDescent, descend
 from glmkit.engine.inspection import Inspection, inspect
 from glmkit.engine.jobs import Job, together
+from glmkit.engine.likelihood import Likelihood, Totals
 from glmkit.engine.newton import Iterate
 from glmkit.engine.null import null_model
 from glmkit.engine.objective import Objective, coefficient_numbers
+from glmkit.engine.penalty import Penalty
 from glmkit.engine.problem import Problem
 from glmkit.engine.rows import LocalRows, Rows
 from glmkit.engine.submodel import ConvergenceError, Guess, Submodel
 from glmkit.errors import GlmkitError
-from glmkit.families import Family, LeastSquares, Totals
-from glmkit.penalties.ridge import Firth, Ridge, penalised
 
 
 @dataclass(frozen=True)
@@ -32,14 +32,14 @@ class Fit:
     covariance: Floats  # at unit dispersion; NaN where there is none to give
     aliases: dict[int, dict[int, float]]  # each aliased column, as a sum of multiples of others
     undetermined: NDArray[np.bool_]  # the estimate does not exist
-    df: float  # the rank, or less under a ridge penalty
+    df: float  # the rank, or less under a penalty that shrinks
     deviance: float
     null_deviance: float
     null_intercepts: Floats  # one for each linear predictor; none in a model without an intercept
     minus_two_loglik: float
     pearson: float
     totals: Totals
-    theta: float | None
+    extras: tuple[float, ...]  # the family's parameters that are not slopes
     iterations: int
     at_optimum: bool  # False where gradient descent stopped short
     on_edge: bool  # a mean is at the end of its range, where standard errors fail
@@ -58,16 +58,16 @@ class Fit:
 
 def fit_rows(
     rows: Rows,
-    family: Family,
+    family: Likelihood,
     *,
     intercept: bool,
-    penalty: Ridge | Firth | None = None,
+    penalty: Penalty | None = None,
     solver: GradientDescent | None = None,
 ) -> Fit:
     """Fit all the columns. On many rows, a sample gives the start and a stand-in Hessian."""
     width = rows.layout.width
     order = np.arange(width)
-    plain = penalty is None and solver is None and not isinstance(family, LeastSquares)
+    plain = penalty is None and solver is None and not family.quadratic
     sample = rows.sample(max(16_384, 400 * width)) if plain else None
     if sample is not None:
         small = Problem.of(sample, family)
@@ -106,27 +106,25 @@ def fit_columns(
     intercept: bool,
     guess: Guess | None = None,
     borrowed: Floats | None = None,
-    penalty: Ridge | Firth | None = None,
+    penalty: Penalty | None = None,
     solver: GradientDescent | None = None,
 ) -> Fit:
     """Fit some columns. Of two that are aliased, the later in `order` is left out."""
     rows, family = problem.rows, problem.family
-    basis = np.sort(order if isinstance(penalty, Ridge) else problem.gram.basis(order))
-    # Both a ridge and gradient descent depend on the coordinates, so they get the user's own.
-    raw = isinstance(penalty, Ridge) or solver is not None
-    model = Submodel.of(problem, basis, whitened=not raw)
-    objective, shrinkage = penalised(model, penalty, intercept=intercept)
-    accuracy, history = problem.accuracy(exact=True), None
-    if isinstance(penalty, Firth):
-        # Its maximum always exists, but its Hessian is only roughly known, so progress can be slow.
-        accuracy = replace(accuracy, stall=0.99)
+    shrinks = penalty is not None and penalty.shrinks
+    basis = np.sort(order if shrinks else problem.gram.basis(order))
+    # Shrinkage and gradient descent depend on the coordinates, so they get the user's own.
+    model = Submodel.of(problem, basis, whitened=not shrinks and solver is None)
+    guesses, history = [guess] if guess else [], None
     if solver:
+        objective = penalty.objective(model, intercept) if penalty else model.objective()
         end, history = _descend(model, objective, solver)
+    elif penalty:
+        end = rows.run(penalty.solve(model, intercept, guesses))
     else:
-        guesses, special = [guess] if guess else [], objective if penalty else None
-        end = rows.run(model.solve(accuracy, guesses, objective=special, borrowed=borrowed))
+        end = rows.run(model.solve(problem.accuracy(exact=True), guesses, borrowed=borrowed))
 
-    point, held = end.point, model.holding_theta(end.point.beta)
+    point, held = end.point, model.holding_extras(end.point.beta)
     jobs: list[Job[Any]] = [
         inspect(held, point, penalised=penalty is not None, solved=solver is None),
         null_model(held.problem, intercept),
@@ -135,12 +133,10 @@ def fit_columns(
     # The last step is too small to need trying, unless the solution is at a limit.
     found = model.guess_of(point.beta + end.step * (not (seen.on_edge or seen.undetermined.any())))
     count = len(seen.information)
-    df: float = count
-    misfit = point.value if model.estimates_theta else point.deviance
-    if shrinkage is not None:
-        shrunk = linalg.cholesky(seen.information + shrinkage[:count, :count])
-        df = float(linalg.solve(shrunk, seen.information).trace())
-        misfit = point.value - float(point.beta @ shrinkage @ point.beta)
+    df = penalty.degrees_of_freedom(model, intercept, point, seen.information) if penalty else count
+    misfit = point.deviance
+    if family.extra_count:
+        misfit = (rows.run(model.objective()(point.beta, False)) if penalty else point).value
     with np.errstate(all="ignore"):
         minus_two_loglik = float(family.minus_two_loglik(misfit, problem.totals))
 
@@ -152,7 +148,7 @@ def fit_columns(
         betas = np.pad(history.betas[:, :count], ((0, 0), (0, 1)))
         history = replace(history, betas=betas[:, place])
     covariance = np.full((count + 1, count + 1), np.nan)
-    if shrinkage is None and end.converged and not seen.on_edge:
+    if not shrinks and end.converged and not seen.on_edge:
         covariance[:count, :count] = _covariance(model, seen)
     return Fit(
         coefficients=found.coefficients[wanted],
@@ -166,7 +162,7 @@ def fit_columns(
         minus_two_loglik=minus_two_loglik,
         pearson=seen.pearson,
         totals=problem.totals,
-        theta=found.theta,
+        extras=found.extras,
         iterations=end.number,
         at_optimum=end.converged,
         on_edge=seen.on_edge,
@@ -197,7 +193,7 @@ def _descend(
     assert point.hessian is not None
     # One Newton step tells how far away the optimum is, in squared standard errors.
     gain = float(point.gradient @ linalg.solve(linalg.cholesky(point.hessian), point.gradient))
-    dispersion = point.deviance / rows.count if problem.family.estimates_dispersion else 1.0
+    dispersion = point.deviance / rows.count if problem.family.has_scale else 1.0
     arrived = gain <= 1e-6 * min(dispersion, point.value)
     return Iterate(point, np.zeros_like(point.beta), gain, int(history.steps[-1]), arrived), history
 

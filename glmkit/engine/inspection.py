@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 from glmkit.engine.arrays import Floats
 from glmkit.engine.blocks import Block, Columns
 from glmkit.engine.jobs import Job, read
+from glmkit.engine.likelihood import Likelihood
 from glmkit.engine.objective import Point, predictor, weighted_gram
 from glmkit.engine.separation import undetermined
 from glmkit.engine.submodel import Submodel
-from glmkit.families import Classes, Family
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Inspection:
 
 
 def inspect(model: Submodel, point: Point, *, penalised: bool, solved: bool) -> Job[Inspection]:
-    """`model` has its theta held. Only a `solved`, unpenalised fit can show separation."""
+    """`model` has its extras held. Only a `solved`, unpenalised fit can show separation."""
     family = model.problem.family
     beta = point.beta[: len(model.columns) * family.predictors]
     known = point.hessian if family.observed_is_expected and not penalised else None
@@ -41,7 +41,7 @@ def inspect(model: Submodel, point: Point, *, penalised: bool, solved: bool) -> 
 
 
 def _inspect(
-    family: Family, columns: Columns, beta: Floats, gram: bool, negligible: float, block: Block
+    family: Likelihood, columns: Columns, beta: Floats, gram: bool, negligible: float, block: Block
 ) -> tuple[Floats | None, float, int, int]:
     """The information, Pearson's statistic, any rows at their limit, and any on an edge."""
     matrix = columns.of(block)
@@ -49,9 +49,5 @@ def _inspect(
     local = family.local(eta, block)
     curvature = local.curvature if family.observed_is_expected else family.information(eta, block)
     information = weighted_gram(matrix, curvature) if gram else None
-    if isinstance(family, Classes):
-        least = min(values.min() for (j, k), values in curvature.items() if j == k)
-        return information, np.nan, int(min(least, family.mean(eta).min()) <= negligible), 0
-    pearson = float(local.slope @ (local.slope / curvature))
-    settled = family.at_limit(block.y[local.loss <= negligible]).any()
+    pearson, settled = family.inspect(eta, local, curvature, block, negligible)
     return information, pearson, int(settled), int(family.on_edge(eta))

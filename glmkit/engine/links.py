@@ -15,7 +15,8 @@ from glmkit.engine.arrays import Floats
 class Link:
     predictor: Callable[[Floats], Floats]  # from the mean
     mean: Callable[[Floats], Floats]  # from the linear predictor
-    slope: Callable[[Floats], Floats]  # of the mean, against the linear predictor
+    derivative: Callable[[Floats], Floats]  # of the mean, against the linear predictor
+    in_statsmodels: str
 
 
 def normal_density(eta: Floats) -> Floats:
@@ -27,15 +28,20 @@ def _logistic(eta: Floats) -> Floats:
 
 
 LINKS = {
-    "identity": Link(lambda mu: mu, lambda eta: eta, np.ones_like),
-    "log": Link(np.log, np.exp, np.exp),
-    "inverse": Link(lambda mu: 1 / mu, lambda eta: 1 / eta, lambda eta: -1 / eta**2),
-    "sqrt": Link(np.sqrt, lambda eta: np.where(eta < 0, np.nan, eta**2), lambda eta: 2 * eta),
-    "logit": Link(special.logit, _logistic, lambda eta: _logistic(eta) * _logistic(-eta)),
-    "probit": Link(special.ndtri, special.ndtr, normal_density),
+    "identity": Link(lambda mu: mu, lambda eta: eta, np.ones_like, "Identity"),
+    "log": Link(np.log, np.exp, np.exp, "Log"),
+    "inverse": Link(
+        lambda mu: 1 / mu, lambda eta: 1 / eta, lambda eta: -1 / eta**2, "InversePower"
+    ),
+    "sqrt": Link(
+        np.sqrt, lambda eta: np.where(eta < 0, np.nan, eta**2), lambda eta: 2 * eta, "Sqrt"
+    ),
+    "logit": Link(special.logit, _logistic, lambda eta: _logistic(eta) * _logistic(-eta), "Logit"),
+    "probit": Link(special.ndtri, special.ndtr, normal_density, "Probit"),
     "cloglog": Link(
         lambda mu: np.log(-np.log1p(-mu)),
         lambda eta: -np.expm1(-np.exp(np.minimum(eta, 100))),
         lambda eta: np.exp(eta - np.exp(np.minimum(eta, 100))),
+        "CLogLog",
     ),
 }

@@ -6,11 +6,9 @@ import numpy as np
 
 from glmkit.engine.arrays import Floats
 from glmkit.engine.jobs import Job
-from glmkit.engine.links import LINKS
 from glmkit.engine.newton import minimise
 from glmkit.engine.objective import Deviance
 from glmkit.engine.problem import Problem
-from glmkit.families import Classes
 
 
 def null_model(problem: Problem, intercept: bool) -> Job[tuple[float, Floats]]:
@@ -18,8 +16,8 @@ def null_model(problem: Problem, intercept: bool) -> Job[tuple[float, Floats]]:
     family, totals = problem.family, problem.totals
     objective = Deviance(family, problem.rows.layout.choose(np.arange(int(intercept))))
     beta = np.zeros(intercept * family.predictors)
-    if intercept and not isinstance(family, Classes):
-        beta += LINKS[family.link].predictor(np.array(totals.response / totals.weight))
+    if intercept and not family.several_equations:
+        beta += family.predictor(totals.response / totals.weight)
     point = yield from objective(beta, True)
     if not np.isfinite(point.value):
         return np.nan, beta * np.nan

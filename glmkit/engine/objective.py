@@ -15,8 +15,8 @@ import numpy as np
 from glmkit.engine.arrays import Floats, Indices
 from glmkit.engine.blocks import Block, Columns
 from glmkit.engine.jobs import Job, read
+from glmkit.engine.likelihood import Likelihood, Local
 from glmkit.engine.matrix import Matrix
-from glmkit.families import Classes, Family
 
 
 class Point(NamedTuple):
@@ -35,7 +35,7 @@ Objective: TypeAlias = Callable[[Floats, bool], Job[Point]]
 
 @dataclass(frozen=True)
 class Deviance:
-    family: Family
+    family: Likelihood
     columns: Columns
     fixed_hessian: Floats | None = None  # for least squares
 
@@ -51,18 +51,51 @@ class Deviance:
 
 
 def _measure(
-    family: Family, columns: Columns, beta: Floats, hessian: bool, block: Block
+    family: Likelihood, columns: Columns, beta: Floats, hessian: bool, block: Block
 ) -> tuple[float, Floats, Floats | None]:
     matrix = columns.of(block)
-    local = family.local(predictor(family, matrix, beta, block), block)
+    return _sums(matrix, family.local(predictor(family, matrix, beta, block), block), hessian)
+
+
+def _sums(matrix: Matrix, local: Local, hessian: bool) -> tuple[float, Floats, Floats | None]:
     gram = weighted_gram(matrix, local.curvature) if hessian else None
-    return float(local.loss.sum()), matrix.transposed_times(local.slope).T.ravel(), gram
+    return float(local.loss.sum()), matrix.transposed_times(local.score).T.ravel(), gram
 
 
-def predictor(family: Family, matrix: Matrix, beta: Floats, block: Block) -> Floats:
-    eta = matrix.times(
-        beta.reshape(-1, family.predictors).T if isinstance(family, Classes) else beta
-    )
+@dataclass(frozen=True)
+class JointLikelihood:
+    """-2 log-likelihood less a constant, with the family's extras after the coefficients."""
+
+    family: Likelihood
+    columns: Columns
+
+    def __call__(self, beta: Floats, hessian: bool) -> Job[Point]:
+        slopes, extras = np.split(beta, [-self.family.extra_count])
+        family = self.family.with_solved_extras(extras)
+        loss, gradient, gram, extra, score, curvature, cross = yield from read(
+            partial(_measure_jointly, family, self.columns, slopes, hessian)
+        )
+        if hessian:
+            # Where the likelihood bends the wrong way in an extra, this moves it by one.
+            np.fill_diagonal(curvature, np.maximum(curvature.diagonal(), np.abs(score)))
+            cross = np.zeros((len(extras), len(slopes))) if cross is None else cross
+            gram = np.block([[gram, cross.T], [cross, curvature]])
+        value = 2 * (loss + extra) if np.isfinite(loss + extra) else np.inf
+        return Point(beta, value, np.append(gradient, score), gram, 2 * loss)
+
+
+def _measure_jointly(
+    family: Likelihood, columns: Columns, beta: Floats, hessian: bool, block: Block
+) -> tuple[Any, ...]:
+    matrix = columns.of(block)
+    eta = predictor(family, matrix, beta, block)
+    *own, cross = family.extra_terms(eta, block)
+    crossed = None if cross is None else matrix.transposed_times(cross)
+    return *_sums(matrix, family.local(eta, block), hessian), *own, crossed
+
+
+def predictor(family: Likelihood, matrix: Matrix, beta: Floats, block: Block) -> Floats:
+    eta = matrix.times(beta.reshape(-1, family.predictors).T if family.several_equations else beta)
     if block.offset is not None:
         eta += block.offset
     return eta
@@ -81,7 +114,7 @@ def weighted_gram(matrix: Matrix, curvature: Any) -> Floats:
     return gram.reshape(matrix.width * count, matrix.width * count)
 
 
-def coefficient_numbers(columns: Indices, family: Family) -> Indices:
+def coefficient_numbers(columns: Indices, family: Likelihood) -> Indices:
     """Where the columns' coefficients lie in a flat vector."""
     count = family.predictors
     return columns if count == 1 else (columns[:, None] * count + np.arange(count)).ravel()

@@ -8,16 +8,15 @@ from functools import cached_property, partial
 from glmkit.engine.arrays import Arrays
 from glmkit.engine.gram_factor import GramFactor, factor_gram
 from glmkit.engine.jobs import Job, read, together
-from glmkit.engine.loss import totals_of
+from glmkit.engine.likelihood import Likelihood, Totals, totals_of
 from glmkit.engine.newton import Accuracy
 from glmkit.engine.rows import LocalRows, Rows
-from glmkit.families import Family, LeastSquares, Totals
 
 
 @dataclass(frozen=True)
 class Problem:
     rows: Rows
-    family: Family
+    family: Likelihood
     totals: Totals
     gram: GramFactor
 
@@ -25,7 +24,7 @@ class Problem:
     def of(
         cls,
         rows: Rows,
-        family: Family,
+        family: Likelihood,
         *,
         gram: GramFactor | None = None,
         totals: Totals | None = None,
@@ -33,8 +32,7 @@ class Problem:
         """Give `totals` where the rows stand for others, as with counts for weights."""
         jobs: list[Job] = [] if totals else [read(partial(totals_of, family))]
         if gram is None:
-            with_response = isinstance(family, LeastSquares)
-            jobs.append(factor_gram(rows.layout, rows.count, with_response=with_response))
+            jobs.append(factor_gram(rows.layout, rows.count, with_response=family.quadratic))
         found = rows.run(together(jobs))
         return cls(rows, family, totals or Totals(*found[0]), gram or found[-1])
 

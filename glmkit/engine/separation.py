@@ -14,9 +14,9 @@ from numpy.typing import NDArray
 from glmkit.engine.arrays import Floats
 from glmkit.engine.blocks import Block, Columns
 from glmkit.engine.jobs import Job, read
+from glmkit.engine.likelihood import Likelihood
 from glmkit.engine.objective import predictor, weighted_gram
 from glmkit.engine.submodel import Submodel
-from glmkit.families import Family
 
 
 def undetermined(model: Submodel, beta: Floats, negligible: float) -> Job[NDArray[np.bool_]]:
@@ -37,7 +37,7 @@ def undetermined(model: Submodel, beta: Floats, negligible: float) -> Job[NDArra
 
 
 def _unsettled_gram(
-    family: Family, columns: Columns, beta: Floats, negligible: float, block: Block
+    family: Likelihood, columns: Columns, beta: Floats, negligible: float, block: Block
 ) -> tuple[Floats]:
     matrix = columns.of(block)
     eta = predictor(family, matrix, beta, block)

@@ -12,16 +12,18 @@ from glmkit.engine import linalg
 from glmkit.engine.arrays import Floats, Indices
 from glmkit.engine.blocks import Block, Columns
 from glmkit.engine.jobs import Job, read
-from glmkit.engine.links import LINKS
+from glmkit.engine.likelihood import Likelihood
 from glmkit.engine.newton import Accuracy, Iterate, minimise
-from glmkit.engine.objective import Deviance, Objective, Point, coefficient_numbers, predictor
+from glmkit.engine.objective import (
+    Deviance,
+    JointLikelihood,
+    Objective,
+    Point,
+    coefficient_numbers,
+    predictor,
+)
 from glmkit.engine.problem import Problem
 from glmkit.errors import GlmkitError
-from glmkit.families import Classes, Family, LeastSquares, NegativeBinomial
-from glmkit.families.negative_binomial import JointLikelihood
-
-# Theta's own share of -2 log-likelihood, below which counts are nearly Poisson.
-_NEAR_POISSON = 50
 
 
 class ConvergenceError(GlmkitError):
@@ -33,12 +35,12 @@ class Guess:
     """Coefficients for every column of the design, with zeros for those not in the model."""
 
     coefficients: Floats
-    theta: float | None = None
+    extras: tuple[float, ...] = ()
 
 
 @dataclass(frozen=True)
 class Submodel:
-    """Some columns of a problem. The solver sees them whitened if need be, and with log(theta)."""
+    """Some columns of a problem. The solver sees them whitened if need be, and then any extras."""
 
     problem: Problem
     columns: Columns
@@ -51,23 +53,22 @@ class Submodel:
         )
 
     @property
-    def estimates_theta(self) -> bool:
-        return isinstance(self.problem.family, NegativeBinomial)
+    def size(self) -> int:
+        """The number of coefficients, without the extras."""
+        return len(self.columns) * self.problem.family.predictors
 
     def objective(self) -> Objective:
         family, columns = self.problem.family, self.columns
-        if isinstance(family, NegativeBinomial):
+        if family.extra_count:
             return JointLikelihood(family, columns)
-        if not isinstance(family, LeastSquares) or columns.whitener is not None:
+        if not family.quadratic or columns.whitener is not None:
             return Deviance(family, columns)
         factor = self.problem.gram.factor[:, columns.numbers]
         return Deviance(family, columns, factor.T @ factor)
 
-    def holding_theta(self, beta: Floats) -> Submodel:
-        """The same model, with the theta of a solution in its family."""
-        family = self.problem.family
-        if isinstance(family, NegativeBinomial):
-            family = replace(family, theta=float(np.exp(beta[-1])))
+    def holding_extras(self, beta: Floats) -> Submodel:
+        """The same model, with the extras of a solution in its family."""
+        family = self.problem.family.with_solved_extras(beta[self.size :])
         return Submodel(replace(self.problem, family=family), self.columns)
 
     def beta_of(self, guess: Guess) -> Floats:
@@ -75,16 +76,13 @@ class Submodel:
         beta = guess.coefficients[coefficient_numbers(self.columns.numbers, family)]
         if whitener is not None:
             beta = (whitener @ beta.reshape(len(whitener), -1)).ravel()
-        return self._with_theta(beta, guess.theta)
+        return self._with_extras(beta, guess.extras)
 
     def guess_of(self, beta: Floats) -> Guess:
-        theta = None
-        if self.estimates_theta:
-            beta, theta = beta[:-1], float(np.exp(beta[-1]))
-        coefficients = np.zeros(self.problem.size)
-        where = coefficient_numbers(self.columns.numbers, self.problem.family)
-        coefficients[where] = self.unwhiten(beta)
-        return Guess(coefficients, theta)
+        family, coefficients = self.problem.family, np.zeros(self.problem.size)
+        where = coefficient_numbers(self.columns.numbers, family)
+        coefficients[where] = self.unwhiten(beta[: self.size])
+        return Guess(coefficients, family.with_solved_extras(beta[self.size :]).extras)
 
     def unwhiten(self, values: Floats) -> Floats:
         """From the solver's coordinates to the design's, along the first axis."""
@@ -107,7 +105,7 @@ class Submodel:
         family, patient = self.problem.family, accuracy
         fenced = family.inward and objective is None
         objective = objective or self.objective()
-        if isinstance(family, LeastSquares):
+        if family.quadratic:
             # Each step is exact but for rounding, so steps go on only while they still help.
             accuracy = replace(accuracy, resolution=np.inf, exact=True)
         elif fenced:
@@ -128,7 +126,7 @@ class Submodel:
             (on_edge,) = yield from read(partial(_on_edge, family, self.columns, beta))
             if on_edge or not end.converged:
                 end = yield from self._from_within(patient)
-        elif self.estimates_theta and end.point.value - end.point.deviance < _NEAR_POISSON:
+        elif family.extra_count:
             end = yield from self._better_mode(end, objective, accuracy)
         if not end.converged:
             raise ConvergenceError(
@@ -138,10 +136,12 @@ class Submodel:
         return end
 
     def _better_mode(self, end: Iterate, objective: Objective, accuracy: Accuracy) -> Job[Iterate]:
-        """Near Poisson there may be one maximum at a finite theta and another at infinity."""
-        beta, highest = end.point.beta[:-1], self._highest_theta
-        theta = highest if end.point.beta[-1] < np.log(highest) else 1.0
-        point = yield from objective(self._with_theta(beta, theta), True)
+        """The better of this maximum and any other that the family suspects."""
+        family = self.holding_extras(end.point.beta).problem.family
+        extras = family.second_start(end.point.value - end.point.deviance, self.problem.totals)
+        if not extras:
+            return end
+        point = yield from objective(self._with_extras(end.point.beta[: self.size], extras), True)
         other = yield from minimise(objective, point, accuracy)
         gain = end.point.value - end.gain - other.point.value
         return (
@@ -163,13 +163,13 @@ class Submodel:
         """Aim at means halfway between the responses and their average, or else at the average."""
         family, totals = self.problem.family, self.problem.totals
         for share in (0.5, 0.0):
-            beta = np.zeros(len(self.columns) * family.predictors)
-            if not isinstance(family, Classes):
+            beta = np.zeros(self.size)
+            if not family.several_equations:
                 average = totals.response / totals.weight
                 aim = partial(_aim, family, self.columns, share, average)
                 gram, products = yield from read(aim)
                 beta = linalg.solve(linalg.cholesky(gram), products)
-            point = yield from objective(self._with_theta(beta, None), True)
+            point = yield from objective(self._with_extras(beta, ()), True)
             if np.isfinite(point.value):
                 return point
         raise ConvergenceError(
@@ -178,29 +178,24 @@ class Submodel:
             "an intercept, or try another link."
         )
 
-    def _with_theta(self, beta: Floats, theta: float | None) -> Floats:
-        if not self.estimates_theta:
+    def _with_extras(self, beta: Floats, extras: tuple[float, ...]) -> Floats:
+        family = self.problem.family
+        if not family.extra_count:
             return beta
-        return np.append(beta, np.log(min(theta or 1.0, self._highest_theta)))
-
-    @property
-    def _highest_theta(self) -> float:
-        """To start from. The likelihood is flat where theta is huge, and would never move."""
-        totals = self.problem.totals
-        return 100 * max(totals.squares / max(totals.response, 1e-300), 1)
+        return np.append(beta, family.extras_for_solver(extras, self.problem.totals))
 
 
 def _aim(
-    family: Family, columns: Columns, share: float, average: float, block: Block
+    family: Likelihood, columns: Columns, share: float, average: float, block: Block
 ) -> tuple[Floats, Floats]:
     matrix = columns.of(block)
-    eta = LINKS[family.link].predictor(average + share * (block.y - average))
+    eta = family.predictor(average + share * (block.y - average))
     weights = family.information(eta, block)
     target = weights * (eta if block.offset is None else eta - block.offset)
     if share:
-        target += family.local(eta, block).slope
+        target += family.local(eta, block).score
     return matrix.gram(weights), matrix.transposed_times(target)
 
 
-def _on_edge(family: Family, columns: Columns, beta: Floats, block: Block) -> tuple[int]:
+def _on_edge(family: Likelihood, columns: Columns, beta: Floats, block: Block) -> tuple[int]:
     return (int(family.on_edge(predictor(family, columns.of(block), beta, block))),)

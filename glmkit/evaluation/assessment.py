@@ -17,7 +17,7 @@ from glmkit.evaluation import metrics
 from glmkit.evaluation.metrics import Moments
 from glmkit.evaluation.ranking import MOST_BINS, Ranking
 from glmkit.evaluation.scoring import Coverage, Scored, dataset_for, summarise
-from glmkit.fitting.classes import check_threshold, class_labels, has_classes
+from glmkit.fitting.classes import check_threshold, class_labels
 from glmkit.fitting.design_rows import rows_of
 from glmkit.fitting.record import Record
 from glmkit.wording import listed
@@ -62,7 +62,7 @@ def evaluate(record: Record, data: Any = None, *, threshold: float = 0.5) -> Ass
     sums, coverage = summarise(record, data, "evaluate()", gather)
     values, notes = _error_metrics(record, sums), _notes(record, threshold)
     confusion = None
-    if has_classes(record):
+    if record.family.has_classes:
         values |= _class_metrics(record, sums)
         notes += _class_notes(record, sums)
         confusion = confusion_frame(record, sums["confusion"])
@@ -71,7 +71,7 @@ def evaluate(record: Record, data: Any = None, *, threshold: float = 0.5) -> Ass
         why = why | {"calibration_slope": _ONE_CLASS}
     return Assessment(
         record.recipe.response.name,
-        record.recipe.response.family,
+        record.family.name,
         values,
         {name: why.get(name, "a sum overflowed") for name in values if math.isnan(values[name])},
         confusion,
@@ -102,7 +102,7 @@ def _null_intercepts(record: Record) -> Floats:
     design = record.design
     if record.recipe.intercept:
         return record.fit.null_intercepts
-    if design is None or not (record.classes or _has_offset(record)):
+    if design is None or not (record.family.for_classes or _has_offset(record)):
         return np.full(record.family.predictors, np.nan)
     recipe, arrays = replace(record.recipe, terms=(), intercept=True), design.arrays
     if arrays is not None:
@@ -117,7 +117,7 @@ def _has_offset(record: Record) -> bool:
 
 def _baseline(record: Record, intercepts: Floats, offset: Floats | None) -> Floats:
     """The prediction without any term: a row for each class, and a column for each offset."""
-    if offset is None and not record.classes:
+    if offset is None and not record.family.for_classes:
         return np.array([[record.fit.totals.response / record.fit.totals.weight]])
     with np.errstate(all="ignore"):
         return record.family.mean(intercepts[:, None] + (0 if offset is None else offset))
@@ -135,11 +135,11 @@ def _sums(
         ),
         "deviance": 2 * float(scored.losses.sum()),
     }
-    if not has_classes(record):
+    if not record.family.has_classes:
         return sums
     sums["confusion"] = metrics.confusion(y, scored.mean, weights, threshold)
     sums["rankings"] = scored.rankings(record, binned=binned)
-    if record.classes:
+    if record.family.for_classes:
         chances = scored.mean[y.astype(np.intp), np.arange(len(y))]
         return sums | {"log_loss": -weighted_sum(np.log(chances), weights)}
     # Trials that share a row differ from its proportion, which the sums above do not see.
@@ -153,7 +153,7 @@ def _error_metrics(record: Record, sums: dict[str, Any]) -> dict[str, float]:
     moments: tuple[Moments, ...] = sums["moments"]
     sse, variation = sum(m.sse for m in moments), sum(m.variation for m in moments)
     values = {"sse": sse, "baseline_sse": sums["baseline_sse"]}
-    if record.classes:
+    if record.family.for_classes:
         values["correlation"] = _average([moments[k].correlation for k in _present(sums)])
     else:
         (only,) = moments
@@ -164,9 +164,12 @@ def _error_metrics(record: Record, sums: dict[str, Any]) -> dict[str, float]:
 def _class_metrics(record: Record, sums: dict[str, Any]) -> dict[str, float]:
     counts, weight = sums["confusion"], sums["moments"][0].weight
     rankings: list[Ranking] = list(sums["rankings"])
-    if record.classes:
+    if record.family.for_classes:
         rankings = [rankings[k] for k in _present(sums)]
-    rates = [metrics.class_rates(counts, k) for k in (_present(sums) if record.classes else [1])]
+    rates = [
+        metrics.class_rates(counts, k)
+        for k in (_present(sums) if record.family.for_classes else [1])
+    ]
     squares = sum(m.sse for m in sums["moments"]) + sums.get("within_rows", 0.0)
     return {
         "accuracy": float(counts.trace() / counts.sum()),
@@ -189,7 +192,7 @@ def _average(values: list[float]) -> float:
 
 def _notes(record: Record, threshold: float) -> list[str]:
     recipe, notes = record.recipe, []
-    if record.classes:
+    if record.family.for_classes:
         notes.append(
             "The likeliest class is predicted. Errors are summed over the classes' probabilities; "
             "rates, AUC, slope and correlation are plain averages of each class against the rest."
@@ -198,11 +201,11 @@ def _notes(record: Record, threshold: float) -> list[str]:
         notes.append("The baseline predicts the training rate times each row's exposure.")
     elif _has_offset(record):
         notes.append("The baseline is the model with only an intercept and the offset.")
-    elif record.classes:
+    elif record.family.for_classes:
         notes.append("The baseline predicts each class's share of the training rows.")
     else:
         notes.append("The baseline predicts the training mean for every row.")
-    if has_classes(record) and not record.classes:
+    if record.family.has_classes and not record.family.for_classes:
         event = recipe.response.event
         subject = "An event" if event is None else f"The event, {event!r},"
         notes.append(f"{subject} is predicted at a probability of {threshold:g} or more.")
@@ -218,7 +221,7 @@ def _notes(record: Record, threshold: float) -> list[str]:
 def _class_notes(record: Record, sums: dict[str, Any]) -> list[str]:
     notes, present = [], _present(sums)
     absent = [label for k, label in enumerate(class_labels(record)) if k not in present]
-    if record.classes and absent:
+    if record.family.for_classes and absent:
         notes.append(f"The averages leave out {listed(absent)}, which these rows do not hold.")
     errors = [ranking.auc_error for ranking in sums["rankings"] if ranking.auc_error > 0]
     if errors:

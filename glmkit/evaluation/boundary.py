@@ -102,12 +102,12 @@ def crossings(function: Callable[[Floats], Floats], low: float, high: float) -> 
 
 def _check(record: Record) -> None:
     recipe = record.recipe
-    if record.classes:
+    if record.family.for_classes:
         raise GlmkitError("Several classes have no one boundary. See plots.decision_regions().")
     if not is_two_class(record):
         raise GlmkitError(
             f"A decision boundary needs an outcome of two classes, and this is a "
-            f"{recipe.response.family} model of {recipe.response.name!r}. Fit a binomial model."
+            f"{record.family.name} model of {recipe.response.name!r}. Fit a binomial model."
         )
     names = recipe.predictors
     if not 1 <= len(names) <= 2:

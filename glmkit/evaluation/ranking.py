@@ -122,7 +122,7 @@ class Ranking:
                 guess, gram = self._pooled(np.arange(0, len(sizes), 64))._calibration()
                 guesses.append(guess)
         arrays = Arrays((np.broadcast_to(1.0, len(sizes)), self.scores), self.events / sizes, sizes)
-        family = family_named("binomial", "logit", 2, None)
+        family = family_named("binomial")
         problem = Problem.of(LocalRows(arrays, packed=False), family, gram=gram)
         if len(basis := problem.gram.basis(np.arange(2))) < 2:
             raise ConvergenceError("The scores do not vary.")

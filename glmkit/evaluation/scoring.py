@@ -11,7 +11,6 @@ import numpy as np
 import pandas as pd
 
 from glmkit.data.cells import Cells, check_names, places_of
-from glmkit.data.checksum import require_same_rows
 from glmkit.data.dataset import merge
 from glmkit.design import Dataset, Encoder
 from glmkit.engine.arrays import Arrays, Floats
@@ -20,6 +19,7 @@ from glmkit.engine.rows import for_each_row
 from glmkit.errors import GlmkitError
 from glmkit.evaluation.ranking import Ranking, log_odds
 from glmkit.fitting.record import Record
+from glmkit.partitions import require_same_rows
 from glmkit.wording import shown
 
 T = TypeVar("T")
@@ -64,7 +64,7 @@ class Scored:
 
     def rankings(self, record: Record, *, binned: bool) -> tuple[Ranking, ...]:
         # Where the predictor is the log odds, it keeps digits that a probability near 1 has lost.
-        direct = not record.classes and record.family.link == "logit"
+        direct = not record.family.for_classes and record.family.link == "logit"
         found = (
             Ranking.of(y, self.eta if direct else log_odds(mean), self.arrays.weights)
             for y, mean in self.by_class()
@@ -115,7 +115,7 @@ def score(record: Record, arrays: Arrays) -> Scored:
         return np.vstack([family.local(eta, block).loss, eta, family.mean(eta)])
 
     rows, split = for_each_row(arrays, stacked), 1 + family.predictors
-    if record.classes:
+    if record.family.for_classes:
         return Scored(arrays, rows[split:], rows[1:split], rows[0])
     return Scored(arrays, rows[2], rows[1], rows[0])
 

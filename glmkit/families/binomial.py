@@ -1,7 +1,8 @@
-"""The binomial family. Each link has its own formulas, which stay accurate far into the tails."""
+"""The binomial families. Each link has its own formulas, which stay accurate far into the tails."""
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -10,11 +11,66 @@ from scipy.special import erfcx, gammaln
 
 from glmkit.engine.arrays import Floats
 from glmkit.engine.blocks import Block
-from glmkit.engine.loss import LOWEST_ETA, Family, Local, quick_exp
+from glmkit.engine.likelihood import LOWEST_ETA, Local, quick_exp
+from glmkit.families.family import ODDS_RATIO, Family, Ratio, RCall, Rule
 from glmkit.families.poisson import growth_cost
+from glmkit.messages import say
+
+_RATIOS = {
+    "logit": ODDS_RATIO,
+    "log": Ratio("Risk ratio", "risk ratios", "risk"),
+    "cloglog": Ratio("Hazard ratio", "hazard ratios", "hazard", usual=False),
+}
 
 
 class Binomial(Family):
+    distribution = "binomial"
+    links = ("logit", "probit", "cloglog", "log")
+    mean_range = (0, 1)
+    for_events = True
+
+    @property
+    def title(self) -> str:
+        name = None if self.is_quasi else {"logit": "Logistic", "probit": "Probit"}.get(self.link)
+        return f"{name} regression" if name else super().title
+
+    @property
+    def wider_families(self) -> tuple[str, ...]:
+        return () if self.is_quasi else ("quasi-binomial",)
+
+    @property
+    def suits_firth(self) -> bool:
+        return self.link == "logit" and not self.is_quasi
+
+    @property
+    def ratio(self) -> Ratio | None:
+        return _RATIOS.get(self.link)
+
+    def form(self, link: str) -> type[Family]:
+        return {"logit": Logit, "probit": Probit, "cloglog": CLogLog}.get(link, Binomial)
+
+    def rules(self, y: Floats, trials: Floats | None, successes: bool) -> Iterator[Rule]:
+        whole = "{} must be whole numbers. Correct it, or use quasi-binomial."
+        if successes and trials is not None:
+            advice = "Successes must be from 0 to the number of trials. Correct it."
+            yield Rule((y >= 0) & (y <= trials), advice)
+            if not self.is_quasi:
+                yield Rule(_is_whole(y), whole.format("Successes"))
+        else:
+            advice = say(
+                "A binomial response is two values, a proportion from 0 to 1, or whole numbers "
+                "of successes with {trials=}. Correct it, or choose another family."
+            )
+            yield Rule((y >= 0) & (y <= 1), advice)
+        if trials is not None and not self.is_quasi:
+            yield Rule(_is_whole(trials), whole.format("Trials"), of_trials=True)
+
+    def in_r(self) -> RCall:
+        return self._r_glm("binomial", needs_start=self.link == "log")
+
+    def in_statsmodels(self) -> Any:
+        return self._statsmodels("Binomial")
+
     def variance(self, mu: Floats) -> Floats:
         return mu * (1 - mu)
 
@@ -49,7 +105,7 @@ class Logit(Binomial):
         # A proportion is so many events and so many others.
         events, others, y = yes_or_no(eta, -1.0), yes_or_no(eta, 1.0), block.y
         loss = y * events.loss + (1 - y) * others.loss - block.entropy
-        return Local(loss, y * events.slope + (1 - y) * others.slope, events.curvature)
+        return Local(loss, y * events.score + (1 - y) * others.score, events.curvature)
 
     def rates(self, eta: Floats, block: Block) -> tuple[Any, Any]:
         odds = _odds(eta)
@@ -93,16 +149,16 @@ class Probit(Binomial):
         loss = -unlikely * log_tail - likely * np.log(1 - quick_exp(log_tail))
         unlikely *= tail_ratio
         likely *= body_ratio
-        slope = np.where(eta < 0, unlikely - likely, likely - unlikely)
+        score = np.where(eta < 0, unlikely - likely, likely - unlikely)
         curvature = unlikely * (tail_ratio - size) + likely * (body_ratio + size)
-        return Local(_less_entropy(loss, block), slope, np.abs(curvature))
+        return Local(_less_entropy(loss, block), score, np.abs(curvature))
 
     def expected_curvature(self, eta: Floats) -> Floats:
         _, _, tail_ratio, body_ratio = _normal_tails(eta)
         return tail_ratio * body_ratio
 
     def rates(self, eta: Floats, block: Block) -> tuple[Any, Any]:
-        # With the inverse Mills ratio r as slope, curvature rises with r and curvature / r falls.
+        # With the inverse Mills ratio r as score, curvature rises with r and curvature / r falls.
         size, _, tail_ratio, body_ratio = _normal_tails(eta)
         inward, outward = tail_ratio - size, body_ratio + size
         up, down = np.where(eta < 0, inward, outward), np.where(eta < 0, outward, inward)
@@ -139,7 +195,7 @@ class CLogLog(Binomial):
 
 
 def _hazards(eta: Floats) -> tuple[Floats, Floats, Floats]:
-    """exp(eta), the mean, and an event's slope."""
+    """exp(eta), the mean, and an event's score."""
     hazard = quick_exp(eta, 600)
     capped = np.minimum(hazard, -LOWEST_ETA)
     mu = -np.expm1(-capped)
@@ -153,3 +209,7 @@ def _event_rate(hazard: Floats, pull: Floats) -> Floats:
 
 def _less_entropy(loss: Floats, block: Block) -> Floats:
     return loss if block.entropy is None else loss - block.entropy
+
+
+def _is_whole(values: Floats) -> NDArray[np.bool_]:
+    return np.abs(values - np.rint(values)) <= 1e-9 * np.maximum(values, 1)

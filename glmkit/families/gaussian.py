@@ -1,19 +1,32 @@
-"""The Gaussian and Gamma families."""
+"""The Gaussian family."""
 
 from __future__ import annotations
 
 from typing import Any
 
 import numpy as np
-from scipy.special import gammaln
 
-from glmkit.engine.arrays import Floats, weighted_sum
+from glmkit.engine.arrays import Floats
 from glmkit.engine.blocks import Block
-from glmkit.engine.loss import Family, Local, Totals
+from glmkit.engine.likelihood import Local, Totals
+from glmkit.families.family import Family, RCall
 
 
 class Gaussian(Family):
-    estimates_dispersion = True
+    distribution = "gaussian"
+    aliases = ("normal",)
+    links = ("identity", "log", "inverse")
+    mean_range = (-np.inf, np.inf)
+    has_scale = normal_errors = True
+
+    def form(self, link: str) -> type[Family]:
+        return LeastSquares if link == "identity" else Gaussian
+
+    def in_r(self) -> RCall:
+        return self._r_glm("gaussian", needs_start=not self.quadratic)
+
+    def in_statsmodels(self) -> Any:
+        return self._statsmodels("Gaussian")
 
     def variance(self, mu: Floats) -> Floats:
         return np.ones_like(mu)
@@ -34,8 +47,10 @@ class Gaussian(Family):
 class LeastSquares(Gaussian):
     """The identity link, under which the loss is exactly quadratic."""
 
-    bounded = True
+    quadratic = bounded = True
     steepness = 0.0
+    title = "Linear regression"
+    estimator = "least squares"
 
     def unweighted(self, eta: Floats, block: Block) -> Local:
         residual = block.y - eta
@@ -43,48 +58,3 @@ class LeastSquares(Gaussian):
 
     def rates(self, eta: Floats, block: Block) -> tuple[Any, Any]:
         return 0.0, 0.0
-
-
-class Gamma(Family):
-    estimates_dispersion = True
-
-    def variance(self, mu: Floats) -> Floats:
-        return mu * mu
-
-    def loss(self, mu: Floats, block: Block) -> Floats:
-        ratio = block.y / mu
-        return ratio - 1 - np.log(ratio)
-
-    def constant(self, block: Block) -> float:
-        return 2 * weighted_sum(block.log_y, block.weights)
-
-    def minus_two_loglik(self, deviance: Any, totals: Totals) -> Any:
-        shape = np.divide(totals.weight, deviance)
-        # Stirling's series takes over where the difference of large terms would be noise.
-        exact = shape * np.log(shape) - shape - gammaln(shape)
-        series = np.log(shape / (2 * np.pi)) / 2 - 1 / (12 * shape) + 1 / (360 * shape**3)
-        return totals.weight * (1 - 2 * np.where(shape < 300, exact, series)) + totals.constant
-
-    def resolution(self, totals: Totals) -> float:
-        return 1e-18 * totals.weight
-
-
-class GammaInverse(Gamma):
-    bounded = True
-
-    def rates(self, eta: Floats, block: Block) -> tuple[Any, Any]:
-        return 2 / eta, 0.0
-
-
-class GammaLog(Gamma):
-    observed_is_expected = False
-    bounded = True
-    steepness = 1.0
-
-    def unweighted(self, eta: Floats, block: Block) -> Local:
-        log_ratio = block.log_y - eta
-        excess = np.expm1(log_ratio)
-        return Local(excess - log_ratio, excess, np.exp(log_ratio))
-
-    def rates(self, eta: Floats, block: Block) -> tuple[Any, Any]:
-        return 1.0, 0.0

@@ -1,8 +1,7 @@
-"""Families for several classes. Their predictors form an array with a row for each."""
+"""Families in which each class has its own coefficients."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from itertools import combinations_with_replacement
 from typing import Any
 
@@ -10,20 +9,29 @@ import numpy as np
 
 from glmkit.engine.arrays import Floats
 from glmkit.engine.blocks import Block
-from glmkit.engine.loss import Family, Local, quick_exp
+from glmkit.engine.likelihood import Local, quick_exp
 from glmkit.families.binomial import yes_or_no
+from glmkit.families.family import ODDS_RATIO, Family, RCall
 
 
-@dataclass(frozen=True)
 class Classes(Family):
-    classes: int = 3
+    links = ("logit",)
+    mean_range = (0, 1)
+    several_equations = for_classes = True
+    ratio = ODDS_RATIO
+
+    def inspect(
+        self, eta: Floats, local: Local, information: Any, block: Block, negligible: float
+    ) -> tuple[float, bool]:
+        least = min(values.min() for (j, k), values in information.items() if j == k)
+        return np.nan, min(least, self.mean(eta).min()) <= negligible
 
     def local(self, eta: Floats, block: Block) -> Local:
         local, weights = self.unweighted(eta, block), block.weights
         if weights is None:
             return local
         curvature = {pair: values * weights for pair, values in local.curvature.items()}
-        return Local(local.loss * weights, local.slope * weights, curvature)
+        return Local(local.loss * weights, local.score * weights, curvature)
 
     def constant(self, block: Block) -> float:
         return 0.0
@@ -38,6 +46,24 @@ class Multinomial(Classes):
 
     # A probability's relative change is a difference of two of the predictors' moves.
     steepness = 2.0
+    distribution = "multinomial"
+    title = "Multinomial logistic regression"
+    takes_offset = False
+
+    def compared_with(self, labels: list[str]) -> str:
+        return labels[0]
+
+    def in_r(self) -> RCall:
+        return RCall("nnet::multinom", ())
+
+    @property
+    def coefficient_metric(self) -> Floats:
+        """Each class is measured from the mean of all, so that the first is not special."""
+        return np.eye(self.predictors) - 1 / self.classes
+
+    def jacobian(self, eta: Floats) -> Floats:
+        mean = self.mean(eta)
+        return mean[:, None] * (np.eye(len(mean))[:, 1:, None] - mean[1:])
 
     @property
     def predictors(self) -> int:
@@ -78,6 +104,17 @@ class OneVsRest(Classes):
     """A logistic regression for each class. Its probabilities are scaled to add up to one."""
 
     steepness = 1.0
+    distribution = "one-vs-rest"
+    aliases = ("ovr",)
+    title = "One-vs-rest logistic regression"
+    is_joint = False
+
+    def compared_with(self, labels: list[str]) -> str:
+        return "all the others"
+
+    def jacobian(self, eta: Floats) -> Floats:
+        mean, each = self.mean(eta), super().mean(eta)
+        return mean[:, None] * (np.eye(len(mean))[..., None] - mean) * (1 - each)
 
     @property
     def predictors(self) -> int:
@@ -88,8 +125,8 @@ class OneVsRest(Classes):
         return each / each.sum(axis=0)
 
     def unweighted(self, eta: Floats, block: Block) -> Local:
-        loss, slope, curvature = yes_or_no(eta, 1 - 2 * self.members(block))
-        return Local(loss.sum(axis=0), slope, _by_class(curvature))
+        loss, score, curvature = yes_or_no(eta, 1 - 2 * self.members(block))
+        return Local(loss.sum(axis=0), score, _by_class(curvature))
 
     def unsettled(self, eta: Floats, block: Block, negligible: float) -> Any:
         weights = 1.0 if block.weights is None else block.weights

@@ -1,8 +1,8 @@
-"""The Poisson and negative binomial families."""
+"""The Poisson and quasi-Poisson families."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -10,10 +10,44 @@ from scipy.special import gammaln
 
 from glmkit.engine.arrays import Floats
 from glmkit.engine.blocks import Block
-from glmkit.engine.loss import Family, Local, quick_exp
+from glmkit.engine.likelihood import Local, quick_exp
+from glmkit.families.family import Family, Ratio, RCall, Rule
 
 
 class Poisson(Family):
+    distribution = "poisson"
+    links = ("log", "identity", "sqrt")
+    for_counts = True
+
+    @property
+    def title(self) -> str:
+        return f"{self.name.title()} regression" + f" ({self.link} link)" * (self.link != "log")
+
+    @property
+    def wider_families(self) -> tuple[str, ...]:
+        return () if self.is_quasi else ("negative-binomial", "quasi-poisson")
+
+    @property
+    def suits_firth(self) -> bool:
+        return self.link == "log" and not self.is_quasi
+
+    @property
+    def ratio(self) -> Ratio | None:
+        return Ratio("Rate ratio", "rate ratios", "rate") if self.link == "log" else None
+
+    def form(self, link: str) -> type[Family]:
+        return PoissonLog if link == "log" else Poisson
+
+    def rules(self, y: Floats, trials: Floats | None, successes: bool) -> Iterator[Rule]:
+        advice = f"The {self.name} family takes no negative count. Correct it, or use gaussian."
+        yield Rule(y >= 0, advice)
+
+    def in_r(self) -> RCall:
+        return self._r_glm("poisson", needs_start=self.link != "log")
+
+    def in_statsmodels(self) -> Any:
+        return self._statsmodels("Poisson")
+
     def variance(self, mu: Floats) -> Floats:
         return mu
 
@@ -37,11 +71,11 @@ class PoissonLog(Poisson):
 
     def unweighted(self, eta: Floats, block: Block) -> Local:
         mu = quick_exp(eta)
-        slope = block.y - mu
+        score = block.y - mu
         loss = block.log_y - eta
         loss *= block.y
-        loss -= slope
-        return Local(loss, slope, mu)
+        loss -= score
+        return Local(loss, score, mu)
 
     def rates(self, eta: Floats, block: Block) -> tuple[Any, Any]:
         return 0.0, 1.0
@@ -56,28 +90,3 @@ def growth_cost(ratio: Floats) -> Floats:
     """ratio × log(ratio), in place."""
     ratio *= np.log(ratio)
     return ratio
-
-
-@dataclass(frozen=True)
-class NegativeBinomial(Poisson):
-    """At a given `theta`. Its constant is Poisson's; see `theta.py` for the part that varies."""
-
-    theta: float = 1.0
-
-    observed_is_expected = False
-
-    def variance(self, mu: Floats) -> Floats:
-        return mu + mu * mu / self.theta
-
-    def loss(self, mu: Floats, block: Block) -> Floats:
-        y = block.y
-        shortfall = (y + self.theta) * np.log1p((y - mu) / (mu + self.theta))
-        return y * (block.log_y - np.log(mu)) - shortfall
-
-    def unweighted(self, eta: Floats, block: Block) -> Local:
-        if self.link != "log":
-            return super().unweighted(eta, block)
-        mu = quick_exp(eta)
-        share = self.theta / (self.theta + mu)
-        curvature = mu * share * share * (1 + block.y / self.theta)
-        return Local(self.loss(mu, block), (block.y - mu) * share, curvature)

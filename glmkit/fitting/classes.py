@@ -5,13 +5,9 @@ from __future__ import annotations
 from numbers import Real
 from typing import Any
 
-from glmkit.design.roles import BINOMIAL
 from glmkit.errors import GlmkitError
 from glmkit.fitting.record import Record
-
-
-def has_classes(record: Record) -> bool:
-    return bool(record.classes) or record.recipe.response.family in BINOMIAL
+from glmkit.messages import say
 
 
 def class_labels(record: Record) -> list[Any]:
@@ -24,11 +20,14 @@ def check_threshold(record: Record, threshold: float) -> None:
         raise GlmkitError(f"threshold is {threshold!r}. Give a probability from 0 to 1.")
     if threshold == 0.5:
         return
-    if record.classes:
-        raise GlmkitError("With several classes the likeliest is chosen. Leave out threshold=.")
-    if not has_classes(record):
-        family = record.recipe.response.family
-        raise GlmkitError(f"A {family} model has no classes. Leave out threshold=.")
+    if record.family.for_classes:
+        raise GlmkitError(
+            say("With several classes the likeliest is chosen. Leave out {threshold=}.")
+        )
+    if not record.family.has_classes:
+        raise GlmkitError(
+            say("A {} model has no classes. Leave out {threshold=}.", record.family.name)
+        )
 
 
 def is_two_class(record: Record) -> bool:
@@ -36,5 +35,4 @@ def is_two_class(record: Record) -> bool:
     response, totals = record.recipe.response, record.fit.totals
     # Of whole numbers, only 0 and 1 do not grow when squared.
     zeros_and_ones = response.whole and totals.squares == totals.response
-    linear = response.family == "gaussian" and zeros_and_ones
-    return linear or (has_classes(record) and not record.classes)
+    return record.family.for_events or (record.family.normal_errors and zeros_and_ones)

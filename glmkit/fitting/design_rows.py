@@ -13,6 +13,11 @@ def rows_of(design: Design, *, many_passes: bool) -> Rows:
     if design.arrays is None:
         from glmkit.partitions.held_rows import PartitionedRows
 
-        return PartitionedRows(design, many_passes=many_passes)
+        frame, encode, count = (
+            design.dataset.frame,
+            design.encoder.with_checksum,
+            design.counts.used,
+        )
+        return PartitionedRows(frame, encode, count, design.checksum, many_passes=many_passes)
     small = len(design.arrays) * len(design.arrays.parts) <= _MOST_PACKED_CELLS
     return LocalRows(design.arrays, packed=many_passes or small)

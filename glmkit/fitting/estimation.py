@@ -9,10 +9,11 @@ from glmkit.design.row_rule import FILL_GAPS
 from glmkit.engine.blas import serial_blas
 from glmkit.engine.descent import GradientDescent
 from glmkit.engine.fit import fit_rows
+from glmkit.engine.penalty import Penalty
 from glmkit.errors import GlmkitError
 from glmkit.fitting.design_rows import rows_of
 from glmkit.fitting.record import Origin, Record
-from glmkit.penalties.ridge import Firth, Ridge
+from glmkit.messages import say
 
 
 @serial_blas()
@@ -20,7 +21,7 @@ def fit_design(design: Design, origin: Origin, penalty: Any = None, solver: Any 
     _check(design, penalty, solver)
     fit = fit_rows(
         rows_of(design, many_passes=solver is not None),
-        design.recipe.response.engine_family(),
+        design.recipe.response.family,
         intercept=design.recipe.intercept,
         penalty=penalty,
         solver=solver,
@@ -32,23 +33,18 @@ def fit_design(design: Design, origin: Origin, penalty: Any = None, solver: Any 
 
 def _check(design: Design, penalty: Any, solver: Any) -> None:
     response, columns, rows = design.recipe.response, len(design.recipe.labels), design.counts.used
-    if not isinstance(penalty, Ridge | Firth | None):
+    if not isinstance(penalty, Penalty | None):
         raise GlmkitError(f"penalty is {penalty!r}. Give glmkit.Ridge(1.0) or glmkit.Firth().")
     if not isinstance(solver, GradientDescent | None):
         raise GlmkitError(f"solver is {solver!r}. Give glmkit.GradientDescent(), or leave it out.")
-    if isinstance(penalty, Firth):
-        if not response.suits_firth:
-            raise GlmkitError(
-                f"Firth's penalty is for logistic and Poisson regression, not {response.family} "
-                f"with the {response.link} link. Use penalty=Ridge(1.0)."
-            )
-        if solver is not None:
-            raise GlmkitError("Firth's penalty needs the exact solver. Leave out solver=.")
-    if columns > rows and not isinstance(penalty, Ridge):
-        remedy = "Use fewer terms, penalty=Ridge(1.0), or stepwise(criterion='ebic')."
+    if penalty:
+        penalty.check(response.family, descent=solver is not None)
+    if columns > rows and not (penalty and penalty.shrinks):
+        remedy: str = say("Use fewer terms, {penalty=Ridge(1.0)}, or {stepwise(criterion='ebic')}.")
         if design.counts.given >= columns:
             remedy = f"Of {design.counts.given:,} rows, {design.counts.losses}. {FILL_GAPS}"
         raise GlmkitError(
             f"The model has more columns ({columns:,}) than rows ({rows:,}), so it would fit any "
-            f"data perfectly. {remedy}"
+            "data perfectly.",
+            remedy,
         )

@@ -11,7 +11,9 @@ import numpy as np
 from glmkit.engine.arrays import Floats
 from glmkit.fitting.exclusions import explain
 from glmkit.fitting.plan import SearchPlan
+from glmkit.notes import Note
 from glmkit.search.fitter import Fitted
+from glmkit.search.selector import Selector
 
 
 class PathStep(NamedTuple):
@@ -33,25 +35,30 @@ class RankedModel(NamedTuple):
 class SearchHistory:
     """A saved model has `reasons`. Any other has the `plan` and its `end`, which give them."""
 
+    selector: Selector
     criterion: str  # as it is shown: "AIC", "BIC", "p-value", ...
-    direction: str
     candidates: int
     path: tuple[PathStep, ...]
-    ranking: tuple[RankedModel, ...] = ()  # from best_subset
-    proven: bool | None = None  # from best_subset
-    reasons: dict[str, str] | None = None
+    ranking: tuple[RankedModel, ...] = ()
+    proven: bool | None = None  # None where no proof was sought
+    floor: float | None = None  # if unproven, a criterion that no model is under
+    reasons: dict[str, Note] | None = None
     plan: SearchPlan | None = None
     end: Fitted | None = None
 
     @property
-    def weights(self) -> Floats:
-        """Akaike's, among the ranked models alone."""
+    def name(self) -> str:
+        """Such as "stepwise selection by AIC"."""
+        return f"{self.selector.name} by {self.criterion}"
+
+    @property
+    def relative_likelihoods(self) -> Floats:
+        """Of each ranked model against the best, which the unlisted models do not change."""
         criteria = np.array([model.criterion for model in self.ranking])
-        evidence = np.exp((criteria.min() - criteria) / 2)
-        return evidence / evidence.sum()
+        return np.exp((criteria.min() - criteria) / 2)
 
     @cached_property
-    def excluded(self) -> dict[str, str]:
+    def excluded(self) -> dict[str, Note]:
         """Why each candidate is out. This refits every one, so it waits until someone asks."""
         if self.plan is None or self.end is None:
             return self.reasons or {}

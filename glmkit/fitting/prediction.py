@@ -17,13 +17,13 @@ from glmkit.engine.objective import predictor
 from glmkit.engine.rows import for_each_row
 from glmkit.errors import GlmkitError, GlmkitWarning
 from glmkit.fitting.aliases import broken_aliases
-from glmkit.fitting.classes import check_threshold, class_labels, has_classes
+from glmkit.fitting.classes import check_threshold, class_labels
 from glmkit.fitting.record import Record
 from glmkit.wording import listed
 
 
 def linear_predictor(record: Record, arrays: Arrays) -> Floats:
-    """With the offset. For several classes, a row for each of `record.classes`."""
+    """With the offset. For several classes, a row for each of `record.family.for_classes`."""
     family, beta = record.family, record.fit.coefficients
     return for_each_row(arrays, lambda matrix, block: predictor(family, matrix, beta, block))
 
@@ -43,8 +43,8 @@ def predict(record: Record, data: Any, scale: str, unseen: str) -> Any:
 
 
 def classify(record: Record, data: Any, threshold: float, unseen: str) -> Any:
-    if not has_classes(record):
-        raise GlmkitError(f"A {record.recipe.response.family} model has no classes. Use predict().")
+    if not record.family.has_classes:
+        raise GlmkitError(f"A {record.family.name} model has no classes. Use predict().")
     check_threshold(record, threshold)
     return on_rows(
         record, data, "classify()", partial(_classify, threshold=threshold, unseen=unseen)
@@ -76,17 +76,21 @@ def _predict(record: Record, frame: pd.DataFrame, *, scale: str, unseen: str) ->
         _warn_of_broken_aliases(record, arrays)
     values = spread_over((linear_predictor if scale == "link" else means)(record, arrays), scored)
     response = record.recipe.response
-    if not record.classes:
+    if values.ndim == 1:
         return pd.Series(values, index=frame.index, name=response.name, copy=False)
-    classes = record.classes if scale == "link" else response.classes
+    classes = record.equations if scale == "link" else response.classes
     return pd.DataFrame(np.atleast_2d(values).T, index=frame.index, columns=list(classes or ()))
 
 
 def _classify(record: Record, frame: pd.DataFrame, *, threshold: float, unseen: str) -> pd.Series:
     chances = _predict(record, frame, scale="response", unseen=unseen).to_numpy()
-    codes = chances.argmax(axis=1) if record.classes else (chances >= threshold).astype(np.intp)
+    codes = (
+        chances.argmax(axis=1)
+        if record.family.for_classes
+        else (chances >= threshold).astype(np.intp)
+    )
     labels = pd.Series(class_labels(record))
-    missing = np.isnan(chances[:, 0] if record.classes else chances)
+    missing = np.isnan(chances[:, 0] if record.family.for_classes else chances)
     if missing.any():
         # Nullable types keep whole numbers and booleans as they are beside a gap.
         labels, codes = labels.convert_dtypes(), np.where(missing, -1, codes)

@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from glmkit.design import Counts, Design, Level, Recipe, Term
 from glmkit.engine.arrays import Floats
 from glmkit.engine.descent import GradientDescent
 from glmkit.engine.fit import Fit
+from glmkit.engine.penalty import Penalty
 from glmkit.errors import GlmkitError
-from glmkit.families import Classes, Family
+from glmkit.families import Family
 from glmkit.fitting.history import SearchHistory
-from glmkit.penalties.ridge import Firth, Ridge
+from glmkit.messages import Remedy, say
+from glmkit.notes import Note
 
 
 @dataclass(frozen=True)
@@ -28,20 +31,21 @@ class Origin:
     source: str | None = None  # the data's credit, where it carries one
     simulated: bool = False
     split: dict[str, Any] | None = None  # how `split` made the data, if it did
+    labels: dict[str, str] = field(default_factory=dict)  # the data's own, by column
 
 
 @dataclass(frozen=True, eq=False)
 class Record:
-    """Arrays have an entry for each coefficient. With several classes, those of a design column
-    lie side by side, in the order of `classes`.
+    """Arrays have an entry for each coefficient. With several `equations`, those of a design
+    column lie side by side.
     """
 
     recipe: Recipe
     fit: Fit
     counts: Counts
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
     origin: Origin
-    penalty: Ridge | Firth | None = None
+    penalty: Penalty | None = None
     solver: GradientDescent | None = None
     search_history: SearchHistory | None = None  # how a search chose the terms
     design: Design | None = None  # the rows, which a saved model does not have
@@ -53,13 +57,11 @@ class Record:
         """The design with its rows, or an error that says what needed them."""
         if self.design is None:
             raise GlmkitError(
-                f"{purpose} needs the training rows, which a saved model does not hold. "
-                "Fit the model again, or give it rows as data= if it takes them."
+                say("{} needs the training rows, which a saved model does not hold.", purpose),
+                "Fit the model again, or give it rows as data= if it takes them.",
             )
         if in_memory and self.design.arrays is None:
-            raise GlmkitError(
-                f"{purpose} needs the rows in memory. Fit on data.compute() or on a sample."
-            )
+            raise GlmkitError(say("{} needs the rows in memory. {}.", purpose, Remedy.INTO_MEMORY))
         return self.design
 
     def without_rows(self) -> Record:
@@ -68,17 +70,22 @@ class Record:
 
     @cached_property
     def family(self) -> Family:
-        return self.recipe.response.engine_family(self.fit.theta)
+        """The response's family, with the extras that the fit found."""
+        return replace(self.recipe.response.family, extras=self.fit.extras)
 
     @property
-    def classes(self) -> tuple[Level, ...]:
-        """With several classes, those that have coefficients of their own. Otherwise empty."""
-        count = self.family.predictors
-        several = isinstance(self.family, Classes)
-        return (self.recipe.response.classes or ())[-count:] if several else ()
+    def equations(self) -> tuple[Level, ...]:
+        """The classes that have coefficients of their own. Empty where there is one set."""
+        family, classes = self.family, self.recipe.response.classes or ()
+        return classes[-family.predictors :] if family.several_equations else ()
+
+    @property
+    def shrunk(self) -> bool:
+        """Whether a penalty has biased the estimates on purpose."""
+        return self.penalty is not None and self.penalty.shrinks
 
     @cached_property
-    def aliased(self) -> Any:
+    def aliased(self) -> NDArray[np.bool_]:
         flags = np.zeros((len(self.recipe.labels), self.family.predictors), dtype=bool)
         flags[list(self.fit.aliases)] = True
         return flags.ravel()
@@ -90,7 +97,7 @@ class Record:
         return [term for term in self.recipe.terms if lost[term.columns].any()]
 
     @property
-    def estimates(self) -> Floats:
+    def params(self) -> Floats:
         """The coefficients, with NaN for those that are aliased or do not exist."""
         return np.where(self.aliased | self.fit.undetermined, np.nan, self.fit.coefficients)
 
@@ -103,21 +110,12 @@ class Record:
         return np.sqrt(self.fit.covariance.diagonal() * self.dispersion)
 
     @property
-    def is_quasi(self) -> bool:
-        return self.recipe.response.is_quasi
-
-    @property
-    def estimates_dispersion(self) -> bool:
-        """Whether tests are t and F tests."""
-        return self.is_quasi or self.family.estimates_dispersion
-
-    @property
     def df_resid(self) -> float:
         return self.counts.used - self.fit.df
 
     @property
     def dispersion(self) -> float:
-        if not self.estimates_dispersion:
+        if not self.family.estimates_dispersion:
             return 1.0
         return self.fit.pearson / self.df_resid if self.df_resid > 0 else np.nan
 
@@ -128,12 +126,18 @@ class Record:
 
     @property
     def parameters(self) -> float:
-        """As AIC counts them, with an estimated dispersion or theta."""
-        return self.fit.df + (self.family.estimates_dispersion or self.fit.theta is not None)
+        """As AIC counts them, with an estimated dispersion and the family's extras."""
+        return self.fit.df + self.family.has_scale + self.family.extra_count
 
     @property
     def aic(self) -> float:
         return -2 * self.llf + 2 * self.parameters
+
+    @property
+    def aicc(self) -> float:
+        count = self.parameters
+        left = self.counts.used - count - 1
+        return self.aic + (2 * count * (count + 1) / left if left > 0 else np.inf)
 
     @property
     def bic(self) -> float:

@@ -11,57 +11,35 @@ from glmkit.engine.blas import serial_blas
 from glmkit.engine.fit import fit_columns
 from glmkit.fitting.estimation import fit_design
 from glmkit.fitting.history import PathStep, RankedModel, SearchHistory
-from glmkit.fitting.plan import Search, SearchPlan
+from glmkit.fitting.plan import SearchPlan
 from glmkit.fitting.record import Origin, Record
-from glmkit.progress import progress_bar
 from glmkit.search.fitter import Fitted
-from glmkit.search.space import Move
-from glmkit.search.stepwise import ByTests, Step
+from glmkit.search.selector import Search
+from glmkit.search.walk import Step
 
 
 @serial_blas()
 def select(plan: SearchPlan, origin: Origin, progress: bool | None) -> Record:
     search = plan.on(plan.own_rows())
+    found = plan.selector.run(search, resample=False, progress=progress)
     labels = [term.label for term in plan.scope.design.recipe.terms]
-    steps = []
-    with progress_bar(progress, "Stepwise search", "steps") as tick:
-        for step in search.steps():
-            steps.append(step)
-            tick()
-    end, ranked, proven = steps[-1].fitted, [], None
-    if plan.top:
-        with progress_bar(progress, "Best subset", "models") as tick:
-            shortlist, proven = search.shortlist(end, tick)
-        for value, model in shortlist.models:
-            names = tuple(labels[term] for term in model.terms)
-            ranked.append(
-                RankedModel(names, _df(search, model), search.fitter.deviance(model), value)
-            )
-        best = shortlist.models[0][1]
-        steps += _steps_between(search, end, best)
-        end = replace(best, terms=steps[-1].fitted.terms)
+
+    def ranked(value: float, model: Fitted) -> RankedModel:
+        terms = tuple(labels[term] for term in model.terms)
+        return RankedModel(terms, _df(search, model), search.fitter.deviance(model), value)
+
     history = SearchHistory(
+        plan.selector,
         plan.criterion_name,
-        plan.direction,
         len(labels),
-        tuple(_path(search, steps, labels)),
-        tuple(ranked),
-        proven,
+        tuple(_path(search, found.steps, labels)),
+        tuple(ranked(*each) for each in found.ranking),
+        found.proven,
+        found.floor,
         plan=plan,
-        end=end,
+        end=found.end,
     )
-    return replace(_final_fit(search, end, origin), search_history=history)
-
-
-def _steps_between(search: Search, current: Fitted, best: Fitted) -> Iterator[Step]:
-    """The legal moves that lead on from the stepwise model to the best one."""
-    fitter, space = search.fitter, search.plan.space
-    changes = [(term, False) for term in reversed(current.terms) if term not in best.terms]
-    changes += [(term, True) for term in best.terms if term not in current.terms]
-    for term, adds in changes:
-        move = Move(term, adds, 0, None)
-        current = fitter.problem.rows.run(fitter.fit(space.after(current.terms, move)))
-        yield Step(move, current)
+    return replace(_final_fit(plan, search, found.end, origin), search_history=history)
 
 
 def _df(search: Search, model: Fitted) -> int:
@@ -69,27 +47,22 @@ def _df(search: Search, model: Fitted) -> int:
 
 
 def _path(search: Search, steps: Sequence[Step], labels: Sequence[str]) -> Iterator[PathStep]:
-    rule, before = search.rule, steps[0].fitted
+    before = steps[0].fitted
     for move, model in steps:
         with np.errstate(all="ignore"):
-            if not isinstance(rule, ByTests):
-                value = rule.criterion(model.misfit, len(model.basis))
-            elif move and move.change:
-                value = np.exp(rule.log_p(before, model.misfit, move.change))
-            else:
-                value = np.nan
+            value = search.rule.figure(before, move, model)
         if move is None:
             action, term = "start", " + ".join(labels[term] for term in model.terms)
             df = _df(search, model)
         else:
             action, term = "add" if move.adds else "drop", labels[move.term]
             df = abs(_df(search, model) - _df(search, before))
-        yield PathStep(action, term, df, search.fitter.deviance(model), float(value))
+        yield PathStep(action, term, df, search.fitter.deviance(model), value)
         before = model
 
 
-def _final_fit(search: Search, end: Fitted, origin: Origin) -> Record:
-    design, columns = search.plan.scope.design.restrict(end.terms)
+def _final_fit(plan: SearchPlan, search: Search, end: Fitted, origin: Origin) -> Record:
+    design, columns = plan.scope.design.restrict(end.terms)
     if columns is None:
         # The same model, but a formula of these terms alone codes some factor differently.
         return fit_design(design, origin)

@@ -10,7 +10,6 @@ import pandas as pd
 from scipy import special
 
 from glmkit.data.cells import Cells
-from glmkit.design.roles import BINOMIAL
 from glmkit.engine.arrays import Floats
 from glmkit.engine.blocks import Block
 from glmkit.engine.links import LINKS
@@ -32,10 +31,10 @@ _LOOSE = 100.0
 
 
 def interval_frame(record: Record, data: Any, kind: str, asked: Inference, unseen: str) -> Any:
-    family = record.recipe.response.family
+    family = record.family
     if kind not in ("mean", "observation"):
         raise GlmkitError(f"kind is {kind!r}. Give 'mean' or 'observation'.")
-    if kind == "observation" and (family != "gaussian" or asked.robust):
+    if kind == "observation" and (not family.normal_errors or asked.robust):
         raise GlmkitError(
             "An interval for a new observation needs the gaussian family and its own variance, "
             "with no errors= or cluster=. Use kind='mean'."
@@ -56,7 +55,7 @@ def _frame(
     arrays, scored = record.recipe.encode(frame, response=False, unseen=unseen)
     figures = for_each_row(arrays, partial(_figures, record, root, reach))
     figures = prediction.spread_over(figures, scored)
-    if record.classes:
+    if record.family.for_classes:
         columns = pd.MultiIndex.from_product([_FIGURES, record.recipe.response.classes or ()])
         return pd.DataFrame(figures.reshape(len(columns), -1).T, index=frame.index, columns=columns)
     if kind == "observation":
@@ -82,7 +81,7 @@ def _figures(record: Record, root: Floats, reach: float, matrix: Matrix, block: 
     family = record.family
     eta = predictor(family, matrix, record.fit.coefficients, block)
     mean, variance = family.mean(eta), predictor_covariances(matrix, root, family.predictors)
-    if record.classes:
+    if record.family.for_classes:
         # The derivatives of each class's log odds against all the others.
         rest = np.array([np.delete(mean, k, axis=0).sum(axis=0) for k in range(len(mean))])
         slopes = np.where(np.eye(len(mean))[:, 1:, None], 1.0, -mean[1:] / rest[:, None])
@@ -91,7 +90,7 @@ def _figures(record: Record, root: Floats, reach: float, matrix: Matrix, block: 
         limits = special.expit([centre - reach * spread, centre + reach * spread])
     else:
         spread = np.sqrt(variance[0, 0])
-        error = np.abs(LINKS[family.link].slope(eta)) * spread
+        error = np.abs(LINKS[family.link].derivative(eta)) * spread
         limits = _limits(record, eta, reach * spread)
     figures = np.array([mean, error, *limits])
     if record.fit.separated:
@@ -104,9 +103,7 @@ def _figures(record: Record, root: Floats, reach: float, matrix: Matrix, block: 
 def _limits(record: Record, eta: Floats, reach: Floats) -> Floats:
     response = record.recipe.response
     ends = np.array([eta - reach, eta + reach])
-    if response.link in ("inverse", "sqrt"):
+    if response.family.link in ("inverse", "sqrt"):
         ends = np.copysign(np.where(ends * eta > 0, ends, 0.0), eta)
     limits = np.sort(record.family.mean(ends), axis=0)
-    if response.family == "gaussian":
-        return limits
-    return limits.clip(0, 1 if response.family in BINOMIAL else None)
+    return limits.clip(*record.family.mean_range)

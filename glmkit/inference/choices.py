@@ -7,7 +7,6 @@ from numbers import Real
 
 from glmkit.errors import GlmkitError
 from glmkit.fitting.record import Record
-from glmkit.penalties.ridge import Firth, Ridge
 
 # Rows × coefficients × the cost of a row, up to which profiling takes seconds and not minutes.
 _MOST_PROFILE_WORK = 1e10
@@ -48,21 +47,22 @@ USUAL, WALD = Inference(), Inference(interval="wald")
 
 def why_no_errors(record: Record) -> str | None:
     """A sentence, for a model that has no standard errors at all."""
-    if isinstance(record.penalty, Ridge):
-        return "Ridge estimates are biased on purpose, so they have no errors, intervals or tests."
+    if record.penalty and record.penalty.shrinks:
+        name = record.penalty.kind.capitalize()
+        return (
+            f"{name} estimates are biased on purpose, so they have no errors, intervals or tests."
+        )
     if not record.fit.at_optimum:
         return "The fit stopped short of its optimum, so it has no errors, intervals or tests."
     if record.fit.on_edge:
         return "A fitted mean is at the end of its range, where errors, intervals and tests fail."
-    if record.estimates_dispersion and (record.fit.perfect or record.df_resid <= 0):
+    if record.family.estimates_dispersion and (record.fit.perfect or record.df_resid <= 0):
         return "A perfect fit leaves no scatter from which to make errors, intervals or tests."
     return None
 
 
 def prefers_profile(record: Record) -> bool:
-    family = record.recipe.response.family
-    wanted = family in ("binomial", "poisson") or isinstance(record.penalty, Firth)
-    return wanted and why_no_errors(record) is None
+    return record.family.prefers_profile and why_no_errors(record) is None
 
 
 def profile_is_quick(record: Record) -> bool:

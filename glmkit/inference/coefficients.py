@@ -10,7 +10,6 @@ from scipy import special
 
 from glmkit.engine.arrays import Floats
 from glmkit.errors import GlmkitError
-from glmkit.families import LeastSquares
 from glmkit.fitting.record import Record
 from glmkit.inference.choices import (
     WALD,
@@ -39,7 +38,7 @@ class Coefficients:
 
 
 def infer(record: Record, asked: Inference = WALD) -> Coefficients:
-    estimate, error, clusters = record.estimates, record.errors, None
+    estimate, error, clusters = record.params, record.errors, None
     reason = why_no_errors(record)
     if reason and (asked.robust or asked.interval == "profile"):
         raise GlmkitError(f"{reason} Leave out interval=, errors= and cluster=.")
@@ -59,7 +58,7 @@ def infer(record: Record, asked: Inference = WALD) -> Coefficients:
         and profile_is_quick(record)
     )
     # The profile of a sum of squares is a parabola, whose exact interval is Wald's with t.
-    if profiled and not isinstance(record.family, LeastSquares) and len(estimate):
+    if profiled and not record.family.quadratic and len(estimate):
         low, high, rises = profile(record, asked.level)
         if rises is not None:
             statistic, p_value = np.sign(estimate) * np.sqrt(rises), special.chdtrc(1, rises)
@@ -70,7 +69,7 @@ def wald(record: Record, estimate: Floats, error: Floats, level: float) -> tuple
     """The statistic, its p-value, and the lower and upper limits."""
     with np.errstate(all="ignore"):
         statistic = estimate / error
-    if record.estimates_dispersion:
+    if record.family.estimates_dispersion:
         tail = special.stdtr(record.df_resid, -np.abs(statistic))
     else:
         tail = special.ndtr(-np.abs(statistic))
@@ -79,7 +78,7 @@ def wald(record: Record, estimate: Floats, error: Floats, level: float) -> tuple
 
 
 def critical_value(record: Record, level: float) -> float:
-    if record.estimates_dispersion:
+    if record.family.estimates_dispersion:
         return float(special.stdtrit(record.df_resid, (1 + level) / 2))
     return float(special.ndtri((1 + level) / 2))
 
@@ -88,16 +87,8 @@ def ratio_name(record: Record, exponentiate: bool | None) -> str | None:
     """What exp(coefficient) is called, or None where the coefficients are to stay as they are."""
     if exponentiate not in (None, True, False):
         raise GlmkitError(f"exponentiate is {exponentiate!r}. Give True or False.")
-    family, link = record.recipe.response.family, record.recipe.response.link
-    name = None
-    if record.classes or link == "logit":
-        name = "Odds ratio"
-    elif link == "log" and family in ("gaussian", "gamma"):
-        name = "Ratio of means"
-    elif link == "log":
-        name = "Risk ratio" if family.removeprefix("quasi-") == "binomial" else "Rate ratio"
-    elif link == "cloglog" and exponentiate:
-        name = "Hazard ratio"
+    ratio, link = record.family.ratio, record.family.link
+    name = ratio.name if ratio and (ratio.usual or exponentiate) else None
     if exponentiate and name is None:
         raise GlmkitError(
             f"Under the {link} link, exp(coefficient) is no ratio. Leave out exponentiate=, "

@@ -10,7 +10,6 @@ from glmkit.engine.jobs import Job, together
 from glmkit.engine.problem import Problem
 from glmkit.engine.submodel import Guess, Submodel
 from glmkit.errors import GlmkitError
-from glmkit.families import LeastSquares
 from glmkit.fitting.design_rows import rows_of
 from glmkit.fitting.record import Record
 
@@ -27,26 +26,26 @@ def chosen_test(record: Record, test: str | None) -> str:
             "These tests need the plain maximum of the likelihood. Fit without penalty= and "
             "solver=. Under Firth's penalty, summary() tests each coefficient."
         )
-    if record.recipe.response.family == "one-vs-rest":
+    if not record.family.is_joint:
         raise GlmkitError(
             "One-vs-rest fits share their rows, so their summed deviance has no test. "
             "Use family='multinomial'."
         )
-    if record.estimates_dispersion and (record.fit.perfect or record.df_resid <= 0):
+    if record.family.estimates_dispersion and (record.fit.perfect or record.df_resid <= 0):
         raise GlmkitError("A perfect fit leaves no scatter to test against. Use fewer terms.")
-    if test == "F" and not record.estimates_dispersion:
+    if test == "F" and not record.family.estimates_dispersion:
         raise GlmkitError(
-            f"An F test needs an estimated dispersion, and the {record.recipe.response.family} "
+            f"An F test needs an estimated dispersion, and the {record.family.name} "
             "family has none. Use test='LR', or a quasi family."
         )
-    return test or ("F" if record.estimates_dispersion else "LR")
+    return test or ("F" if record.family.estimates_dispersion else "LR")
 
 
 def deletion_frame(record: Record, test: str | None) -> pd.DataFrame:
     """As R's `drop1`: a term that is part of an interaction in the model is not tested."""
     test, fit, terms = chosen_test(record, test), record.fit, record.recipe.terms
     problem = Problem.of(rows_of(record.rows_for("drop1()"), many_passes=True), record.family)
-    if isinstance(record.family, LeastSquares):
+    if record.family.quadratic:
         problem = problem.compressed()
     wider = [term.key for term in terms if len(term.variables) > 1]
     tested = [term for term in terms if not any(map(term.key.__lt__, wider))]
@@ -65,7 +64,7 @@ def deletion_frame(record: Record, test: str | None) -> pd.DataFrame:
             statistic = rise / df / (fit.deviance / record.df_resid)
             p_value = special.fdtrc(df, record.df_resid, statistic)
         else:
-            scaled = record.is_quasi or record.recipe.response.family == "gamma"
+            scaled = record.family.pearson_dispersion
             statistic = rise / record.dispersion if scaled else max(loss, 0.0)
             p_value = special.chdtrc(df, statistic)
         aic = record.aic + loss - 2 * df
@@ -74,12 +73,12 @@ def deletion_frame(record: Record, test: str | None) -> pd.DataFrame:
 
 
 def _without(record: Record, problem: Problem, columns: range) -> Job[tuple[int, float, float]]:
-    """The rank, deviance and -2 log-likelihood. A negative binomial's theta is estimated anew."""
+    """The rank, deviance and -2 log-likelihood. The family's extras are estimated anew."""
     fit = record.fit
     rest = np.delete(np.arange(len(record.recipe.labels)), columns)
     model = Submodel.of(problem, problem.gram.basis(rest))
-    guesses = [] if fit.separated else [Guess(fit.coefficients, fit.theta)]
-    ceiling = fit.null_deviance if fit.theta is None else np.inf
+    guesses = [] if fit.separated else [Guess(fit.coefficients, fit.extras)]
+    ceiling = np.inf if record.family.extra_count else fit.null_deviance
     end = yield from model.solve(problem.accuracy(exact=False), guesses, ceiling=ceiling)
     minus_two_loglik = float(problem.family.minus_two_loglik(end.point.value, problem.totals))
     return len(model.columns) * record.family.predictors, end.point.deviance, minus_two_loglik

@@ -18,7 +18,6 @@ from glmkit.design.parts import term_parts
 from glmkit.engine.arrays import Arrays, Floats
 from glmkit.engine.blocks import Block, Columns
 from glmkit.engine.jobs import read
-from glmkit.engine.links import LINKS
 from glmkit.engine.objective import predictor
 from glmkit.engine.rows import LocalRows
 from glmkit.errors import GlmkitError
@@ -75,7 +74,11 @@ def effect_frame(record: Record, asked: Inference) -> pd.DataFrame:
     design = record.rows_for("marginal_effects()", in_memory=True)
     root = mean_root(record, asked, "marginal_effects()")
     cells, relations = design.cells, alias_relations(record)
-    outcomes = record.recipe.response.classes if record.classes else (record.recipe.response.name,)
+    outcomes = (
+        record.recipe.response.classes
+        if record.family.for_classes
+        else (record.recipe.response.name,)
+    )
     weights = design.held.row_weights
     rows, estimates, errors = [], [], []
     for change, settled in _changes(record, cells):
@@ -181,9 +184,6 @@ def _sums(record: Record, columns: Columns, block: Block) -> tuple[Floats, Float
     family, matrix = record.family, columns.of(block)
     eta = predictor(family, matrix, record.fit.coefficients, block)
     mean = np.atleast_2d(family.mean(eta))
-    if record.classes:
-        slopes = mean[:, None] * (np.eye(len(mean))[:, 1:, None] - mean[1:])
-    else:
-        slopes = LINKS[family.link].slope(eta)[None, None]
+    slopes = family.jacobian(eta)
     assert block.weights is not None
     return mean @ block.weights, matrix.transposed_times(slopes * block.weights)

@@ -66,7 +66,7 @@ def _augment(record: Record, frame: pd.DataFrame, *, root: Floats | None, unseen
         arrays, scored = recipe.encode(frame, response=True, unseen=unseen)
         if len(arrays):
             figures[:, scored] = _influence(record, arrays, root)
-    likeliest = fitted.to_numpy().max(axis=1) if record.classes else fitted.to_numpy()
+    likeliest = fitted.to_numpy().max(axis=1) if record.family.for_classes else fitted.to_numpy()
     augmented, depth = frame.copy(deep=False), frame.columns.nlevels
     for name, values in zip(_ADDED, [likeliest, labels, *figures], strict=True):
         augmented[name if depth == 1 else (name, *[""] * (depth - 1))] = values
@@ -81,7 +81,7 @@ def _figures(record: Record, root: Floats | None, matrix: Matrix, block: Block) 
     family, count = record.family, record.family.predictors
     eta = predictor(family, matrix, record.fit.coefficients, block)
     local, mean = family.local(eta, block), family.mean(eta)
-    if record.classes:
+    if record.family.for_classes:
         residual = 1 - mean[block.y.astype(np.intp), np.arange(len(block))]
     else:
         residual = block.y - mean
@@ -89,11 +89,11 @@ def _figures(record: Record, root: Floats | None, matrix: Matrix, block: Block) 
     if root is None:
         return np.vstack([residual, deviance, np.full((3, len(block)), np.nan)])
     variance = predictor_covariances(matrix, root, count)
-    if record.classes:
-        leverage, shift = _for_classes(variance, local.curvature, local.slope)
+    if record.family.for_classes:
+        leverage, shift = _for_classes(variance, local.curvature, local.score)
     else:
         leverage = (variance[0, 0] * family.information(eta, block)).clip(max=1)
-        shift = variance[0, 0] * (local.slope / (1 - leverage)) ** 2
+        shift = variance[0, 0] * (local.score / (1 - leverage)) ** 2
     # What is left of a residual is rounding, where a row or the whole model fits exactly.
     exact = (leverage > FULL_LEVERAGE) & (count == 1) | record.fit.perfect
     scale = np.where(exact, np.nan, record.dispersion)

@@ -23,7 +23,6 @@ from glmkit.errors import GlmkitError
 from glmkit.families import Family
 from glmkit.fitting.design_rows import rows_of
 from glmkit.fitting.record import Record
-from glmkit.penalties.ridge import Ridge, ridge_matrix
 
 _ROOT_COLUMNS_AT_ONCE = 64
 _BOUNDLESS = 1e12
@@ -45,22 +44,21 @@ class Solved:
         rows = rows_of(record.rows_for(purpose), many_passes=many_passes)
         problem = Problem.of(rows, record.family)
         basis = np.setdiff1d(np.arange(rows.layout.width), list(record.fit.aliases)).astype(np.intp)
-        ridge = isinstance(record.penalty, Ridge)
+        ridge = record.shrunk
         model = Submodel.of(problem, basis, whitened=not ridge)
         numbers = coefficient_numbers(basis, record.family)
-        beta = model.beta_of(Guess(record.fit.coefficients, record.fit.theta))
+        beta = model.beta_of(Guess(record.fit.coefficients, record.fit.extras))
         return cls(record, model, beta[: len(numbers)], numbers)
 
     @cached_property
     def root(self) -> Floats:
         """Of the inverse of the expected information, with any ridge penalty added to that."""
-        record, model, size = self.record, self.model, len(self.beta)
+        record, model = self.record, self.model
         floor = _LEAST_CURVATURE * record.fit.separated
         job = read(partial(_information, record.family, model.columns, self.beta, floor))
         (information,) = model.problem.rows.run(job)
-        if isinstance(record.penalty, Ridge):
-            shrinkage = ridge_matrix(record.penalty, model, intercept=record.recipe.intercept)
-            information = information + shrinkage[:size, :size]
+        if record.penalty:
+            information = information + record.penalty.information(model, record.recipe.intercept)
         return linalg.triangular_inverse(linalg.cholesky(information))
 
     def in_design(self, root: Floats) -> Floats:

@@ -16,7 +16,7 @@ from glmkit.engine.fit import fit_rows
 from glmkit.engine.problem import Problem
 from glmkit.engine.rows import LocalRows, for_each_row
 from glmkit.errors import GlmkitError
-from glmkit.families import LeastSquares
+from glmkit.families import family_named
 from glmkit.fitting.fingerprint import fingerprint
 from glmkit.fitting.record import Record
 from glmkit.inference.deletions import chosen_test
@@ -56,7 +56,7 @@ def nested_frame(records: Sequence[Record], test: str | None) -> pd.DataFrame:
     for small, large in pairwise(records):
         _require_nested(small, large)
         df = round(large.parameters - small.parameters)
-        if large.estimates_dispersion:
+        if large.family.estimates_dispersion:
             statistic = max(small.fit.deviance - large.fit.deviance, 0.0) / largest.dispersion
         else:
             statistic = max(small.fit.minus_two_loglik - large.fit.minus_two_loglik, 0.0)
@@ -65,7 +65,7 @@ def nested_frame(records: Sequence[Record], test: str | None) -> pd.DataFrame:
             p_value = special.fdtrc(df, largest.df_resid, statistic)
         else:
             p_value = special.chdtrc(df, statistic)
-        if small.fit.theta is None and large.fit.theta is not None:
+        if small.family.extra_count < large.family.extra_count:
             # Poisson is on the edge of the negative binomial family (Self and Liang, 1987).
             p_value = (p_value + (special.chdtrc(df - 1, statistic) if df > 1 else 0)) / 2
         rows.append((*_about(large), df, tests[-1], statistic, p_value))
@@ -77,11 +77,9 @@ def _about(record: Record) -> tuple[str, float, float, float]:
 
 
 def _require_nested(small: Record, large: Record) -> None:
-    inner, outer = small.recipe.response, large.recipe.response
-    families = inner.family, outer.family
-    related = inner.family == outer.family or families == ("poisson", "negative-binomial")
-    if not related or inner.link != outer.link:
-        cause = f"one is {inner.family} ({inner.link}) and one {outer.family} ({outer.link})"
+    inner, outer = small.family, large.family
+    if not outer.contains(inner):
+        cause = f"one is {inner.name} ({inner.link}) and one {outer.name} ({outer.link})"
     elif small.parameters == large.parameters:
         cause = "they have the same number of parameters"
     elif not _spans(small, large):
@@ -107,7 +105,7 @@ def _spans(small: Record, large: Record) -> bool:
     aligned = np.empty_like(eta)
     aligned[_by_label(outer)] = eta[_by_label(inner)]
     rows = LocalRows(replace(outer.arrays, y=aligned, weights=None, trials=None), packed=False)
-    fit = fit_rows(rows, LeastSquares("identity"), intercept=large.recipe.intercept)
+    fit = fit_rows(rows, family_named("gaussian"), intercept=large.recipe.intercept)
     return fit.perfect or fit.deviance <= 1e-12 * fit.null_deviance
 
 

@@ -18,31 +18,24 @@ import pandas as pd
 from glmkit.data.cells import Cells
 from glmkit.design.design import Design
 from glmkit.design.recipe import Recipe
-from glmkit.design.roles import BINOMIAL, SEVERAL_CLASSES
 from glmkit.design.row_rule import total_offset
 from glmkit.engine.arrays import Floats, Indices
 from glmkit.engine.rows import for_each_row
 from glmkit.errors import GlmkitError
-
-_LINKS = {
-    "identity": "Identity",
-    "log": "Log",
-    "inverse": "InversePower",
-    "sqrt": "Sqrt",
-    "logit": "Logit",
-    "probit": "Probit",
-    "cloglog": "CLogLog",
-}
+from glmkit.families import Family
 
 
 def statsmodels_model(
-    design: Design, *, theta: float | None = None, aliased: Iterable[int] = ()
+    design: Design, *, family: Family, aliased: Iterable[int] = ()
 ) -> tuple[Any, Indices]:
     """The unfitted `smf.glm` model, and the position in `design` of each of its columns."""
     recipe = design.recipe
-    if recipe.response.family in SEVERAL_CLASSES:
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", message=".*does not respect the domain")
+        twin = family.in_statsmodels()
+    if twin is None:
         raise GlmkitError(
-            f"smf.glm has no {recipe.response.family} family. Fit one class as a binomial "
+            f"smf.glm has no {family.name} family. Fit one class as a binomial "
             "response, or use statsmodels' MNLogit."
         )
     columns = np.setdiff1d(np.arange(len(recipe.labels)), np.fromiter(aliased, dtype=np.intp))
@@ -65,7 +58,7 @@ def statsmodels_model(
             smf.glm,
             formula,
             frame,
-            family=_family(recipe, theta),
+            family=twin,
             var_weights=weights,
             offset=total_offset(recipe.all_offsets, None, recipe.calculator, cells),
             exposure=exposure,
@@ -92,24 +85,6 @@ def _with_patsy(function: Callable[..., Any], /, *arguments: Any, **options: Any
         return function(*arguments, **options)
     finally:
         settings.formula_engine = chosen
-
-
-def _family(recipe: Recipe, theta: float | None) -> Any:
-    from statsmodels.genmod import families
-
-    family, link = recipe.response.family, getattr(families.links, _LINKS[recipe.response.link])()
-    if family == "negative-binomial":
-        if theta is None:
-            raise TypeError("A negative binomial model needs its theta.")
-        return (
-            families.NegativeBinomial(link, alpha=1 / theta)
-            if theta < np.inf
-            else families.Poisson(link)
-        )
-    if family in BINOMIAL:
-        return families.Binomial(link)
-    continuous = {"gaussian": families.Gaussian, "gamma": families.Gamma}
-    return continuous.get(family, families.Poisson)(link)
 
 
 class _Formula(str):

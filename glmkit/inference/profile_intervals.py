@@ -14,7 +14,6 @@ from glmkit.engine.jobs import Job
 from glmkit.engine.profile import Profile
 from glmkit.fitting.record import Record
 from glmkit.inference.information import Solved
-from glmkit.penalties.ridge import with_jeffreys
 
 
 def profile(record: Record, level: float) -> tuple[Floats, Floats, Floats | None]:
@@ -26,7 +25,9 @@ def profile(record: Record, level: float) -> tuple[Floats, Floats, Floats | None
     model, size, height = solved.model, len(solved.beta), float(special.ndtri((1 + level) / 2))
     problem, lost = model.problem, record.fit.undetermined[solved.numbers]
     shared = SharedDeviance(record.family, model.columns)
-    objective = with_jeffreys(model) if record.penalty else shared
+    objective = (
+        record.penalty.objective(model, record.recipe.intercept) if record.penalty else shared
+    )
     top = problem.rows.run(objective(solved.beta, True))
     assert top.hessian is not None
     inverse = linalg.inverse(linalg.cholesky(top.hessian))

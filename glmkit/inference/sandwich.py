@@ -28,7 +28,7 @@ def mean_root(record: Record, asked: Inference, purpose: str) -> Floats:
     """The root from which the errors of fitted means follow, robust if that was asked for."""
     if reason := why_no_errors(record):
         raise GlmkitError(f"{reason} {purpose} needs them; predict() does not.")
-    if record.recipe.response.family == "one-vs-rest":
+    if not record.family.is_joint:
         raise GlmkitError(
             f"{purpose} needs the classes' joint errors, which one-vs-rest fits do not have. "
             "Use family='multinomial'."
@@ -43,7 +43,7 @@ def robust_root(record: Record, kind: str | None, cluster: str | None) -> tuple[
     power = _POWERS.get(kind or "", 0.0)
     if record.penalty is not None:
         raise GlmkitError("Robust errors are for unpenalised fits. Leave out errors= and cluster=.")
-    if power and (cluster is not None or record.classes):
+    if power and (cluster is not None or record.equations):
         case = "several classes" if cluster is None else "clusters"
         raise GlmkitError(f"{kind} errors are not offered for {case}. Use 'HC0' or 'HC1'.")
     if record.df_resid <= 0:
@@ -77,7 +77,7 @@ def _meat(
 ) -> tuple[Floats, int]:
     matrix, count = columns.of(block), family.predictors
     eta = predictor(family, matrix, beta, block)
-    scores, alone = np.atleast_2d(family.local(eta, block).slope), 0
+    scores, alone = np.atleast_2d(family.local(eta, block).score), 0
     if power:
         leverage = family.information(eta, block) * predictor_covariances(matrix, root, 1)[0, 0]
         scores, alone = scores / (1 - leverage) ** power, int((leverage > FULL_LEVERAGE).sum())
@@ -98,7 +98,7 @@ def _cluster_sums(solved: Solved, codes: Indices, clusters: int) -> Floats:
     for block in rows.blocks:
         matrix = columns.of(block)
         with np.errstate(all="ignore"):
-            scores = family.local(predictor(family, matrix, solved.beta, block), block).slope
+            scores = family.local(predictor(family, matrix, solved.beta, block), block).score
         present, which = np.unique(codes[start : start + len(block)], return_inverse=True)
         for k, score in enumerate(np.atleast_2d(scores)):
             members = sparse.csr_array((score, (which, np.arange(len(block)))))

@@ -23,7 +23,7 @@ def statsmodels_result(record: Record) -> Any:
             "statsmodels would show estimates or errors that do not exist for this fit. "
             "See check() for the cause and the remedy."
         )
-    model, columns = statsmodels_model(design, theta=fit.theta, aliased=fit.aliases)
+    model, columns = statsmodels_model(design, family=record.family, aliased=fit.aliases)
     with warnings.catch_warnings():
         # Its complaints are of a perfect fit, which check() tells of, and of mere scale.
         warnings.simplefilter("ignore")
@@ -32,7 +32,7 @@ def statsmodels_result(record: Record) -> Any:
             start_params=fit.coefficients[columns],
             maxiter=1,
             scale=float(record.dispersion),
-            use_t=record.estimates_dispersion,
+            use_t=record.family.estimates_dispersion,
         )
     # Its own solve drops directions that are merely ill-scaled, as a timestamp's is.
     inner = result._results

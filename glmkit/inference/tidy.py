@@ -14,7 +14,7 @@ def coefficient_frame(record: Record, asked: Inference, exponentiate: bool) -> p
     """`outcome` is the response's name or, with several classes, the coefficient's class."""
     scale = as_ratio if ratio_name(record, exponentiate) else np.asarray
     found = infer(record, asked)
-    labels, outcomes = record.recipe.labels, record.classes or (record.recipe.response.name,)
+    labels, outcomes = record.recipe.labels, record.equations or (record.recipe.response.name,)
     return pd.DataFrame(
         {
             "term": [label for label in labels for _ in outcomes],
@@ -33,8 +33,8 @@ def model_frame(record: Record) -> pd.DataFrame:
     """One row about the whole fit."""
     fit, response = record.fit, record.recipe.response
     row = {
-        "family": response.family,
-        "link": response.link,
+        "family": response.family.name,
+        "link": response.family.link,
         "nobs": record.counts.used,
         "rows_left_out": record.counts.given - record.counts.used,
         "df": fit.df,
@@ -46,7 +46,8 @@ def model_frame(record: Record) -> pd.DataFrame:
         "null_deviance": fit.null_deviance,
         "deviance_explained": record.fit.deviance_explained,
         "dispersion": record.dispersion,
-        "theta": np.nan if fit.theta is None else fit.theta,
+        "theta": np.nan,
+        **dict(zip(record.family.extra_names, fit.extras, strict=True)),
         "converged": record.converged,
         "simulated": record.origin.simulated,
     }

@@ -2,24 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from math import ceil
+from typing import Any
 
 import dask
 import numpy as np
 import pandas as pd
 from dask.utils import parse_bytes
 
-from glmkit.data.checksum import require_same_rows
-from glmkit.design import Design, Encoder
 from glmkit.engine.arrays import Arrays
 from glmkit.engine.blas import serial_blas
 from glmkit.engine.blocks import Block, Layout
 from glmkit.engine.jobs import Pass, Sums, merge, sum_over
 from glmkit.engine.rows import Rows, cut
 from glmkit.errors import GlmkitError
+from glmkit.partitions import require_same_rows
 from glmkit.partitions.graph import Pieces
 
 _LOCAL_BUDGET = 512 * 2**20
@@ -29,7 +29,8 @@ _SHARE_OF_WORKERS = 0.4
 _MOST_RUNS = 8
 _FEWEST_RUN_ROWS = 50_000
 
-Encoded = tuple[Arrays, int]
+Encoded = tuple[Arrays, int]  # with the checksum of the rows
+Encode = Callable[[pd.DataFrame], Encoded]
 
 
 @dataclass(frozen=True)
@@ -65,12 +66,13 @@ class HeldRows(Rows):
 class PartitionedRows(Rows):
     """Rows that are read once and held if they fit the budget, and else read in every pass."""
 
-    def __init__(self, design: Design, *, many_passes: bool) -> None:
-        frame = design.dataset.frame
-        self.count = design.counts.used
-        self.layout = Layout.of(design.encoder(frame._meta).parts, self.count)
-        self._checksum = design.checksum
-        self._encoder = design.encoder
+    def __init__(
+        self, frame: Any, encode: Encode, count: int, checksum: int | None, *, many_passes: bool
+    ) -> None:
+        self.count = count
+        self.layout = Layout.of(encode(frame._meta)[0].parts, count)
+        self._checksum = checksum
+        self._encode = encode
         self._source = Pieces.of(frame)
         self._room = _budget(self._source) // _row_bytes(self.layout)
         # Partitions that stay in memory anyway need no copy for a few passes.
@@ -82,7 +84,7 @@ class PartitionedRows(Rows):
             self._hold(self._encoded())
         if self._held is not None:
             return self._held.sum(passes)
-        read = partial(_sum_frame, self._encoder, self.layout, passes)
+        read = partial(_sum_frame, self._encode, self.layout, passes)
         return _checked_total(self._source.map(read), self._checksum)
 
     def sample(self, size: int) -> Rows | None:
@@ -98,7 +100,7 @@ class PartitionedRows(Rows):
         return self._held is None and self.count <= self._room
 
     def _encoded(self) -> Pieces:
-        return self._source.map(self._encoder.with_checksum)
+        return self._source.map(self._encode)
 
     def _hold(self, encoded: Pieces, *others: Pieces) -> list[Pieces]:
         """Hold all the rows, and any other pieces that the same reading gives."""
@@ -149,9 +151,9 @@ def _sum_piece(passes: Sequence[Pass], piece: _Piece) -> tuple[Sums, int]:
 
 
 def _sum_frame(
-    encoder: Encoder, layout: Layout, passes: Sequence[Pass], frame: pd.DataFrame
+    encode: Encode, layout: Layout, passes: Sequence[Pass], frame: pd.DataFrame
 ) -> tuple[Sums, int]:
-    return _sum_piece(passes, _unpacked(layout, encoder.with_checksum(frame)))
+    return _sum_piece(passes, _unpacked(layout, encode(frame)))
 
 
 def _unpacked(layout: Layout, encoded: Encoded) -> _Piece:

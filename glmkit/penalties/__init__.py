@@ -1,1 +1,6 @@
 """Penalties, each in a file of its own."""
+
+from glmkit.penalties.firth import Firth
+from glmkit.penalties.ridge import Ridge
+
+PENALTIES = (Ridge, Firth)

@@ -9,7 +9,6 @@ from matplotlib.axes import Axes
 from glmkit.errors import GlmkitError
 from glmkit.evaluation.metrics import Moments
 from glmkit.evaluation.scoring import dataset_for, summarise
-from glmkit.fitting.classes import has_classes
 from glmkit.plots import canvas, shown_rows
 from glmkit.plots.canvas import HasRecord
 from glmkit.plots.captions import event_of, finish_scored
@@ -20,7 +19,7 @@ from glmkit.tables.rounding import number
 def observed_vs_predicted(model: HasRecord, data: Any = None, *, ax: Axes | None = None) -> Axes:
     """Each row's outcome against its prediction, with the line on which they are equal."""
     record, purpose = canvas.record_of(model), "observed_vs_predicted()"
-    if record.classes:
+    if record.family.for_classes:
         raise GlmkitError(
             "With several classes a prediction is no one number. "
             "Use confusion_matrix() or calibration()."
@@ -34,8 +33,8 @@ def observed_vs_predicted(model: HasRecord, data: Any = None, *, ax: Axes | None
     low, high = min(*ax.get_xlim(), *ax.get_ylim()), max(*ax.get_xlim(), *ax.get_ylim())
     ax.set(xlim=(low, high), ylim=(low, high), aspect="equal")
     canvas.diagonal(ax)
-    name = event_of(record) if has_classes(record) else name_of(record.recipe.response.name)
-    predicted = f"probability of {name}" if has_classes(record) else name
+    name = event_of(record) if record.family.has_classes else name_of(record.recipe.response.name)
+    predicted = f"probability of {name}" if record.family.has_classes else name
     ax.set(xlabel=f"Predicted {predicted}", ylabel=f"Observed {name}")
     moments = Moments.of(y, mean, scored.arrays.weights)
     figures = {"RMSE": moments.rmse, "correlation": moments.correlation}

@@ -15,7 +15,7 @@ from glmkit.errors import GlmkitError
 from glmkit.evaluation import metrics
 from glmkit.evaluation.ranking import Ranking
 from glmkit.evaluation.scoring import Coverage, Scored, dataset_for, summarise
-from glmkit.fitting.classes import check_threshold, class_labels, has_classes
+from glmkit.fitting.classes import check_threshold, class_labels
 from glmkit.fitting.record import Record
 from glmkit.plots import canvas
 from glmkit.plots.canvas import HasRecord
@@ -52,7 +52,11 @@ def roc(
     ax.set(xlabel="False positive rate (1 − specificity)", ylabel="True positive rate (recall)")
     canvas.diagonal(ax)
     canvas.legend(ax, entries, loc="lower right")
-    notes = ["Each class against the rest." if record.classes else f"Event: {event_of(record)}."]
+    notes = [
+        "Each class against the rest."
+        if record.family.for_classes
+        else f"Event: {event_of(record)}."
+    ]
     return finish_scored(ax, record, data, coverage, notes)
 
 
@@ -82,7 +86,7 @@ def calibration(
         entries.append((line, canvas.joined(label, name) or "Model"))
     top = min(1.0, 1.1 * max(ax.dataLim.x1, ax.dataLim.y1))
     ax.set(xlim=np.multiply(_UNIT, top), ylim=np.multiply(_UNIT, top), aspect="equal")
-    subject = "each class" if record.classes else event_of(record)
+    subject = "each class" if record.family.for_classes else event_of(record)
     ax.set(xlabel=f"Predicted probability of {subject}", ylabel="Observed share")
     canvas.legend(ax, [(canvas.diagonal(ax), "Perfect calibration"), *entries])
     notes = ["Groups are of about equal size.", "Bars are 95% Wilson intervals." * with_bars]
@@ -115,15 +119,15 @@ def confusion_matrix(
     ax.tick_params(length=0)
     ax.spines[:].set_visible(False)
     notes = ["Shading is the share of each observed class."]
-    notes += [] if record.classes else [f"Threshold {threshold:g}."]
+    notes += [] if record.family.for_classes else [f"Threshold {threshold:g}."]
     return finish_scored(ax, record, data, coverage, notes)
 
 
 def _check_has_classes(record: Record, purpose: str) -> None:
     response = record.recipe.response
-    if not has_classes(record):
+    if not record.family.has_classes:
         raise GlmkitError(
-            f"{purpose} needs classes, and a {response.family} model has none. "
+            f"{purpose} needs classes, and a {response.family.name} model has none. "
             "Use observed_vs_predicted()."
         )
     canvas.check_classes(response.name, len(class_labels(record)))
@@ -135,7 +139,7 @@ def _rankings(record: Record, data: Any, purpose: str) -> tuple[dict[str, Rankin
     binned = not dataset_for(record, data, purpose).in_memory
     rank = partial(Scored.rankings, record=record.without_rows(), binned=binned)
     rankings, coverage = summarise(record, data, purpose, rank)
-    names = map(str, class_labels(record)) if record.classes else [""]
+    names = map(str, class_labels(record)) if record.family.for_classes else [""]
     return dict(zip(names, rankings, strict=True)), coverage
 
 
@@ -143,7 +147,12 @@ def _counts_trials(record: Record) -> bool:
     """Whether a group's weight is a number of independent trials, as an interval needs."""
     recipe, response = record.recipe, record.recipe.response
     counted = bool(response.classes or response.successes or recipe.trials)
-    return counted and response.family == "binomial" and recipe.weights is None
+    return (
+        counted
+        and record.family.for_events
+        and not record.family.is_quasi
+        and recipe.weights is None
+    )
 
 
 def _counts(threshold: float, scored: Scored) -> Floats:

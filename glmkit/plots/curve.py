@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from glmkit.engine.arrays import Floats
 from glmkit.evaluation.assessment import is_simulated
 from glmkit.evaluation.boundary import boundary_level, crossings
-from glmkit.fitting.classes import class_labels, has_classes, is_two_class
+from glmkit.fitting.classes import class_labels, is_two_class
 from glmkit.fitting.prediction import linear_predictor, means
 from glmkit.fitting.record import Record
 from glmkit.inference.bands import interval_frame
@@ -38,7 +38,7 @@ def fitted_curve(
     """The mean along `x`, or a numeric predictor, with its band, boundary and rows."""
     record, purpose = canvas.record_of(model), "fitted_curve()"
     asked = Inference(level)
-    canvas.check_classes(record.recipe.response.name, len(record.classes))
+    canvas.check_classes(record.recipe.response.name, record.family.classes)
     seen = shown_rows.observed(record, data, purpose)
     along = Slice.of(record, seen.cells, [x], purpose)
     (name,) = along.free
@@ -48,10 +48,12 @@ def fitted_curve(
     bands, boundaries = _bands(along, grid, asked), _boundaries(along, grid, threshold)
     ax = canvas.axes(ax)
     notes = [along.note, separation_note(record), seen.note]
-    if not (record.classes or canvas.next_style(ax, "curve")):
+    if not (record.family.for_classes or canvas.next_style(ax, "curve")):
         notes.append(_draw_rows(ax, record, values, seen))
     entries: list[tuple[Any, str]] = []
-    for k, outcome in enumerate(map(name_of, class_labels(record)) if record.classes else [""]):
+    for k, outcome in enumerate(
+        map(name_of, class_labels(record)) if record.family.for_classes else [""]
+    ):
         style = canvas.stroke(canvas.next_style(ax, "curve"))
         (line,) = ax.plot(grid, curves[k], gid="curve", zorder=3, **style)
         entries.append((line, canvas.joined(label, outcome) or "Fitted"))
@@ -65,7 +67,7 @@ def fitted_curve(
     ax.set(xlabel=name_of(name), ylabel=_mean_name(record))
     if name in record.recipe.calculator.dates:
         canvas.date_ticks(ax.xaxis)
-    if record.classes:
+    if record.family.for_classes:
         canvas.legend(ax, entries, title=name_of(record.recipe.response.name), loc="beside")
     elif len(entries) > 1 or label is not None:
         canvas.legend(ax, entries)
@@ -103,7 +105,7 @@ def _draw_rows(ax: Axes, record: Record, x: Floats, seen: shown_rows.Observed) -
 
 def _mean_name(record: Record) -> str:
     recipe = record.recipe
-    if has_classes(record):
-        return "Probability" if record.classes else f"Probability of {event_of(record)}"
+    if record.family.has_classes:
+        return "Probability" if record.family.for_classes else f"Probability of {event_of(record)}"
     name = name_of(recipe.response.name)
     return name if recipe.exposure is None else f"{name} per unit of {name_of(recipe.exposure)}"

@@ -25,7 +25,7 @@ _STANDARDISED = "Standardised deviance residual"
 def residual_diagnostics(model: HasRecord, *, ax: Any = None) -> Any:
     """Residuals against the fit, normal quantiles, spread and leverage. Returns the four Axes."""
     record = canvas.record_of(model)
-    if record.classes:
+    if record.family.for_classes:
         raise GlmkitError(
             "With several classes a row has no one residual to draw. Use calibration(), or "
             "augment() for leverage and Cook's distance."
@@ -46,7 +46,7 @@ def residual_diagnostics(model: HasRecord, *, ax: Any = None) -> Any:
     canvas.dots(first, fitted[chosen], found.deviance_residual[chosen])
     first.set(xlabel=against, ylabel="Deviance residual")
     # In other families they are off centre even under the true model, and a trend would mislead.
-    if record.recipe.response.family == "gaussian":
+    if record.family.normal_errors:
         _trend(first, fitted, found.deviance_residual)
     _against_normal(normal, np.sort(standardised[known]))
     canvas.dots(spread, fitted[chosen], np.sqrt(size[chosen]))

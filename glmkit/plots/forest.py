@@ -36,7 +36,7 @@ def coefficient_forest(
 ) -> Axes:
     """The estimates and intervals of `summary()`, but for the intercept; as ratios if apt."""
     record = canvas.record_of(model)
-    columns, outcomes = _columns(record, terms), record.classes or (None,)
+    columns, outcomes = _columns(record, terms), record.equations or (None,)
     canvas.check_classes(record.recipe.response.name, len(outcomes))
     ratio = ratio_name(record, exponentiate)
     found = infer(record, Inference(level, interval, errors, cluster))
@@ -77,7 +77,7 @@ def coefficient_forest(
     ax.set_xlabel(f"{ratio} (log scale)" if ratio else "Coefficient")
     if ratio:
         _ratio_ticks(ax)
-    if record.classes:
+    if record.equations:
         canvas.legend(ax, entries, title=name_of(record.recipe.response.name), loc="beside")
     return canvas.finish(
         ax, simulated=record.origin.simulated, notes=notes + _notes(record, columns)
@@ -108,10 +108,9 @@ def _interval_note(asked: Inference, profiled: bool) -> str:
 
 def _notes(record: Record, columns: list[int]) -> list[str]:
     response, notes = record.recipe.response, []
-    if response.family == "multinomial" and response.classes:
-        notes.append(f"Each class is set against {name_of(response.classes[0])}.")
-    elif record.classes:
-        notes.append("Each class is set against the rest.")
+    if record.equations:
+        against = record.family.compared_with([name_of(label) for label in response.classes or ()])
+        notes.append(f"Each class is set against {against}.")
     elif response.event is not None:
         notes.append(f"Event: {name_of(response.name)} = {name_of(response.event)}.")
     references = {

@@ -14,7 +14,6 @@ from glmkit.errors import GlmkitError
 from glmkit.evaluation import metrics
 from glmkit.evaluation.assessment import is_simulated
 from glmkit.evaluation.scoring import Scored, score, summarise
-from glmkit.fitting.classes import has_classes
 from glmkit.fitting.record import Record
 from glmkit.plots import canvas
 from glmkit.plots.canvas import HasRecord
@@ -70,8 +69,8 @@ def learning_curves(
 def _check(record: Record, data: Any, metric: str) -> None:
     if metric not in list(_AXES):
         raise GlmkitError(f"metric is {shown(metric)}. Give 'cost', 'accuracy' or 'gradient_norm'.")
-    if metric == "accuracy" and not has_classes(record):
-        family = record.recipe.response.family
+    if metric == "accuracy" and not record.family.has_classes:
+        family = record.family.name
         raise GlmkitError(f"A {family} model has no classes, so no accuracy. Use metric='cost'.")
     if metric == "gradient_norm" and data is not None:
         raise GlmkitError("The gradient is that of the training rows. Leave out data.")

@@ -25,7 +25,7 @@ def selection_path(selection: HasRecord, *, ax: Axes | None = None) -> Axes:
     history = record.search_history
     if history is None:
         raise GlmkitError("Only the result of stepwise() or best_subset() has a path to draw.")
-    path, by_tests = history.path, history.criterion == "p-value"
+    path, by_tests = history.path, history.selector.by_tests
     values = np.array([step.deviance if by_tests else step.criterion for step in path])
     named = len(path) <= _MOST_NAMED
     ax = canvas.axes(ax, (6.4, max(2.8, 1.2 + 0.21 * len(path)) if named else 5.0))

@@ -34,9 +34,9 @@ def decision_regions(
     """The predicted class over `x` and `y`, or the first two numeric predictors, with the rows."""
     record, purpose = canvas.record_of(model), "decision_regions()"
     response, labels = record.recipe.response, class_labels(record)
-    if not (record.classes or is_two_class(record)):
-        raise GlmkitError(f"A {response.family} model has no classes. Use fitted_curve().")
-    if record.classes:
+    if not (record.family.for_classes or is_two_class(record)):
+        raise GlmkitError(f"A {response.family.name} model has no classes. Use fitted_curve().")
+    if record.family.for_classes:
         check_threshold(record, threshold)
     canvas.check_classes(response.name, len(labels))
     seen = shown_rows.observed(record, data, purpose)
@@ -81,7 +81,7 @@ def _scores(
     grid = np.meshgrid(_span(across, margin), _span(up, margin))
     eta = np.atleast_2d(linear_predictor(record, plane.arrays(*(each.ravel() for each in grid))))
     if len(eta) < len(class_labels(record)):
-        level = 0.0 if record.classes else boundary_level(record, threshold)
+        level = 0.0 if record.family.for_classes else boundary_level(record, threshold)
         eta = np.vstack([np.full(eta.shape[1], level), eta])
     return grid, eta.reshape(-1, _GRID, _GRID)
 

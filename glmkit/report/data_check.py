@@ -20,18 +20,19 @@ def data_check(record: Record) -> Iterator[Block]:
     recipe, response = record.recipe, record.recipe.response
     guessed = " Inferred, since none was given." * response.guessed
     left_out = sentences.rows_left_out(record) or "None left out."
+    family = record.family
     facts = {
         "Source": record.origin.source,
         "Rows": f"{record.counts.used:,} used. {left_out}",
         "Response": ". ".join(filter(None, [response.name, sentences.outcome(record)])),
-        "Family": f"{response.family.capitalize()}, with the {response.link} link.{guessed}",
+        "Family": f"{family.name.capitalize()}, with the {family.link} link.{guessed}",
         "Weights": recipe.weights,
         "Trials": recipe.trials,
         "Exposure": recipe.exposure,
         "Offset": " + ".join(node.label for node in recipe.all_offsets),
     }
     yield Block("facts", {name: fact for name, fact in facts.items() if fact})
-    yield from (Block("aside", note) for note in record.notes)
+    yield from (Block("aside", str(note)) for note in record.notes)
     yield Block("table", _variables(record))
 
 

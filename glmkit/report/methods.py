@@ -11,7 +11,6 @@ from glmkit.fitting.record import Record
 from glmkit.inference.choices import why_no_errors
 from glmkit.inference.coefficients import ratio_name
 from glmkit.labels import spelling
-from glmkit.penalties.ridge import Firth, Ridge
 from glmkit.report.python_call import intact_split
 from glmkit.report.subject import Subject
 from glmkit.search.criteria import PValues
@@ -25,11 +24,7 @@ _CRITERIA = {
     "BIC": "the Bayesian information criterion (BIC)",
     "EBIC": "the extended Bayesian information criterion (EBIC, with γ = 1)",
 }
-_DIRECTIONS = {
-    "both": "stepwise selection in both directions",
-    "forward": "forward selection",
-    "backward": "backward elimination",
-}
+
 _RATIOS = {"Ratio of means": "ratios of means"}
 
 
@@ -55,7 +50,7 @@ def _model(record: Record) -> Iterator[str]:
     on = f" on {_few(terms, 'term')}" if terms and record.search_history is None else ""
     without = "" if recipe.intercept else ", without an intercept,"
     yield f"We fitted a {name}{event}{on}{without} by {_estimator(record)}."
-    if record.classes:
+    if record.equations:
         yield sentences.outcome(record).replace(" is ", " was ", 1)
     if recipe.trials is not None:
         yield f"Each row had the number of trials given by {recipe.trials}."
@@ -65,10 +60,7 @@ def _model(record: Record) -> Iterator[str]:
     offsets += [f"the logarithm of {recipe.exposure}"] * (recipe.exposure is not None)
     if offsets:
         yield f"The offset was {' plus '.join(offsets)}."
-    if record.fit.theta is not None:
-        yield "The shape parameter θ was estimated with the coefficients."
-    if record.is_quasi or response.family == "gamma":
-        yield "The dispersion was estimated from Pearson's statistic."
+    yield from record.family.remarks
     if solver := record.solver:
         batches = f", batches of {solver.batch_size:,}" if solver.batch_size else ""
         steps = counted(record.fit.iterations, "step")
@@ -76,19 +68,8 @@ def _model(record: Record) -> Iterator[str]:
 
 
 def _estimator(record: Record) -> str:
-    penalty, response = record.penalty, record.recipe.response
-    if isinstance(penalty, Firth):
-        return "Firth's penalised likelihood"
-    method = "quasi-likelihood" if record.is_quasi else "maximum likelihood"
-    if (response.family, response.link) == ("gaussian", "identity"):
-        method = "least squares"
-    if isinstance(penalty, Ridge):
-        scale = "standardised" if penalty.standardize else "unstandardised"
-        method += f" with a ridge penalty of strength {penalty.strength:g} on the {scale} "
-        method += "coefficients"
-        if record.recipe.intercept:
-            method += f", {'in' if penalty.penalize_intercept else 'ex'}cluding the intercept"
-    return method
+    penalty, plain = record.penalty, record.family.estimator
+    return penalty.estimator(plain, record.recipe.intercept) if penalty else plain
 
 
 def _rows(record: Record) -> Iterator[str]:
@@ -111,14 +92,9 @@ def _rows(record: Record) -> Iterator[str]:
 
 def _search(record: Record, history: SearchHistory) -> Iterator[str]:
     options, candidates = record.origin.options, counted(history.candidates, "candidate term")
-    goal = _goal(record, history)
-    if history.proven is not None:
-        yield f"We searched the subsets of {candidates} by branch and bound, {goal}."
-        if not history.proven:
-            yield "The search reached its time limit, so a better subset may exist."
-    else:
-        method, start = _DIRECTIONS[history.direction], _start(record, history)
-        yield f"We chose among {candidates} by {method}, starting from {start} and {goal}."
+    yield history.selector.method(candidates, _start(record, history), _goal(record, history))
+    if history.proven is False:
+        yield "The search was cut short, so a better subset may exist."
     if keep := options.get("keep"):
         kept = [keep] if isinstance(keep, str) else [str(term) for term in keep]
         yield f"Every model included {_few(kept, 'given term')}."
@@ -129,7 +105,7 @@ def _search(record: Record, history: SearchHistory) -> Iterator[str]:
 
 
 def _start(record: Record, history: SearchHistory) -> str:
-    terms, default = history.path[0].term, "full" if history.direction == "backward" else "null"
+    terms, default = history.path[0].term, "null" if history.selector.adds else "full"
     if not terms:
         return "the intercept alone" if record.recipe.intercept else "no terms"
     full = record.origin.options.get("start", default) == "full"
@@ -137,11 +113,11 @@ def _start(record: Record, history: SearchHistory) -> str:
 
 
 def _goal(record: Record, history: SearchHistory) -> str:
-    rule = record.origin.options.get("criterion")
+    rule = history.selector.criterion
     if isinstance(rule, PValues):
-        limits = [f"p < {rule.enter:g} to enter"] * (history.direction != "backward")
-        limits += [f"p > {rule.remove:g} to leave"] * (history.direction != "forward")
-        tests = "F" if record.estimates_dispersion else "likelihood-ratio"
+        limits = [f"p < {rule.enter:g} to enter"] * history.selector.adds
+        limits += [f"p > {rule.remove:g} to leave"] * history.selector.drops
+        tests = "F" if record.family.estimates_dispersion else "likelihood-ratio"
         return f"using {tests} tests ({joined(limits)})"
     fixed = ", with the dispersion fixed at that of the largest model"
     quasi = history.criterion.startswith("Q")
@@ -154,7 +130,7 @@ def _inference(subject: Subject) -> Iterator[str]:
     if reason := why_no_errors(record):
         yield f"We report {effects} alone. {reason}"
         return
-    if not np.isfinite(record.estimates).any():
+    if not np.isfinite(record.params).any():
         if record.fit.separated:
             yield "Because of separation, no coefficient has a finite estimate."
         return
@@ -163,7 +139,7 @@ def _inference(subject: Subject) -> Iterator[str]:
         note.startswith(("Profile-likelihood", "Penalised profile")) for note in subject.table.notes
     )
     intervals = "profile-likelihood" if profiled else "Wald"
-    tests = f"Wald {'t' if record.estimates_dispersion else 'z'}"
+    tests = f"Wald {'t' if record.family.estimates_dispersion else 'z'}"
     if profiled and record.penalty:
         intervals, tests = "penalised profile-likelihood", "penalised likelihood-ratio"
     yield (

@@ -4,22 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
-import numpy as np
-
 from glmkit.design import Recipe
 from glmkit.design.response import outcome_of
-from glmkit.design.roles import BINOMIAL
 from glmkit.design.terms import Term, Variable
-from glmkit.engine.links import LINKS
 from glmkit.fitting.plan import SearchPlan
 from glmkit.fitting.record import Record
 from glmkit.formula.calculator import unwrapped
-from glmkit.penalties.ridge import Firth, Ridge
 from glmkit.report import r_formula as r
 from glmkit.report.python_call import call
 from glmkit.report.r_formula import NotInRError
-
-_FAMILIES = {"quasi-binomial": "quasibinomial", "quasi-poisson": "quasipoisson", "gamma": "Gamma"}
 
 
 def r_call(record: Record) -> str:
@@ -35,18 +28,16 @@ def r_call(record: Record) -> str:
 
 
 def _check(record: Record) -> None:
-    recipe, notes = record.recipe, " ".join(record.notes)
-    if isinstance(record.penalty, Ridge):
-        raise NotInRError("R's glm has no ridge penalty")
+    recipe, notes = record.recipe, {note.kind for note in record.notes}
+    if record.penalty and record.penalty.r_arguments is None:
+        raise NotInRError(f"R's glm has no {record.penalty.kind} penalty")
     if not record.fit.at_optimum:
         raise NotInRError("the descent stopped short of the optimum that R's glm would find")
-    if recipe.response.family == "one-vs-rest":
-        raise NotInRError("R fits one class against the rest only as separate models")
-    if recipe.response.family == "multinomial" and (recipe.all_offsets or recipe.exposure):
-        raise NotInRError("R's multinom takes offsets in another form")
-    if "merged into one level" in notes:
+    if record.family.in_r() is None:
+        raise NotInRError(f"R has no one call for the {record.family.name} family")
+    if "merged spellings" in notes:
         raise NotInRError("R would keep apart the spellings that were merged into one level")
-    if "as a number of days." in notes:
+    if "duration" in notes:
         raise NotInRError("a column of durations has no one form in R")
     if _has_gaps_in_poly(record, recipe):
         raise NotInRError("R's poly() refuses a column with missing values")
@@ -60,21 +51,14 @@ def _has_gaps_in_poly(record: Record, recipe: Recipe) -> bool:
 def _plan_for_step(record: Record) -> SearchPlan | None:
     """`step` only approximates the criterion in other families, and has no other criteria."""
     plan = record.search_history and record.search_history.plan
-    if not plan or plan.top or _needs_start(record.recipe):
+    twin = record.family.in_r()
+    if not (plan and plan.selector.r_direction and twin) or twin.needs_start:
         return None
-    by_k = plan.criterion in ("aic", "bic") or isinstance(plan.criterion, int | float)
-    exact = record.recipe.response.family in ("gaussian", "binomial", "poisson")
+    criterion, exact = plan.selector.criterion, twin.exact_step
+    by_k = criterion in ("aic", "bic") or isinstance(criterion, int | float)
     widest = plan.scope.design.recipe
     has_cr = any(variable.expression.calls("cr") for variable in widest.variables)
     return plan if by_k and exact and not (has_cr or _has_gaps_in_poly(record, widest)) else None
-
-
-def _needs_start(recipe: Recipe) -> bool:
-    """Whether R's own first guess may put a mean out of range."""
-    family, link = recipe.response.family, recipe.response.link
-    if family == "gaussian":
-        return link != "identity"
-    return link in ("identity", "sqrt", "inverse") or (link == "log" and family in BINOMIAL)
 
 
 def _conversions(recipe: Recipe, final: Recipe) -> Iterator[str]:
@@ -98,36 +82,24 @@ def _conversions(recipe: Recipe, final: Recipe) -> Iterator[str]:
 
 def _fit(record: Record, target: str, terms: Iterable[Term]) -> str:
     recipe = record.recipe
-    family, link = recipe.response.family, recipe.response.link
-    function, arguments = "glm", [f"{_response(recipe)} ~ {_right(recipe, terms)}"]
-    if family == "multinomial":
-        function = "nnet::multinom"
-    elif family == "negative-binomial":
-        function = "MASS::glm.nb"
-        arguments.append(f"link = {link}")
-    else:
-        arguments.append(f'family = {_FAMILIES.get(family, family)}("{link}")')
-    arguments.append("data = data")
+    family, twin = record.family, record.family.in_r()
+    assert twin is not None
+    formula = f"{_response(recipe)} ~ {_right(recipe, terms)}"
+    function, arguments = twin.function, [formula, *twin.arguments, "data = data"]
     proportions = recipe.trials is not None and not _counts_successes(recipe)
     weights = [r.name(x) for x in (recipe.weights, recipe.trials if proportions else None) if x]
     if weights:
         arguments.append(f"weights = {' * '.join(weights)}")
     if conditions := list(_row_conditions(record)):
         arguments.append(f"subset = {' & '.join(conditions)}")
-    if family == "multinomial":
+    if family.several_equations:
         most = max(1000, 2 * record.fit.coefficients.size + 4 * len(recipe.labels) + 100)
         arguments += ["maxit = 1000", "reltol = 1e-12", *[f"MaxNWts = {most}"] * (most > 1000)]
-    elif _needs_start(recipe) and recipe.intercept:
+    elif twin.needs_start and recipe.intercept:
         totals = record.fit.totals
-        start = LINKS[link].predictor(np.array(totals.response / totals.weight))
+        start = family.predictor(totals.response / totals.weight)
         arguments += [f"start = c({start:.4g}, rep(0, {len(recipe.labels) - 1}))", "maxit = 500"]
-    if isinstance(record.penalty, Firth):
-        arguments += [
-            "method = brglm2::brglmFit",
-            'type = "AS_mean"',
-            "epsilon = 1e-10",
-            "maxit = 1000",
-        ]
+    arguments += (record.penalty and record.penalty.r_arguments) or ()
     return call(f"{target} <- {function}", arguments)
 
 
@@ -140,7 +112,7 @@ def _response(recipe: Recipe) -> str:
     node = response.expression
     if response.classes:
         outcome = r.operand(unwrapped(outcome_of(node)), calculator)
-        if response.family == "multinomial":
+        if response.family.for_classes:
             return f"factor({outcome}, levels = {r.value(response.classes)})"
         return (
             outcome if response.classes == (0, 1) else f"({outcome} == {r.value(response.event)})"
@@ -176,7 +148,12 @@ def _search(record: Record, plan: SearchPlan) -> Iterator[str]:
     scope, widest = plan.scope, plan.scope.design.recipe
     lower = _right(widest, [widest.terms[term] for term in scope.keep], offsets=False)
     upper = _right(widest, widest.terms, offsets=False)
-    k = {"aic": "2", "bic": "log(nobs(first))"}.get(str(plan.criterion), plan.criterion)
+    k = {"aic": "2", "bic": "log(nobs(first))"}.get(
+        str(plan.selector.criterion), plan.selector.criterion
+    )
     yield _fit(record, "first", [widest.terms[term] for term in scope.start])
     limits = f"scope = list(lower = ~ {lower}, upper = ~ {upper})"
-    yield call("chosen <- step", ["first", limits, f'direction = "{plan.direction}"', f"k = {k}"])
+    yield call(
+        "chosen <- step",
+        ["first", limits, f'direction = "{plan.selector.r_direction}"', f"k = {k}"],
+    )

@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 
 from glmkit import plots
-from glmkit.fitting.classes import has_classes
 from glmkit.fitting.record import Record
 from glmkit.inference.coefficients import ratio_name
 from glmkit.plots.canvas import finish
@@ -53,7 +52,7 @@ def lead(record: Record) -> str:
     history, names = record.search_history, [term.name for term in record.recipe.terms]
     terms = counted(len(names), "term")
     if history is not None:
-        name = search_tables.search_name(history)
+        name = history.name
         candidates = counted(history.candidates, "candidate")
         terms = f"{name[0].upper()}{name[1:]} kept {len(names):,} of {candidates}"
     else:
@@ -66,7 +65,7 @@ def headline_figures(subject: Subject) -> dict[str, str]:
     figures = {"Rows used": f"{record.counts.used:,}"}
     if math.isfinite(record.aic) and not record.fit.perfect:
         figures["AIC"] = number(record.aic).text
-    main = "auc" if has_classes(record) else "r2"
+    main = "auc" if record.family.has_classes else "r2"
     if evaluation is not None:
         rows = "In-sample" if subject.scored == "overlapping" else subject.scored.capitalize()
         for metric, digits in (("sse", 2), ("correlation", 3), (main, 3)):
@@ -92,7 +91,7 @@ def model(subject: Subject) -> Iterator[Block]:
     record = subject.record
     yield Block("code", record.recipe.formula)
     yield Block("table", subject.table)
-    slopes = record.estimates[record.recipe.intercept * record.family.predictors :]
+    slopes = record.params[record.recipe.intercept * record.family.predictors :]
     drawable = np.isfinite(slopes).sum() > 1 and len(slopes) <= _MOST_IN_FOREST
     # Only ratios share a scale, and only with the rows can a plot match the table's intervals.
     if ratio_name(record, None) and record.design is not None and drawable:
@@ -138,7 +137,7 @@ def diagnostics(subject: Subject) -> Iterator[Block]:
         yield Block("aside", "A saved model has no training rows, so it has no residual plots.")
     elif record.design.arrays is None:
         yield Block("aside", "The residual plots are left out: they need the rows in memory.")
-    elif record.classes:
+    elif record.family.for_classes:
         yield Block("aside", "With several classes a row has no one residual, so none is drawn.")
     else:
         captions = _RESIDUALS | (_TWO_CLASSES if record.recipe.response.classes else {})

@@ -15,8 +15,6 @@ from glmkit.engine.objective import predictor
 from glmkit.engine.rows import for_each_row
 from glmkit.evaluation.metrics import Moments, brier, ratio
 from glmkit.evaluation.ranking import Ranking, log_odds
-from glmkit.families import Classes
-from glmkit.families.binomial import Binomial
 from glmkit.resampling.replicates import SEPARATED, Replicate, Replicator, at_limit
 
 Scores: TypeAlias = dict[str, float]
@@ -41,7 +39,7 @@ class Scorer:
 
     @property
     def has_classes(self) -> bool:
-        return isinstance(self.replicator.family, Binomial | Classes)
+        return self.replicator.family.has_classes
 
     def apparent(self, replicate: Replicate) -> Scores:
         return self._scores([self._forecast(replicate)])
@@ -86,7 +84,7 @@ class Scorer:
         with np.errstate(all="ignore"):
             mean = np.atleast_2d(family.mean(eta))
         y = arrays.y[None]
-        if isinstance(family, Classes):
+        if family.for_classes:
             y = (y == np.arange(family.classes)[:, None]).astype(np.float64)
         odds = eta[None] if family.link == "logit" and eta.ndim == 1 else log_odds(mean)
         certain = SEPARATED in replicate.incidents and at_limit(family, mean)

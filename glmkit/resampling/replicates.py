@@ -13,14 +13,13 @@ from glmkit.engine.arrays import Arrays, Floats, Indicators, Indices, Part
 from glmkit.engine.blocks import Block, Layout
 from glmkit.engine.fit import fit_columns
 from glmkit.engine.gram_factor import GramFactor
-from glmkit.engine.loss import totals_of
+from glmkit.engine.likelihood import Totals, totals_of
 from glmkit.engine.objective import coefficient_numbers, predictor
 from glmkit.engine.problem import Problem
 from glmkit.engine.rows import LocalRows
 from glmkit.errors import GlmkitError
-from glmkit.families import Classes, Family, Totals
-from glmkit.families.binomial import Binomial
-from glmkit.fitting.plan import Search, SearchPlan
+from glmkit.families import Family
+from glmkit.fitting.plan import SearchPlan
 from glmkit.search.fitter import Fitted
 
 LOST_LEVEL = "lost a level"
@@ -47,7 +46,7 @@ class Replicate:
     terms: frozenset[int] | None = None
     coefficients: Floats | None = None
     estimates: Floats | None = None
-    theta: float | None = None
+    extras: tuple[float, ...] = ()
     failure: str | None = None
 
 
@@ -59,12 +58,10 @@ class Replicator:
     gram: GramFactor
 
     @classmethod
-    def of(cls, whole: Search) -> Replicator:
-        """Without the user's frame, which other processes have no use for, or any runners-up."""
-        plan = whole.plan
+    def of(cls, plan: SearchPlan, gram: GramFactor) -> Replicator:
+        """Without the user's frame, which other processes have no use for."""
         design = replace(plan.scope.design, dataset=Dataset(None))
-        lean = replace(plan, scope=replace(plan.scope, design=design), top=plan.top and 1)
-        return cls(lean, whole.problem.gram)
+        return cls(replace(plan, scope=replace(plan.scope, design=design)), gram)
 
     @property
     def arrays(self) -> Arrays:
@@ -72,7 +69,7 @@ class Replicator:
 
     @cached_property
     def family(self) -> Family:
-        return self.plan.scope.design.recipe.response.engine_family()
+        return self.plan.scope.design.recipe.response.family
 
     def __call__(self, counts: Indices) -> Replicate:
         """Search with each row taken so many times. It is read once, with its count as weight."""
@@ -86,12 +83,11 @@ class Replicator:
             rows = rows.reweighted(counts)
         try:
             search = self.plan.on(LocalRows(rows, packed=True), totals)
-            *_, (_, end) = search.steps()
-            proven = True
-            if self.plan.top:
-                shortlist, proven = search.shortlist(end)
-                end = shortlist.models[0][1]
-            found = self.describe(search.problem, end)
+            selected = self.plan.selector.run(search, resample=True)
+            found, proven = (
+                self.describe(search.problem, selected.end),
+                selected.proven is not False,
+            )
         except (GlmkitError, np.linalg.LinAlgError) as error:
             return Replicate(frozenset([FAILED]), failure=str(error))
         lost = not search.problem.gram.plain and list(map(_variety, rows.parts)) != self._varieties
@@ -102,18 +98,18 @@ class Replicator:
         """A search's last model, with the estimates that do not exist marked as such."""
         family, coefficients = self.family, end.guess.coefficients.copy()
         infinite = np.zeros(len(coefficients), dtype=bool)
-        if family.can_separate and _nears_limit(problem, end):
+        if family.can_separate and _nears_limit(family, problem, end):
             intercept, own = self.plan.space.intercept, coefficient_numbers(end.basis, family)
             fit = fit_columns(problem, end.basis, intercept=intercept, guess=end.guess)
             coefficients[own], infinite[own] = fit.coefficients, fit.undetermined
         estimates = np.where(infinite, np.copysign(np.inf, coefficients), coefficients)
         incidents = {SEPARATED} if infinite.any() else set()
-        if family.estimates_dispersion and end.misfit <= problem.perfect_fit:
+        if family.has_scale and end.misfit <= problem.perfect_fit:
             incidents.add(PERFECT)
         if not problem.gram.plain:
             estimates[coefficient_numbers(self._unestimable(problem.gram, end), family)] = np.nan
         terms = frozenset(end.terms)
-        return Replicate(frozenset(incidents), terms, coefficients, estimates, end.guess.theta)
+        return Replicate(frozenset(incidents), terms, coefficients, estimates, end.guess.extras)
 
     def _unestimable(self, gram: GramFactor, end: Fitted) -> Indices:
         """The aliased columns, and those whose meaning changes because only these rows alias one.
@@ -129,9 +125,7 @@ class Replicator:
     def _is_constant(self, rows: Arrays) -> bool:
         """Equal counts over unequal exposures are still different rates."""
         first = rows.y[0]
-        rates = (
-            rows.offset is not None and first and not isinstance(self.family, Binomial | Classes)
-        )
+        rates = rows.offset is not None and first and not self.family.has_classes
         return not rates and bool((rows.y == first).all())
 
     @cached_property
@@ -152,9 +146,9 @@ def _variety(part: Part) -> int:
     return int(part.min() != part.max())
 
 
-def _nears_limit(problem: Problem, end: Fitted) -> bool:
+def _nears_limit(family: Family, problem: Problem, end: Fitted) -> bool:
     """A quick test that every separated fit meets, and few others do."""
-    family, columns = problem.family, problem.rows.layout.choose(end.basis)
+    columns = problem.rows.layout.choose(end.basis)
     beta = end.guess.coefficients[coefficient_numbers(end.basis, family)]
 
     def count(block: Block) -> tuple[int]:
@@ -167,5 +161,4 @@ def _nears_limit(problem: Problem, end: Fitted) -> bool:
 
 def at_limit(family: Family, mean: Floats) -> NDArray[np.bool_]:
     """Which means are all but 0, or as probabilities all but 1."""
-    chances = isinstance(family, Binomial | Classes)
-    return (np.minimum(mean, 1 - mean) if chances else mean) < _NEAR_LIMIT
+    return np.minimum(mean, family.mean_range[1] - mean) < _NEAR_LIMIT

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from glmkit.design import Design
-from glmkit.design.roles import BINOMIAL, SEVERAL_CLASSES
 from glmkit.engine.arrays import Indices
 
 
@@ -24,7 +23,7 @@ class Sampler:
         y = design.held.y
         units = np.arange(len(y)) if groups is None else design.clusters(groups)
         strata = np.zeros(units.max() + 1, dtype=np.intp)
-        if design.recipe.response.family in (*BINOMIAL, *SEVERAL_CLASSES):
+        if design.recipe.response.family.has_classes:
             strata[:] = np.rint(y[np.unique(units, return_index=True)[1]])
         return cls(units, strata, seed)
 

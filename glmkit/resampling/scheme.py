@@ -106,7 +106,7 @@ def validate(
     plan, end = history.plan, history.end
     sampler = Sampler.of(plan.scope.design, scheme.groups, scheme.seed)
     whole = plan.on(rows_of(plan.scope.design, many_passes=False))
-    replicator = Replicator.of(whole)
+    replicator = Replicator.of(plan, whole.problem.gram)
     scorer, chosen = Scorer(replicator), replicator.describe(whole.problem, end)
     # AUC compares rows of one fold, so a fold should have two units at least.
     folds = 0 if scheme.method == "bootstrap" else min(scheme.folds, max(sampler.size // 2, 2))
@@ -151,7 +151,7 @@ def validate(
         scheme,
         folds,
         sampler.size,
-        stability.term_frame(whole, end, found),
+        stability.term_frame(plan, whole, end, found),
         stability.model_frame(plan, end, found),
         stability.coefficient_frame(record, plan, chosen.estimates, found),
         pd.DataFrame(performance).rename_axis("metric"),

@@ -11,21 +11,23 @@ import pandas as pd
 from scipy import special
 
 from glmkit.engine.arrays import Floats
-from glmkit.fitting.plan import Search, SearchPlan
+from glmkit.fitting.plan import SearchPlan
 from glmkit.fitting.record import Record
 from glmkit.resampling.replicates import Replicate
 from glmkit.search.fitter import Fitted
-from glmkit.search.stepwise import ByTests
+from glmkit.search.selector import Search
 
 LEVEL = 0.95
 
 
-def term_frame(whole: Search, end: Fitted, found: Sequence[Replicate]) -> pd.DataFrame:
+def term_frame(
+    plan: SearchPlan, whole: Search, end: Fitted, found: Sequence[Replicate]
+) -> pd.DataFrame:
     """A row for each candidate, the most often chosen first."""
-    terms = whole.plan.scope.design.recipe.terms
+    terms = plan.scope.design.recipe.terms
     times = Counter(term for replicate in found for term in replicate.terms or ())
     rows = [
-        (number in end.terms, times[number] / len(found), _noise(whole, end, number))
+        (number in end.terms, times[number] / len(found), _noise(plan, whole, end, number))
         for number in range(len(terms))
     ]
     labels = pd.Index([term.label for term in terms], name="term", dtype=str)
@@ -68,26 +70,21 @@ def coefficient_frame(
     }
     labels = plan.scope.design.recipe.labels
     index = pd.Index(labels, name="coefficient")
-    if record.classes:
-        index = pd.MultiIndex.from_product([labels, record.classes], names=[index.name, "class"])
+    if record.equations:
+        index = pd.MultiIndex.from_product([labels, record.equations], names=[index.name, "class"])
     return pd.DataFrame(columns, index=index)
 
 
-def _noise(whole: Search, end: Fitted, term: int) -> float:
+def _noise(plan: SearchPlan, whole: Search, end: Fitted, term: int) -> float:
     """The inclusion that pure noise would expect in this term's place. NaN if it cannot move."""
-    plan, rule = whole.plan, whole.rule
     started, chosen = term in plan.scope.start, term in end.terms
-    if term in plan.scope.keep or plan.direction == ("forward" if started else "backward"):
+    if term in plan.scope.keep or not (plan.selector.drops if started else plan.selector.adds):
         return np.nan
     width = len(plan.space.columns[term])
     df = width * whole.problem.family.predictors
-    if isinstance(rule, ByTests):
-        hurdle = special.chdtri(df, rule.levels.remove if started else rule.levels.enter)
-    else:
-        rank = max(len(end.basis) - width * chosen, int(plan.space.intercept))
-        with np.errstate(all="ignore"):
-            without, within = rule.criterion(end.misfit, np.array([rank, rank + width]))
-            hurdle = within - without
+    rank = max(len(end.basis) - width * chosen, int(plan.space.intercept))
+    with np.errstate(all="ignore"):
+        hurdle = whole.rule.hurdle(end.misfit, rank, width, entering=not started)
     return noise_inclusion(round(float(hurdle), 6), df, chosen)
 
 

@@ -11,13 +11,15 @@ from typing import Any
 from glmkit.errors import GlmkitError
 from glmkit.files import as_path, replacing
 from glmkit.fitting.record import Record
+from glmkit.messages import Remedy, say
 from glmkit.saving import loading, storing
 from glmkit.saving.fields import Fields
+from glmkit.saving.migrations import MIGRATIONS
 from glmkit.tables.table import RENDERERS
 from glmkit.version import __version__
 
 FORMAT = "glmkit-model"
-VERSION = 1
+VERSION = len(MIGRATIONS) + 1
 # A model names its format at once, so a large file of another kind is never read whole.
 _HEAD = 1024
 
@@ -53,6 +55,8 @@ def load_record(path: str | os.PathLike[str]) -> Record:
         if version <= VERSION:
             if file.text("checksum") != _checksum(file.values):
                 raise ValueError("its contents do not match its checksum")
+            for migrate in MIGRATIONS[version - 1 :]:
+                migrate(file)
             return loading.record(file)
     except (json.JSONDecodeError, UnicodeError, RecursionError) as error:
         raise _damaged(name, "it is cut short or is not valid JSON") from error
@@ -73,14 +77,14 @@ def _content(path: str | os.PathLike[str]) -> bytes:
             head = file.read(_HEAD)
             if f'"{FORMAT}"'.encode() not in head:
                 raise GlmkitError(
-                    f"{os.fspath(path)!r} is not a saved glmkit model, or its start is damaged. "
-                    "Give a file that model.save wrote. For a table of data, use glmkit.read."
+                    f"{os.fspath(path)!r} is not a saved glmkit model, or its start is damaged.",
+                    say("Give a file that {model.save} wrote. {}.", Remedy.DATA_NOT_MODEL),
                 )
             return head + file.read()
     except OSError as error:
         raise GlmkitError(
-            f"Cannot read {os.fspath(path)!r}: {error.strerror or error}. "
-            "Give the path of a file that model.save wrote."
+            f"Cannot read {os.fspath(path)!r}: {error.strerror or error}.",
+            say("Give the path of a file that {model.save} wrote."),
         ) from error
 
 

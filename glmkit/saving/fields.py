@@ -11,18 +11,13 @@ import numpy as np
 
 from glmkit.engine.arrays import Floats
 from glmkit.engine.descent import GradientDescent
-from glmkit.penalties.ridge import Firth, Ridge
+from glmkit.penalties import PENALTIES
 from glmkit.search.criteria import PValues
 
-# The options that are objects: each one's kind in the file, its class, and its fields.
-SETTINGS: dict[str, tuple[type, tuple[str, ...]]] = {
-    "ridge": (Ridge, ("strength", "standardize", "penalize_intercept")),
-    "firth": (Firth, ()),
-    "gradient-descent": (
-        GradientDescent,
-        ("rate", "steps", "batch_size", "cost_change", "gradient_norm", "seed"),
-    ),
-    "p-values": (PValues, ("enter", "remove")),
+# The options that are objects. Each is saved as its kind and its fields.
+SETTINGS: dict[str, Any] = {
+    setting.kind: setting  # type: ignore[attr-defined]
+    for setting in (*PENALTIES, GradientDescent, PValues)
 }
 _NOT_FINITE = ("nan", "inf", "-inf")
 

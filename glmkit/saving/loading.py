@@ -1,7 +1,8 @@
-"""A record from the sections of a file of format version 1."""
+"""A record from the sections of a file in the current format."""
 
 from __future__ import annotations
 
+from dataclasses import fields
 from typing import Any, get_args
 
 import numpy as np
@@ -9,11 +10,14 @@ import numpy as np
 from glmkit.design import Counts, Recipe
 from glmkit.engine.descent import DescentHistory, StoppingRule
 from glmkit.engine.fit import Fit
-from glmkit.families import Totals
+from glmkit.engine.likelihood import Totals
 from glmkit.fitting.history import PathStep, RankedModel, SearchHistory
 from glmkit.fitting.record import Origin, Record
+from glmkit.notes import Note
+from glmkit.penalties import PENALTIES
 from glmkit.saving.fields import SETTINGS, Fields
 from glmkit.saving.recipes import read_recipe
+from glmkit.selectors import SELECTORS
 from glmkit.tables import Table
 
 _NULL = type(None)
@@ -23,30 +27,45 @@ _SCALARS = (str, int, float, bool, _NULL)
 def record(file: Fields) -> Record:
     recipe, rows = read_recipe(file.part("recipe")), file.part("rows")
     lost = {gap.text("column"): gap.whole("rows") for gap in rows.parts("missing")}
-    used = rows.whole("used", least=1)
+    used, origin = rows.whole("used", least=1), _origin(file.part("origin"))
     return Record(
         recipe=recipe,
         fit=_fit(file.part("fit"), recipe, used),
         counts=Counts(rows.whole("given", least=used), used, lost, rows.whole("weightless")),
-        notes=file.items("notes", str),
-        origin=_origin(file.part("origin")),
-        penalty=_setting(file, "penalty", "ridge", "firth"),
+        notes=tuple(map(_note, file.parts("notes"))),
+        origin=origin,
+        penalty=_setting(file, "penalty", *(penalty.kind for penalty in PENALTIES)),
         solver=_setting(file, "solver", "gradient-descent"),
-        search_history=None if file.is_null("search") else _search_history(file.part("search")),
+        search_history=None
+        if file.is_null("search")
+        else _search_history(file.part("search"), origin),
         summary=Table.from_dict(file.get("table", dict)).to_dict(),
         fingerprint=rows.get("fingerprint", str, _NULL),
     )
 
 
+def _note(saved: Fields) -> Note:
+    given = saved.part("fields")
+    note = Note(
+        saved.text("kind"), {name: given.get(name, str, int, float) for name in given.values}
+    )
+    try:
+        str(note)
+    except (KeyError, ValueError):
+        saved.require(False, "fields")
+    return note
+
+
 def _origin(origin: Fields) -> Origin:
-    options = origin.part("options")
+    options, labels = origin.part("options"), origin.part("labels")
     origin.require(all(name.isidentifier() for name in options.values), "options")
     return Origin(
-        verb=origin.text("function", ("glm", "stepwise", "best_subset")),
+        verb=origin.text("function", ("glm", *SELECTORS)),
         subject=origin.text("subject"),
         options={name: _option(options, name) for name in options.values},
         source=origin.get("source", str, _NULL),
         simulated=origin.flag("simulated"),
+        labels={name: labels.text(name) for name in labels.values},
         split=None if origin.is_null("split") else _split(origin.part("split")),
     )
 
@@ -70,19 +89,19 @@ def _option(options: Fields, name: str) -> Any:
 def _setting(owner: Fields, name: str, *kinds: str) -> Any:
     if owner.is_null(name):
         return None
-    fields = owner.part(name)
-    setting, names = SETTINGS[fields.text("kind", kinds)]
-    return setting(**{name: fields.get(name, int, float, bool, _NULL) for name in names})
+    saved = owner.part(name)
+    setting = SETTINGS[saved.text("kind", kinds)]
+    return setting(**{f.name: saved.get(f.name, *_SCALARS) for f in fields(setting)})
 
 
 def _fit(fit: Fields, recipe: Recipe, rows: int) -> Fit:
-    columns, predictors = len(recipe.labels), recipe.response.engine_family().predictors
+    family = recipe.response.family
+    columns, predictors = len(recipe.labels), family.predictors
     size = columns * predictors
     coefficients = fit.vector("coefficients", size)
     fit.require(bool(np.isfinite(coefficients).all()), "coefficients")
-    theta = None if fit.is_null("theta") else fit.number("theta")
-    has_theta = recipe.response.family == "negative-binomial"
-    fit.require(not has_theta if theta is None else has_theta and theta > 0, "theta")
+    extras = tuple(fit.vector("extras", len(family.extra_names)).tolist())
+    fit.require(family.allows(extras), "extras")
     aliases = {}
     for alias in fit.parts("aliases"):
         partners = alias.positions("partners", columns)
@@ -101,7 +120,7 @@ def _fit(fit: Fields, recipe: Recipe, rows: int) -> Fit:
         minus_two_loglik=fit.number("minus_two_loglik"),
         pearson=fit.number("pearson"),
         totals=Totals(rows, *sums),
-        theta=theta,
+        extras=extras,
         iterations=fit.whole("iterations"),
         at_optimum=fit.flag("at_optimum"),
         on_edge=fit.flag("on_edge"),
@@ -122,7 +141,7 @@ def _history(history: Fields, size: int) -> DescentHistory:
     )
 
 
-def _search_history(search: Fields) -> SearchHistory:
+def _search_history(search: Fields, origin: Origin) -> SearchHistory:
     def scores(model: Fields) -> tuple[int, float, float]:
         return model.whole("df"), model.number("deviance"), model.number("criterion")
 
@@ -132,12 +151,16 @@ def _search_history(search: Fields) -> SearchHistory:
     )
     search.require(bool(path), "path")
     ranking = search.parts("ranking")
+    search.require(origin.verb in SELECTORS, "function")
+    selector: Any = SELECTORS[origin.verb]
+    names = [field.name for field in fields(selector) if field.name in origin.options]
     return SearchHistory(
+        selector=selector(**{name: origin.options[name] for name in names}),
         criterion=search.text("criterion"),
-        direction=search.text("direction", ("both", "forward", "backward")),
         candidates=search.whole("candidates"),
         path=path,
         ranking=tuple(RankedModel(model.items("terms", str), *scores(model)) for model in ranking),
         proven=search.get("proven", bool, _NULL),
-        reasons={out.text("term"): out.text("reason") for out in search.parts("excluded")},
+        floor=None if search.is_null("floor") else search.number("floor"),
+        reasons={out.text("term"): _note(out.part("reason")) for out in search.parts("excluded")},
     )

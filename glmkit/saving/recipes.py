@@ -8,8 +8,9 @@ from typing import Any
 
 from glmkit.design import Recipe
 from glmkit.design.response import Response
-from glmkit.design.roles import BINOMIAL, COLUMN_ROLES, FAMILY_LINKS, SEVERAL_CLASSES
+from glmkit.design.roles import COLUMN_ROLES
 from glmkit.design.terms import Term, Variable, lay_out
+from glmkit.families import FAMILIES
 from glmkit.formula import transforms
 from glmkit.formula.algebra import check_count
 from glmkit.formula.arguments import columns_read
@@ -35,7 +36,9 @@ def write_recipe(recipe: Recipe) -> dict[str, Any]:
         "response": {
             "expression": response.expression.text,
             "classes": response.classes and list(response.classes),
-            **{name: getattr(response, name) for name in ("family", "link", "mean", *_FLAGS)},
+            "family": response.family.name,
+            "link": response.family.link,
+            **{name: getattr(response, name) for name in ("mean", *_FLAGS)},
         },
         "variables": {text: levels and list(levels) for text, levels in variables.items()},
         "terms": [
@@ -77,15 +80,15 @@ def read_recipe(saved: Fields) -> Recipe:
 
 
 def _response(saved: Fields) -> Response:
-    family, classes = saved.text("family", FAMILY_LINKS), _levels(saved, "classes")
-    if family in SEVERAL_CLASSES:
-        saved.require(len(classes or ()) > 1, "classes")
-    else:
-        saved.require(classes is None or (family in BINOMIAL and len(classes) == 2), "classes")
+    family, classes = FAMILIES[saved.text("family", FAMILIES)], _levels(saved, "classes")
+    count = len(classes or ())
+    saved.require(
+        count > 1 if family.for_classes else count in (0, 2 * family.for_events), "classes"
+    )
+    family = replace(family.with_link(saved.text("link", family.links)), classes=count)
     guessed, successes, whole = map(saved.flag, _FLAGS)
-    node, link = _expression(saved.text("expression")), saved.text("link", FAMILY_LINKS[family])
-    mean = saved.get("mean", int, float, _NONE)
-    return Response(node, family, link, guessed, classes, successes, whole, mean)
+    node, mean = _expression(saved.text("expression")), saved.get("mean", int, float, _NONE)
+    return Response(node, family, guessed, classes, successes, whole, mean)
 
 
 def _terms(saved: Fields, variables: dict[str, Variable], intercept: bool) -> tuple[Term, ...]:

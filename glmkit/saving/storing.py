@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import math
-import re
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import fields, replace
 from typing import Any
 
 import numpy as np
@@ -16,22 +15,18 @@ from glmkit.fitting.fingerprint import fingerprint
 from glmkit.fitting.history import SearchHistory
 from glmkit.fitting.record import Origin, Record
 from glmkit.labels import plain
+from glmkit.notes import Note
 from glmkit.saving.fields import SETTINGS, number, numbers
 from glmkit.saving.recipes import write_recipe
 from glmkit.tables.summary_table import summary_table
 
-# The ends of the notes and reasons that quote cells, or a row's label, from the data.
-_QUOTED_CELLS = re.compile(
-    r"(?:(?<=now dropped)|(?<=kept apart)|(?<=into one level)): .*|(?<=with text), such as .*",
-    re.DOTALL,
-)
-
 
 def sections(record: Record, inclusion: Mapping[str, float] | None) -> dict[str, Any]:
-    record = replace(record, notes=tuple(_unquoted(note, ".") for note in record.notes))
-    counts = record.counts
+    record = replace(record, notes=tuple(map(Note.without_cells, record.notes)))
+    counts, labels = record.counts, record.origin.labels
+    own = {name: labels[name] for name in record.recipe.inputs if name in labels}
     return {
-        "origin": _origin(record.origin),
+        "origin": _origin(replace(record.origin, labels=own)),
         "rows": {
             "given": int(counts.given),
             "used": int(counts.used),
@@ -39,7 +34,7 @@ def sections(record: Record, inclusion: Mapping[str, float] | None) -> dict[str,
             "missing": [{"column": name, "rows": int(n)} for name, n in counts.lost.items()],
             "fingerprint": fingerprint(record),
         },
-        "notes": list(record.notes),
+        "notes": list(map(_note, record.notes)),
         "recipe": write_recipe(record.recipe),
         "penalty": _option(record.penalty),
         "solver": _option(record.solver),
@@ -49,8 +44,9 @@ def sections(record: Record, inclusion: Mapping[str, float] | None) -> dict[str,
     }
 
 
-def _unquoted(text: str, ending: str = "") -> str:
-    return _QUOTED_CELLS.sub(ending, text)
+def _note(note: Note) -> dict[str, Any]:
+    """Without the cells that it quotes."""
+    return {"kind": note.kind, "fields": {name: plain(x) for name, x in note.fields.items()}}
 
 
 def _origin(origin: Origin) -> dict[str, Any]:
@@ -61,15 +57,17 @@ def _origin(origin: Origin) -> dict[str, Any]:
         "options": {name: _option(value) for name, value in origin.options.items()},
         "source": origin.source,
         "simulated": origin.simulated,
+        "labels": origin.labels,
         "split": split
         and {name: _option(split[name]) for name in ("seed", "train_size", "stratify", "part")},
     }
 
 
 def _option(value: Any) -> Any:
-    for kind, (setting, names) in SETTINGS.items():
-        if isinstance(value, setting):
-            return {"kind": kind} | {name: _option(getattr(value, name)) for name in names}
+    if type(value) in SETTINGS.values():
+        return {"kind": value.kind} | {
+            f.name: _option(getattr(value, f.name)) for f in fields(value)
+        }
     if isinstance(value, tuple):
         return [_option(item) for item in value]
     value = None if value is None else plain(value)
@@ -97,7 +95,7 @@ def _fit(fit: Fit) -> dict[str, Any]:
         "null_intercepts": numbers(fit.null_intercepts),
         "minus_two_loglik": number(fit.minus_two_loglik),
         "pearson": number(fit.pearson),
-        "theta": None if fit.theta is None else number(fit.theta),
+        "extras": [*map(number, fit.extras)],
         "sums": {
             "weight": number(totals.weight),
             "response": number(totals.response),
@@ -129,14 +127,14 @@ def _search(history: SearchHistory) -> dict[str, Any]:
 
     return {
         "criterion": history.criterion,
-        "direction": history.direction,
         "candidates": history.candidates,
         "path": [
             {"action": step.action, "term": step.term} | scores(step) for step in history.path
         ],
         "ranking": [{"terms": list(model.terms)} | scores(model) for model in history.ranking],
         "proven": history.proven,
+        "floor": None if history.floor is None else number(history.floor),
         "excluded": [
-            {"term": term, "reason": _unquoted(reason)} for term, reason in history.excluded.items()
+            {"term": term, "reason": _note(reason)} for term, reason in history.excluded.items()
         ],
     }

@@ -1,13 +1,13 @@
 """Lower bounds on the deviance after a move, by duality.
 
-Let row i have slope a and curvature h at the current fit. Take any z for which the slopes a - h z
+Let row i have score a and curvature h at the current fit. Take any z for which the scores a - h z
 satisfy the candidate model's score equations and stay within the family's range. Then
 
     deviance(candidate) >= deviance(current) + 2 r'b - cost(z)
 
-where b are the coefficients that the move drops, r is what the slopes leave in their equations,
+where b are the coefficients that the move drops, r is what the scores leave in their equations,
 and cost(z) is a little over the sum of h z². A linearised Newton step gives such a z. The
-architecture page of the manual has the proof.
+proofs page of the manual derives this.
 """
 
 from __future__ import annotations
@@ -24,9 +24,8 @@ from glmkit.engine import linalg
 from glmkit.engine.arrays import Floats, Indices
 from glmkit.engine.blocks import Block, Columns
 from glmkit.engine.jobs import Job, Largest, read
-from glmkit.engine.loss import Local, slack
+from glmkit.engine.likelihood import Likelihood, Local, slack
 from glmkit.engine.objective import coefficient_numbers, predictor, weighted_gram
-from glmkit.families import Family
 from glmkit.search.ranges import Ranges
 from glmkit.search.space import Move
 
@@ -47,16 +46,16 @@ class Site:
     that this all but separated are left out of the move's bound, and stay still in the others'.
     """
 
-    family: Family
+    family: Likelihood
     columns: Columns
     beta: Floats
     negligible: float
     escapes: Floats | None = None
 
     def rows(self, block: Block) -> tuple[Any, Floats, Local, Any]:
-        """The matrix, the predictor, the slopes, and the share of a step that each row takes.
+        """The matrix, the predictor, the scores, and the share of a step that each row takes.
 
-        With `escapes`, losses and slopes have a row for each move.
+        With `escapes`, losses and scores have a row for each move.
         """
         family, matrix = self.family, self.columns.of(block)
         eta = predictor(family, matrix, self.beta, block)
@@ -69,13 +68,13 @@ class Site:
             kept = 1.0 - (family.at_limit(block.y) & (local.loss <= self.negligible))
             local, share = _keeping(local, kept), share * kept
         if self.escapes is not None:
-            stays = matrix.times(self.escapes) * np.sign(local.slope) < FAR
+            stays = matrix.times(self.escapes) * np.sign(local.score) < FAR
             local, share = _keeping(local, stays), share * stays.all(axis=0)
         return matrix, eta, local, share
 
 
 def _keeping(local: Local, kept: NDArray[Any]) -> Local:
-    return Local(local.loss * kept, local.slope * kept, local.curvature)
+    return Local(local.loss * kept, local.score * kept, local.curvature)
 
 
 class Derivatives(NamedTuple):
@@ -94,7 +93,7 @@ def _survey(site: Site, block: Block) -> tuple[Floats, Floats, Floats, Largest]:
     if family.bounded and steepness == np.inf:
         steepness = np.max(np.maximum(*family.rates(eta, block)) * share)
     gram = weighted_gram(matrix, local.curvature * share if np.ndim(share) else local.curvature)
-    gradient = matrix.transposed_times(local.slope).T.reshape(len(gram), -1)
+    gradient = matrix.transposed_times(local.score).T.reshape(len(gram), -1)
     return 2 * local.loss.reshape(-1, len(block)).sum(axis=1), gradient, gram, Largest(steepness)
 
 

@@ -5,14 +5,13 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Real
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy import special
 
 from glmkit.engine.problem import Problem
 from glmkit.errors import GlmkitError
-from glmkit.families import NegativeBinomial
 
 
 @dataclass(frozen=True)
@@ -27,7 +26,7 @@ class Criterion:
 
     def __call__(self, misfit: Any, rank: Any) -> Any:
         family, totals = self.problem.family, self.problem.totals
-        if family.estimates_dispersion:
+        if family.has_scale:
             # All perfect fits are equally good, whatever rounding has left of their deviance.
             misfit = np.maximum(misfit, self.problem.perfect_fit)
         value = family.minus_two_loglik(misfit, totals)
@@ -45,10 +44,9 @@ class Criterion:
 
     @cached_property
     def _nuisance(self) -> int:
-        """One for a dispersion or theta that is estimated."""
+        """The parameters that every model has: a dispersion, and the family's extras."""
         family = self.problem.family
-        has_theta = isinstance(family, NegativeBinomial)
-        return int(family.estimates_dispersion or has_theta or self.dispersion is not None)
+        return (family.has_scale or self.dispersion is not None) + family.extra_count
 
 
 @dataclass(frozen=True)
@@ -57,6 +55,8 @@ class PValues:
     the least significant while its p-value is over `remove`. Tests are likelihood-ratio tests, in
     their F form where the dispersion is estimated.
     """
+
+    kind: ClassVar[str] = "p-values"
 
     enter: float = 0.05
     remove: float = 0.10

@@ -3,20 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from glmkit.engine.arrays import Floats, Indices
 from glmkit.engine.jobs import Job
-from glmkit.engine.loss import slack
+from glmkit.engine.likelihood import slack
 from glmkit.engine.newton import Iterate
 from glmkit.engine.objective import coefficient_numbers
 from glmkit.engine.problem import Problem
 from glmkit.engine.rows import LocalRows
 from glmkit.engine.submodel import Guess, Submodel
-from glmkit.families import LeastSquares, NegativeBinomial
 from glmkit.search.bounds import Site
 from glmkit.search.ranges import Ranges
 from glmkit.search.space import Move, Space, Terms
@@ -30,7 +29,7 @@ class Fitted:
     terms: Terms
     basis: Indices
     guess: Guess
-    misfit: float  # the deviance, plus the part of the likelihood that varies with theta
+    misfit: float  # the deviance, plus the part of the likelihood that varies with the extras
     abandoned: bool = False  # as out of the running, so that its figures are only estimates
 
 
@@ -40,7 +39,7 @@ def _never(low: float, high: float) -> bool:
 
 class Fitter:
     def __init__(self, problem: Problem, space: Space) -> None:
-        quadratic = isinstance(problem.family, LeastSquares)
+        quadratic = problem.family.quadratic
         self.problem = problem = problem.compressed() if quadratic else problem
         self.space = space
         self._accuracy = problem.accuracy(exact=False)
@@ -58,17 +57,17 @@ class Fitter:
         return 100 * self._accuracy.negligible(misfit)
 
     def site(self, fitted: Fitted, numbers: Indices) -> Site:
-        """A fitted model on its own columns and perhaps more, with its theta held."""
+        """A fitted model on its own columns and perhaps more, with its extras held."""
         family = self.problem.family
-        if isinstance(family, NegativeBinomial):
-            family = NegativeBinomial(family.link, fitted.guess.theta or 1.0)
+        if family.extra_count:
+            family = replace(family, extras=fitted.guess.extras)
         beta = fitted.guess.coefficients[coefficient_numbers(numbers, family)]
         return Site(family, self.problem.rows.layout.choose(numbers), beta, self.tie(fitted.misfit))
 
     def deviance(self, fitted: Fitted) -> float:
-        if fitted.guess.theta is None:
+        if not self.problem.family.extra_count:
             return float(fitted.misfit)
-        # The misfit is flat in theta at its minimum, but the deviance is not.
+        # The misfit is flat in the extras at its minimum, but the deviance is not.
         polish = Submodel.of(self.problem, fitted.basis).solve(
             self.problem.accuracy(exact=True), [fitted.guess]
         )
@@ -103,7 +102,7 @@ class Fitter:
             basis = np.sort(np.concatenate([current.basis, move.columns]))
         else:
             basis = current.basis[(current.basis[:, None] != move.columns).all(axis=1)]
-        guesses = [Guess(current.guess.coefficients + step, current.guess.theta) for step in steps]
+        guesses = [Guess(current.guess.coefficients + step, current.guess.extras) for step in steps]
         # From a start far worse than expected, starting afresh is quicker and safer.
         ceiling = current.misfit + self.tie(current.misfit)
         if not move.adds:

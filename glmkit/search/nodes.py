@@ -14,7 +14,6 @@ from numpy.typing import NDArray
 from glmkit.engine import linalg
 from glmkit.engine.arrays import Floats, Indices
 from glmkit.engine.jobs import Job, together
-from glmkit.families import LeastSquares
 from glmkit.search.fitter import Fitted, Fitter
 from glmkit.search.neighbours import Neighbours
 
@@ -47,7 +46,7 @@ def first_node(fitter: Fitter) -> Nodes:
     """The model with every term."""
     space, problem = fitter.space, fitter.problem
     full = problem.rows.run(fitter.fit(space.in_order(range(len(space.columns)))))
-    if isinstance(problem.family, LeastSquares) and problem.gram.plain:
+    if problem.family.quadratic and problem.gram.plain:
         return Swept.of(fitter, full)
     return Refitted(fitter, [full])
 

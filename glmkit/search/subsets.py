@@ -28,6 +28,7 @@ class Shortlist:
     criterion: Criterion
     size: int
     models: list[tuple[float, Fitted]] = field(default_factory=list)
+    floor: float = -np.inf  # no model that is yet to be seen has a lower criterion
 
     @property
     def bar(self) -> float:
@@ -74,17 +75,21 @@ def explore(shortlist: Shortlist) -> Iterator[int]:
     """Improve the shortlist, giving the size of each batch. Once this ends, it is proven."""
     space, nodes = shortlist.fitter.space, first_node(shortlist.fitter)
     held = np.isin(np.arange(len(space.columns)), list(space.keep))[None]
-    waiting = [_visit(shortlist, nodes, held)]
+    # Each entry has the least bound of all the entries beneath it.
+    waiting = [(_visit(shortlist, nodes, held), np.inf)]
     while waiting:
-        branches = waiting.pop()
+        branches, beneath = waiting.pop()
         order = np.argsort(branches.bounds, kind="stable")
         order, size = order[branches.bounds[order] < shortlist.bar], branches.parents.batch
+        if not len(order):
+            continue
+        shortlist.floor = float(min(beneath, branches.bounds[order[0]]))
         if len(order) > size:
-            waiting.append(branches.at(order[size:]))
-        if len(order):
-            parents, rows, terms, held, _ = branches.at(order[:size])
-            yield len(rows)
-            waiting.append(_visit(shortlist, parents.without(rows, terms), held))
+            waiting.append((branches.at(order[size:]), beneath))
+            beneath = min(beneath, branches.bounds[order[size]])
+        parents, rows, terms, held, _ = branches.at(order[:size])
+        yield len(rows)
+        waiting.append((_visit(shortlist, parents.without(rows, terms), held), beneath))
 
 
 @np.errstate(all="ignore")

@@ -49,7 +49,7 @@ def comparison_table(
         ratio = ratio_name(record, exponentiate)
         headers = ratio or "Estimate", sentences.interval_header(asked.level)
         columns += [Column(header, names[model]) for header in headers]
-        for position, outcome in enumerate([f"{spelling(c)}: " for c in record.classes] or [""]):
+        for position, outcome in enumerate([f"{spelling(c)}: " for c in record.equations] or [""]):
             for group in groups(record, shown):
                 entry = entries.setdefault((outcome, group.key), _Entry(outcome + group.heading))
                 for line in group.lines:
@@ -94,7 +94,7 @@ def _figures(records: Sequence[Record], criteria: bool) -> list[Row]:
 
 
 def _mixes_densities(records: Sequence[Record]) -> bool:
-    return len({r.family.estimates_dispersion for r in records if not r.is_quasi}) > 1
+    return len({r.family.has_scale for r in records if not r.family.is_quasi}) > 1
 
 
 def _notes(

@@ -18,7 +18,7 @@ from glmkit.tables.formats import html, text
 from glmkit.tables.grid import Column, Row
 from glmkit.tables.lines import estimate_cells
 from glmkit.tables.rounding import Cell, number, p_value
-from glmkit.tables.search_tables import path_table, ranking_table, search_name
+from glmkit.tables.search_tables import path_table, ranking_table
 from glmkit.tables.table import Table
 from glmkit.wording import counted, printable, some
 
@@ -60,23 +60,24 @@ def _blocks(record: Record) -> Iterator[list[str] | Table]:
         yield replace(table, rows=_shortened(table), title="", notes=())
         if history.proven:
             yield [table.notes[0]]
-    if np.isfinite(record.estimates).any():
+    if np.isfinite(record.params).any():
         yield _coefficients(record)
     elif record.recipe.labels:
-        yield [f"Coefficients: {len(record.estimates):,}, all not estimable."]
+        yield [f"Coefficients: {len(record.params):,}, all not estimable."]
     rest = [str(finding) for finding in findings if finding.kind != "perfect fit"]
-    yield [*filter(None, _foot(record)), *record.notes, *rest]
+    yield [*filter(None, _foot(record)), *(note.message for note in record.notes), *rest]
 
 
 def _head(record: Record) -> Iterator[str]:
     response, history = record.recipe.response, record.search_history
     name = sentences.model_name(record)
     yield (
-        f"{name}: {search_name(history)} among {counted(history.candidates, 'candidate')}"
+        f"{name}: {history.name} among {counted(history.candidates, 'candidate')}"
         if history
         else name
     )
-    family = f"Family: {response.family}{' (guessed)' * response.guessed}, {response.link} link."
+    guessed = " (guessed)" * response.guessed
+    family = f"Family: {record.family.name}{guessed}, {record.family.link} link."
     yield " ".join(filter(None, [family, sentences.roles(record)]))
     outcome, left_out = sentences.outcome(record), sentences.rows_left_out(record)
     if response.event is not None and not left_out:
@@ -87,7 +88,7 @@ def _head(record: Record) -> Iterator[str]:
     if history is not None and history.plan is not None and (unused := history.plan.scope.excluded):
         by_reason: dict[str, list[str]] = {}
         for column, reason in unused.items():
-            by_reason.setdefault(reason, []).append(column)
+            by_reason.setdefault(str(reason), []).append(column)
         said = [f"{some(columns)} ({reason})" for reason, columns in by_reason.items()]
         yield f"Not candidates: {some(said, between='; ')}."
 
@@ -106,10 +107,10 @@ def _shortened(table: Table) -> list[Row]:
 def _coefficients(record: Record) -> Table:
     found, ratio = infer(record), ratio_name(record, None)
     has_errors = bool(np.isfinite(found.error).any())
-    headers = ["Term", *["Class"] * bool(record.classes), "Estimate"]
+    headers = ["Term", *["Class"] * bool(record.equations), "Estimate"]
     headers += ["SE", "p-value"] * has_errors + ([ratio] if ratio else [])
     headers += [sentences.interval_header(0.95)] * has_errors
-    labels, classes = record.recipe.labels, [[spelling(c)] for c in record.classes] or [[]]
+    labels, classes = record.recipe.labels, [[spelling(c)] for c in record.equations] or [[]]
     places = [(k, column) for k in range(len(classes)) for column in range(len(labels))]
     shown = len(places) if len(places) <= _MOST_COEFFICIENTS else 20
     rows = []
@@ -135,15 +136,16 @@ def _foot(record: Record) -> Iterator[str]:
         for term in record.recipe.terms
         for variable in term.references
     }
-    estimated = np.isfinite(record.estimates).any()
+    estimated = np.isfinite(record.params).any()
     if references and estimated:
         yield f"Reference level{'s' * (len(references) > 1)}: {some(list(references))}."
     reason = why_no_errors(record)
-    method = f"Wald intervals and {'t' if record.estimates_dispersion else 'z'} tests"
+    method = f"Wald intervals and {'t' if record.family.estimates_dispersion else 'z'} tests"
     method += "; summary() has profile intervals." if prefers_profile(record) else "."
     # A search by AIC has just shown it.
     yield sentences.fit_figures(
-        record, aic=record.search_history is None or record.search_history.criterion != "AIC"
+        record,
+        aic=record.search_history is None or record.search_history.selector.criterion != "aic",
     )
     if estimated:
         yield reason or method

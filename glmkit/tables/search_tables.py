@@ -14,17 +14,9 @@ from glmkit.tables.table import Table
 from glmkit.wording import counted, some
 
 
-def search_name(history: SearchHistory) -> str:
-    """Such as "stepwise selection by AIC"."""
-    if history.proven is not None:
-        return f"best subset by {history.criterion}"
-    kind = "stepwise" if history.direction == "both" else history.direction
-    return f"{kind} selection by {history.criterion}"
-
-
 def path_table(record: Record, *, deviances: bool = True) -> Table:
     history = _search_history(record)
-    by_tests = history.criterion == "p-value"
+    by_tests = history.selector.by_tests
     rows, before = [], math.nan
     for position, step in enumerate(history.path):
         term = step.term
@@ -43,15 +35,14 @@ def path_table(record: Record, *, deviances: bool = True) -> Table:
     headers = ["Step", "Action", "Term", "df", *["Deviance"] * deviances, history.criterion]
     headers += ["Change"] * (not by_tests)
     notes = [f"n = {record.counts.used:,}; {counted(history.candidates, 'candidate')}."]
-    if history.proven is not None:
-        notes.append("The path is the stepwise search, then any moves on to the best subset.")
-    title = f"Path of the {search_name(history)} for {record.recipe.response.name}"
+    notes += filter(None, [history.selector.path_note])
+    title = f"Path of the {history.name} for {record.recipe.response.name}"
     return Table(list(map(Column, headers)), rows, sentences.titled(title, record), notes)
 
 
 def excluded_table(record: Record) -> Table:
     """This refits every candidate, the first time that it is asked for."""
-    rows = [Row(pair) for pair in _search_history(record).excluded.items()]
+    rows = [Row([term, str(why)]) for term, why in _search_history(record).excluded.items()]
     title = sentences.titled("Candidates that are not in the model", record)
     notes = ["Every candidate is in the model."] * (not rows)
     return Table([Column("Term"), Column("Reason")], rows, title, notes)
@@ -64,20 +55,22 @@ def ranking_table(record: Record) -> Table:
         raise GlmkitError("Only best_subset ranks models. For this search, see path_table().")
     best = history.ranking[0]
     rows = []
-    for rank, (model, weight) in enumerate(zip(history.ranking, history.weights, strict=True), 1):
+    for rank, (model, weight) in enumerate(
+        zip(history.ranking, history.relative_likelihoods, strict=True), 1
+    ):
         changes = [f"with {term}" for term in model.terms if term not in best.terms]
         changes += [f"without {term}" for term in best.terms if term not in model.terms]
         terms = ", ".join(changes) or some(list(best.terms), 6, " + ") or "(no terms)"
         figures = number(model.criterion), number(model.criterion - best.criterion)
         rows.append(Row([count(rank), terms, count(model.df), *figures, number(weight)]))
-    headers = ["Rank", "Terms", "df", history.criterion, "Delta", "Weight"]
+    headers = ["Rank", "Terms", "df", history.criterion, "Delta", "Relative likelihood"]
     proof = (
         f"Proven: no other model of the {counted(history.candidates, 'candidate')} has a lower "
         f"{history.criterion}."
         if history.proven
-        else "Not proven: time ran out, and a better model may exist."
+        else "Not proven: the search was cut short, and a better model may exist."
     )
-    notes = [proof, "Each model is set against the first. Weights are shares among these alone."]
+    notes = [proof, "Each model is set against the first. Relative likelihood is exp(-Delta / 2)."]
     title = sentences.titled(f"Best subsets for {record.recipe.response.name}", record)
     return Table(list(map(Column, headers)), rows, title, notes)
 

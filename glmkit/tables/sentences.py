@@ -11,35 +11,17 @@ from glmkit.fitting.record import Record
 from glmkit.inference.choices import prefers_profile, why_no_errors
 from glmkit.inference.coefficients import Coefficients
 from glmkit.labels import spelling
-from glmkit.penalties.ridge import Firth, Ridge
 from glmkit.tables.rounding import count, number
 from glmkit.wording import some
 
 AFTER_SELECTION = "The terms were selected, so p-values are too small and intervals too narrow."
 
 _ENOUGH_CLUSTERS = 30
-_NAMES = {
-    ("binomial", "logit"): "Logistic",
-    ("binomial", "probit"): "Probit",
-    ("gaussian", "identity"): "Linear",
-}
-_FAMILY_NAMES = {
-    "negative-binomial": "Negative binomial",
-    "quasi-poisson": "Quasi-Poisson",
-    "multinomial": "Multinomial logistic",
-    "one-vs-rest": "One-vs-rest logistic",
-}
-_USUAL_LINKS = {"poisson": "log", "quasi-poisson": "log", "negative-binomial": "log"}
 
 
 def model_name(record: Record, response_label: str | None = None) -> str:
     """Such as "Logistic regression of low"."""
-    response = record.recipe.response
-    family, link = response.family, response.link
-    name = _NAMES.get((family, link)) or _FAMILY_NAMES.get(family, family.capitalize())
-    implied = (family, link) in _NAMES or record.classes or _USUAL_LINKS.get(family) == link
-    aside = "" if implied else f" ({link} link)"
-    return f"{name} regression{aside} of {response_label or response.name}"
+    return f"{record.family.title} of {response_label or record.recipe.response.name}"
 
 
 def titled(title: str, *records: Record) -> str:
@@ -50,10 +32,11 @@ def titled(title: str, *records: Record) -> str:
 def outcome(record: Record) -> str:
     """What is predicted, for a model of events or classes."""
     response, events = record.recipe.response, events_of(record)
-    if response.family == "multinomial":
-        return f"Each class is compared with {spelling((response.classes or ('',))[0])}."
+    if record.equations:
+        against = record.family.compared_with([spelling(label) for label in response.classes or ()])
+        return f"Each class is compared with {against}."
     if events is None:
-        return "Each class is compared with all the others." if record.classes else ""
+        return ""
     hits, tries = (count(value).text for value in events)
     if response.event is not None:
         rows = round((response.mean or 0.0) * record.counts.used)
@@ -80,32 +63,25 @@ def roles(record: Record) -> str:
     offset = " + ".join(node.label for node in recipe.all_offsets)
     columns = {"Weights": recipe.weights, "Exposure": recipe.exposure, "Offset": offset}
     said = [f"{role}: {name}." for role, name in columns.items() if name]
-    if isinstance(penalty, Ridge):
-        said.append(f"Ridge penalty of strength {penalty.strength:g}.")
-    elif isinstance(penalty, Firth):
-        said.append("Firth's penalised likelihood.")
-    return " ".join(said)
+    return " ".join([*said, f"{penalty.label}."] if penalty else said)
 
 
 def fit_figures(record: Record, *, aic: bool = True) -> str:
-    response = record.recipe.response
     figures = []
     if (
         aic
         and math.isfinite(record.aic)
-        and not (record.fit.perfect and record.estimates_dispersion)
+        and not (record.fit.perfect and record.family.estimates_dispersion)
     ):
         figures.append(f"AIC {number(record.aic).text}")
     deviance = "0" if record.fit.perfect else number(record.fit.deviance).text
     figures.append(f"deviance {deviance} on {count(record.df_resid).text} df")
-    if (response.family, response.link) == ("gaussian", "identity") and record.recipe.intercept:
+    if record.family.quadratic and record.recipe.intercept:
         figures.append(f"R-squared {record.fit.deviance_explained:.3f}")
-    elif record.estimates_dispersion:
+    elif record.family.estimates_dispersion:
         figures.append(f"dispersion {number(record.dispersion).text}")
-    if record.fit.theta is not None:
-        bounded = record.fit.theta < 1e8
-        theta = number(record.fit.theta).text if bounded else "unbounded, so this is Poisson's fit"
-        figures.append(f"theta {theta}")
+    for name, value in record.family.shown_extras().items():
+        figures.append(f"{name} {value if isinstance(value, str) else number(value).text}")
     text = "; ".join(figures)
     return f"{text[0].upper()}{text[1:]}."
 
@@ -118,7 +94,7 @@ def method(record: Record, found: Coefficients, *, tests: bool = True) -> str:
     kind = "Penalised profile-likelihood" if firth else "Profile-likelihood"
     parts = [f"{kind if found.profiled else 'Wald'} intervals"]
     if tests and np.isfinite(found.p_value).any():
-        wald = f"Wald {'t' if record.estimates_dispersion else 'z'} tests"
+        wald = f"Wald {'t' if record.family.estimates_dispersion else 'z'} tests"
         parts.append(f"p-values from {'penalised likelihood-ratio tests' if firth else wald}")
     if found.clusters is not None:
         detail = ", ".join(filter(None, [asked.errors, f"{found.clusters:,} clusters"]))

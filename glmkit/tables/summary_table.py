@@ -48,7 +48,7 @@ def summary_table(
         return [value, *error, limits, p_value(found.p_value[at])][: len(headers)]
 
     rows: list[Row] = []
-    for position, outcome in enumerate([[spelling(c)] for c in record.classes] or [[]]):
+    for position, outcome in enumerate([[spelling(c)] for c in record.equations] or [[]]):
         for order, group in enumerate(groups(record, names)):
             own = figures(group.lines[0].column, position) if group.is_single else []
             cells: list[Cell] = [group.heading, *(outcome if own else [""] * len(outcome))]
@@ -61,7 +61,7 @@ def summary_table(
                 for line in group.lines
                 if not group.is_single
             ]
-    headers = ["Term", *["Class"] * bool(record.classes), *headers]
+    headers = ["Term", *["Class"] * bool(record.equations), *headers]
     notes = _notes(record, found, ratio)
     if inclusion is not None:
         headers.append("Selected")

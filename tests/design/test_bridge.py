@@ -1,4 +1,5 @@
 import pickle
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -22,7 +23,8 @@ from glmkit.inference.patsy_model import keep_to_patsy, statsmodels_model
     ],
 )
 def test_the_model_is_the_one_statsmodels_would_build(data, formula, roles, theirs, family):
-    model, _ = statsmodels_model(model_design(formula, data, Roles(**roles)), theta=4)
+    design = model_design(formula, data, Roles(**roles))
+    model, _ = statsmodels_model(design, family=replace(design.recipe.response.family, extras=(4,)))
     columns = {"var_weights": roles.get("weights"), "exposure": roles.get("exposure")}
     options = {option: data[name] for option, name in columns.items() if name}
     found, expected = model.fit(), smf.glm(theirs, data, family=family, **options).fit()
@@ -40,7 +42,7 @@ def test_odd_names_aliases_and_engines(data, engine, monkeypatch):
     frame[7] = 2 * frame["Q"]
     frame.loc[101, "Q"] = np.nan
     design = model_design("y ~ . + poly(Q, 1):`7`", frame, Roles())
-    model, columns = statsmodels_model(design, aliased=[4])
+    model, columns = statsmodels_model(design, family=design.recipe.response.family, aliased=[4])
     result = keep_to_patsy(model.fit())
     assert columns.tolist() == [0, 1, 2, 3, 5]
     assert result.params.index.tolist() == [design.recipe.labels[j] for j in columns]

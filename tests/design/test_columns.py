@@ -65,7 +65,7 @@ def test_codes_and_categoricals_stay_factors(data):
     data["k"] = pd.Categorical([3, 1] * 30, categories=[9, 3, 1], ordered=True)
     design = build("y ~ zip + k", data)
     assert design.recipe.labels == ("Intercept", "zip[02134]", "zip[10001]", "k[1]")
-    assert design.notes == ("'k' has levels with no row in use, now dropped: 9.",)
+    assert tuple(map(str, design.notes)) == ("'k' has levels with no row in use, now dropped: 9.",)
 
 
 @pytest.mark.parametrize(
@@ -93,17 +93,17 @@ def test_spellings_merge_but_categories_do_not(data):
     design = build("y ~ a", data)
     assert design.recipe.terms[0].variables[0].levels == ("Café", "tea")
     np.testing.assert_array_equal(design.arrays.parts[1], [0, 0, 0, 1, 1, 1] * 10)
-    assert "merged" in design.notes[0]
+    assert "merged" in design.notes[0].message
     genes = build("y ~ a", data.assign(a=pd.Categorical(["AA", "Aa", "aa"] * 20)))
     assert genes.recipe.labels == ("Intercept", "a[Aa]", "a[aa]")
-    assert "kept apart" in genes.notes[0]
+    assert "kept apart" in genes.notes[0].message
 
 
 def test_constants(data):
     data = data.assign(one=1.0, zero=0, same="s")
     design = build("y ~ x * one + same + zero:z", data)
     assert design.recipe.labels == ("Intercept", "x")
-    assert "'one', 'same', 'x:one', 'zero:z'" in design.notes[0]
+    assert "'one', 'same', 'x:one', 'zero:z'" in design.notes[0].message
     assert build("y ~ 0 + one + same + x", data).recipe.labels == ("one", "x")
     assert build("y ~ x:same", data).recipe.labels == ("Intercept", "x:same[s]")
 

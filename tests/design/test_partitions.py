@@ -8,6 +8,7 @@ import pytest
 
 from glmkit.design import Roles, model_design, search_scope
 from glmkit.errors import GlmkitError
+from glmkit.notes import Note
 from tests.plain import dense
 
 
@@ -34,7 +35,7 @@ def test_partitions_give_the_design_of_the_whole(data, seed):
     formula = "won ~ . + a:x + poly(x, 4) + scale(center(z)^2) + bs(x, knots=5) + C(count)"
     whole = search_scope(data, formula, Roles(weights="n"))
     lazy = search_scope(partitioned(data, cuts), formula, Roles(weights="n"))
-    assert lazy.excluded == whole.excluded == {"counter": "identifier"}
+    assert lazy.excluded == whole.excluded == {"counter": Note("identifier")}
     assert (lazy.design.counts, lazy.design.notes) == (whole.design.counts, whole.design.notes)
     assert lazy.design.recipe.terms == whole.design.recipe.terms
     assert lazy.design.recipe.response.mean == pytest.approx(whole.design.recipe.response.mean)
@@ -62,6 +63,6 @@ def test_refusals(data):
         model_design("y ~ bs(x, df=5)", partitioned(data, [1, 30]), Roles())
     many = pd.DataFrame({"y": np.sin(np.arange(12_000)), "key": [f"k{i}" for i in range(12_000)]})
     lazy = partitioned(many, [4_000, 8_000])
-    assert search_scope(lazy, "y", Roles()).excluded["key"].startswith("identifier")
+    assert search_scope(lazy, "y", Roles()).excluded["key"].message.startswith("identifier")
     with pytest.raises(GlmkitError, match="more than 10,000 levels"):
         model_design("y ~ key", lazy, Roles())

@@ -28,7 +28,7 @@ def test_the_event(values, event):
     frame = pd.DataFrame({"y": values}).iloc[[0, 1, 1, 0, 1]]
     design = model_design("y ~ 1", frame, Roles())
     response = design.recipe.response
-    assert (response.family, response.event, type(response.event)) == (
+    assert (response.family.name, response.event, type(response.event)) == (
         "binomial",
         event,
         type(event),
@@ -56,11 +56,15 @@ def test_the_event(values, event):
 )
 def test_families(data, response, roles, family, link):
     found = model_design(f"{response} ~ x", data, Roles(**roles)).recipe.response
-    assert (found.family, found.link, found.guessed) == (family, link, "family" not in roles)
+    assert (found.family.name, found.family.link, found.guessed) == (
+        family,
+        link,
+        "family" not in roles,
+    )
 
 
 def test_a_guess_on_counts_is_said(data):
-    assert "poisson" in model_design("count ~ x", data, Roles()).notes[0]
+    assert "poisson" in model_design("count ~ x", data, Roles()).notes[0].message
     assert not model_design("count ~ x", data, Roles(family="gaussian")).notes
     assert not model_design("x ~ z", data, Roles(family="poisson")).recipe.response.whole
 

@@ -33,7 +33,7 @@ def test_automatic_candidates(data):
     scope = search_scope(frame, "y", Roles(weights="n"), exclude="x")
     assert labels(scope) == ["Year", "lipid", "COVID", "few_gaps"]
     assert scope.design.counts.used == 48
-    assert {name: reason.split(";")[0] for name, reason in scope.excluded.items()} == {
+    assert {name: str(reason).split(";")[0] for name, reason in scope.excluded.items()} == {
         "x": "excluded by you",
         **dict.fromkeys(["MemberID", "patient_id", "counter", "label", "name"], "identifier"),
         **dict.fromkeys(["day", "written"], "a date"),

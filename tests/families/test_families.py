@@ -33,7 +33,7 @@ def test_loss_slope_and_curvature(name, link):
         weights * unit_deviance(name, link, y, eta + d) / 2 for d in (-1e-4, 0, 1e-4)
     )
     np.testing.assert_allclose(local.loss, at, rtol=1e-10, atol=1e-13)
-    np.testing.assert_allclose(local.slope, (below - above) / 2e-4, rtol=1e-5, atol=1e-8)
+    np.testing.assert_allclose(local.score, (below - above) / 2e-4, rtol=1e-5, atol=1e-8)
     np.testing.assert_allclose(
         local.curvature, (below - 2 * at + above) / 1e-8, rtol=1e-4, atol=1e-6
     )

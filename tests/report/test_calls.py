@@ -46,7 +46,7 @@ def test_the_r_call_gave_the_same_model_in_r(name):
 
 
 @pytest.mark.parametrize(
-    ("name", "cause"), [("splines", "cr"), ("one_vs_rest", "separate"), ("descent", "ridge")]
+    ("name", "cause"), [("splines", "cr"), ("one_vs_rest", "no one call"), ("descent", "ridge")]
 )
 def test_no_r_call_is_made_up(name, cause):
     with pytest.raises(NotInRError, match=cause):

@@ -123,7 +123,7 @@ def test_a_perfect_fit_is_said_first(births):
 def test_best_subset_prints_its_ranking_and_proof(births):
     assert "Proven: no other" in str(glmkit.best_subset(births, "low", exclude="bwt"))
     hurried = glmkit.best_subset(load("spambase"), "type", time_limit=1e-6)
-    assert "Unproven: time ran out" in str(hurried)
+    assert "Unproven: the search was cut short" in str(hurried)
 
 
 def test_japanese_names_line_up(births):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,8 +20,17 @@ class Local(NamedTuple):
     """Each row's loss (half its deviance), and how that changes with the linear predictor."""
 
     loss: Floats
-    slope: Floats  # minus the first derivative
+    score: Floats  # minus the first derivative
     curvature: Any  # the second; with several predictors, a dict by pair (k, l) for k <= l
+
+
+class ExtraTerms(NamedTuple):
+    """A block's part in the likelihood of the extra parameters, in the solver's coordinates."""
+
+    loss: float  # beyond the rows' own
+    score: Floats
+    curvature: Floats
+    cross: Floats | None  # with each row's linear predictor; None where they are orthogonal
 
 
 class Totals(NamedTuple):
@@ -35,14 +44,21 @@ class Totals(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Family:
+class Likelihood:
     """A distribution with a link. Subclasses replace the general formulas where it pays."""
 
     link: str
+    # Parameters that are not slopes, such as theta. Empty until they are known.
+    extras: tuple[float, ...] = field(default=(), kw_only=True)
     # The weight of a logarithmic barrier at the edge of the range, while the solver nears it.
     barrier: float = field(default=0.0, kw_only=True)
 
-    estimates_dispersion: ClassVar[bool] = False
+    # Whether the likelihood has a dispersion of its own, which AIC counts.
+    has_scale: ClassVar[bool] = False
+    # Whether the loss is a sum of squares, so that a Gram matrix can replace the rows.
+    quadratic: ClassVar[bool] = False
+    # Whether each class has its own coefficients, and linear predictors have a row for each.
+    several_equations: ClassVar[bool] = False
     # Whether the observed curvature is the expected one, as under a canonical link.
     observed_is_expected: ClassVar[bool] = True
     # Whether `rates` is known, so that a search can discard candidates without fitting them.
@@ -56,9 +72,34 @@ class Family:
         return 1
 
     @property
+    def coefficient_metric(self) -> Floats:
+        """The matrix M for which b'Mb is the squared size of one column's coefficients."""
+        return np.eye(self.predictors)
+
+    @property
+    def extra_count(self) -> int:
+        """The number of `extras` that are estimated with the coefficients."""
+        return 0
+
+    def extras_for_solver(self, extras: tuple[float, ...], totals: Totals) -> Floats:
+        """A start, in coordinates without bounds. Empty `extras` ask for the usual start."""
+        return np.zeros(0)
+
+    def with_solved_extras(self, values: Floats) -> Self:
+        """The family at these values of the solver's."""
+        return self
+
+    def extra_terms(self, eta: Floats, block: Block) -> ExtraTerms:
+        raise NotImplementedError
+
+    def second_start(self, extra_loss: float, totals: Totals) -> tuple[float, ...]:
+        """Extras to start again from, where the likelihood may have a better maximum than here."""
+        return ()
+
+    @property
     def can_separate(self) -> bool:
         """Whether a row's loss can fall for ever as its predictor runs off to infinity."""
-        return not self.estimates_dispersion and self.link not in ("identity", "sqrt")
+        return not self.has_scale and self.link not in ("identity", "sqrt")
 
     @property
     def inward(self) -> int:
@@ -67,6 +108,10 @@ class Family:
 
     def mean(self, eta: Floats) -> Floats:
         return LINKS[self.link].mean(eta)
+
+    def predictor(self, mu: Any) -> Floats:
+        """The link function."""
+        return LINKS[self.link].predictor(np.asarray(mu))
 
     def variance(self, mu: Floats) -> Floats:
         raise NotImplementedError
@@ -77,7 +122,7 @@ class Family:
 
     def unweighted(self, eta: Floats, block: Block) -> Local:
         link = LINKS[self.link]
-        mu, rise = link.mean(eta), link.slope(eta)
+        mu, rise = link.mean(eta), link.derivative(eta)
         ratio = rise / self.variance(mu)
         return Local(self.loss(mu, block), (block.y - mu) * ratio, rise * ratio)
 
@@ -87,14 +132,14 @@ class Family:
             local = self._with_barrier(local, eta, block)
         if weights is None:
             return local
-        return Local(local.loss * weights, local.slope * weights, local.curvature * weights)
+        return Local(local.loss * weights, local.score * weights, local.curvature * weights)
 
     def _with_barrier(self, local: Local, eta: Floats, block: Block) -> Local:
         # The expected curvature is infinite at the edge and would pin rows there. This is observed.
-        below, above = (self.unweighted(eta * (1 + nudge), block).slope for nudge in (-1e-5, 1e-5))
+        below, above = (self.unweighted(eta * (1 + nudge), block).score for nudge in (-1e-5, 1e-5))
         return Local(
             local.loss - self.barrier * np.log(self.inward * eta),
-            local.slope + self.barrier / eta,
+            local.score + self.barrier / eta,
             np.maximum((below - above) / (2e-5 * eta), 0) + self.barrier / eta**2,
         )
 
@@ -107,7 +152,7 @@ class Family:
 
     def expected_curvature(self, eta: Floats) -> Floats:
         link = LINKS[self.link]
-        return link.slope(eta) ** 2 / self.variance(link.mean(eta))
+        return link.derivative(eta) ** 2 / self.variance(link.mean(eta))
 
     def at_limit(self, y: Floats) -> NDArray[np.bool_]:
         """The responses that no finite predictor fits exactly."""
@@ -116,6 +161,13 @@ class Family:
     def unsettled(self, eta: Floats, block: Block, negligible: float) -> Any:
         """Curvature 0 for rows that are fitted as well as at infinity, and 1 for the rest."""
         return 1.0 - (self.at_limit(block.y) & (self.local(eta, block).loss <= negligible))
+
+    def inspect(
+        self, eta: Floats, local: Local, information: Any, block: Block, negligible: float
+    ) -> tuple[float, bool]:
+        """Pearson's statistic, and whether any row is fitted as well as at infinity."""
+        pearson = float(local.score @ (local.score / information))
+        return pearson, bool(self.at_limit(block.y[local.loss <= negligible]).any())
 
     def on_edge(self, eta: Floats) -> bool:
         """Whether a mean has reached the end of its range at a finite predictor."""
@@ -135,13 +187,13 @@ class Family:
     def rates(self, eta: Floats, block: Block) -> tuple[Any, Any]:
         """How fast a row's curvature can fall, for an upward and for a downward move.
 
-        Where the slope has changed by -z times the present curvature, the curvature is still at
+        Where the score has changed by -z times the present curvature, the curvature is still at
         least (1 - rate |z|) times the present one.
         """
         raise NotImplementedError
 
     def dual_cost(self, moves: Floats, eta: Floats, block: Block) -> Floats:
-        """The deviance given up by each row of `moves` of the slopes. NaN if one goes too far."""
+        """The deviance given up by each row of `moves` of the scores. NaN if one goes too far."""
         up, down = self.rates(eta, block)
         reach = np.maximum(moves * up, moves * -down)
         return (moves * moves * slack(reach)) @ self.local(eta, block).curvature
@@ -164,7 +216,7 @@ def slack(reach: Any) -> Any:
     return factor
 
 
-def totals_of(family: Family, block: Block) -> Totals:
+def totals_of(family: Likelihood, block: Block) -> Totals:
     weight = len(block) if block.weights is None else block.weights.sum()
     response, squares = (
         weighted_sum(block.y, block.weights),

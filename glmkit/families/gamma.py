@@ -1,0 +1,74 @@
+"""The Gamma family."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from scipy.special import gammaln
+
+from glmkit.engine.arrays import Floats, weighted_sum
+from glmkit.engine.blocks import Block
+from glmkit.engine.likelihood import Local, Totals
+from glmkit.families.family import Family, RCall, Rule
+
+
+class Gamma(Family):
+    distribution = "gamma"
+    links = ("inverse", "log", "identity")
+    has_scale = True
+
+    def form(self, link: str) -> type[Family]:
+        return {"inverse": GammaInverse, "log": GammaLog}.get(link, Gamma)
+
+    def rules(self, y: Floats, trials: Floats | None, successes: bool) -> Iterator[Rule]:
+        advice = "The gamma family takes only positive values. Try quasi-poisson or gaussian."
+        yield Rule(y > 0, advice)
+
+    def in_r(self) -> RCall:
+        return self._r_glm("Gamma", needs_start=self.link != "log", exact_step=False)
+
+    def in_statsmodels(self) -> Any:
+        return self._statsmodels("Gamma")
+
+    def variance(self, mu: Floats) -> Floats:
+        return mu * mu
+
+    def loss(self, mu: Floats, block: Block) -> Floats:
+        ratio = block.y / mu
+        return ratio - 1 - np.log(ratio)
+
+    def constant(self, block: Block) -> float:
+        return 2 * weighted_sum(block.log_y, block.weights)
+
+    def minus_two_loglik(self, deviance: Any, totals: Totals) -> Any:
+        shape = np.divide(totals.weight, deviance)
+        # Stirling's series takes over where the difference of large terms would be noise.
+        exact = shape * np.log(shape) - shape - gammaln(shape)
+        series = np.log(shape / (2 * np.pi)) / 2 - 1 / (12 * shape) + 1 / (360 * shape**3)
+        return totals.weight * (1 - 2 * np.where(shape < 300, exact, series)) + totals.constant
+
+    def resolution(self, totals: Totals) -> float:
+        return 1e-18 * totals.weight
+
+
+class GammaInverse(Gamma):
+    bounded = True
+
+    def rates(self, eta: Floats, block: Block) -> tuple[Any, Any]:
+        return 2 / eta, 0.0
+
+
+class GammaLog(Gamma):
+    observed_is_expected = False
+    bounded = True
+    steepness = 1.0
+
+    def unweighted(self, eta: Floats, block: Block) -> Local:
+        log_ratio = block.log_y - eta
+        excess = np.expm1(log_ratio)
+        return Local(excess - log_ratio, excess, np.exp(log_ratio))
+
+    def rates(self, eta: Floats, block: Block) -> tuple[Any, Any]:
+        return 1.0, 0.0

@@ -1,0 +1,29 @@
+"""From the sections of an earlier format version to those of the next."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from glmkit.saving.fields import Fields
+
+# Version 1 kept notes as sentences. Those whose kind still matters are known by these words.
+_KINDS = {" merged into one level": "merged spellings", " as a number of days.": "duration"}
+
+
+def _from_version_1(file: Fields) -> None:
+    def note(text: str) -> dict[str, Any]:
+        kind = next((kind for words, kind in _KINDS.items() if words in text), "text")
+        return {"kind": kind, "fields": {"text": text}}
+
+    file.values["notes"] = [note(text) for text in file.items("notes", str)]
+    file.part("origin").values["labels"] = {}
+    fit = file.part("fit")
+    fit.values["extras"] = [] if fit.is_null("theta") else [fit.values["theta"]]
+    if not file.is_null("search"):
+        file.part("search").values["floor"] = None
+        for candidate in file.part("search").parts("excluded"):
+            candidate.values["reason"] = note(candidate.text("reason"))
+
+
+# Each changes a file in place, from the version that is its place in this list, counting from 1.
+MIGRATIONS = (_from_version_1,)

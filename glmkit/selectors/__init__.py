@@ -1,0 +1,6 @@
+"""Selectors, each in a file of its own."""
+
+from glmkit.selectors.best_subset import BestSubset
+from glmkit.selectors.stepwise import Stepwise
+
+SELECTORS = {selector.verb: selector for selector in (Stepwise, BestSubset)}

@@ -1,0 +1,100 @@
+"""The best subset, by branch and bound from the stepwise model."""
+
+from __future__ import annotations
+
+import time
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass
+from math import inf
+from numbers import Integral, Real
+
+from glmkit.errors import GlmkitError, GlmkitWarning
+from glmkit.messages import say
+from glmkit.progress import is_shown, progress_bar
+from glmkit.search.fitter import Fitted, Fitter
+from glmkit.search.rules import ByCriterion
+from glmkit.search.selector import Search, Selected, Selector
+from glmkit.search.space import Move
+from glmkit.search.subsets import Shortlist, explore
+from glmkit.search.walk import Step
+from glmkit.selectors.stepwise import Stepwise
+
+_SECONDS_BEFORE_WARNING = 10
+_WAY_OUT = say("Ctrl-C gives the best so far; {time_limit=} sets a limit.")
+
+
+@dataclass(frozen=True)
+class BestSubset(Selector):
+    verb = "best_subset"
+    name = "best subset"
+    fits_largest = True
+    path_note = "The path is the stepwise search, then any moves on to the best subset."
+
+    top: int = 5
+    time_limit: float | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        top, limit = self.top, self.time_limit
+        if not (isinstance(top, Integral) and top > 0):
+            raise GlmkitError(f"top is {top!r}. Give the number of models to list, such as 5.")
+        if limit is not None and not (isinstance(limit, Real) and limit > 0):
+            raise GlmkitError(f"time_limit is {limit!r}. Give seconds above 0, or None.")
+        if self.by_tests:
+            raise GlmkitError(
+                say("P-values do not rank models. Give {best_subset} a criterion like 'bic'.")
+            )
+
+    def method(self, candidates: str, start: str, goal: str) -> str:
+        return f"We searched the subsets of {candidates} by branch and bound, {goal}."
+
+    def run(self, search: Search, *, resample: bool, progress: bool | None = False) -> Selected:
+        greedy = Stepwise(self.criterion).run(search, resample=resample, progress=progress)
+        assert isinstance(search.rule, ByCriterion)
+        shortlist = Shortlist(search.fitter, search.rule.criterion, 1 if resample else self.top)
+        shortlist.offer(greedy.end)
+        search.fitter.problem.rows.run(shortlist.offer_neighbours(greedy.end))
+        try:
+            proven = self._explore(shortlist, progress)
+        except KeyboardInterrupt:
+            if resample or not shortlist.models:
+                raise
+            proven = False
+        value, best = shortlist.models[0]
+        steps = [*greedy.steps, *_steps_between(search.fitter, greedy.end, best)]
+        floor = None if proven else min(shortlist.floor, value)
+        return Selected(steps, shortlist.models[: self.top], proven, floor)
+
+    def _explore(self, shortlist: Shortlist, progress: bool | None) -> bool:
+        """Whether the shortlist was proven in time."""
+        started = time.monotonic()
+        # Where no bar shows, as in a notebook, a search that may never end says so once.
+        silent = progress is None and not is_shown(progress) and self.time_limit is None
+        with progress_bar(progress, "Best subset", "models") as tick:
+            for count in explore(shortlist):
+                if not shortlist.models:
+                    continue
+                spent, gap = time.monotonic() - started, shortlist.models[0][0] - shortlist.floor
+                if spent > (self.time_limit or inf):
+                    return False
+                tick(count, say("gap to the bound {}. {}", f"{max(gap, 0):,.1f}", _WAY_OUT))
+                if silent and spent > _SECONDS_BEFORE_WARNING:
+                    silent = False
+                    state = (
+                        f"After {spent:.0f} seconds the best subset is not yet proven: its "
+                        f"criterion is {max(gap, 0):,.1f} above the bound, and a proof may take "
+                        "very long."
+                    )
+                    warnings.warn(GlmkitWarning(state, _WAY_OUT), stacklevel=1)
+        return True
+
+
+def _steps_between(fitter: Fitter, current: Fitted, best: Fitted) -> Iterator[Step]:
+    """The legal moves that lead on from the stepwise model to the best one."""
+    changes = [(term, False) for term in reversed(current.terms) if term not in best.terms]
+    changes += [(term, True) for term in best.terms if term not in current.terms]
+    for term, adds in changes:
+        move = Move(term, adds, 0, None)
+        current = fitter.problem.rows.run(fitter.fit(fitter.space.after(current.terms, move)))
+        yield Step(move, current)
