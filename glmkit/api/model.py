@@ -120,7 +120,7 @@ class Model:
 
     @property
     def nobs(self) -> int:
-        return self.record.counts.used
+        return self.record.nobs
 
     @property
     def df_resid(self) -> float:

@@ -34,6 +34,8 @@ def glm(
     trials: str | None = None,
     offset: str | None = None,
     exposure: str | None = None,
+    weight_type: str | None = None,
+    cluster: str | None = None,
     penalty: Penalty | None = None,
     solver: GradientDescent | None = None,
 ) -> Model:
@@ -43,7 +45,7 @@ def glm(
     and is inferred from the response if not given. `event` is the outcome that a binomial model
     predicts. `weights`, `trials`, `offset` and `exposure` are column names.
     """
-    roles = Roles(family, link, event, weights, trials, offset, exposure)
+    roles = Roles(family, link, event, weights, trials, offset, exposure, weight_type, cluster)
     design = model_design(formula, data, roles)
     origin = _origin(glm, formula, data, roles, {"penalty": penalty, "solver": solver})
     record = fit_design(design, origin, penalty, solver)
@@ -70,6 +72,8 @@ def stepwise(
     trials: str | None = None,
     offset: str | None = None,
     exposure: str | None = None,
+    weight_type: str | None = None,
+    cluster: str | None = None,
 ) -> Selection:
     """Add and drop whole terms while that lowers the criterion, by the rules of R's `step`.
 
@@ -81,7 +85,7 @@ def stepwise(
     "ebic", "qaic", a penalty k for each parameter, or `PValues(enter, remove)`. The other options
     are those of `glm`.
     """
-    roles = Roles(family, link, event, weights, trials, offset, exposure)
+    roles = Roles(family, link, event, weights, trials, offset, exposure, weight_type, cluster)
     terms = _scope_options(candidates=candidates, exclude=exclude, keep=keep, start=start)
     selector, begin = Stepwise(criterion, direction), terms["start"]
     if begin is None:
@@ -113,6 +117,8 @@ def best_subset(
     trials: str | None = None,
     offset: str | None = None,
     exposure: str | None = None,
+    weight_type: str | None = None,
+    cluster: str | None = None,
 ) -> Selection:
     """The model with the provably lowest criterion. `.models` lists the `top` few.
 
@@ -120,7 +126,7 @@ def best_subset(
     the best model so far is returned as unproven. The other options are those of `stepwise`.
     """
     selector = BestSubset(criterion, top, time_limit)
-    roles = Roles(family, link, event, weights, trials, offset, exposure)
+    roles = Roles(family, link, event, weights, trials, offset, exposure, weight_type, cluster)
     terms = _scope_options(candidates=candidates, exclude=exclude, keep=keep)
     scope = search_scope(data, response, roles, intercept=intercept, **terms)
     plan = SearchPlan(scope, selector)

@@ -25,6 +25,7 @@ from glmkit.design.terms import (
     contrasts_in_scope,
     lay_out,
 )
+from glmkit.design.weighting import with_weighting
 from glmkit.errors import GlmkitError
 from glmkit.formula import transforms
 from glmkit.formula.algebra import Product, expand, identity, label_of
@@ -144,6 +145,7 @@ def build(
     terms = lay_out(products, contrasts, draft.intercept)
     special = roles.weights, roles.trials, roles.offset, roles.exposure
     recipe = Recipe(response, terms, draft.intercept, draft.offsets, *special, calculator)
+    recipe = with_weighting(recipe, roles, dataset, rule, notes)
     response.family.check_size(len(recipe.labels))
     arrays = chosen = None
     if dataset.cells is not None:

@@ -35,6 +35,13 @@ class Recipe:
     offset: str | None
     exposure: str | None
     calculator: Calculator
+    weight_type: str | None = None  # None without weights
+    cluster: str | None = None
+
+    @property
+    def design_based(self) -> bool:
+        """Whether the likelihood overstates the information, so that errors must be robust."""
+        return self.cluster is not None or self.weight_type == "sampling"
 
     @cached_property
     def formula(self) -> str:
@@ -118,8 +125,10 @@ class Recipe:
             return Arrays(tuple(parts), np.broadcast_to(0.0, len(cells)), offset=offset)
         nodes = trials_of(self.response.expression, self.trials)
         weights = trials = total(nodes, calculator, cells) if nodes else None
+        prior = None
         if self.weights is not None:
             prior = total((column(self.weights),), calculator, cells)
             weights = prior if trials is None else prior * trials
         y = self.response.values(calculator, cells, trials)
-        return Arrays(tuple(parts), y, weights, offset, trials)
+        repeats = prior if self.weight_type == "frequency" else None
+        return Arrays(tuple(parts), y, weights, offset, trials, repeats)

@@ -9,8 +9,11 @@ from pandas.api.types import is_scalar
 
 from glmkit.errors import GlmkitError
 from glmkit.families import family_named, link_name
+from glmkit.messages import say
+from glmkit.wording import nearest
 
-COLUMN_ROLES = ("weights", "trials", "offset", "exposure")
+COLUMN_ROLES = ("weights", "trials", "offset", "exposure", "cluster")
+WEIGHT_TYPES = ("precision", "frequency", "sampling")
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,8 @@ class Roles:
     trials: Any = None
     offset: Any = None
     exposure: Any = None
+    weight_type: Any = None
+    cluster: Any = None
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -34,7 +39,18 @@ class Roles:
         link = link if family is None else family.link
         given = {role: getattr(self, role) for role in COLUMN_ROLES}
         names = {role: column_name(x, role) for role, x in given.items() if x is not None}
-        return replace(self, family=family, link=link, **names)
+        return replace(self, family=family, link=link, weight_type=self._weight_type, **names)
+
+    @property
+    def _weight_type(self) -> str | None:
+        if self.weight_type is None:
+            return None
+        word = str(self.weight_type).strip().lower()
+        if word not in WEIGHT_TYPES:
+            raise GlmkitError(f"There is no weight type {word!r}. {nearest(word, WEIGHT_TYPES)}")
+        if self.weights is None:
+            raise GlmkitError(say("{weight_type=} says what weights mean. Give {weights=} too."))
+        return word
 
 
 def column_name(label: Any, option: str) -> str:

@@ -40,7 +40,8 @@ class Arrays:
 
     `y` is a proportion for binomial families, and a class number from 0 for several classes.
     `weights` are positive prior weights, already multiplied by `trials`. `offset` includes the
-    logarithm of an exposure.
+    logarithm of an exposure. `repeats` is how many observations each row stands for, and is a
+    factor of `weights` too.
     """
 
     parts: tuple[Part, ...]
@@ -48,6 +49,7 @@ class Arrays:
     weights: Floats | None = None
     offset: Floats | None = None
     trials: Floats | None = None
+    repeats: Floats | None = None
 
     def __len__(self) -> int:
         return len(self.y)
@@ -59,6 +61,7 @@ class Arrays:
             _take(self.weights, rows),
             _take(self.offset, rows),
             _take(self.trials, rows),
+            _take(self.repeats, rows),
         )
 
     @property
@@ -66,8 +69,13 @@ class Arrays:
         return np.ones(len(self)) if self.weights is None else self.weights
 
     def reweighted(self, factor: float | NDArray[Any]) -> Arrays:
-        """The same rows, each standing for `factor` times as many."""
+        """The same rows, each with `factor` times its weight."""
         return replace(self, weights=self.row_weights * factor)
+
+    def repeated(self, counts: NDArray[Any]) -> Arrays:
+        """As if each row were written out so many times."""
+        repeats = counts * (1.0 if self.repeats is None else self.repeats)
+        return replace(self.reweighted(counts), repeats=repeats)
 
 
 def width_of(part: Part) -> int:

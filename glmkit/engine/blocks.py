@@ -82,6 +82,7 @@ class Block:
         self.weights = arrays.weights
         self.offset = arrays.offset
         self.trials = arrays.trials
+        self.repeats = arrays.repeats
         self._parts = arrays.parts
         self._layout = layout
         self._packed = self._gather(layout.dense_sources) if packed else None
@@ -91,6 +92,12 @@ class Block:
 
     def __len__(self) -> int:
         return len(self.y)
+
+    @property
+    def single_weights(self) -> Floats:
+        """The weight of each one of the observations that a row stands for."""
+        weights = np.ones(len(self)) if self.weights is None else self.weights
+        return weights if self.repeats is None else weights / self.repeats
 
     @cached_property
     def log_y(self) -> Floats:

@@ -36,7 +36,7 @@ class ExtraTerms(NamedTuple):
 class Totals(NamedTuple):
     """Sums over the rows that no model changes."""
 
-    rows: int
+    rows: float  # the observations, with each row counted by its repeats
     weight: float
     response: float
     squares: float
@@ -222,4 +222,5 @@ def totals_of(family: Likelihood, block: Block) -> Totals:
         weighted_sum(block.y, block.weights),
         weighted_sum(block.y**2, block.weights),
     )
-    return Totals(len(block), float(weight), response, squares, family.constant(block))
+    rows = len(block) if block.repeats is None else float(block.repeats.sum())
+    return Totals(rows, float(weight), response, squares, family.constant(block))

@@ -21,20 +21,13 @@ class Problem:
     gram: GramFactor
 
     @classmethod
-    def of(
-        cls,
-        rows: Rows,
-        family: Likelihood,
-        *,
-        gram: GramFactor | None = None,
-        totals: Totals | None = None,
-    ) -> Problem:
-        """Give `totals` where the rows stand for others, as with counts for weights."""
-        jobs: list[Job] = [] if totals else [read(partial(totals_of, family))]
+    def of(cls, rows: Rows, family: Likelihood, *, gram: GramFactor | None = None) -> Problem:
+        jobs: list[Job] = [read(partial(totals_of, family))]
         if gram is None:
             jobs.append(factor_gram(rows.layout, rows.count, with_response=family.quadratic))
         found = rows.run(together(jobs))
-        return cls(rows, family, totals or Totals(*found[0]), gram or found[-1])
+        totals = Totals(*found[0])
+        return cls(rows, family, totals._replace(rows=round(totals.rows)), gram or found[-1])
 
     def compressed(self) -> Problem:
         """For least squares: a few rows that give every model the same fit as all the rows do."""

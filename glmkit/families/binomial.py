@@ -89,7 +89,7 @@ class Binomial(Family):
             return 0.0
         weights = np.ones(len(block)) if block.weights is None else block.weights
         # As in R, the weights of a proportion are its trials unless those are given too.
-        trials = weights if block.trials is None else block.trials
+        trials = block.single_weights if block.trials is None else block.trials
         successes = trials * block.y
         ways = gammaln(trials + 1) - gammaln(successes + 1) - gammaln(trials - successes + 1)
         return 2 * float(weights @ (block.entropy - ways / trials))

@@ -35,7 +35,9 @@ class Gaussian(Family):
         return 0.5 * (block.y - mu) ** 2
 
     def constant(self, block: Block) -> float:
-        return 0.0 if block.weights is None else -float(np.log(block.weights).sum())
+        if block.weights is None:
+            return 0.0
+        return -weighted_sum(np.log(block.single_weights), block.repeats)
 
     def minus_two_loglik(self, deviance: Any, totals: Totals) -> Any:
         return totals.rows * (np.log(2 * np.pi / totals.rows * deviance) + 1) + totals.constant

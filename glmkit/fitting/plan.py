@@ -8,7 +8,6 @@ from functools import cached_property
 import numpy as np
 
 from glmkit.design import Scope
-from glmkit.engine.likelihood import Totals
 from glmkit.engine.problem import Problem
 from glmkit.engine.rows import Rows
 from glmkit.errors import GlmkitError
@@ -56,8 +55,8 @@ class SearchPlan:
         # Least squares reads the rows once, and searches on what it learnt.
         return rows_of(self.scope.design, many_passes=not self.family.quadratic)
 
-    def on(self, rows: Rows, totals: Totals | None = None) -> Search:
-        problem = Problem.of(rows, self.family, totals=totals)
+    def on(self, rows: Rows) -> Search:
+        problem = Problem.of(rows, self.family)
         return Search(problem, self.space, self.scope.start, self.selector.criterion, self.is_quasi)
 
     def _check_family(self) -> None:

@@ -110,8 +110,13 @@ class Record:
         return np.sqrt(self.fit.covariance.diagonal() * self.dispersion)
 
     @property
+    def nobs(self) -> int:
+        """The rows used, each counted by any frequency weight."""
+        return round(self.fit.totals.rows)
+
+    @property
     def df_resid(self) -> float:
-        return self.counts.used - self.fit.df
+        return self.nobs - self.fit.df
 
     @property
     def dispersion(self) -> float:
@@ -136,12 +141,12 @@ class Record:
     @property
     def aicc(self) -> float:
         count = self.parameters
-        left = self.counts.used - count - 1
+        left = self.nobs - count - 1
         return self.aic + (2 * count * (count + 1) / left if left > 0 else np.inf)
 
     @property
     def bic(self) -> float:
-        return -2 * self.llf + float(np.log(self.counts.used)) * self.parameters
+        return -2 * self.llf + float(np.log(self.nobs)) * self.parameters
 
     @property
     def converged(self) -> bool:

@@ -131,7 +131,7 @@ def _budget(source: Pieces) -> int:
 
 def _row_bytes(layout: Layout) -> int:
     """At most: a factor may carry values, and a row its response, weights and their like."""
-    return 8 * (len(layout.dense_columns) + 2 * len(layout.coded) + 6)
+    return 8 * (len(layout.dense_columns) + 2 * len(layout.coded) + 7)
 
 
 def _checked_total(results: Pieces, checksum: int | None) -> Sums:
@@ -166,7 +166,7 @@ def _packed(layout: Layout, encoded: Encoded) -> _Piece:
     arrays, checksum = encoded
     if not len(arrays):
         return _Piece([], checksum)
-    beside = (arrays.weights, arrays.offset, arrays.trials)
+    beside = (arrays.weights, arrays.offset, arrays.trials, arrays.repeats)
     copies = (None if values is None else values.copy() for values in beside)
     blocks = cut(Arrays(arrays.parts, arrays.y.copy(), *copies), layout, packed=True)
     return _Piece(blocks, checksum, len(arrays) * _row_bytes(layout))

@@ -10,10 +10,9 @@ from numpy.typing import NDArray
 
 from glmkit.design import Dataset
 from glmkit.engine.arrays import Arrays, Floats, Indicators, Indices, Part
-from glmkit.engine.blocks import Block, Layout
+from glmkit.engine.blocks import Block
 from glmkit.engine.fit import fit_columns
 from glmkit.engine.gram_factor import GramFactor
-from glmkit.engine.likelihood import Totals, totals_of
 from glmkit.engine.objective import coefficient_numbers, predictor
 from glmkit.engine.problem import Problem
 from glmkit.engine.rows import LocalRows
@@ -77,12 +76,10 @@ class Replicator:
         rows, counts = self.arrays[chosen], counts[chosen]
         if self._is_constant(rows):
             return Replicate(frozenset([CONSTANT]))
-        totals = None
         if counts.max() > 1:
-            totals = _totals(self.family, rows, counts)
-            rows = rows.reweighted(counts)
+            rows = rows.repeated(counts)
         try:
-            search = self.plan.on(LocalRows(rows, packed=True), totals)
+            search = self.plan.on(LocalRows(rows, packed=True))
             selected = self.plan.selector.run(search, resample=True)
             found, proven = (
                 self.describe(search.problem, selected.end),
@@ -131,12 +128,6 @@ class Replicator:
     @cached_property
     def _varieties(self) -> list[int]:
         return list(map(_variety, self.arrays.parts))
-
-
-def _totals(family: Family, rows: Arrays, counts: Indices) -> Totals:
-    """Those of the rows written out in full, since a likelihood tells weights from repeats."""
-    repeated = replace(rows, parts=())[np.repeat(np.arange(len(rows)), counts)]
-    return totals_of(family, Block(repeated, Layout.of((), len(repeated)), packed=False))
 
 
 def _variety(part: Part) -> int:

@@ -30,7 +30,7 @@ def record(file: Fields) -> Record:
     used, origin = rows.whole("used", least=1), _origin(file.part("origin"))
     return Record(
         recipe=recipe,
-        fit=_fit(file.part("fit"), recipe, used),
+        fit=_fit(file.part("fit"), recipe),
         counts=Counts(rows.whole("given", least=used), used, lost, rows.whole("weightless")),
         notes=tuple(map(_note, file.parts("notes"))),
         origin=origin,
@@ -94,7 +94,7 @@ def _setting(owner: Fields, name: str, *kinds: str) -> Any:
     return setting(**{f.name: saved.get(f.name, *_SCALARS) for f in fields(setting)})
 
 
-def _fit(fit: Fields, recipe: Recipe, rows: int) -> Fit:
+def _fit(fit: Fields, recipe: Recipe) -> Fit:
     family = recipe.response.family
     columns, predictors = len(recipe.labels), family.predictors
     size = columns * predictors
@@ -119,7 +119,7 @@ def _fit(fit: Fields, recipe: Recipe, rows: int) -> Fit:
         null_intercepts=fit.vector("null_intercepts", predictors * recipe.intercept),
         minus_two_loglik=fit.number("minus_two_loglik"),
         pearson=fit.number("pearson"),
-        totals=Totals(rows, *sums),
+        totals=Totals(fit.part("sums").whole("observations", least=1), *sums),
         extras=extras,
         iterations=fit.whole("iterations"),
         at_optimum=fit.flag("at_optimum"),

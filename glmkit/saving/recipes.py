@@ -8,7 +8,7 @@ from typing import Any
 
 from glmkit.design import Recipe
 from glmkit.design.response import Response
-from glmkit.design.roles import COLUMN_ROLES
+from glmkit.design.roles import COLUMN_ROLES, WEIGHT_TYPES
 from glmkit.design.terms import Term, Variable, lay_out
 from glmkit.families import FAMILIES
 from glmkit.formula import transforms
@@ -53,7 +53,7 @@ def write_recipe(recipe: Recipe) -> dict[str, Any]:
         "offsets": [node.text for node in recipe.offsets],
         "dates": [name for name in calculator.dates if name in columns],
         "states": {key: list(state) for key, state in calculator.states.items() if key in calls},
-        **{name: getattr(recipe, name) for name in ("intercept", *COLUMN_ROLES)},
+        **{name: getattr(recipe, name) for name in ("intercept", "weight_type", *COLUMN_ROLES)},
     }
 
 
@@ -75,6 +75,9 @@ def read_recipe(saved: Fields) -> Recipe:
         intercept=intercept,
         offsets=offsets,
         calculator=Calculator(saved.items("dates", str), states),
+        weight_type=None
+        if saved.is_null("weight_type")
+        else saved.text("weight_type", WEIGHT_TYPES),
         **{role: saved.get(role, str, _NONE) for role in COLUMN_ROLES},
     )
 

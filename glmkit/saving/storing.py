@@ -97,6 +97,7 @@ def _fit(fit: Fit) -> dict[str, Any]:
         "pearson": number(fit.pearson),
         "extras": [*map(number, fit.extras)],
         "sums": {
+            "observations": round(totals.rows),
             "weight": number(totals.weight),
             "response": number(totals.response),
             "squares": number(totals.squares),

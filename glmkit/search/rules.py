@@ -53,7 +53,7 @@ class ByCriterion:
 @dataclass(frozen=True)
 class ByTests:
     levels: PValues
-    rows: int | None  # given where the dispersion is estimated, and the tests are F tests
+    rows: float | None  # given where the dispersion is estimated, and the tests are F tests
     predictors: int
 
     def log_p(self, current: Fitted, misfit: Any, change: Any) -> Any:
