@@ -15,8 +15,7 @@ from glmkit.cli.options import Given
 from glmkit.cli.paths import ROWS_A_FILE, STDIN, Files
 from glmkit.cli.reading import reader_options
 from glmkit.errors import GlmkitError
-from glmkit.reading import Reading, read_file
-from glmkit.reading.table import places
+from glmkit.reading import Reading, places, read_file
 from glmkit.wording import listed, nearest
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from glmkit.engine.arrays import Floats
+from glmkit.engine.arrays import Floats, weighted_sum
 from glmkit.engine.blocks import Block
 from glmkit.engine.likelihood import Local, Totals
 from glmkit.families.family import Family, RCall

@@ -18,9 +18,8 @@ def _from_version_1(file: Fields) -> None:
     file.values["notes"] = [note(text) for text in file.items("notes", str)]
     file.part("origin").values["labels"] = {}
     recipe, fit = file.part("recipe"), file.part("fit")
-    recipe.values.update(
-        cluster=None, weight_type=None if recipe.is_null("weights") else "precision"
-    )
+    meaning = None if recipe.is_null("weights") else "precision"
+    recipe.values.update(cluster=None, weight_type=meaning)
     fit.part("sums").values["observations"] = file.part("rows").whole("used")
     fit.values["extras"] = [] if fit.is_null("theta") else [fit.values["theta"]]
     if not file.is_null("search"):
