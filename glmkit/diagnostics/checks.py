@@ -3,18 +3,15 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import partial
-from typing import Any
+from collections.abc import Iterator
 
 import numpy as np
-import wcwidth
 from scipy import special
 
 from glmkit.design import Design
 from glmkit.diagnostics.collinearity import inflation, related_terms
-from glmkit.diagnostics.findings import Finding, cheap_findings
+from glmkit.diagnostics.findings import cheap_findings
+from glmkit.diagnostics.results import Finding, Findings
 from glmkit.engine.arrays import Floats
 from glmkit.errors import GlmkitWarning
 from glmkit.fitting.prediction import means
@@ -22,32 +19,11 @@ from glmkit.fitting.record import Record
 from glmkit.inference.choices import why_no_errors
 from glmkit.inference.influence import influence
 from glmkit.labels import spelling
-from glmkit.wording import listed, some
+from glmkit.messages import Message, Remedy, RowLabel, say
+from glmkit.wording import listed, shown, some
 
-_WARNED = ("perfect fit", "separation", "edge solution", "unproven")
 _MOST_INFLATION = 10
 _GROUPS = 10
-
-
-@dataclass(frozen=True, repr=False)
-class Findings(Sequence[Finding]):
-    """What was found, the gravest first. `notes` say what could not be looked at."""
-
-    found: tuple[Finding, ...]
-    notes: tuple[str, ...] = ()
-    simulated: bool = False
-
-    def __len__(self) -> int:
-        return len(self.found)
-
-    def __getitem__(self, index: Any) -> Any:
-        return self.found[index]
-
-    def __repr__(self) -> str:
-        said = [f"- {finding}" for finding in self.found] or ["The checks found nothing amiss."]
-        texts = [*["Simulated data."] * self.simulated, *said, *self.notes]
-        wrap = partial(wcwidth.wrap, width=80, subsequent_indent="  ", break_on_hyphens=False)
-        return "\n".join(line for text in texts for line in wrap(text))
 
 
 def check(record: Record) -> Findings:
@@ -63,8 +39,8 @@ def check(record: Record) -> Findings:
 
 def warn_of(record: Record) -> None:
     """One warning, at the line that called the verb, for a fit that is not what it seems."""
-    if grave := [str(found) for found in cheap_findings(record) if found.kind in _WARNED]:
-        warnings.warn(" ".join(grave), GlmkitWarning, stacklevel=3)
+    if grave := [found.text for found in cheap_findings(record) if found.warns]:
+        warnings.warn(GlmkitWarning(*grave), stacklevel=3)
 
 
 def _collinearity(record: Record) -> Iterator[Finding]:
@@ -81,7 +57,7 @@ def _collinearity(record: Record) -> Iterator[Finding]:
             "collinearity",
             f"other terms nearly determine {some(named)}, which makes intervals "
             f"up to {np.sqrt(each[worst[0]]):,.1f} times as wide. Predictions do not suffer.",
-            "To read these effects apart, drop or combine terms, or use penalty=Ridge(1.0).",
+            say("To read these effects apart, drop or combine terms, or use {penalty=Ridge(1.0)}."),
             serious=False,
         )
 
@@ -94,12 +70,16 @@ def _influential(record: Record, design: Design) -> Iterator[Finding]:
     far = np.flatnonzero(distances > special.fdtri(record.fit.df, record.df_resid, 0.5))
     if far.size:
         far = far[np.argsort(-distances[far])]
-        rows = listed(design.index[far], 5)
+        rows = [part for label in design.index[far[:5]] for part in (", ", RowLabel(shown(label)))]
+        more = f" and {far.size - 5:,} more" * (far.size > 5)
         yield Finding(
             "influential rows",
-            f"the estimates depend heavily on row{'s' * (far.size > 1)} {rows} "
-            f"(Cook's distance {'up to ' * (far.size > 1)}{distances[far[0]]:,.2f}).",
-            "Look for errors there, and compare a fit without them; see .cooksd in augment().",
+            Message(
+                f"the estimates depend heavily on row{'s' * (far.size > 1)} ",
+                *rows[1:],
+                f"{more} (Cook's distance {'up to ' * (far.size > 1)}{distances[far[0]]:,.2f}).",
+            ),
+            say("Look for errors there, and compare a fit without them; {}.", Remedy.SEE_COOKS),
             serious=False,
         )
 
@@ -118,7 +98,10 @@ def _calibration(record: Record, design: Design) -> Iterator[Finding]:
                 "poor calibration",
                 f"among rows predicted at about {misfit[0]:.3g}{name}, the observed mean is "
                 f"{misfit[1]:.3g}, and such gaps are beyond chance (p < 0.001).",
-                "Try a transformation or spline of a numeric term, an interaction or another link.",
+                say(
+                    "Try a transformation or spline of a numeric term, "
+                    "an interaction or another link."
+                ),
                 serious=False,
             )
             return

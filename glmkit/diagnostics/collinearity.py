@@ -12,12 +12,13 @@ from glmkit.engine import linalg
 from glmkit.errors import GlmkitError
 from glmkit.fitting.record import Record
 from glmkit.inference.choices import why_no_errors
+from glmkit.messages import say
 
 
 def gvif_frame(record: Record) -> pd.DataFrame:
     """`inflation` is the factor by which collinearity widens a term's intervals."""
     if reason := why_no_errors(record):
-        raise GlmkitError(f"{reason} See check() for the remedy, or fit without a penalty.")
+        raise GlmkitError(reason, say("See {check()} for the remedy, or fit without a penalty."))
     terms = record.recipe.terms
     factors, widths = inflation(record, [[term] for term in terms])
     return pd.DataFrame(

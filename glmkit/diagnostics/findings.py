@@ -3,31 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 from scipy import special
 
+from glmkit.diagnostics.results import Finding
 from glmkit.fitting.record import Record
+from glmkit.messages import Code, option, say
 from glmkit.wording import listed
-
-
-@dataclass(frozen=True)
-class Finding:
-    """`serious` findings are shown with the model, without being asked for."""
-
-    kind: str
-    message: str
-    remedy: str
-    serious: bool = True
-
-    @property
-    def statement(self) -> str:
-        """What a paper's reader needs: the finding, without its remedy."""
-        return f"{self.kind.capitalize()}: {self.message}"
-
-    def __str__(self) -> str:
-        return f"{self.statement} {self.remedy}"
 
 
 def cheap_findings(record: Record) -> list[Finding]:
@@ -63,13 +46,13 @@ def _perfect(record: Record) -> Iterator[Finding]:
         return
     if record.df_resid <= 0:
         message = "the model has a coefficient for every row, so it would fit any data exactly."
-        yield Finding("perfect fit", message, "Use fewer terms to learn anything from it.")
+        remedy = say("Use fewer terms to learn anything from it.")
     else:
-        yield Finding(
-            "perfect fit",
-            f"the terms reproduce {record.recipe.response.name!r} exactly in every row used.",
-            "Make sure that none is derived from the response, and test the model on other rows.",
+        message = f"the terms reproduce {record.recipe.response.name!r} exactly in every row used."
+        remedy = say(
+            "Make sure that none is derived from the response, and test the model on other rows."
         )
+    yield Finding("perfect fit", message, remedy, warns=True, leads=True)
 
 
 def _separation(record: Record) -> Iterator[Finding]:
@@ -87,7 +70,8 @@ def _separation(record: Record) -> Iterator[Finding]:
         f"{cause}, so {'the' if every else 'some'} estimates for "
         f"{listed(term.name for term in terms) or 'the intercept'} do not exist. "
         "The deviance and the fitted values still hold.",
-        f"For finite estimates, use glm(..., {penalty}){merging}.",
+        say("For finite estimates, use {}{}.", Code(f"glm(..., {penalty})"), merging),
+        warns=True,
     )
 
 
@@ -97,8 +81,11 @@ def _edge(record: Record) -> Iterator[Finding]:
             "edge solution",
             f"under the {record.family.link} link a fitted mean is at the end of its "
             "range, where standard errors and tests fail.",
-            "Use the family's default link, or for risk ratios family='poisson' with "
-            "summary(errors='HC0').",
+            say(
+                "Use the family's default link, or for risk ratios {family='poisson'} with "
+                "{summary(errors='HC0')}."
+            ),
+            warns=True,
         )
 
 
@@ -108,7 +95,7 @@ def _stopped_short(record: Record) -> Iterator[Finding]:
             "stopped short",
             f"gradient descent ended after {record.fit.iterations:,} steps, before the optimum, "
             "so the coefficients are approximate and have no standard errors.",
-            "Allow it more steps, standardise the columns, or leave out solver=.",
+            say("Allow it more steps, standardise the columns, or leave out {solver=}."),
         )
 
 
@@ -121,7 +108,8 @@ def _unproven(record: Record) -> Iterator[Finding]:
         yield Finding(
             "unproven",
             f"the search was cut short, so a better model may exist{by}.",
-            "Raise time_limit, or offer fewer candidates.",
+            say("Raise {time_limit}, or offer fewer candidates."),
+            warns=True,
         )
 
 
@@ -140,7 +128,7 @@ def _aliasing(record: Record) -> Iterator[Finding]:
     yield Finding(
         "aliasing",
         f"{'; '.join(causes)}. Such a column has no estimate of its own.",
-        "Drop one of the terms or merge levels; the fit stays the same.",
+        say("Drop one of the terms or merge levels; the fit stays the same."),
     )
 
 
@@ -150,7 +138,7 @@ def _no_likelihood(record: Record) -> Iterator[Finding]:
             "not counts",
             f"{record.recipe.response.name!r} is not all whole numbers, so there is no AIC, and "
             "the standard errors depend on its units.",
-            "Model the count with exposure=, or use family='quasi-poisson'.",
+            say("Model the count with {exposure=}, or use {family='quasi-poisson'}."),
         )
 
 
@@ -162,12 +150,12 @@ def _overdispersion(record: Record) -> Iterator[Finding]:
         return
     ratio, chance = record.fit.pearson / df, special.chdtrc(df, record.fit.pearson)
     if ratio > 1.25 and chance < 0.01:
-        others = " or ".join(map(repr, wider))
+        others = "".join(f" or {name!r}" for name in wider[1:])
         yield Finding(
             "overdispersion",
             f"the variance is {ratio:,.2f} times what the {response.family.name} family allows "
             f"(Pearson), so standard errors should be about {np.sqrt(ratio):,.1f} times as large.",
-            f"Use family={others}.",
+            say("Use {}{}.", option("family", wider[0]), others),
             serious=bool(chance < 0.001),
         )
 
@@ -188,6 +176,9 @@ def _few_events(record: Record) -> Iterator[Finding]:
             "few events",
             f"the rarer outcome has {rarer:,.0f} cases, {rarer / slopes:.1f} for each "
             "coefficient. With under about 10, effects tend to be overstated.",
-            "Use fewer terms" + ("." if record.penalty else ", or a penalty such as Firth()."),
+            say(
+                "Use fewer terms{}.",
+                "" if record.penalty else say(", or a penalty such as {Firth()}"),
+            ),
             serious=rarer < 5 * slopes and record.penalty is None,
         )

@@ -9,6 +9,7 @@ from scipy.special import expit
 
 import glmkit
 from glmkit.diagnostics.checks import warn_of
+from glmkit.messages import worded
 
 pytestmark = pytest.mark.filterwarnings("ignore::glmkit.GlmkitWarning")
 
@@ -110,3 +111,10 @@ def test_one_warning_and_only_for_grave_findings():
     assert [warning.category for warning in caught] == [glmkit.GlmkitWarning]
     assert "Perfect fit" in str(caught[0].message)
     assert "Separation" in str(caught[0].message)
+
+
+def test_advice_reaches_a_warning_as_data():
+    with pytest.warns(glmkit.GlmkitWarning) as caught:
+        model = glmkit.glm("never ~ x + g", simulated())
+    assert caught[0].message.message.parts == model.check()[0].text.parts
+    assert "<code>" in worded(caught[0].message.message, lambda symbol: "<code>")
