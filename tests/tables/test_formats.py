@@ -134,6 +134,32 @@ def test_latex_escapes(saved, words, source):
     assert saved(everywhere(words), ".tex").read_text("utf-8").count(source) == 4
 
 
+@pytest.mark.parametrize(
+    ("words", "needs"),
+    [("é ß ł – ’", ""), ("«a»", "fontenc"), ("Þð", "fontenc"), ("ą", "fontenc"), ("ħ", "XeLaTeX")],
+)
+def test_latex_names_what_its_characters_need(saved, words, needs):
+    # As found by running pdfLaTeX on each character.
+    comment = saved(everywhere(words), ".tex").read_text("utf-8").splitlines()[0]
+    assert "".join(name for name in ("fontenc", "XeLaTeX") if name in comment) == needs
+
+
+@pytest.mark.parametrize("suffix", [".xlsx", ".docx"])
+def test_a_full_disk_is_a_clear_error(suffix, tmp_path):
+    resource = pytest.importorskip("resource")
+    table, path = everywhere("a"), tmp_path / f"table{suffix}"
+    table.save(path)
+    earlier, limits = path.read_bytes(), resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (100, limits[1]))
+    try:
+        # A workbook fails in its temporary file, which may be on another disk than the table.
+        with pytest.raises(GlmkitError, match="temporary" if suffix == ".xlsx" else "Cannot write"):
+            table.save(path)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert path.read_bytes() == earlier
+
+
 def test_latex_names_what_it_needs(summary, saved):
     def source(columns, rows):
         table = Table([Column("Estimate")] * columns, [Row([number(1)] * columns)] * rows)

@@ -3,7 +3,9 @@
 import io
 import math
 import re
+import zipfile
 
+from lxml import etree
 from openpyxl import Workbook
 from openpyxl.styles import Alignment, Border, Font, Side
 from openpyxl.utils import get_column_letter
@@ -56,9 +58,22 @@ def render(table: Grid) -> bytes:
     for i, note in enumerate(table.notes, first + len(table.rows)):
         _paragraph(sheet, i, note, _SMALL, sizes)
 
+    return office.repeatable(_package(book))
+
+
+def _package(book: Workbook) -> io.BytesIO:
     package = io.BytesIO()
-    book.save(package)
-    return office.repeatable(package)
+    try:
+        book.save(package)
+        # openpyxl passes the sheet through a temporary file. A full disk can cut that short
+        # without any error, so the sheet is read back.
+        etree.fromstring(zipfile.ZipFile(package).read(book.active.path.lstrip("/")))
+    except (OSError, etree.LxmlError) as error:
+        raise GlmkitError(
+            "Cannot make the workbook: the disk that holds temporary files is full or read-only. "
+            "Free some space, or set the variable TMPDIR to a folder on another disk."
+        ) from error
+    return package
 
 
 def _head(sheet: Worksheet, table: Grid, top: int) -> int:

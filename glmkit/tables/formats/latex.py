@@ -39,6 +39,9 @@ _ESCAPES = str.maketrans(
         "−": "$-$",
     }
 )
+# pdfLaTeX has some characters only in the T1 encoding, and lacks a few even among the Latin ones.
+_T1 = re.compile("[«»ÐÞðþĄąĐđĘęĮįŊŋŲų‚„‹›]")
+_OTHER_ENGINE = re.compile(r"[ĦħĸĿŀŉŦŧſ]|[^\x00-\u017f‐‑‒–—―‘’‚“”„†‡•…‰‹›€™]")
 _LIGATURE = re.compile(r"([-',])(?=\1)")
 
 
@@ -68,8 +71,10 @@ def render(table: Grid) -> bytes:
         lines = _float(table, columns, font, head, rows, shrink=shrink)
     source = "\n".join(filter(None, lines))
     needs = rf"% Needs \usepackage{{booktabs{package}}}."
-    if any(ord(c) > 0x17F and "DASH" not in unicodedata.name(c, "") for c in set(source)):
+    if _OTHER_ENGINE.search(source):
         needs += " Use XeLaTeX or LuaLaTeX, with a font that has every character."
+    elif _T1.search(source):
+        needs += r" With pdfLaTeX, also \usepackage[T1]{fontenc}."
     return f"{needs}\n{source}\n".encode()
 
 
