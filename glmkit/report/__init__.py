@@ -12,6 +12,7 @@ from markupsafe import Markup
 from glmkit.errors import GlmkitError
 from glmkit.files import as_path, replacing
 from glmkit.fitting.record import Record
+from glmkit.messages import say
 from glmkit.report import sections
 from glmkit.report.data_check import data_check
 from glmkit.report.elements import Block
@@ -37,11 +38,11 @@ def write_report(
         list(notes) if isinstance(notes, Iterable) and not isinstance(notes, str) else [notes]
     )
     if not all(isinstance(paragraph, str) for paragraph in paragraphs):
-        raise GlmkitError(f"notes is {shown(notes)}. Give a string, or a list of strings.")
+        raise GlmkitError(say("{notes=} is {}. Give a string, or a list of strings.", shown(notes)))
     if as_path(path).suffix.lower() not in (".html", ".htm"):
         raise GlmkitError(
-            f"A report is a web page, so end {os.fspath(path)!r} with .html. For a PDF, print the "
-            "page; for Word or Excel, use model.summary().save(path)."
+            f"A report is a web page, so end {os.fspath(path)!r} with .html.",
+            say("For a PDF, print the page. For Word or Excel, save the table of {summary()}."),
         )
     page = _page(Subject.of(record, data, validation, threshold), paragraphs)
     with replacing(path) as file:

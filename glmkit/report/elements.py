@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import io
+import threading
 from collections.abc import Callable, Iterator
 from typing import Any, Literal, NamedTuple
 
@@ -25,6 +26,8 @@ Kind = Literal[
     "stack",
 ]
 _WIDTH, _HEIGHT = 4.8, 3.6  # inches
+# matplotlib has one style for the whole process, so reports take turns to draw.
+_drawing = threading.Lock()
 
 
 class Block(NamedTuple):
@@ -51,7 +54,7 @@ def pictures(
 
     size = (_WIDTH, _HEIGHT if lines is None else 0.9 + 0.22 * lines)
     # Neither the user's own style nor the random names inside an SVG may change the page.
-    with matplotlib.style.context(["default", {"svg.hashsalt": "glmkit"}]):
+    with _drawing, matplotlib.style.context(["default", {"svg.hashsalt": "glmkit"}]):
         figures = [Figure(size, layout="constrained") for _ in captions]
         axes = [figure.add_subplot() for figure in figures]
         try:

@@ -2,6 +2,7 @@ import base64
 import re
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from html.parser import HTMLParser
 from xml.etree import ElementTree
 
@@ -172,7 +173,7 @@ def test_the_analysts_notes_head_the_page(tmp_path, no_pictures):
     for notes in ("Why <this> model", ["First", "Why <this> model"]):
         write_report(record, path, notes=notes)
         assert "<p>Why &lt;this&gt; model</p>" in path.read_text("utf-8").split("</header>")[0]
-    with pytest.raises(GlmkitError, match="notes is 3"):
+    with pytest.raises(GlmkitError, match="notes= is 3"):
         write_report(record, path, notes=3)
 
 
@@ -238,3 +239,14 @@ def test_tuple_labels_and_extended_floats_are_reported(tmp_path):
     frame = births.set_axis([("a", "low"), ("a", "lwt")], axis=1)
     glmkit.stepwise(frame, ("a", "low")).report(tmp_path / "page.html", frame)
     assert "not held-out figures" in (tmp_path / "page.html").read_text("utf-8")
+
+
+def test_reports_in_threads_leave_each_other_and_the_style_alone(tmp_path):
+    model, paths = glmkit.glm("y ~ x", DATA[:30]), [tmp_path / f"{name}.html" for name in "abc"]
+    with matplotlib.rc_context({"font.size": 17}):
+        before = matplotlib.rcParams.copy()
+        model.report(paths[0])
+        with ThreadPoolExecutor(2) as pool:
+            list(pool.map(model.report, paths[1:]))
+        assert matplotlib.rcParams.copy() == before
+    assert len({path.read_bytes() for path in paths}) == 1
