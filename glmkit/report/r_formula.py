@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import itertools
 import re
+from collections.abc import Sequence
 from typing import Any
 
-from glmkit.design.terms import Variable
+from glmkit.design.terms import Term, Variable
 from glmkit.formula.arguments import arguments
 from glmkit.formula.calculator import Calculator, unwrapped
 from glmkit.formula.expressions import Expression, quoted
@@ -45,10 +47,39 @@ def value(item: Any) -> str:
     return str(item).upper() if isinstance(item, bool) else spelling(item)
 
 
-def variable(item: Variable, calculator: Calculator) -> str:
-    """A plain column that is a factor must have been made one beforehand."""
+def products(terms: Sequence[Term]) -> list[tuple[Variable, ...]]:
+    """The terms that give R the same model: these, with their margins if R would lose columns.
+
+    R drops a factor's first level if an earlier term merely names the rest of its term. So in
+    `g:x + g:b` it codes `b` as if `g` were in the model.
+    """
+    found = {term.key: term.variables for term in terms}
+    if any(_is_miscoded(term, terms[:place]) for place, term in enumerate(terms)):
+        for term in terms:
+            choices = [(True, False) if v.levels else (True,) for v in term.variables]
+            for chosen in itertools.product(*choices):
+                if margin := tuple(itertools.compress(term.variables, chosen)):
+                    found.setdefault(frozenset(v.expression.key for v in margin), margin)
+    return sorted(found.values(), key=len)
+
+
+def _is_miscoded(term: Term, earlier: Sequence[Term]) -> bool:
+    whole = (v for v in term.variables if v.levels and v not in term.references)
+    margins = [term.key - {v.expression.key} for v in whole]
+    return any(margin and margin <= other.key for margin in margins for other in earlier)
+
+
+def variable(item: Variable, calculator: Calculator, *, converted: bool = False) -> str:
+    """`converted` says that the variable is a column that has been made a factor beforehand."""
     node = item.expression
-    if item.levels is None or node.kind == "column" or node.is_logical:
+    if item.levels is None:
+        text = operand(node, calculator)
+        # Of two truth values these give a truth value, which R would take for a factor.
+        chooses = node.core.calls("pmin", "pmax", "ifelse")
+        return f"as.numeric({text})" if chooses and not _has_number(node.core.parts[-2:]) else text
+    if len(item.levels) == 1:
+        raise NotInRError(f"R cannot code {item.name!r}, a factor with one level")
+    if converted or node.is_logical:
         return operand(node, calculator)
     inner = expression(unwrapped(node), calculator)
     numeric = not any(isinstance(level, str) for level in item.levels)
@@ -81,13 +112,19 @@ def expression(node: Expression, calculator: Calculator) -> str:
         return f"({parts[0]})"
     if node.kind == "prefix":
         return node.value + parts[0]
-    text = parts[0]
+    # A product of R's integers is NA beyond about two billion.
+    may_overflow = node.value[0] == "*" and not _has_number(node.parts[:2])
+    text = f"as.numeric({parts[0]})" if may_overflow else parts[0]
     for symbol, part in zip(node.value, parts[1:], strict=True):
         if symbol in _OPERATORS:  # R's forms bind more tightly than Python's
             text = f"({text}) {_OPERATORS[symbol]} ({part})"
         else:
             text += f"^{part}" if symbol == "^" else f" {symbol} {part}"
     return text
+
+
+def _has_number(nodes: Sequence[Expression]) -> bool:
+    return any(node.kind == "constant" and isinstance(node.value, float) for node in nodes)
 
 
 def _call(node: Expression, calculator: Calculator) -> str:

@@ -49,8 +49,9 @@ def repeating(subject: Subject) -> Iterator[Block]:
     yield Block("code", code)
     yield Block(
         "aside",
-        f"Here data is {rows} with the same column names, labels as text, and NA in its gaps. "
-        f"deviance(model) should be {deviance}.",
+        f"Here data is {rows} with the same column names, labels as text, truth values as TRUE "
+        "and FALSE, and NA in its gaps. "
+        f"deviance(model) should be {deviance}; a larger value means that R stopped short.",
     )
 
 

@@ -39,6 +39,11 @@ CASES = {name: fit for name, fit in SAVED.items() if name not in ("stepwise", *_
         "log(cost) ~ I(x**2) + I(2 * tries % 3) + np.square(z + 1) + cbrt(noise) + log(years, 2)"
         " + I(tries // 2) + ifelse(group == 'west', x, 0) + I(1 / power(years, 2)) + C(ceil(years))"
     ),
+    "no_margins": _glm("y ~ group:x + group:flag"),
+    "no_slope": _glm("cost ~ z:x + x:group", family="gamma"),
+    "truths": _glm("y ~ flag + I(flag * z) + pmax(flag, x > 0):group + x:I(x)"),
+    "large_integers": _glm(f"y ~ I({' * '.join(['tries'] * 12)})"),
+    "search_without_margins": _stepwise("y ~ flag:group + group:z + x:z", start="full"),
     "firth_factor": _glm("ill ~ x + z + group", penalty=glmkit.Firth()),
     "proportions": _glm("share ~ x", trials="tries", link="cloglog"),
     "cbind": _glm("cbind(wins, tries - wins) ~ x", family="quasi-binomial", weights="w"),

@@ -39,7 +39,7 @@ def test_the_r_call_gave_the_same_model_in_r(name):
     assert model.deviance == pytest.approx(answer["deviance"], rel=1e-6, abs=1e-5)
     if "step(" in answer["code"]:
         assert model.deviance == pytest.approx(answer["searched"], rel=1e-6)
-    if model.converged:
+    if model.converged and not name.startswith("no_"):  # without margins, R codes them otherwise
         # Sorted, since R puts interactions last. R's solvers stop at about four figures.
         theirs = np.sort(np.array(answer["coefficients"], dtype=float))
         np.testing.assert_allclose(np.sort(model.params, axis=None), theirs, rtol=1e-3, atol=1e-4)
