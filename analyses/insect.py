@@ -51,6 +51,7 @@ def run(study: Study) -> None:
     train, test = glmkit.split(blobs, 0.7, seed=1, stratify="group")
     ridge = glmkit.glm("group ~ x1 + x2", train, penalty=glmkit.Ridge(1.0))
     edge = ridge.decision_boundary()
+    assert isinstance(edge, glmkit.Line)
     study.say(
         "With two predictors the boundary is a line. Two simulated blobs lie so far apart that "
         "many lines would part them, and a ridge penalty settles on one. "

@@ -12,10 +12,15 @@ from glmkit.version import __version__ as __version__
 if TYPE_CHECKING:
     from glmkit import datasets, plots
     from glmkit.api.comparison import compare, likelihood_ratio_test
+    from glmkit.api.evaluation import Evaluation
     from glmkit.api.model import Model
     from glmkit.api.selection import Selection
+    from glmkit.api.validation import Validation
     from glmkit.api.verbs import best_subset, glm, load, stepwise
+    from glmkit.diagnostics.checks import Findings
+    from glmkit.diagnostics.findings import Finding
     from glmkit.engine.descent import GradientDescent
+    from glmkit.evaluation.boundary import Line
     from glmkit.penalties import Firth, Ridge
     from glmkit.reading import read
     from glmkit.resampling.splitting import split
@@ -23,15 +28,20 @@ if TYPE_CHECKING:
     from glmkit.tables import Table
 
 __all__ = [
+    "Evaluation",
+    "Finding",
+    "Findings",
     "Firth",
     "GlmkitError",
     "GlmkitWarning",
     "GradientDescent",
+    "Line",
     "Model",
     "PValues",
     "Ridge",
     "Selection",
     "Table",
+    "Validation",
     "best_subset",
     "compare",
     "datasets",
@@ -48,6 +58,11 @@ _HOMES = {
     "api.comparison": ("compare", "likelihood_ratio_test"),
     "engine.descent": ("GradientDescent",),
     "penalties": ("Firth", "Ridge"),
+    "api.evaluation": ("Evaluation",),
+    "api.validation": ("Validation",),
+    "diagnostics.checks": ("Findings",),
+    "diagnostics.findings": ("Finding",),
+    "evaluation.boundary": ("Line",),
     "api.model": ("Model",),
     "reading": ("read",),
     "resampling.splitting": ("split",),

@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from glmkit.api.verbs import stepwise
 from glmkit.design import as_frame
@@ -48,6 +49,8 @@ class _Stepwise(BaseEstimator):
         weights: str | None = None,
         offset: str | None = None,
         exposure: str | None = None,
+        weight_type: str | None = None,
+        cluster: str | None = None,
     ) -> None:
         self.candidates = candidates
         self.exclude = exclude
@@ -61,6 +64,8 @@ class _Stepwise(BaseEstimator):
         self.weights = weights
         self.offset = offset
         self.exposure = exposure
+        self.weight_type = weight_type
+        self.cluster = cluster
 
     def _select(self, frame: pd.DataFrame, y: Any, family: Any, event: Any = None) -> Self:
         check_consistent_length(frame, y)
@@ -71,7 +76,7 @@ class _Stepwise(BaseEstimator):
         if self.candidates is None and not hasattr(self, "feature_names_in_"):
             # A bare array holds features alone, so 0, 1, 2, ... is no row counter to leave out.
             options["candidates"] = frame.columns.drop(
-                [self.weights, self.offset, self.exposure], errors="ignore"
+                [self.weights, self.offset, self.exposure, self.cluster], errors="ignore"
             )
         self.selection_ = stepwise(frame.assign(**{response: y}), response, **options)
         return self
@@ -108,29 +113,59 @@ class _Stepwise(BaseEstimator):
 class StepwiseRegressor(RegressorMixin, _Stepwise):
     """`glmkit.stepwise` for a numeric target, with its options. `selection_` is its result.
 
-    The family is Gaussian unless given, or Poisson with an `exposure`. `weights`, `offset` and
-    `exposure` name columns of X.
+    Args:
+        candidates, exclude, keep, intercept, start, direction, criterion: As in `glmkit.stepwise`.
+        family, link: Gaussian unless given, or Poisson with an `exposure`.
+        weights, offset, exposure, weight_type, cluster: As in `glmkit.glm`, with columns of X.
     """
 
     def fit(self, X: Any, y: Any) -> Self:  # noqa: N803
+        """Search for a model.
+
+        Args:
+            X: A table or an array of candidates.
+            y: The outcome of each row.
+
+        Returns:
+            The estimator itself.
+        """
         frame, y = self._frame(X, fitting=True), self._target(y, np.float64)
         family = self.family or ("gaussian" if self.exposure is None else "poisson")
         if family_named(family).for_classes:
             raise GlmkitError(f"The {family} family predicts classes. Use StepwiseClassifier.")
         return self._select(frame, y, family)
 
-    def predict(self, X: Any) -> Any:  # noqa: N803
+    def predict(self, X: Any) -> NDArray[np.float64]:  # noqa: N803
+        """Predict the mean.
+
+        Args:
+            X: Rows with the columns of the fit.
+
+        Returns:
+            A number for each row.
+        """
         return self._means(X)
 
 
 class StepwiseClassifier(ClassifierMixin, _Stepwise):
     """`glmkit.stepwise` for classes, with its options. `selection_` is its result.
 
-    The family is binomial, with `classes_[1]` as its event, or multinomial for more classes.
-    `weights` and `offset` name columns of X.
+    Args:
+        candidates, exclude, keep, intercept, start, direction, criterion: As in `glmkit.stepwise`.
+        family, link: Binomial, with `classes_[1]` as its event, or multinomial for more classes.
+        weights, offset, exposure, weight_type, cluster: As in `glmkit.glm`, with columns of X.
     """
 
     def fit(self, X: Any, y: Any) -> Self:  # noqa: N803
+        """Search for a model.
+
+        Args:
+            X: A table or an array of candidates.
+            y: The outcome of each row.
+
+        Returns:
+            The estimator itself.
+        """
         frame, y = self._frame(X, fitting=True), self._target(y, None)
         check_classification_targets(y)
         self.classes_, codes = np.unique(y, return_inverse=True)
@@ -143,8 +178,15 @@ class StepwiseClassifier(ClassifierMixin, _Stepwise):
         labels = pd.Categorical.from_codes(codes, self.classes_)
         return self._select(frame, labels, family, self.classes_[-1] if named.for_events else None)
 
-    def predict_proba(self, X: Any) -> Any:  # noqa: N803
-        """A column for each of `classes_`."""
+    def predict_proba(self, X: Any) -> NDArray[np.float64]:  # noqa: N803
+        """Predict the classes' probabilities.
+
+        Args:
+            X: Rows with the columns of the fit.
+
+        Returns:
+            A column for each of `classes_`.
+        """
         means = self._means(X)
         if means.ndim == 1:
             means = np.column_stack([1 - means, means])
@@ -153,6 +195,14 @@ class StepwiseClassifier(ClassifierMixin, _Stepwise):
         places = [matcher.find(label) for label in self.classes_.tolist()]
         return np.pad(means, ((0, 0), (0, 1)))[:, places]
 
-    def predict(self, X: Any) -> Any:  # noqa: N803
+    def predict(self, X: Any) -> NDArray[Any]:  # noqa: N803
+        """Predict the likeliest class.
+
+        Args:
+            X: Rows with the columns of the fit.
+
+        Returns:
+            One of `classes_` for each row.
+        """
         likeliest = self.predict_proba(X).argmax(axis=1)
         return self.classes_[likeliest]

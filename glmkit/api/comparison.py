@@ -28,10 +28,17 @@ def compare(
     digits: int = 2,
     criteria: bool = True,
 ) -> Table:
-    """Models side by side. The options are those of `Model.summary`.
+    """Set models side by side.
 
-    The deviance, AIC and BIC need the same rows and response. `criteria=False` leaves them out,
-    so that models of different groups or outcomes can share a table.
+    Args:
+        models: Fitted models, one to an argument.
+        names: A heading for each.
+        level, interval, exponentiate, errors, cluster, labels, digits: As in `Model.summary`.
+        criteria: Show the deviance, AIC and BIC, which need the same rows and response. Without
+            them, models of different groups or outcomes can share a table.
+
+    Returns:
+        A `Table` with an estimate and an interval for each model.
     """
     records = _records(models, "compare", fewest=1)
     headings = [f"Model {number}" for number in range(1, len(records) + 1)]
@@ -55,9 +62,14 @@ def compare(
 
 
 def likelihood_ratio_test(*models: Model, test: str | None = None) -> pd.DataFrame:
-    """A row for each of some nested models, from the smallest, tested against the row before.
+    """Test nested models, each against the next smaller.
 
-    `test` is "LR", or "F", which is the default where the dispersion is estimated.
+    Args:
+        models: Models of the same rows, in any order.
+        test: "LR", or "F", which is the default where the dispersion is estimated.
+
+    Returns:
+        A row for each model, from the smallest, with its `statistic` and `p_value`.
     """
     return nested_frame(_records(models, "likelihood_ratio_test", fewest=2), test)
 

@@ -17,16 +17,24 @@ from glmkit.fitting.record import Record
 from glmkit.inference.choices import Inference
 from glmkit.inference.coefficients import infer
 from glmkit.inference.tidy import coefficient_frame, model_frame
+from glmkit.labels import Level
 
 if TYPE_CHECKING:
+    from statsmodels.genmod.generalized_linear_model import GLMResultsWrapper
+
     from glmkit.api.evaluation import Evaluation
     from glmkit.diagnostics.checks import Findings
+    from glmkit.evaluation.boundary import Line
     from glmkit.resampling.scheme import ValidationRecord
     from glmkit.tables import Table
 
 
 class Model:
-    """A fitted generalized linear model. Names are statsmodels', and values are R's."""
+    """A fitted generalized linear model. Names are statsmodels', and values are R's.
+
+    `glmkit.glm` makes one, and `glmkit.load` reads one. Printing it shows the coefficients.
+    Wherever a method takes `data`, a Dask frame gives a lazy result.
+    """
 
     def __init__(self, record: Record) -> None:
         self.record = record
@@ -47,6 +55,7 @@ class Model:
 
     @property
     def formula(self) -> str:
+        """The formula of the terms in the model, with `.` and `*` written out."""
         return self.record.recipe.formula
 
     @property
@@ -56,34 +65,37 @@ class Model:
 
     @property
     def family(self) -> str:
+        """The family's name, such as "binomial"."""
         return self.record.family.name
 
     @property
     def link(self) -> str:
+        """The link's name, such as "logit"."""
         return self.record.family.link
 
     @property
-    def event(self) -> Any:
+    def event(self) -> Level | None:
         """The outcome whose probability a binomial model gives."""
         return self.record.recipe.response.event
 
     @property
-    def params(self) -> Any:
+    def params(self) -> pd.Series | pd.DataFrame:
         """A Series, or a frame with a column for each class. NaN where there is no estimate."""
         return self._by_coefficient(self.record.params)
 
     @property
-    def bse(self) -> Any:
+    def bse(self) -> pd.Series | pd.DataFrame:
         """Standard errors, in the shape of `params`."""
         return self._by_coefficient(self.record.errors)
 
     @property
-    def pvalues(self) -> Any:
+    def pvalues(self) -> pd.Series | pd.DataFrame:
         """Of Wald tests, in the shape of `params`: t tests where the dispersion is estimated."""
         return self._by_coefficient(infer(self.record).p_value)
 
     @property
     def aic(self) -> float:
+        """Akaike's criterion, which counts an estimated dispersion. NaN with no likelihood."""
         return self.record.aic
 
     @property
@@ -93,6 +105,7 @@ class Model:
 
     @property
     def bic(self) -> float:
+        """Schwarz's criterion, from the log-likelihood."""
         return self.record.bic
 
     @property
@@ -102,14 +115,17 @@ class Model:
 
     @property
     def deviance(self) -> float:
+        """The residual deviance; for least squares, the sum of squared errors."""
         return self.record.fit.deviance
 
     @property
     def null_deviance(self) -> float:
+        """The deviance with the intercept and any offset alone."""
         return self.record.fit.null_deviance
 
     @property
     def dispersion(self) -> float:
+        """Pearson's estimate, or 1 where the family fixes it."""
         return self.record.dispersion
 
     @property
@@ -120,10 +136,12 @@ class Model:
 
     @property
     def nobs(self) -> int:
+        """The rows used, each counted by any frequency weight."""
         return self.record.nobs
 
     @property
     def df_resid(self) -> float:
+        """`nobs` less the number of coefficients estimated."""
         return self.record.df_resid
 
     @property
@@ -144,7 +162,7 @@ class Model:
         return self._descent.stopped_by
 
     @cached_property
-    def statsmodels(self) -> Any:
+    def statsmodels(self) -> GLMResultsWrapper:
         """The `smf.glm` result for the same formula and rows, without any aliased column."""
         from glmkit.inference.statsmodels_result import statsmodels_result
 
@@ -170,21 +188,36 @@ class Model:
         errors: str | None = None,
         cluster: str | None = None,
     ) -> pd.DataFrame:
-        """A row for each coefficient. The options are those of `summary`.
+        """The coefficients as a frame, at full precision.
 
-        `exponentiate` turns the estimate and its limits into ratios, and leaves the rest.
+        Args:
+            level, interval, errors, cluster: As in `summary`.
+            exponentiate: Turn the estimate and its limits into ratios, and leave the rest.
+
+        Returns:
+            A row for each coefficient: `term`, `estimate`, `std_error`, `statistic`, `p_value`,
+            `conf_low`, `conf_high` and `outcome`.
         """
         asked = Inference(level, interval, errors, cluster)
         return coefficient_frame(self.record, asked, exponentiate)
 
     def glance(self) -> pd.DataFrame:
-        """One row about the whole fit."""
+        """The figures of the whole fit.
+
+        Returns:
+            One row, with the family, the counts of rows, the deviances and the criteria.
+        """
         return model_frame(self.record)
 
-    def augment(self, data: Any = None, *, unseen: str = "raise") -> Any:
-        """The rows used, or those of `data`, with their fitted values and residuals.
+    def augment(self, data: Any = None, *, unseen: str = "raise") -> pd.DataFrame:
+        """Rows with their fitted values and residuals.
 
-        The rows used also get standardised residuals, leverage and Cook's distance.
+        Args:
+            data, unseen: As in `predict`.
+
+        Returns:
+            The rows with `.fitted`, `.class`, `.resid` and `.deviance_resid`. The rows used also
+            get `.std_resid`, `.hat` and `.cooksd`.
         """
         from glmkit.inference.influence import augment
 
@@ -203,9 +236,22 @@ class Model:
     ) -> Table:
         """The table for a paper, with odds or rate ratios where the link gives them.
 
-        `interval` is "profile", the default for binomial and Poisson models, or "wald". `errors`
-        is "HC0" to "HC3", and `cluster` a column; either gives robust errors and Wald intervals.
-        `labels` renames columns and levels: `{"lwt": "Weight", "race[2]": "Black"}`.
+        Args:
+            level: The intervals' confidence level.
+            interval: "profile", the default for binomial and Poisson models, or "wald".
+            exponentiate: Show ratios. By default they are shown where the link gives them.
+            errors: "HC0" to "HC3", for robust errors and Wald intervals.
+            cluster: A column by which to cluster the errors.
+            labels: Other names for columns and levels: `{"lwt": "Weight", "race[2]": "Black"}`.
+            digits: Decimal places.
+
+        Returns:
+            A `Table`, which prints, and saves as Word, Excel, LaTeX and more.
+
+        Example:
+            >>> model = glmkit.glm("low ~ smoke", glmkit.datasets.load("birthwt"))
+            >>> model.summary(labels={"low": "low birth weight"}).title
+            'Logistic regression of low birth weight'
         """
         from glmkit.tables.summary_table import summary_table
 
@@ -219,19 +265,34 @@ class Model:
         )
 
     def check(self) -> Findings:
-        """What an expert would look for in the fit, in plain words, each with its remedy."""
+        """Look for what an expert would look for in the fit.
+
+        Returns:
+            The findings in plain words, the gravest first, each with its remedy.
+        """
         from glmkit.diagnostics.checks import check
 
         return check(self.record)
 
     def drop1(self, *, test: str | None = None) -> pd.DataFrame:
-        """A test of each whole term: "LR", or by default "F" where the dispersion is estimated."""
+        """Test each whole term, by refitting without it.
+
+        Args:
+            test: "LR", or "F", which is the default where the dispersion is estimated.
+
+        Returns:
+            A row for each term: `df`, `deviance`, `aic`, `test`, `statistic` and `p_value`.
+        """
         from glmkit.inference.deletions import deletion_frame
 
         return deletion_frame(self.record, test)
 
     def gvif(self) -> pd.DataFrame:
-        """Each term's generalized variance inflation factor."""
+        """Measure collinearity by generalized variance inflation factors.
+
+        Returns:
+            A row for each term: `gvif`, `df`, and the `inflation` of its intervals' width.
+        """
         from glmkit.diagnostics.collinearity import gvif_frame
 
         return gvif_frame(self.record)
@@ -239,16 +300,36 @@ class Model:
     def marginal_effects(
         self, *, level: float = 0.95, errors: str | None = None, cluster: str | None = None
     ) -> pd.DataFrame:
-        """How the mean moves with each column, on the response's scale, averaged over the rows."""
+        """How the mean moves with each column, on the response's scale, averaged over the rows.
+
+        Args:
+            level, errors, cluster: As in `summary`.
+
+        Returns:
+            A row for each column's `contrast`, with the figures of `tidy`.
+        """
         from glmkit.inference.effects import effect_frame
 
         return effect_frame(self.record, Inference(level, "wald", errors, cluster))
 
-    def predict(self, data: Any = None, *, scale: str = "response", unseen: str = "raise") -> Any:
-        """The mean for each row of `data`, or of the rows used; NaN where an input is missing.
+    def predict(
+        self, data: Any = None, *, scale: str = "response", unseen: str = "raise"
+    ) -> pd.Series | pd.DataFrame:
+        """The mean for each row.
 
-        With several classes, a frame of their probabilities. `scale="link"` gives the linear
-        predictor. `unseen="nan"` gives NaN for a level that the fit never saw, not an error.
+        Args:
+            data: The rows to predict. By default, the rows used.
+            scale: "link" gives the linear predictor.
+            unseen: "nan" gives NaN for a level that the fit never saw, in place of an error.
+
+        Returns:
+            A Series with the rows' index or, with several classes, a frame of their probabilities.
+            It is NaN where an input is missing, or where the mean is out of the family's range.
+
+        Example:
+            >>> model = glmkit.glm("low ~ smoke", glmkit.datasets.load("birthwt"))
+            >>> model.predict(pd.DataFrame({"smoke": [0, 1]})).round(3).tolist()
+            [0.252, 0.405]
         """
         return prediction.predict(self.record, data, scale, unseen)
 
@@ -261,29 +342,60 @@ class Model:
         errors: str | None = None,
         cluster: str | None = None,
         unseen: str = "raise",
-    ) -> Any:
-        """A frame of `fitted`, `std_error`, `low` and `high` for each row, or for each class.
+    ) -> pd.DataFrame:
+        """Predictions with their intervals.
 
-        The interval is for the row's mean or, in a Gaussian model, for a new "observation".
+        Args:
+            data, unseen: As in `predict`.
+            kind: "mean", or in a Gaussian model a new "observation".
+            level, errors, cluster: As in `summary`.
+
+        Returns:
+            `fitted`, `std_error`, `low` and `high` for each row, or for each row and class.
         """
         from glmkit.inference.bands import interval_frame
 
         asked = Inference(level, "wald", errors, cluster)
         return interval_frame(self.record, data, kind, asked, unseen)
 
-    def classify(self, data: Any = None, *, threshold: float = 0.5, unseen: str = "raise") -> Any:
-        """The event where its probability reaches `threshold`, or the likeliest of several."""
+    def classify(
+        self, data: Any = None, *, threshold: float = 0.5, unseen: str = "raise"
+    ) -> pd.Series:
+        """The predicted class of each row.
+
+        Args:
+            data, unseen: As in `predict`.
+            threshold: The probability from which the event is predicted.
+
+        Returns:
+            The response's own labels. Of several classes, the likeliest.
+        """
         return prediction.classify(self.record, data, threshold, unseen)
 
     def evaluate(self, data: Any = None, *, threshold: float = 0.5) -> Evaluation:
-        """How well the model predicts `data`, or the rows used. Unscorable rows are counted."""
+        """Measure how well the model predicts some rows.
+
+        Args:
+            data: Rows with their outcomes. By default, the rows used.
+            threshold: As in `classify`.
+
+        Returns:
+            An `Evaluation`, with SSE, correlation, AUC and the rest. It counts unscorable rows.
+        """
         from glmkit.api.evaluation import Evaluation
         from glmkit.evaluation.assessment import evaluate
 
         return Evaluation(evaluate(self.record, data, threshold=threshold))
 
-    def decision_boundary(self, *, threshold: float = 0.5) -> Any:
-        """Where the event's probability is `threshold`, for one or two numeric predictors."""
+    def decision_boundary(self, *, threshold: float = 0.5) -> float | Line:
+        """Find where the event's probability reaches a threshold.
+
+        Args:
+            threshold: A probability.
+
+        Returns:
+            A value of the one numeric predictor, or a `Line` in the plane of two.
+        """
         from glmkit.evaluation.boundary import decision_boundary
 
         return decision_boundary(self.record, threshold)
@@ -296,16 +408,24 @@ class Model:
         threshold: float = 0.5,
         notes: str | Iterable[str] = (),
     ) -> None:
-        """Write one self-contained HTML page, with your own `notes` at its head.
+        """Write one self-contained HTML page about the model.
 
-        `data` are held-out rows to evaluate on, with `threshold` for two classes.
+        Args:
+            path: A file whose name ends with .html.
+            data: Held-out rows to evaluate on.
+            threshold: As in `classify`.
+            notes: Your own paragraphs, for the head of the page.
         """
         from glmkit.report import write_report
 
         write_report(self.record, path, data, self._validation(), notes, threshold)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the model as JSON, without its rows. `glmkit.load` reads it."""
+        """Write the model as JSON, without its rows. `glmkit.load` reads it.
+
+        Args:
+            path: The file, which is replaced only once the new one is whole.
+        """
         from glmkit.saving import save_record
 
         save_record(self.record, path, self._inclusion())

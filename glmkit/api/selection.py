@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 class Selection(Model):
-    """A `Model`, with the story of how its terms were chosen."""
+    """A `Model`, with the story of how its terms were chosen. Every selector returns one."""
 
     validation: Validation | None = None  # the latest result of `validate`
 
@@ -50,7 +50,11 @@ class Selection(Model):
         )
 
     def path_table(self) -> Table:
-        """The path as a table to print or save."""
+        """The path as a table.
+
+        Returns:
+            A `Table`, to print or save.
+        """
         from glmkit.tables.search_tables import path_table
 
         return path_table(self.record)

@@ -39,11 +39,32 @@ def glm(
     penalty: Penalty | None = None,
     solver: GradientDescent | None = None,
 ) -> Model:
-    """Fit a generalized linear model, such as `"low ~ age + race + smoke"`.
+    """Fit a generalized linear model.
 
-    `data` is a pandas, Dask, Polars or Arrow table. `family` is a name or a statsmodels family,
-    and is inferred from the response if not given. `event` is the outcome that a binomial model
-    predicts. `weights`, `trials`, `offset` and `exposure` are column names.
+    Args:
+        formula: As in R, such as `"low ~ age + C(race) + smoke"`. It never runs code.
+        data: A pandas, Polars, Arrow or Dask table.
+        family: A name such as "poisson", or a statsmodels family. By default it is inferred from
+            the response.
+        link: A name such as "probit". By default, the family's usual one.
+        event: The outcome whose probability a binomial model gives.
+        weights: A column of weights.
+        trials: A column with the number of trials behind each binomial response.
+        offset: A column that is added to the linear predictor.
+        exposure: A column with the time or population behind each count.
+        weight_type: What the weights mean: "precision", "frequency" or "sampling". By default,
+            the only reading that makes sense, or an error that asks.
+        cluster: A column of clusters, which every error, test and resample then respects.
+        penalty: `Ridge(strength)` or `Firth()`.
+        solver: `GradientDescent()`, in place of the exact solver.
+
+    Returns:
+        The fitted `Model`.
+
+    Example:
+        >>> model = glmkit.glm("low ~ lwt + smoke", glmkit.datasets.load("birthwt"))
+        >>> model.family, round(model.aic, 2)
+        ('binomial', 230.34)
     """
     roles = Roles(family, link, event, weights, trials, offset, exposure, weight_type, cluster)
     design = model_design(formula, data, roles)
@@ -77,13 +98,27 @@ def stepwise(
 ) -> Selection:
     """Add and drop whole terms while that lowers the criterion, by the rules of R's `step`.
 
-    `response` is a column, or a formula for the largest model. `candidates` are the terms to try;
-    by default, every other usable column. Terms in `keep` are never dropped.
+    Args:
+        data: A pandas, Polars, Arrow or Dask table.
+        response: A column, or a formula for the largest model.
+        candidates: The terms to try. By default, every other usable column.
+        exclude: Columns or terms never to try.
+        keep: Terms that are in every model.
+        intercept: Whether every model has one.
+        start: "null", "full" or a list of terms. By default "null", or "full" going backward.
+        direction: "both", "forward" or "backward".
+        criterion: "aic", "aicc", "bic", "ebic", "qaic", a penalty k for each parameter, or
+            `PValues(enter, remove)`.
+        progress: Whether to show a bar. By default, for long work on a terminal.
+        family, link, event, weights, trials, offset, exposure, weight_type, cluster: As in `glm`.
 
-    `start` is "null", "full" or a list of terms; by default "null", or "full" for a backward
-    search. `direction` is "both", "forward" or "backward". `criterion` is "aic", "aicc", "bic",
-    "ebic", "qaic", a penalty k for each parameter, or `PValues(enter, remove)`. The other options
-    are those of `glm`.
+    Returns:
+        A `Selection`: the chosen `Model`, with its `path`.
+
+    Example:
+        >>> births = glmkit.datasets.load("birthwt")
+        >>> glmkit.stepwise(births, "low", exclude="bwt").terms
+        ['ptl', 'lwt', 'ht', 'race', 'smoke', 'ui']
     """
     roles = Roles(family, link, event, weights, trials, offset, exposure, weight_type, cluster)
     terms = _scope_options(candidates=candidates, exclude=exclude, keep=keep, start=start)
@@ -120,10 +155,23 @@ def best_subset(
     weight_type: str | None = None,
     cluster: str | None = None,
 ) -> Selection:
-    """The model with the provably lowest criterion. `.models` lists the `top` few.
+    """Find the model with the provably lowest criterion, by branch and bound.
 
-    Branch and bound starts from the stepwise result. If it takes more than `time_limit` seconds,
-    the best model so far is returned as unproven. The other options are those of `stepwise`.
+    Args:
+        data, response, candidates, exclude, keep, intercept, criterion, progress: As in `stepwise`.
+        top: How many of the best models to list.
+        time_limit: Seconds after which the best model so far is returned as unproven. Ctrl-C does
+            the same.
+        family, link, event, weights, trials, offset, exposure, weight_type, cluster: As in `glm`.
+
+    Returns:
+        A `Selection`, whose `models` lists the best few.
+
+    Example:
+        >>> births = glmkit.datasets.load("birthwt")
+        >>> best = glmkit.best_subset(births, "low", exclude="bwt", criterion="bic")
+        >>> sorted(best.terms), best.proven
+        (['ht', 'lwt'], True)
     """
     selector = BestSubset(criterion, top, time_limit)
     roles = Roles(family, link, event, weights, trials, offset, exposure, weight_type, cluster)
@@ -138,7 +186,14 @@ def best_subset(
 
 
 def load(path: str | os.PathLike[str]) -> Model:
-    """The model that `Model.save` wrote."""
+    """Read a saved model.
+
+    Args:
+        path: A file that `Model.save` wrote, in this release or any earlier one.
+
+    Returns:
+        A `Model` or a `Selection`, without its training rows.
+    """
     from glmkit.saving import load_record
 
     record: Record = load_record(path)

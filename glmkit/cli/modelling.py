@@ -20,6 +20,7 @@ from glmkit.cli.request import Request
 from glmkit.cli.scoring import label_columns
 from glmkit.cli.sources import Source, load
 from glmkit.data.cells import check_names, places_of
+from glmkit.design.roles import COLUMN_ROLES
 from glmkit.diagnostics.findings import serious_findings
 from glmkit.errors import GlmkitError
 
@@ -54,11 +55,10 @@ def carry_out(request: Request) -> None:
 def _with_columns(request: Request, names: Names, source: Source) -> tuple[Given, Given]:
     """The options for testing and for the table, whose columns are checked before the search."""
     testing, table = dict(request.testing), dict(request.table)
-    for given, option in ((testing, "stratify"), (testing, "groups"), (table, "cluster")):
-        if option in given:
-            given[option] = names.column(given[option])
-            with source.blamed(f"In --{option}: "):
-                check_names([given[option]], places_of(source.frame))
+    for option in testing.keys() & {"stratify", "groups"}:
+        testing[option] = names.column(testing[option])
+        with source.blamed(f"In --{option}: "):
+            check_names([testing[option]], places_of(source.frame))
     if "label" in table:
         pairs = (label.split("=", 1) for label in table.pop("label"))
         table["labels"] = {names.column(name): text for name, text in pairs}
@@ -84,7 +84,7 @@ def _held_out(source: Source, testing: Given) -> tuple[Source, Source | None]:
 def _model(request: Request, frame: Any, names: Names) -> Model:
     settings, subject = dict(request.settings), names.term(request.subject)
     roles: Given = {
-        role: value if role in ("family", "link", "event") else names.column(value)
+        role: names.column(value) if role in COLUMN_ROLES else value
         for role, value in request.roles.items()
     }
     intercept = not settings.pop("no_intercept", False)

@@ -11,16 +11,26 @@ __all__ = ["load", "names"]
 
 
 def names() -> list[str]:
-    """Every name that `load` accepts, in alphabetical order."""
+    """List the data sets.
+
+    Returns:
+        Every name that `load` accepts, in alphabetical order.
+    """
     return sorted([*BUNDLED, *ORIGINALS])
 
 
 def load(name: str) -> pd.DataFrame:
-    """A new frame of the named data set.
+    """Load an example data set.
 
-    `attrs["source"]` is its credit, and `attrs["simulated"]` says whether its rows are made up.
     The originals (quality, wine, wine_test, exam, birthweight, heatstroke) are not shipped: they
     come from the folder that GLMKIT_DATA names, the cache or a download, in that order.
+
+    Args:
+        name: One of `names()`.
+
+    Returns:
+        A new frame. `attrs["source"]` is its credit, and `attrs["simulated"]` says whether its
+        rows are made up.
     """
     if name not in names():
         hint = nearest(str(name), names())

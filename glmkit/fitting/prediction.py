@@ -19,6 +19,7 @@ from glmkit.errors import GlmkitError, GlmkitWarning
 from glmkit.fitting.aliases import broken_aliases
 from glmkit.fitting.classes import check_threshold, class_labels
 from glmkit.fitting.record import Record
+from glmkit.messages import option, say
 from glmkit.wording import listed
 
 
@@ -44,7 +45,7 @@ def predict(record: Record, data: Any, scale: str, unseen: str) -> Any:
 
 def classify(record: Record, data: Any, threshold: float, unseen: str) -> Any:
     if not record.family.has_classes:
-        raise GlmkitError(f"A {record.family.name} model has no classes. Use predict().")
+        raise GlmkitError(say("A {} model has no classes. Use {predict()}.", record.family.name))
     check_threshold(record, threshold)
     return on_rows(
         record, data, "classify()", partial(_classify, threshold=threshold, unseen=unseen)
@@ -74,12 +75,28 @@ def _predict(record: Record, frame: pd.DataFrame, *, scale: str, unseen: str) ->
     arrays, scored = record.recipe.encode(frame, response=False, unseen=unseen)
     if record.fit.aliases and len(arrays):
         _warn_of_broken_aliases(record, arrays)
-    values = spread_over((linear_predictor if scale == "link" else means)(record, arrays), scored)
+    values = linear_predictor(record, arrays) if scale == "link" else _in_range(record, arrays)
+    values = spread_over(values, scored)
     response = record.recipe.response
     if values.ndim == 1:
         return pd.Series(values, index=frame.index, name=response.name, copy=False)
     classes = record.equations if scale == "link" else response.classes
     return pd.DataFrame(np.atleast_2d(values).T, index=frame.index, columns=list(classes or ()))
+
+
+def _in_range(record: Record, arrays: Arrays) -> Floats:
+    """The means, with NaN for those that the link has taken where the family has none."""
+    family, values = record.family, means(record, arrays)
+    if lost := np.count_nonzero(outside := ~family.in_range(values)):
+        safe = "logit" if family.has_classes else "log"
+        cause = (
+            f"{lost:,} of these rows have no prediction: the {family.link} link takes their mean "
+            f"outside the {family.name} family's range."
+        )
+        remedy = say("With {}, every mean is in range.", option("link", safe))
+        warnings.warn(GlmkitWarning(cause, remedy), stacklevel=6)
+        values[outside] = np.nan
+    return values
 
 
 def _classify(record: Record, frame: pd.DataFrame, *, threshold: float, unseen: str) -> pd.Series:

@@ -22,7 +22,13 @@ def from_frame(
 ) -> Table:
     """A frame's columns, without its index, each with digits that suit its values.
 
-    `formats` gives chosen columns a kind of cell, as in `{"p": p_value}`.
+    Args:
+        frame: Any frame.
+        title, notes: The text above and below.
+        formats: A kind of cell for chosen columns, as in `{"p": p_value}`.
+
+    Returns:
+        A `Table`.
     """
     columns = []
     for name, values in frame.items():

@@ -33,6 +33,7 @@ class Interval:
 
     @property
     def text(self) -> str:
+        """Both limits, as a page shows them."""
         if self.low.value is None and self.high.value is None:
             return self.low.text
         return f"{self.low.text}, {self.high.text}"
@@ -42,12 +43,28 @@ Cell = str | Number | Interval
 
 
 def absent(text: str = MISSING) -> Number:
-    """Words in the place of a number, such as "Reference" or "not estimable"."""
+    """Words in the place of a number, such as "Reference" or "not estimable".
+
+    Args:
+        text: The words.
+
+    Returns:
+        A cell with no value.
+    """
     return Number(None, text)
 
 
 def number(value: float | None, *, digits: int = 2, ratio: bool = False) -> Number:
-    """A number with `digits` decimals, or more if it would pass for 0 (or a `ratio` for 1)."""
+    """A rounded number.
+
+    Args:
+        value: The number, or None.
+        digits: Its decimals, which grow if it would pass for 0.
+        ratio: Whether it must not pass for 1 either.
+
+    Returns:
+        A cell.
+    """
     _check(digits)
     value = _real(value)
     if ratio and float(_fixed(value, digits)) == 1 and abs(value - 1) > 1e-13:
@@ -63,7 +80,15 @@ def estimate(
     digits: int = 2,
     ratio: bool = False,
 ) -> tuple[Number, Interval]:
-    """An estimate and its interval, with enough decimals to tell the three apart."""
+    """An estimate and its interval, with enough decimals to tell the three apart.
+
+    Args:
+        value, low, high: The estimate and its limits.
+        digits, ratio: As in `number`.
+
+    Returns:
+        Two cells.
+    """
     _check(digits)
     low, high = _real(low), _real(high)
     if not 0 < high - low < math.inf:
@@ -80,12 +105,26 @@ def estimate(
 def interval(
     low: float | None, high: float | None, *, digits: int = 2, ratio: bool = False
 ) -> Interval:
-    """An interval on its own."""
+    """An interval on its own.
+
+    Args:
+        low, high, digits, ratio: As in `estimate`.
+
+    Returns:
+        A cell.
+    """
     return estimate(None, low, high, digits=digits, ratio=ratio)[1]
 
 
 def count(value: float | None) -> Number:
-    """A whole number, grouped in thousands. A weighted count keeps its decimals."""
+    """A whole number, grouped in thousands.
+
+    Args:
+        value: The count. A weighted one keeps its decimals.
+
+    Returns:
+        A cell.
+    """
     value = _real(value)
     if not abs(value) < 1e15 or value != int(value):
         return number(value)
@@ -93,7 +132,15 @@ def count(value: float | None) -> Number:
 
 
 def percent(share: float | None, *, digits: int = 1) -> Number:
-    """A share of 1, shown in per cent. Only all or none shows as 100% or 0%."""
+    """A share, shown in per cent. Only all or none shows as 100% or 0%.
+
+    Args:
+        share: A number from 0 to 1.
+        digits: The percentage's decimals.
+
+    Returns:
+        A cell.
+    """
     _check(digits)
     share = _real(share)
     if not math.isfinite(share):
@@ -104,7 +151,15 @@ def percent(share: float | None, *, digits: int = 1) -> Number:
 
 
 def p_value(value: float | None, *, digits: int = 3) -> Number:
-    """A p-value, shown as a bound when it is too near 0 or 1 for its digits."""
+    """A p-value, shown as a bound when it is too near 0 or 1 for its digits.
+
+    Args:
+        value: The p-value.
+        digits: Its decimals.
+
+    Returns:
+        A cell.
+    """
     _check(digits)
     value, digits = _real(value), max(digits, 1)
     if math.isnan(value):

@@ -36,7 +36,11 @@ class Table(Grid):
         return f"<style>{html.CSS}</style>\n{html.fragment(self)}"
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write a .txt, .md, .csv, .html, .tex, .xlsx or .docx file."""
+        """Write the table in the format that the file's name asks for.
+
+        Args:
+            path: A name that ends with .txt, .md, .csv, .html, .tex, .xlsx or .docx.
+        """
         renderer = RENDERERS.get(as_path(path).suffix.lower())
         if renderer is None:
             raise GlmkitError(
@@ -48,11 +52,19 @@ class Table(Grid):
             file.write(content)
 
     def to_frame(self) -> "pd.DataFrame":
-        """The values at full precision, an interval as two columns, without title or notes."""
+        """The values at full precision.
+
+        Returns:
+            A frame with an interval as two columns, and without the title or notes.
+        """
         return flat.frame(self)
 
     def to_dict(self) -> dict[str, Any]:
-        """Plain data that strict JSON can hold."""
+        """The whole table as plain data.
+
+        Returns:
+            A dict that strict JSON can hold.
+        """
         return {
             "title": self.title,
             "columns": [asdict(column) for column in self.columns],
@@ -65,7 +77,14 @@ class Table(Grid):
 
     @classmethod
     def from_dict(cls, data: dict[str, Any]) -> "Table":
-        """The table that `to_dict` described."""
+        """Make a table again.
+
+        Args:
+            data: What `to_dict` gave.
+
+        Returns:
+            The same table.
+        """
         try:
             columns = [Column(**column) for column in data["columns"]]
             rows = [
