@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from html import escape
 
@@ -13,6 +13,7 @@ from glmkit.fitting.record import Record
 from glmkit.inference.choices import prefers_profile, why_no_errors
 from glmkit.inference.coefficients import infer, ratio_name
 from glmkit.labels import spelling
+from glmkit.messages import Message, say, spaced
 from glmkit.tables import sentences
 from glmkit.tables.formats import html, text
 from glmkit.tables.grid import Column, Row
@@ -23,37 +24,55 @@ from glmkit.tables.table import Table
 from glmkit.wording import counted, printable, some
 
 _MOST_STEPS = 10
+_MOST_REASONS = 6
 _MOST_COEFFICIENTS = 25
 
 
-def printout(record: Record) -> str:
+def printout(record: Record, word: Callable[[str], str] = str) -> str:
+    """A model as text for a terminal.
+
+    Args:
+        record: The model.
+        word: Puts each message into an interface's own terms, before it is wrapped.
+
+    Returns:
+        Paragraphs and tables, with blank lines between them.
+    """
     blocks = []
-    for block in _blocks(record):
+    for block in _blocks(record, word):
         if isinstance(block, Table):
             # Blank lines set the tables apart, so their outer rules would only cost room.
             blocks.append("\n".join(text.plain(block).split("\n")[1:-1]))
         else:
-            blocks.append("\n".join(map(text.paragraph, block)))
+            blocks.append("\n".join(text.paragraph(word(line)) for line in block))
     return "\n\n".join(blocks)
 
 
 def printout_html(record: Record) -> str:
+    """A model as a notebook shows it.
+
+    Args:
+        record: The model.
+
+    Returns:
+        An HTML fragment with its style sheet.
+    """
     parts = [
         html.fragment(block)
         if isinstance(block, Table)
         else f"<p>{'<br>'.join(escape(printable(line)) for line in block)}</p>"
-        for block in _blocks(record)
+        for block in _blocks(record, str)
     ]
     opening = f'<div class="{html.NO_MATHS}">'
     return "\n".join([f"<style>{html.CSS}</style>", opening, *parts, "</div>"])
 
 
-def _blocks(record: Record) -> Iterator[list[str] | Table]:
+def _blocks(record: Record, word: Callable[[str], str]) -> Iterator[list[str] | Table]:
     findings, history = serious_findings(record), record.search_history
-    first = [str(finding) for finding in findings if finding.kind == "perfect fit"]
+    first = [finding.text for finding in findings if finding.leads]
     head = [*first, *filter(None, _head(record))]
     if record.origin.simulated:
-        head[0] = f"Simulated data. {head[0]}"
+        head[0] = spaced(["Simulated data.", head[0]])
     yield head
     if history is not None:
         table = ranking_table(record) if history.ranking else path_table(record, deviances=False)
@@ -61,10 +80,10 @@ def _blocks(record: Record) -> Iterator[list[str] | Table]:
         if history.proven:
             yield [table.notes[0]]
     if np.isfinite(record.params).any():
-        yield _coefficients(record)
+        yield _coefficients(record, word)
     elif record.recipe.labels:
         yield [f"Coefficients: {len(record.params):,}, all not estimable."]
-    rest = [str(finding) for finding in findings if finding.kind != "perfect fit"]
+    rest = [finding.text for finding in findings if not finding.leads]
     yield [*filter(None, _foot(record)), *(note.message for note in record.notes), *rest]
 
 
@@ -88,9 +107,12 @@ def _head(record: Record) -> Iterator[str]:
     if history is not None and history.plan is not None and (unused := history.plan.scope.excluded):
         by_reason: dict[str, list[str]] = {}
         for column, reason in unused.items():
-            by_reason.setdefault(str(reason), []).append(column)
-        said = [f"{some(columns)} ({reason})" for reason, columns in by_reason.items()]
-        yield f"Not candidates: {some(said, between='; ')}."
+            by_reason.setdefault(reason.message, []).append(column)
+        said = [say("{} ({})", some(columns), reason) for reason, columns in by_reason.items()]
+        shown = said if len(said) <= _MOST_REASONS + 1 else said[:_MOST_REASONS]
+        more = f" and {len(said) - len(shown):,} more" * (len(said) > len(shown))
+        parts = [part for each in shown for part in ("; ", each)][1:]
+        yield Message("Not candidates: ", *parts, more, ".")
 
 
 def _shortened(table: Table) -> list[Row]:
@@ -104,7 +126,7 @@ def _shortened(table: Table) -> list[Row]:
     return [*rows[:4], Row(cells), *rows[-3:]]
 
 
-def _coefficients(record: Record) -> Table:
+def _coefficients(record: Record, word: Callable[[str], str]) -> Table:
     found, ratio = infer(record), ratio_name(record, None)
     has_errors = bool(np.isfinite(found.error).any())
     headers = ["Term", *["Class"] * bool(record.equations), "Estimate"]
@@ -126,7 +148,7 @@ def _coefficients(record: Record) -> Table:
             cells += [limits] * has_errors
         rows.append(Row(cells))
     if shown < len(places):
-        rows.append(Row([f"+ {len(places) - shown:,} more in summary()"]))
+        rows.append(Row([word(say("+ {} more in {summary()}", f"{len(places) - shown:,}"))]))
     return Table(list(map(Column, headers)), rows)
 
 
@@ -141,7 +163,7 @@ def _foot(record: Record) -> Iterator[str]:
         yield f"Reference level{'s' * (len(references) > 1)}: {some(list(references))}."
     reason = why_no_errors(record)
     method = f"Wald intervals and {'t' if record.family.estimates_dispersion else 'z'} tests"
-    method += "; summary() has profile intervals." if prefers_profile(record) else "."
+    method += say("; {summary()} has profile intervals.") if prefers_profile(record) else "."
     # A search by AIC has just shown it.
     yield sentences.fit_figures(
         record,
