@@ -84,4 +84,5 @@ def _page(subject: Subject, notes: list[str]) -> str:
 
 def _visible(value: Any) -> Any:
     """Escaping leaves in the characters that reorder or hide text."""
-    return "\n".join(map(printable, value.split("\n"))) if type(value) is str else value
+    is_text = isinstance(value, str) and not isinstance(value, Markup)
+    return "\n".join(map(printable, value.split("\n"))) if is_text else value

@@ -12,6 +12,7 @@ import numpy as np
 from glmkit import plots
 from glmkit.fitting.record import Record
 from glmkit.inference.coefficients import ratio_name
+from glmkit.messages import say
 from glmkit.plots.canvas import finish
 from glmkit.report.elements import Block, pictures
 from glmkit.report.subject import Subject
@@ -154,7 +155,7 @@ def performance(subject: Subject) -> Iterator[Block]:
     if evaluation is None:
         yield Block(
             "aside",
-            "Left out, since a saved model has no rows to predict. Give report() some as data=.",
+            say("Left out, since a saved model has no rows to predict. Give some as {data=}."),
         )
         return
     if subject.scored in _NOT_HELD_OUT:

@@ -13,6 +13,7 @@ import pytest
 
 import glmkit
 from glmkit import GlmkitError
+from glmkit.messages import say
 from glmkit.report import write_report
 from glmkit.report.methods import methods
 from glmkit.report.subject import Subject
@@ -173,6 +174,8 @@ def test_the_analysts_notes_head_the_page(tmp_path, no_pictures):
     for notes in ("Why <this> model", ["First", "Why <this> model"]):
         write_report(record, path, notes=notes)
         assert "<p>Why &lt;this&gt; model</p>" in path.read_text("utf-8").split("</header>")[0]
+    write_report(record, path, notes=say("See {check()} on {}.", "a\u202e"))
+    assert "\u202e" not in path.read_text("utf-8")
     with pytest.raises(GlmkitError, match="notes= is 3"):
         write_report(record, path, notes=3)
 
