@@ -1,5 +1,12 @@
 """The stated limits. Each is checked before the work that it bounds."""
 
+from glmkit.errors import GlmkitError
+
+
+class LimitError(GlmkitError):
+    """The input is past one of these limits."""
+
+
 FORMULA_LENGTH = 200_000
 NESTING = 30
 TERMS = 5_000

@@ -12,9 +12,11 @@ from numpy.typing import NDArray
 from glmkit.data.columns import Column, days, read_column
 from glmkit.errors import GlmkitError
 from glmkit.labels import as_number, content, plain, tidied
+from glmkit.messages import Message, Remedy, RowLabel, say
 from glmkit.wording import nearest, shown
 
 T = TypeVar("T")
+_CORRECT_IT = say("Correct it, or {}.", Remedy.MAKE_MISSING)
 
 
 class Cells:
@@ -58,10 +60,10 @@ class Cells:
                 keep &= ~missing
         return keep
 
-    def row(self, position: int | np.integer[Any]) -> str:
-        """The index label of a row, for a message."""
+    def row(self, position: int | np.integer[Any]) -> Message:
+        """The index label of a row. Pass it to `say`, so that it stays a label."""
         place = position if self.positions is None else self.positions[position]
-        return shown(self.frame.index[place])
+        return Message(RowLabel(shown(self.frame.index[place])))
 
     def column(self, name: str) -> Column:
         whole, positions = self._whole.get(name), self.positions
@@ -81,14 +83,16 @@ class Cells:
             wanted = "dates" if date else "numbers"
             raise GlmkitError(f"Column {name!r} must hold {wanted}. Convert it, or leave it out.")
         if column.may_be_infinite or column.is_coded:
-            self.require(np.isfinite(values), values, name, "Correct it, or make it missing (NaN).")
+            self.require(np.isfinite(values), values, name, _CORRECT_IT)
         return values
 
     def require(self, good: NDArray[np.bool_], values: Any, name: str, remedy: str) -> None:
         if not good.all():
             first = good.argmin()
             value = shown(plain(values[first]))
-            raise GlmkitError(f"{name!r} is {value} in row {self.row(first)}.", remedy)
+            raise GlmkitError(
+                say("{} is {} in row {}.", repr(name), value, self.row(first)), remedy
+            )
 
     def require_columns(self, names: Iterable[str], *, besides: Collection[str] = ()) -> None:
         if not self._places:
@@ -141,8 +145,10 @@ def check_names(
 
 def _stray_error(name: str, value: object, row: str, date: bool) -> GlmkitError:
     wanted = "a date written as 2020-12-31" if date else "a number"
-    convert = "convert the column with pd.to_datetime" if date else "make it missing (NaN)"
     return GlmkitError(
-        f"Column {name!r} holds {shown(value)} in row {row}, which is not {wanted}. Correct it or "
-        f"{convert}. If the column holds labels, fit it with .astype('category') or C()."
+        say(
+            "Column {} holds {} in row {}, which is not {}.", repr(name), shown(value), row, wanted
+        ),
+        say("Correct it or {}.", Remedy.CONVERT_DATES if date else Remedy.MAKE_MISSING),
+        say("If the column holds labels, {}.", Remedy.MAKE_FACTOR),
     )

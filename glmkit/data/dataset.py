@@ -13,6 +13,7 @@ import pandas as pd
 
 from glmkit.data.cells import Cells, places_of
 from glmkit.errors import GlmkitError
+from glmkit.messages import say
 from glmkit.wording import shown
 
 T = TypeVar("T")
@@ -29,8 +30,9 @@ def as_frame(data: Any) -> Any:
         return data
     if isinstance(data, str | os.PathLike):
         raise GlmkitError(
-            f"The data must be a table, not {shown(data)}. Read a file with glmkit.read(path), "
-            "and mind the order: glm(formula, data), but stepwise(data, response)."
+            f"The data must be a table, not {shown(data)}.",
+            say("Read a file with {glmkit.read(path)}, and mind the order:"),
+            say("{glm(formula, data)}, but {stepwise(data, response)}."),
         )
     import narwhals
 
@@ -39,8 +41,8 @@ def as_frame(data: Any) -> Any:
         frame = frame.collect()
     if not isinstance(frame, narwhals.DataFrame):
         raise GlmkitError(
-            f"The data must be a pandas, Dask, Polars or Arrow table, not {type(data).__name__}. "
-            "Make one with pd.DataFrame(...), or read a file with glmkit.read(path)."
+            f"The data must be a pandas, Dask, Polars or Arrow table, not {type(data).__name__}.",
+            say("Make one with {pd.DataFrame(...)}, or read a file with {glmkit.read(path)}."),
         )
     return frame.to_pandas()
 

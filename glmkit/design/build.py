@@ -34,6 +34,7 @@ from glmkit.formula.calculator import Calculator, unwrapped
 from glmkit.formula.expressions import Expression, quoted
 from glmkit.formula.syntax import parse_formula
 from glmkit.labels import folded
+from glmkit.messages import say
 from glmkit.notes import Note
 from glmkit.wording import listed
 
@@ -93,7 +94,7 @@ def other_columns(response: Expression, roles: Roles, places: dict[str, int]) ->
             f"for binomial counts, or I({response.text}) for a sum."
         )
     if response.calls("cbind") and roles.trials is not None:
-        raise GlmkitError(f"{response.text} gives the trials already. Leave out trials=.")
+        raise GlmkitError(say("{} gives the trials already. Leave out {trials=}.", response.text))
     if response.kind == "column" and response.value in roles.columns:
         raise GlmkitError(
             f"{response.value!r} is the response, so it cannot also be the weights, trials, "
@@ -128,7 +129,7 @@ def build(
         RowSummariser(rule, calculator, counted, numbers, measured, not dataset.in_memory)
     )
     if not (counts := found.counts).used:
-        raise GlmkitError(f"No rows are left of {counts.given:,}: {counts.losses}. {FILL_GAPS}")
+        raise GlmkitError(f"No rows are left of {counts.given:,}: {counts.losses}.", FILL_GAPS)
     has_offset = bool(draft.offsets) or roles.offset is not None or roles.exposure is not None
     tally = found.tallies[outcome.key] if tallied else None
     response = settle_response(

@@ -18,10 +18,22 @@ from glmkit.errors import GlmkitError
 from glmkit.formula.arguments import arguments
 from glmkit.formula.expressions import Expression
 from glmkit.labels import Level, as_number, content, folded, plain, spelling
+from glmkit.messages import say
 from glmkit.notes import Note
 from glmkit.wording import listed, shown
 
 _HETEROZYGOTE = re.compile(r"([A-Z])/?(?=[a-z])(?i:\1)")
+
+
+class UnseenLevelError(GlmkitError):
+    """A row has a level that the fit did not see. `cause` says so, without the remedy."""
+
+    def __init__(self, cause: str) -> None:
+        super().__init__(cause, say("Correct it, or pass {unseen='nan'} to score the other rows."))
+        self.cause = cause
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.cause,)
 
 
 class Matcher:
@@ -61,18 +73,18 @@ class Matcher:
         codes = self.codes(column)
         if len(codes) and codes.min() < 0:
             first = codes.argmin()
-            raise GlmkitError(
-                f"{name!r} has the level {shown(column.labels[column.values[first]])} in row "
-                f"{cells.row(first)}, which the model was not fitted on. It knows "
-                f"{listed(self.levels)}. Correct it, or pass unseen='nan' to score the other rows."
+            level, row = shown(column.labels[column.values[first]]), cells.row(first)
+            raise UnseenLevelError(
+                say("{} has the level {} in row {}, which the model", repr(name), level, row)
+                + f" was not fitted on. It knows {listed(self.levels)}."
             )
         return codes
 
-    def chosen(self, label: Any, option: str, name: str) -> int:
+    def chosen(self, label: Any, role: str, name: str) -> int:
         code = self.find(plain(label))
         if code < 0:
             raise GlmkitError(
-                f"{option} is {shown(label)}, which {name!r} never is in the rows used. "
+                f"{role} is {shown(label)}, which {name!r} never is in the rows used. "
                 f"Choose from {listed(self.levels)}."
             )
         return code
@@ -85,7 +97,7 @@ def _loose_keys(label: Level) -> list[str | float]:
 
 def find_levels(name: str, tally: Tally, notes: list[Note]) -> list[Level]:
     if tally.counts is None:
-        raise GlmkitError(
+        raise limits.LimitError(
             f"{name!r} has more than {limits.LABELS:,} levels, and the limit is "
             f"{limits.COLUMNS:,} columns. Group its levels, or leave it out."
         )

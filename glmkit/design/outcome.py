@@ -76,8 +76,9 @@ def settle_response(
         mean = spread.mean / trials.mean
     if roles.event is not None and not (classes and family.for_events):
         raise GlmkitError(
-            f"event= is for a binomial response with two values, and {name!r} is not one. "
-            f"Leave it out, or model a comparison such as I({node.text} == {shown(roles.event)})."
+            say("{event=} is for a binomial response with two values,"),
+            f"and {name!r} is not one.",
+            f"Leave it out, or model a comparison such as I({node.text} == {shown(roles.event)}).",
         )
     whole = spread is None or spread.whole
     family = replace(family, classes=len(classes or ()))
@@ -105,8 +106,8 @@ def _guess(roles: Roles, labels: list[Level], spread: Spread | None, trials: boo
 def _check_roles(family: Family, roles: Roles, trials: bool) -> None:
     if trials and not family.for_events:
         raise GlmkitError(
-            f"trials= and cbind() are for the binomial families, not {family.name}. "
-            "For counts over a time or a population, use exposure=."
+            say("{trials=} and cbind() are for the binomial families, not {}.", family.name),
+            say("For counts over a time or a population, use {exposure=}."),
         )
     if roles.exposure is not None and family.link != "log":
         raise GlmkitError(
@@ -143,13 +144,13 @@ def _classes(
 def _event_last(name: str, labels: list[Level], event: object) -> tuple[Level, ...]:
     if len(labels) != 2:
         raise GlmkitError(
-            f"A binomial response has two values, and {name!r} has {len(labels):,}: "
-            f"{listed(labels)}. Correct them, or use family='multinomial'."
+            f"A binomial response has two values, and {name!r} has {len(labels):,}:",
+            say("{}. Correct them, or use {family='multinomial'}.", listed(labels)),
         )
     words = [folded(label) for label in labels]
     plain_words = _EVENT_WORDS | {_EVENT_LETTERS.get(frozenset(words))}
     if event is not None:
-        first = Matcher(labels).chosen(event, "event", name) == 0
+        first = Matcher(labels).chosen(event, "The event", name) == 0
     elif all(content(label) in ("number", "code", "boolean") for label in labels):
         first = as_number(labels[0]) > as_number(labels[1])
     else:

@@ -8,7 +8,7 @@ import re
 from glmkit import limits
 from glmkit.design.column_types import FEW_STRAYS, Contents
 from glmkit.design.levels import spellings
-from glmkit.messages import RowLabel, say
+from glmkit.messages import say
 from glmkit.notes import Note
 from glmkit.wording import shown
 
@@ -69,7 +69,7 @@ def _mixed(contents: Contents) -> Note | None:
     word = (contents.examples or {}).get("word")
     if word is None or len(contents.words) <= FEW_STRAYS:
         return None
-    return Note("mixed", cells=say("{} in row {}", shown(word[0]), RowLabel(word[1])))
+    return Note("mixed", cells=say("{} in row {}", shown(word[0]), word[1]))
 
 
 def _counts_rows(contents: Contents) -> bool:

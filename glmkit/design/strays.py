@@ -17,7 +17,8 @@ from glmkit.errors import GlmkitError
 from glmkit.formula.calculator import Calculator
 from glmkit.formula.expressions import Expression
 from glmkit.labels import Level
-from glmkit.wording import joined, shown
+from glmkit.messages import Remedy, say
+from glmkit.wording import shown
 
 _MOST_STRAYS = 2
 _TIMES_RARER = 10
@@ -42,11 +43,14 @@ def check_strays(
     if not 0 < strays <= _MOST_STRAYS or counts[ranked[1]] < _TIMES_RARER * strays:
         return
     rows = dataset.read(lambda given: _rows_of(ranked[2:], *read_labels(given)))
-    where = [f"{shown(x)} in row {row}" for x in ranked[2:] for row in rows.get(x, ())]
-    families = "'multinomial'" if response.classes else "'poisson' or family='gaussian'"
+    where = [say("{} in row {}", shown(x), row) for x in ranked[2:] for row in rows.get(x, ())]
+    cells = where[0] if len(where) == 1 else say("{} and {}", *where)
+    numeric = say("{family='poisson'} or {family='gaussian'}")
+    family = say("{family='multinomial'}") if response.classes else numeric
     raise GlmkitError(
-        f"{response.name!r} has two values but for {joined(where)}. For a binomial model, correct "
-        f"that or make it missing (NaN). If it is right, give family={families}."
+        say("{} has two values but for {}.", repr(response.name), cells),
+        say("For a binomial model, correct that or {}.", Remedy.MAKE_MISSING),
+        say("If it is right, give {}.", family),
     )
 
 

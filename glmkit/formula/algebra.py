@@ -43,7 +43,7 @@ def label_of(product: Product) -> str:
 
 def check_count(terms: int) -> None:
     if terms > limits.TERMS:
-        raise GlmkitError(
+        raise limits.LimitError(
             f"The model expands past the limit of {limits.TERMS:,} terms. "
             "Use fewer columns or fewer interactions."
         )
@@ -144,13 +144,13 @@ class _Expander:
             found.setdefault(identity(product), product)
             check_count(len(found))
             if len(product) > limits.DEGREE:
-                raise GlmkitError(
+                raise limits.LimitError(
                     f"An interaction passes the limit of {limits.DEGREE} variables. "
                     "Compute their product as a column."
                 )
             self.work += 1 + len(product) // 4
             if self.work > limits.PRODUCTS:
-                raise GlmkitError(
+                raise limits.LimitError(
                     f"Expanding the formula passes the limit of {limits.PRODUCTS:,} products. "
                     "Write each interaction once."
                 )

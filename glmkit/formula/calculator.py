@@ -20,6 +20,7 @@ from glmkit.formula import splines, transforms
 from glmkit.formula.arguments import ONE_NUMBER, arguments
 from glmkit.formula.expressions import COMPARISONS, Expression
 from glmkit.labels import folded, plain, spelling
+from glmkit.messages import say
 from glmkit.wording import shown
 
 
@@ -132,8 +133,8 @@ class Calculator:
             value = column.labels[cell] if column.is_coded else plain(cell)
             held.append(f", where {name!r} is {shown(value)}")
         raise GlmkitError(
-            f"{node.text} is {values[first]} in row {cells.row(first)}{''.join(held)}. "
-            "Correct or remove such rows, or use a function that is defined there."
+            say("{} is {} in row {}{}.", node.text, values[first], cells.row(first), "".join(held)),
+            "Correct or remove such rows, or use a function that is defined there.",
         )
 
     def _vector(self, node: Expression, cells: Cells) -> Floats:

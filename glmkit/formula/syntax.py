@@ -81,7 +81,7 @@ class _Parser:
         if not isinstance(text, str):
             raise GlmkitError(f"A formula is text such as 'y ~ a + b', not {type(text).__name__}.")
         if len(text) > limits.FORMULA_LENGTH:
-            raise GlmkitError(
+            raise limits.LimitError(
                 f"The formula has {len(text):,} characters, and the limit is "
                 f"{limits.FORMULA_LENGTH:,}. Write '.' for all the other columns."
             )
@@ -116,7 +116,7 @@ class _Parser:
     def nested(self, read: Callable[[], Expression]) -> Expression:
         self.depth += 1
         if self.depth > limits.NESTING:
-            raise GlmkitError(
+            raise limits.LimitError(
                 f"The formula is nested past the limit of {limits.NESTING} levels. "
                 "Compute the inner part as a column."
             )
