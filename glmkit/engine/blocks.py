@@ -110,12 +110,19 @@ class Block:
         return 1 - 2 * self.y
 
     @cached_property
-    def entropy(self) -> Floats | None:
-        """The least binomial loss of each proportion, or None if all are 0 or 1."""
-        y, rest = self.y, 1 - self.y
-        if not y @ rest:
-            return None
-        return -y * self.log_y - rest * np.log(rest + (rest == 0))
+    def is_binary(self) -> bool:
+        """For proportions: whether all are 0 or 1."""
+        return not self.y @ (1 - self.y)
+
+    @cached_property
+    def log_rest(self) -> Floats:
+        """For proportions: log(1 - y), or 0 where y is 1."""
+        return np.log1p(-self.y * (self.y < 1))
+
+    @cached_property
+    def largest_count(self) -> float:
+        """The largest product of a response and its weight."""
+        return float((self.y if self.weights is None else self.y * self.weights).max(initial=0))
 
     @cached_property
     def tally(self) -> tuple[Floats, Floats]:

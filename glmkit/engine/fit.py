@@ -67,7 +67,7 @@ def fit_rows(
     """Fit all the columns. On many rows, a sample gives the start and a stand-in Hessian."""
     width = rows.layout.width
     order = np.arange(width)
-    plain = penalty is None and solver is None and not family.quadratic
+    plain = penalty is None and solver is None and family.convex and not family.quadratic
     sample = rows.sample(max(16_384, 400 * width)) if plain else None
     if sample is not None:
         small = Problem.of(sample, family)

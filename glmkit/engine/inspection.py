@@ -50,4 +50,5 @@ def _inspect(
     curvature = local.curvature if family.observed_is_expected else family.information(eta, block)
     information = weighted_gram(matrix, curvature) if gram else None
     pearson, settled = family.inspect(eta, local, curvature, block, negligible)
-    return information, pearson, int(settled), int(family.on_edge(eta))
+    on_edge = family.has_edge and family.at_edge(block.y[local.loss <= negligible]).any()
+    return information, pearson, int(settled), int(on_edge)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -21,7 +22,28 @@ class Local(NamedTuple):
 
     loss: Floats
     score: Floats  # minus the first derivative
-    curvature: Any  # the second; with several predictors, a dict by pair (k, l) for k <= l
+    curvature: Any  # the second, as observed; with several predictors, a `ClassCurvature`
+
+
+@dataclass(frozen=True)
+class ClassCurvature:
+    """Each row's matrix of curvatures. Both arrays have a row for each linear predictor."""
+
+    diagonal: Floats
+    # Entry (j, k) off the diagonal is -coupling[j] * coupling[k]. None where those are all zero.
+    coupling: Floats | None = None
+
+    def __mul__(self, weights: Floats) -> ClassCurvature:
+        coupling = None if self.coupling is None else self.coupling * np.sqrt(weights)
+        return ClassCurvature(self.diagonal * weights, coupling)
+
+    def items(self) -> Iterator[tuple[tuple[int, int], Floats]]:
+        """The entries on and above the diagonal that are not zero, made one at a time."""
+        for j, values in enumerate(self.diagonal):
+            yield (j, j), values
+            if self.coupling is not None:
+                for k in range(j):
+                    yield (k, j), -self.coupling[j] * self.coupling[k]
 
 
 class ExtraTerms(NamedTuple):
@@ -42,6 +64,10 @@ class Totals(NamedTuple):
     squares: float
     constant: float  # the family's own part of -2 log-likelihood
 
+    @property
+    def average(self) -> float:
+        return self.response / self.weight
+
 
 @dataclass(frozen=True)
 class Likelihood:
@@ -50,8 +76,8 @@ class Likelihood:
     link: str
     # Parameters that are not slopes, such as theta. Empty until they are known.
     extras: tuple[float, ...] = field(default=(), kw_only=True)
-    # The weight of a logarithmic barrier at the edge of the range, while the solver nears it.
-    barrier: float = field(default=0.0, kw_only=True)
+    # The sign that all predictors must keep, if the family is `one_sided` and has seen its rows.
+    side: int = field(default=0, kw_only=True)
 
     # Whether the likelihood has a dispersion of its own, which AIC counts.
     has_scale: ClassVar[bool] = False
@@ -102,9 +128,19 @@ class Likelihood:
         return not self.has_scale and self.link not in ("identity", "sqrt")
 
     @property
-    def inward(self) -> int:
-        """The sign that predictors must have, where a maximum can lie at zero. Otherwise 0."""
-        return 0
+    def convex(self) -> bool:
+        """Whether the loss is convex in the predictor, so that any start leads to the same fit."""
+        return True
+
+    @property
+    def one_sided(self) -> bool:
+        """Whether predictors must not cross zero, where the range ends or the link has a pole."""
+        return self.has_edge or self.link == "inverse"
+
+    @property
+    def has_edge(self) -> bool:
+        """Whether a maximum can put a predictor at zero, with its mean at the end of the range."""
+        return False
 
     def mean(self, eta: Floats) -> Floats:
         return LINKS[self.link].mean(eta)
@@ -116,32 +152,24 @@ class Likelihood:
     def variance(self, mu: Floats) -> Floats:
         raise NotImplementedError
 
-    def loss(self, mu: Floats, block: Block) -> Floats:
-        """Half of each row's deviance at unit weight. NaN outside the family's range."""
+    def in_mean(self, mu: Floats, block: Block) -> Local:
+        """The loss at unit weight, with its derivatives in the mean and not in the predictor."""
         raise NotImplementedError
 
     def unweighted(self, eta: Floats, block: Block) -> Local:
         link = LINKS[self.link]
-        mu, rise = link.mean(eta), link.derivative(eta)
-        ratio = rise / self.variance(mu)
-        return Local(self.loss(mu, block), (block.y - mu) * ratio, rise * ratio)
+        loss, score, curvature = self.in_mean(link.mean(eta), block)
+        rise = link.derivative(eta)
+        curvature = curvature * rise * rise - score * link.second_derivative(eta)
+        return Local(loss, score * rise, curvature)
 
     def local(self, eta: Floats, block: Block) -> Local:
         local, weights = self.unweighted(eta, block), block.weights
-        if self.barrier:
-            local = self._with_barrier(local, eta, block)
+        if self.side:
+            local.loss[self.side * eta <= 0] = np.nan
         if weights is None:
             return local
         return Local(local.loss * weights, local.score * weights, local.curvature * weights)
-
-    def _with_barrier(self, local: Local, eta: Floats, block: Block) -> Local:
-        # The expected curvature is infinite at the edge and would pin rows there. This is observed.
-        below, above = (self.unweighted(eta * (1 + nudge), block).score for nudge in (-1e-5, 1e-5))
-        return Local(
-            local.loss - self.barrier * np.log(self.inward * eta),
-            local.score + self.barrier / eta,
-            np.maximum((below - above) / (2e-5 * eta), 0) + self.barrier / eta**2,
-        )
 
     def information(self, eta: Floats, block: Block) -> Any:
         """The expected curvature, from which standard errors come."""
@@ -169,9 +197,9 @@ class Likelihood:
         pearson = float(local.score @ (local.score / information))
         return pearson, bool(self.at_limit(block.y[local.loss <= negligible]).any())
 
-    def on_edge(self, eta: Floats) -> bool:
-        """Whether a mean has reached the end of its range at a finite predictor."""
-        return bool(self.inward and (self.inward * eta).min() < 1e-6)
+    def at_edge(self, y: Floats) -> NDArray[np.bool_]:
+        """The responses that a predictor of zero fits exactly, if the family `has_edge`."""
+        return y == 0
 
     def constant(self, block: Block) -> float:
         raise NotImplementedError

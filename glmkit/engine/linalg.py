@@ -14,14 +14,24 @@ MOST_INFLATION = 1e6
 
 
 def cholesky(gram: Floats) -> Floats:
-    """The upper factor R with R'R = gram, nudged where rounding has made the matrix singular."""
+    """The upper factor R with R'R = gram, or with R'R the like matrix that is positive definite.
+
+    A matrix that rounding has made singular is nudged. An indefinite one has the signs of its
+    negative eigenvalues turned, so that a Newton step with it still goes downhill.
+    """
     factor, failed = dpotrf(gram) if len(gram) else (gram, False)
-    nudge = 1e-14
-    while failed and nudge < 10:
-        diagonal = gram.diagonal()
-        factor, failed = dpotrf(gram + np.diag(np.where(diagonal > 0, nudge * diagonal, 1)))
-        nudge *= 100
-    return factor
+    if not failed:
+        return factor
+    scale = np.sqrt(np.abs(gram.diagonal()))
+    for nudge in (1e-14, 1e-12, 1e-10, 1e-8):
+        factor, failed = dpotrf(gram + np.diag(np.where(scale > 0, nudge * scale**2, 1)))
+        if not failed:
+            return factor
+    scale = np.where(scale > 0, scale, 1)
+    if not np.isfinite(scaled := gram / scale / scale[:, None]).all():
+        return factor
+    values, vectors = np.linalg.eigh(scaled)
+    return dpotrf(vectors * (np.abs(values) + 1e-8 * np.abs(values).max()) @ vectors.T)[0] * scale
 
 
 def solve(factor: Floats, right: Floats) -> Floats:

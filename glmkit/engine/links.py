@@ -13,10 +13,11 @@ from glmkit.engine.arrays import Floats
 
 @dataclass(frozen=True)
 class Link:
+    in_statsmodels: str
     predictor: Callable[[Floats], Floats]  # from the mean
     mean: Callable[[Floats], Floats]  # from the linear predictor
     derivative: Callable[[Floats], Floats]  # of the mean, against the linear predictor
-    in_statsmodels: str
+    second_derivative: Callable[[Floats], Floats]
 
 
 def normal_density(eta: Floats) -> Floats:
@@ -27,21 +28,50 @@ def _logistic(eta: Floats) -> Floats:
     return 1 / (1 + np.exp(-np.maximum(eta, -700)))
 
 
+def _logistic_density(eta: Floats) -> Floats:
+    return _logistic(eta) * _logistic(-eta)
+
+
+def _hazard(eta: Floats) -> Floats:
+    return np.exp(np.minimum(eta, 100))
+
+
 LINKS = {
-    "identity": Link(lambda mu: mu, lambda eta: eta, np.ones_like, "Identity"),
-    "log": Link(np.log, np.exp, np.exp, "Log"),
+    "identity": Link("Identity", lambda mu: mu, lambda eta: eta, np.ones_like, np.zeros_like),
+    "log": Link("Log", np.log, np.exp, np.exp, np.exp),
     "inverse": Link(
-        lambda mu: 1 / mu, lambda eta: 1 / eta, lambda eta: -1 / eta**2, "InversePower"
+        "InversePower",
+        lambda mu: 1 / mu,
+        lambda eta: 1 / eta,
+        lambda eta: -1 / eta**2,
+        lambda eta: 2 / eta / eta**2,
     ),
     "sqrt": Link(
-        np.sqrt, lambda eta: np.where(eta < 0, np.nan, eta**2), lambda eta: 2 * eta, "Sqrt"
+        "Sqrt",
+        np.sqrt,
+        lambda eta: np.where(eta < 0, np.nan, eta**2),
+        lambda eta: 2 * eta,
+        lambda eta: np.full_like(eta, 2),
     ),
-    "logit": Link(special.logit, _logistic, lambda eta: _logistic(eta) * _logistic(-eta), "Logit"),
-    "probit": Link(special.ndtri, special.ndtr, normal_density, "Probit"),
+    "logit": Link(
+        "Logit",
+        special.logit,
+        _logistic,
+        _logistic_density,
+        lambda eta: -np.tanh(eta / 2) * _logistic_density(eta),
+    ),
+    "probit": Link(
+        "Probit",
+        special.ndtri,
+        special.ndtr,
+        normal_density,
+        lambda eta: -eta * normal_density(eta),
+    ),
     "cloglog": Link(
-        lambda mu: np.log(-np.log1p(-mu)),
-        lambda eta: -np.expm1(-np.exp(np.minimum(eta, 100))),
-        lambda eta: np.exp(eta - np.exp(np.minimum(eta, 100))),
         "CLogLog",
+        lambda mu: np.log(-np.log1p(-mu)),
+        lambda eta: -np.expm1(-_hazard(eta)),
+        lambda eta: np.exp(eta - _hazard(eta)),
+        lambda eta: np.exp(eta - _hazard(eta)) * (1 - _hazard(eta)),
     ),
 }

@@ -53,7 +53,7 @@ class Matrix:
         return product
 
     def gram(self, weights: Floats | None) -> Floats:
-        """X' W X, for weights that are not negative."""
+        """X' W X."""
         dense = _dense_gram(self.dense, weights)
         if not self.factors:
             return dense
@@ -89,6 +89,8 @@ class Matrix:
 
 def _dense_gram(columns: Floats, weights: Floats | None) -> Floats:
     if weights is None or not 0 < len(columns) <= _NARROW:
+        if weights is not None and weights.min() < 0:
+            return np.dot(columns * weights, columns.T)
         rooted = columns if weights is None else columns * np.sqrt(weights)
         return np.dot(rooted, rooted.T)
     weighted, rows = columns * weights, _SMALL_PRODUCT // len(columns) ** 2

@@ -13,8 +13,6 @@ from glmkit.engine.arrays import Floats
 from glmkit.engine.jobs import Job
 from glmkit.engine.objective import Objective, Point
 
-_MOST_CUTS = 25
-
 
 @dataclass(frozen=True)
 class Accuracy:
@@ -25,6 +23,7 @@ class Accuracy:
     # Gains that shrink more slowly than this show separation, or that only rounding is left.
     stall: float = 0.25
     most_iterations: int = 300
+    most_trials: int = 40  # of one line search
 
     def negligible(self, value: float) -> float:
         return 1e-13 * abs(value) + self.resolution
@@ -73,7 +72,7 @@ def minimise(
         on_tail = own and gain > negligible and 0.8 < rate * np.exp(length) < 1.25
         length = min(2.5 * length, 8.0) if on_tail else 1.0
         refresh = borrowed is None or rate > 0.1 or gain * max(rate, 1e-4) <= goal
-        trial = yield from _line_search(objective, point, length * step, refresh, negligible)
+        trial = yield from _line_search(objective, point, length * step, refresh, accuracy)
         if trial is None:
             if own:
                 return iterate._replace(converged=gain <= 1e4 * negligible)
@@ -84,9 +83,10 @@ def minimise(
 
 
 def _line_search(
-    objective: Objective, point: Point, step: Floats, hessian: bool, negligible: float
+    objective: Objective, point: Point, step: Floats, hessian: bool, accuracy: Accuracy
 ) -> Job[Point | None]:
-    for _ in range(_MOST_CUTS):
+    negligible = accuracy.negligible(point.value)
+    for _ in range(accuracy.most_trials):
         slope = float(point.gradient @ step)
         trial = yield from objective(point.beta + step, hessian)
         rise = trial.value - point.value

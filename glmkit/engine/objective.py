@@ -15,8 +15,10 @@ import numpy as np
 from glmkit.engine.arrays import Floats, Indices
 from glmkit.engine.blocks import Block, Columns
 from glmkit.engine.jobs import Job, read
-from glmkit.engine.likelihood import Likelihood, Local
+from glmkit.engine.likelihood import ClassCurvature, Likelihood, Local
 from glmkit.engine.matrix import Matrix
+
+_PRODUCT_CELLS = 2**21
 
 
 class Point(NamedTuple):
@@ -44,9 +46,7 @@ class Deviance:
         loss, gradient, gram = yield from read(
             partial(_measure, self.family, self.columns, beta, wanted)
         )
-        deviance = 2 * loss if loss == loss else np.inf
-        if not self.family.barrier:
-            deviance = max(deviance, 0.0)
+        deviance = max(2 * loss, 0.0) if loss == loss else np.inf
         return Point(beta, deviance, gradient, gram if wanted else self.fixed_hessian, deviance)
 
 
@@ -101,17 +101,28 @@ def predictor(family: Likelihood, matrix: Matrix, beta: Floats, block: Block) ->
     return eta
 
 
-def weighted_gram(matrix: Matrix, curvature: Any) -> Floats:
-    if not isinstance(curvature, dict):
+def weighted_gram(matrix: Matrix, curvature: Floats | ClassCurvature) -> Floats:
+    if not isinstance(curvature, ClassCurvature):
         return matrix.gram(curvature)
-    count = max(curvature)[0] + 1
-    gram = np.zeros((matrix.width, count, matrix.width, count))
+    count, coupling = len(curvature.diagonal), curvature.coupling
+    size = matrix.width * count
+    gram = np.zeros((size, size))
+    if coupling is not None and count > matrix.width:
+        # One product serves all the pairs of classes, which are too many to take in turn.
+        columns, rows = matrix.transposed(), 1 + _PRODUCT_CELLS // (size + 1)
+        for start in range(0, columns.shape[1], rows):
+            some = slice(start, start + rows)
+            products = columns[:, None, some] * coupling[:, some]
+            products = products.reshape(size, products.shape[-1])
+            gram -= products @ products.T
+        curvature = ClassCurvature(curvature.diagonal)
+    by_class = gram.reshape(matrix.width, count, matrix.width, count)
     for (j, k), values in curvature.items():
-        # Classes compete, so the curvature between two of them is never positive.
-        gram[:, j, :, k] = gram[:, k, :, j] = (
+        # A Gram matrix is quickest with weights that are not negative.
+        by_class[:, j, :, k] = by_class[:, k, :, j] = (
             matrix.gram(values) if j == k else -matrix.gram(-values)
         )
-    return gram.reshape(matrix.width * count, matrix.width * count)
+    return gram
 
 
 def coefficient_numbers(columns: Indices, family: Likelihood) -> Indices:

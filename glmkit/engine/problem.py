@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
+import numpy as np
+
 from glmkit.engine.arrays import Arrays
 from glmkit.engine.gram_factor import GramFactor, factor_gram
 from glmkit.engine.jobs import Job, read, together
@@ -27,7 +29,11 @@ class Problem:
             jobs.append(factor_gram(rows.layout, rows.count, with_response=family.quadratic))
         found = rows.run(together(jobs))
         totals = Totals(*found[0])
-        return cls(rows, family, totals._replace(rows=round(totals.rows)), gram or found[-1])
+        problem = cls(rows, family, totals._replace(rows=round(totals.rows)), gram or found[-1])
+        if family.one_sided:
+            side = -1 if problem.null_predictor < 0 else 1
+            return replace(problem, family=replace(family, side=side))
+        return problem
 
     def compressed(self) -> Problem:
         """For least squares: a few rows that give every model the same fit as all the rows do."""
@@ -38,6 +44,12 @@ class Problem:
     def size(self) -> int:
         """The number of coefficients of the whole design."""
         return self.rows.layout.width * self.family.predictors
+
+    @cached_property
+    def null_predictor(self) -> float:
+        """The link of the average response."""
+        with np.errstate(all="ignore"):
+            return float(self.family.predictor(self.totals.average))
 
     @cached_property
     def perfect_fit(self) -> float:

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 
 from glmkit.engine import linalg
 from glmkit.engine.arrays import Floats, Indices
-from glmkit.engine.blocks import Block, Columns
-from glmkit.engine.jobs import Job, read
-from glmkit.engine.likelihood import Likelihood
+from glmkit.engine.blocks import Columns
+from glmkit.engine.edge import InRange, into_range
+from glmkit.engine.jobs import Job, together
+from glmkit.engine.modes import bend_to_outliers, lowest
 from glmkit.engine.newton import Accuracy, Iterate, minimise
 from glmkit.engine.objective import (
     Deviance,
@@ -20,10 +21,11 @@ from glmkit.engine.objective import (
     Objective,
     Point,
     coefficient_numbers,
-    predictor,
 )
 from glmkit.engine.problem import Problem
+from glmkit.engine.starts import one_step
 from glmkit.errors import GlmkitError
+from glmkit.messages import say
 
 
 class ConvergenceError(GlmkitError):
@@ -44,6 +46,7 @@ class Submodel:
 
     problem: Problem
     columns: Columns
+    holds_extras: bool = False  # at the family's own values
 
     @classmethod
     def of(cls, problem: Problem, basis: Indices, *, whitened: bool = True) -> Submodel:
@@ -57,9 +60,13 @@ class Submodel:
         """The number of coefficients, without the extras."""
         return len(self.columns) * self.problem.family.predictors
 
+    @property
+    def _solves_extras(self) -> bool:
+        return bool(self.problem.family.extra_count) and not self.holds_extras
+
     def objective(self) -> Objective:
         family, columns = self.problem.family, self.columns
-        if family.extra_count:
+        if self._solves_extras:
             return JointLikelihood(family, columns)
         if not family.quadratic or columns.whitener is not None:
             return Deviance(family, columns)
@@ -69,7 +76,7 @@ class Submodel:
     def holding_extras(self, beta: Floats) -> Submodel:
         """The same model, with the extras of a solution in its family."""
         family = self.problem.family.with_solved_extras(beta[self.size :])
-        return Submodel(replace(self.problem, family=family), self.columns)
+        return Submodel(replace(self.problem, family=family), self.columns, holds_extras=True)
 
     def beta_of(self, guess: Guess) -> Floats:
         family, whitener = self.problem.family, self.columns.whitener
@@ -101,101 +108,79 @@ class Submodel:
         enough: Callable[[Iterate], bool] | None = None,
         borrowed: Floats | None = None,
     ) -> Job[Iterate]:
-        """Minimise from the first guess whose value is under `ceiling`, or else from nothing."""
-        family, patient = self.problem.family, accuracy
-        fenced = family.inward and objective is None
-        objective = objective or self.objective()
+        """Minimise from the first guess whose value is under `ceiling`, or else from nothing.
+
+        A likelihood that is not convex may have several maxima. It always gets the same starts
+        and no guess, so that a model's fit does not depend on how a search came to it.
+        """
+        family, objective = self.problem.family, objective or self.objective()
         if family.quadratic:
             # Each step is exact but for rounding, so steps go on only while they still help.
             accuracy = replace(accuracy, resolution=np.inf, exact=True)
-        elif fenced:
-            accuracy = replace(accuracy, most_iterations=20)
-        end = None
-        for guess in guesses:
+        solver, end = InRange(self.problem, self.columns, accuracy), None
+        for guess in guesses if family.convex else ():
             point = yield from objective(self.beta_of(guess), borrowed is None)
             if point.value < ceiling:
                 end = yield from minimise(
-                    objective, point, accuracy, enough=enough, borrowed=borrowed
+                    objective, point, solver.plain, enough=enough, borrowed=borrowed
                 )
                 break
-        if end is None or not (end.converged or fenced):
+        if end is None or not end.converged:
             point = yield from self.cold_start(objective)
-            end = yield from minimise(objective, point, accuracy, enough=enough)
-        if fenced:
-            beta = end.point.beta[: len(self.columns)]
-            (on_edge,) = yield from read(partial(_on_edge, family, self.columns, beta))
-            if on_edge or not end.converged:
-                end = yield from self._from_within(patient)
-        elif family.extra_count:
-            end = yield from self._better_mode(end, objective, accuracy)
+            end = yield from solver.minimise(objective, point, enough=enough)
+        if extras := self._second_extras(end):
+            slopes = (point if family.has_edge else end.point).beta[: self.size]
+            other = yield from objective(self._with_extras(slopes, extras), True)
+            end = lowest([end, (yield from solver.minimise(objective, other))], accuracy)
+        if not family.convex and self.size:
+            for other in (yield from self._further_starts(objective, accuracy)):
+                end = lowest([end, (yield from solver.minimise(objective, other))], accuracy)
+            end = yield from bend_to_outliers(solver, objective, point.beta, end)
         if not end.converged:
             raise ConvergenceError(
                 f"The fit did not converge with the {family.link} link. Look for extreme values "
-                "in the data, or try the family's default link."
+                "in the data" + ", or try the log link" * family.one_sided + "."
             )
         return end
 
-    def _better_mode(self, end: Iterate, objective: Objective, accuracy: Accuracy) -> Job[Iterate]:
-        """The better of this maximum and any other that the family suspects."""
-        family = self.holding_extras(end.point.beta).problem.family
-        extras = family.second_start(end.point.value - end.point.deviance, self.problem.totals)
-        if not extras:
-            return end
-        point = yield from objective(self._with_extras(end.point.beta[: self.size], extras), True)
-        other = yield from minimise(objective, point, accuracy)
-        gain = end.point.value - end.gain - other.point.value
-        return (
-            other if other.converged and gain > 10 * accuracy.negligible(end.point.value) else end
-        )
-
-    def _from_within(self, accuracy: Accuracy) -> Job[Iterate]:
-        """Near the edge of the range behind a shrinking barrier, since plain steps jam on it."""
-        beta = (yield from self.cold_start(self.objective())).beta
-        for barrier in 10.0 ** np.arange(-1, -12, -1):
-            family = replace(self.problem.family, barrier=barrier)
-            objective = Submodel(replace(self.problem, family=family), self.columns).objective()
-            end = yield from minimise(objective, (yield from objective(beta, True)), accuracy)
-            beta = end.point.beta
-        point = yield from self.objective()(beta, True)
-        return end._replace(point=point, step=0 * beta, gain=0.0)
-
     def cold_start(self, objective: Objective) -> Job[Point]:
-        """Aim at means halfway between the responses and their average, or else at the average."""
-        family, totals = self.problem.family, self.problem.totals
+        """A point at which every mean is in range, found from the rows alone."""
+        problem, family = self.problem, self.problem.family
         for share in (0.5, 0.0):
-            beta = np.zeros(self.size)
-            if not family.several_equations:
-                average = totals.response / totals.weight
-                aim = partial(_aim, family, self.columns, share, average)
-                gram, products = yield from read(aim)
-                beta = linalg.solve(linalg.cholesky(gram), products)
+            beta = yield from one_step(problem, self.columns, share)
+            point = yield from objective(self._with_extras(beta, ()), True)
+            if np.isfinite(point.value):
+                return point
+        for margin in (1, 1e-2, 1e-4, 1e-6) if family.side and self.size else ():
+            beta = yield from into_range(problem, self.columns, beta, margin)
             point = yield from objective(self._with_extras(beta, ()), True)
             if np.isfinite(point.value):
                 return point
         raise ConvergenceError(
             f"No coefficients were found that keep every mean in range under the {family.link} "
-            "link. If the offset is a time or a population, give it as exposure=. Otherwise add "
-            "an intercept, or try another link."
+            "link. Add an intercept, or try another link.",
+            say("If an offset is a time or a population, give it as {exposure=}."),
         )
 
+    def _further_starts(self, objective: Objective, accuracy: Accuracy) -> Job[list[Point]]:
+        """One near the responses, and one at the null model so that no fit is worse than that."""
+        betas = [self._with_extras((yield from one_step(self.problem, self.columns, 0.95)), ())]
+        null = replace(self, columns=self.problem.rows.layout.choose(self.columns.numbers[:1]))
+        with suppress(ConvergenceError):  # The first column may be no intercept.
+            start = yield from null.cold_start(null.objective())
+            solver = InRange(self.problem, null.columns, accuracy)
+            end = yield from solver.minimise(null.objective(), start)
+            betas.append(self.beta_of(null.guess_of(end.point.beta)))
+        points = yield from together([objective(beta, True) for beta in betas])
+        return [point for point in points if np.isfinite(point.value)]
+
+    def _second_extras(self, end: Iterate) -> tuple[float, ...]:
+        if not self._solves_extras:
+            return ()
+        family = self.holding_extras(end.point.beta).problem.family
+        return family.second_start(end.point.value - end.point.deviance, self.problem.totals)
+
     def _with_extras(self, beta: Floats, extras: tuple[float, ...]) -> Floats:
-        family = self.problem.family
-        if not family.extra_count:
+        if not self._solves_extras:
             return beta
-        return np.append(beta, family.extras_for_solver(extras, self.problem.totals))
-
-
-def _aim(
-    family: Likelihood, columns: Columns, share: float, average: float, block: Block
-) -> tuple[Floats, Floats]:
-    matrix = columns.of(block)
-    eta = family.predictor(average + share * (block.y - average))
-    weights = family.information(eta, block)
-    target = weights * (eta if block.offset is None else eta - block.offset)
-    if share:
-        target += family.local(eta, block).score
-    return matrix.gram(weights), matrix.transposed_times(target)
-
-
-def _on_edge(family: Likelihood, columns: Columns, beta: Floats, block: Block) -> tuple[int]:
-    return (int(family.on_edge(predictor(family, columns.of(block), beta, block))),)
+        return np.append(beta, self.problem.family.extras_for_solver(extras, self.problem.totals))

@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import erfcx, gammaln
+from scipy.special import erfcx
 
 from glmkit.engine.arrays import Floats
 from glmkit.engine.blocks import Block
 from glmkit.engine.likelihood import LOWEST_ETA, Local, quick_exp
+from glmkit.families.counts import count_loss, saturated_loss
 from glmkit.families.family import ODDS_RATIO, Family, Ratio, RCall, Rule
 from glmkit.families.poisson import growth_cost
 from glmkit.messages import say
@@ -28,6 +29,7 @@ class Binomial(Family):
     links = ("logit", "probit", "cloglog", "log")
     mean_range = (0, 1)
     for_events = True
+    observed_is_expected = False
 
     @property
     def title(self) -> str:
@@ -47,7 +49,7 @@ class Binomial(Family):
         return _RATIOS.get(self.link)
 
     def form(self, link: str) -> type[Family]:
-        return {"logit": Logit, "probit": Probit, "cloglog": CLogLog}.get(link, Binomial)
+        return {"logit": Logit, "probit": Probit, "cloglog": CLogLog, "log": LogBinomial}[link]
 
     def rules(self, y: Floats, trials: Floats | None, successes: bool) -> Iterator[Rule]:
         whole = "{} must be whole numbers. Correct it, or use quasi-binomial."
@@ -74,37 +76,29 @@ class Binomial(Family):
     def variance(self, mu: Floats) -> Floats:
         return mu * (1 - mu)
 
-    def loss(self, mu: Floats, block: Block) -> Floats:
-        return _less_entropy(-block.y * np.log(mu) - (1 - block.y) * np.log1p(-mu), block)
-
     def at_limit(self, y: Floats) -> NDArray[np.bool_]:
-        return (y == 0) | ((y == 1) & (self.link != "log"))
-
-    @property
-    def inward(self) -> int:
-        return -(self.link == "log")
+        return (y == 0) | ((y == 1) & (not self.has_edge))
 
     def constant(self, block: Block) -> float:
-        if block.entropy is None:
+        if block.is_binary:
             return 0.0
         weights = np.ones(len(block)) if block.weights is None else block.weights
         # As in R, the weights of a proportion are its trials unless those are given too.
         trials = block.single_weights if block.trials is None else block.trials
-        successes = trials * block.y
-        ways = gammaln(trials + 1) - gammaln(successes + 1) - gammaln(trials - successes + 1)
-        return 2 * float(weights @ (block.entropy - ways / trials))
+        events, others = saturated_loss(trials * block.y), saturated_loss(trials * (1 - block.y))
+        return 2 * float(weights @ ((events + others - saturated_loss(trials)) / trials))
 
 
 class Logit(Binomial):
-    bounded = True
+    bounded = observed_is_expected = True
     steepness = 1.0
 
     def unweighted(self, eta: Floats, block: Block) -> Local:
-        if block.entropy is None:
+        if block.is_binary:
             return yes_or_no(eta, block.against)
         # A proportion is so many events and so many others.
         events, others, y = yes_or_no(eta, -1.0), yes_or_no(eta, 1.0), block.y
-        loss = y * events.loss + (1 - y) * others.loss - block.entropy
+        loss = _loss(-events.loss, -others.loss, block)
         return Local(loss, y * events.score + (1 - y) * others.score, events.curvature)
 
     def rates(self, eta: Floats, block: Block) -> tuple[Any, Any]:
@@ -118,7 +112,7 @@ class Logit(Binomial):
         events, others = moves * rest, moves * -mu
         events += 1
         others += 1
-        return growth_cost(events) @ (weights * mu) + growth_cost(others) @ (weights * rest)
+        return growth_cost(events, weights * mu) + growth_cost(others, weights * rest)
 
 
 def yes_or_no(eta: Floats, against: Any) -> Local:
@@ -139,19 +133,19 @@ def _odds(eta: Floats) -> Floats:
 
 
 class Probit(Binomial):
-    observed_is_expected = False
     bounded = True
 
     def unweighted(self, eta: Floats, block: Block) -> Local:
         size, log_tail, tail_ratio, body_ratio = _normal_tails(eta)
         unlikely = np.where(eta < 0, block.y, 1 - block.y)
         likely = 1 - unlikely
-        loss = -unlikely * log_tail - likely * np.log(1 - quick_exp(log_tail))
+        log_body = np.log1p(-quick_exp(log_tail))
+        logs = np.where(eta < 0, log_tail, log_body), np.where(eta < 0, log_body, log_tail)
         unlikely *= tail_ratio
         likely *= body_ratio
         score = np.where(eta < 0, unlikely - likely, likely - unlikely)
         curvature = unlikely * (tail_ratio - size) + likely * (body_ratio + size)
-        return Local(_less_entropy(loss, block), score, np.abs(curvature))
+        return Local(_loss(*logs, block), score, np.abs(curvature))
 
     def expected_curvature(self, eta: Floats) -> Floats:
         _, _, tail_ratio, body_ratio = _normal_tails(eta)
@@ -175,15 +169,14 @@ def _normal_tails(eta: Floats) -> tuple[Floats, Floats, Floats, Floats]:
 
 
 class CLogLog(Binomial):
-    observed_is_expected = False
     bounded = True
 
     def unweighted(self, eta: Floats, block: Block) -> Local:
         hazard, mu, pull = _hazards(eta)
         events, others = block.y, (1 - block.y) * hazard
-        loss = events * np.maximum(-np.log(mu), -eta) + others
+        loss = _loss(np.minimum(np.log(mu), eta), -hazard, block)
         curvature = events * pull * _event_rate(hazard, pull) + others
-        return Local(_less_entropy(loss, block), events * pull - others, curvature)
+        return Local(loss, events * pull - others, curvature)
 
     def expected_curvature(self, eta: Floats) -> Floats:
         hazard, _, pull = _hazards(eta)
@@ -207,8 +200,27 @@ def _event_rate(hazard: Floats, pull: Floats) -> Floats:
     return np.where(hazard < 1e-6, hazard / 2, np.minimum(hazard, -LOWEST_ETA) + pull - 1)
 
 
-def _less_entropy(loss: Floats, block: Block) -> Floats:
-    return loss if block.entropy is None else loss - block.entropy
+class LogBinomial(Binomial):
+    has_edge = True
+
+    def unweighted(self, eta: Floats, block: Block) -> Local:
+        rest = -np.expm1(eta)
+        others = (1 - block.y) * quick_exp(eta) / rest
+        return Local(_loss(eta, np.log(rest), block), block.y - others, others / rest)
+
+    def expected_curvature(self, eta: Floats) -> Floats:
+        return quick_exp(eta) / -np.expm1(eta)
+
+    def at_edge(self, y: Floats) -> NDArray[np.bool_]:
+        return y == 1
+
+
+def _loss(log_chance: Floats, log_rest: Floats, block: Block) -> Floats:
+    """From the log probabilities of an event and of none. It is that of two Poisson counts."""
+    y = block.y
+    if block.is_binary:
+        return (y - 1) * log_rest - y * log_chance
+    return count_loss(y, block.log_y, log_chance) + count_loss(1 - y, block.log_rest, log_rest)
 
 
 def _is_whole(values: Floats) -> NDArray[np.bool_]:

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from scipy.special import gammaln
 
 from glmkit.engine.arrays import Floats, weighted_sum
 from glmkit.engine.blocks import Block
 from glmkit.engine.likelihood import Local, Totals
+from glmkit.families.counts import saturated_loss
 from glmkit.families.family import Family, RCall, Rule
 
 
@@ -18,6 +18,7 @@ class Gamma(Family):
     distribution = "gamma"
     links = ("inverse", "log", "identity")
     has_scale = True
+    observed_is_expected = False
 
     def form(self, link: str) -> type[Family]:
         return {"inverse": GammaInverse, "log": GammaLog}.get(link, Gamma)
@@ -35,33 +36,41 @@ class Gamma(Family):
     def variance(self, mu: Floats) -> Floats:
         return mu * mu
 
-    def loss(self, mu: Floats, block: Block) -> Floats:
+    @property
+    def convex(self) -> bool:
+        return self.link != "identity"
+
+    @property
+    def one_sided(self) -> bool:
+        return self.link != "log"
+
+    def in_mean(self, mu: Floats, block: Block) -> Local:
         ratio = block.y / mu
-        return ratio - 1 - np.log(ratio)
+        return Local(ratio - 1 - np.log(ratio), (ratio - 1) / mu, (2 * ratio - 1) / mu / mu)
 
     def constant(self, block: Block) -> float:
         return 2 * weighted_sum(block.log_y, block.weights)
 
     def minus_two_loglik(self, deviance: Any, totals: Totals) -> Any:
         shape = np.divide(totals.weight, deviance)
-        # Stirling's series takes over where the difference of large terms would be noise.
-        exact = shape * np.log(shape) - shape - gammaln(shape)
-        series = np.log(shape / (2 * np.pi)) / 2 - 1 / (12 * shape) + 1 / (360 * shape**3)
-        return totals.weight * (1 - 2 * np.where(shape < 300, exact, series)) + totals.constant
+        return totals.weight * (1 + 2 * saturated_loss(shape) - 2 * np.log(shape)) + totals.constant
 
     def resolution(self, totals: Totals) -> float:
         return 1e-18 * totals.weight
 
 
 class GammaInverse(Gamma):
-    bounded = True
+    bounded = observed_is_expected = True
+
+    def unweighted(self, eta: Floats, block: Block) -> Local:
+        ratio, mu = block.y * eta, 1 / eta
+        return Local(ratio - 1 - np.log(ratio), mu - block.y, mu * mu)
 
     def rates(self, eta: Floats, block: Block) -> tuple[Any, Any]:
         return 2 / eta, 0.0
 
 
 class GammaLog(Gamma):
-    observed_is_expected = False
     bounded = True
     steepness = 1.0
 

@@ -18,6 +18,7 @@ class Gaussian(Family):
     links = ("identity", "log", "inverse")
     mean_range = (-np.inf, np.inf)
     has_scale = normal_errors = True
+    observed_is_expected = False
 
     def form(self, link: str) -> type[Family]:
         return LeastSquares if link == "identity" else Gaussian
@@ -31,8 +32,13 @@ class Gaussian(Family):
     def variance(self, mu: Floats) -> Floats:
         return np.ones_like(mu)
 
-    def loss(self, mu: Floats, block: Block) -> Floats:
-        return 0.5 * (block.y - mu) ** 2
+    @property
+    def convex(self) -> bool:
+        return self.quadratic
+
+    def in_mean(self, mu: Floats, block: Block) -> Local:
+        residual = block.y - mu
+        return Local(0.5 * residual * residual, residual, np.ones(len(mu)))
 
     def constant(self, block: Block) -> float:
         if block.weights is None:
@@ -49,14 +55,13 @@ class Gaussian(Family):
 class LeastSquares(Gaussian):
     """The identity link, under which the loss is exactly quadratic."""
 
-    quadratic = bounded = True
+    quadratic = bounded = observed_is_expected = True
     steepness = 0.0
     title = "Linear regression"
     estimator = "least squares"
 
     def unweighted(self, eta: Floats, block: Block) -> Local:
-        residual = block.y - eta
-        return Local(0.5 * residual * residual, residual, np.ones(len(eta)))
+        return self.in_mean(eta, block)
 
     def rates(self, eta: Floats, block: Block) -> tuple[Any, Any]:
         return 0.0, 0.0

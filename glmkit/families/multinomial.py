@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from itertools import combinations_with_replacement
 from typing import Any
 
 import numpy as np
 
 from glmkit.engine.arrays import Floats
 from glmkit.engine.blocks import Block
-from glmkit.engine.likelihood import Local, quick_exp
+from glmkit.engine.likelihood import ClassCurvature, Local, quick_exp
 from glmkit.families.binomial import yes_or_no
 from glmkit.families.family import ODDS_RATIO, Family, RCall
 
@@ -23,15 +22,7 @@ class Classes(Family):
     def inspect(
         self, eta: Floats, local: Local, information: Any, block: Block, negligible: float
     ) -> tuple[float, bool]:
-        least = min(values.min() for (j, k), values in information.items() if j == k)
-        return np.nan, min(least, self.mean(eta).min()) <= negligible
-
-    def local(self, eta: Floats, block: Block) -> Local:
-        local, weights = self.unweighted(eta, block), block.weights
-        if weights is None:
-            return local
-        curvature = {pair: values * weights for pair, values in local.curvature.items()}
-        return Local(local.loss * weights, local.score * weights, curvature)
+        return np.nan, min(information.diagonal.min(), self.mean(eta).min()) <= negligible
 
     def constant(self, block: Block) -> float:
         return 0.0
@@ -77,13 +68,13 @@ class Multinomial(Classes):
         members = self.members(block)[1:]
         loss = log_total - np.einsum("kn,kn->n", members, eta)
         rest = self._others(mu)
-        return Local(loss, np.where(members, rest, -mu[1:]), self._curvature(mu[1:], rest))
+        return Local(loss, np.where(members, rest, -mu[1:]), ClassCurvature(mu[1:] * rest, mu[1:]))
 
     def unsettled(self, eta: Floats, block: Block, negligible: float) -> Any:
         weights = 1.0 if block.weights is None else block.weights
         possible = (self.mean(eta) * weights > negligible) | (self.members(block) > 0)
         even = possible / possible.sum(axis=0)
-        return self._curvature(even[1:], self._others(even))
+        return ClassCurvature(even[1:] * self._others(even), even[1:])
 
     def _softmax(self, eta: Floats) -> tuple[Floats, Floats]:
         top = eta.max(axis=0, initial=0)
@@ -93,11 +84,8 @@ class Multinomial(Classes):
 
     def _others(self, mu: Floats) -> Floats:
         """1 - mu for all classes but the first, as a sum that keeps its digits when mu nears 1."""
-        return (1 - np.eye(self.classes)[1:]) @ mu
-
-    def _curvature(self, mu: Floats, rest: Floats) -> dict[tuple[int, int], Floats]:
-        pairs = combinations_with_replacement(range(self.predictors), 2)
-        return {(j, k): mu[j] * (rest[j] if j == k else -mu[k]) for j, k in pairs}
+        likeliest = mu > 0.5
+        return np.where(likeliest[1:], mu.sum(axis=0, where=~likeliest), 1 - mu[1:])
 
 
 class OneVsRest(Classes):
@@ -126,14 +114,9 @@ class OneVsRest(Classes):
 
     def unweighted(self, eta: Floats, block: Block) -> Local:
         loss, score, curvature = yes_or_no(eta, 1 - 2 * self.members(block))
-        return Local(loss.sum(axis=0), score, _by_class(curvature))
+        return Local(loss.sum(axis=0), score, ClassCurvature(curvature))
 
     def unsettled(self, eta: Floats, block: Block, negligible: float) -> Any:
         weights = 1.0 if block.weights is None else block.weights
-        return _by_class(
-            1.0 * (yes_or_no(eta, 1 - 2 * self.members(block)).loss * weights > negligible)
-        )
-
-
-def _by_class(curvature: Any) -> dict[tuple[int, int], Floats]:
-    return {(k, k): values for k, values in enumerate(curvature)}
+        loss = yes_or_no(eta, 1 - 2 * self.members(block)).loss
+        return ClassCurvature((loss * weights > negligible).astype(np.float64))

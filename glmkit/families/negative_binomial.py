@@ -6,17 +6,16 @@ from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
-from scipy import special
 
 from glmkit.engine.arrays import Floats, weighted_sum
 from glmkit.engine.blocks import Block
-from glmkit.engine.likelihood import ExtraTerms, Local, Totals, quick_exp
+from glmkit.engine.likelihood import LOWEST_ETA, ExtraTerms, Local, Totals
+from glmkit.engine.links import LINKS
 from glmkit.errors import GlmkitError
+from glmkit.families.counts import stirling_error
 from glmkit.families.family import Family, RCall
 from glmkit.families.poisson import Poisson
 
-# Below this count a plain sum replaces the gamma function, which loses all digits as theta grows.
-_MOST_SUMMED = 4_096
 # Theta's own share of -2 log-likelihood, below which counts are nearly Poisson.
 _NEAR_POISSON = 50
 
@@ -28,7 +27,7 @@ class NegativeBinomial(Poisson):
     aliases = ("negbin",)
     extra_names = ("theta",)
     extra_count = 1
-    observed_is_expected = suits_firth = False
+    suits_firth = False
     wider_families = ()
     remarks = ("The shape parameter θ was estimated with the coefficients.",)
 
@@ -68,18 +67,37 @@ class NegativeBinomial(Poisson):
     def variance(self, mu: Floats) -> Floats:
         return mu + mu * mu / self.theta
 
-    def loss(self, mu: Floats, block: Block) -> Floats:
-        y = block.y
-        shortfall = (y + self.theta) * np.log1p((y - mu) / (mu + self.theta))
-        return y * (block.log_y - np.log(mu)) - shortfall
+    @property
+    def convex(self) -> bool:
+        return self.link == "log"
+
+    def in_mean(self, mu: Floats, block: Block) -> Local:
+        y, theta = block.y, self.theta
+        share = theta / (mu + theta)
+        score = (y / mu - 1) * share
+        return Local(self._loss(mu, y), score, y / mu**2 * share + score / (mu + theta))
+
+    def _loss(self, mu: Floats, y: Floats) -> Floats:
+        """In this form, no term is much larger than the score."""
+        theta = self.theta
+        total, gap = mu + theta, y - mu
+        own = _log_ratio(gap * theta, y * total + (y == 0), mu * (y + theta))
+        return y * own - theta * _log_ratio(gap, y + theta, total)
 
     def unweighted(self, eta: Floats, block: Block) -> Local:
         if self.link != "log":
             return super().unweighted(eta, block)
-        mu = quick_exp(eta)
+        capped = eta.clip(LOWEST_ETA, -LOWEST_ETA)
+        mu = np.exp(capped)
         share = self.theta / (self.theta + mu)
-        curvature = mu * share * share * (1 + block.y / self.theta)
-        return Local(self.loss(mu, block), (block.y - mu) * share, curvature)
+        score = (block.y - mu) * share
+        # Past the caps, the loss is a straight line.
+        loss = self._loss(mu, block.y) - score * (eta - capped)
+        return Local(loss, score, mu * share * share * (1 + block.y / self.theta))
+
+    def expected_curvature(self, eta: Floats) -> Floats:
+        capped = eta.clip(LOWEST_ETA, -LOWEST_ETA) if self.link == "log" else eta
+        return super().expected_curvature(capped)
 
     def extras_for_solver(self, extras: tuple[float, ...], totals: Totals) -> Floats:
         return np.log([min(extras[0] if extras else 1.0, _highest_start(totals))])
@@ -88,13 +106,18 @@ class NegativeBinomial(Poisson):
         return replace(self, extras=(float(np.exp(values[0])),))
 
     def extra_terms(self, eta: Floats, block: Block) -> ExtraTerms:
-        theta, mu = self.theta, self.mean(eta)
-        share = mu / (theta + mu)
-        score = (block.y + theta) * share - theta * np.log1p(mu / theta)
-        curvature = share * (block.y * (2 - share) - theta * share) - score
+        y, theta, log_link = block.y, self.theta, self.link == "log"
+        capped = eta.clip(LOWEST_ETA, -LOWEST_ETA) if log_link else eta
+        mu = self.mean(capped)
+        total, gap = mu + theta, y - mu
+        pull = theta * gap / total
+        score = theta * (_log_ratio(gap, y + theta, total) - np.maximum(eta - capped, 0)) - pull
+        curvature = -score - pull * pull / (y + theta)
+        cross = -pull / total * (mu if log_link else LINKS[self.link].derivative(eta))
         sums = _count_terms(theta, *block.tally)
         sums[1:] += weighted_sum(score, block.weights), weighted_sum(curvature, block.weights)
-        return ExtraTerms(sums[0], sums[1:2], sums[2:, None], None)
+        cross = cross if block.weights is None else cross * block.weights
+        return ExtraTerms(sums[0], sums[1:2], sums[2:, None], cross[None])
 
     def second_start(self, extra_loss: float, totals: Totals) -> tuple[float, ...]:
         """Near Poisson there may be one maximum at a finite theta and another at infinity."""
@@ -109,21 +132,16 @@ def _highest_start(totals: Totals) -> float:
     return 100 * max(totals.squares / max(totals.response, 1e-300), 1)
 
 
-def _count_terms(theta: float, counts: Floats, weights: Floats) -> Any:
+def _log_ratio(difference: Floats, top: Floats, bottom: Floats) -> Floats:
+    """log(top / bottom), accurate near 1 as well as far from it, given top - bottom."""
+    return np.copysign(np.log1p(np.abs(difference) / np.minimum(top, bottom)), difference)
+
+
+def _count_terms(theta: float, counts: Floats, weights: Floats) -> Floats:
     """The loss, score and curvature in log(theta) of the terms that hold no mean."""
-    small = counts[counts <= _MOST_SUMMED].astype(np.intp)
-    steps = np.arange(small.max(initial=0))
-    share = steps / (theta + steps)
-    terms = np.zeros((3, len(steps) + 1))
-    terms[:, 1:] = -np.log1p(steps / theta), -share, share * (share - 1)
-    each = terms.cumsum(axis=1)[:, small]
-    if len(large := counts[len(small) :]):
-        digammas = theta * (special.digamma(large + theta) - special.digamma(theta))
-        closed = [
-            special.gammaln(theta) - special.gammaln(large + theta) + large * np.log(theta),
-            digammas - large,
-            theta**2 * (special.zeta(2, theta) - special.zeta(2, large + theta)) - digammas,
-        ]
-        each = np.hstack([each, closed])
-    each[0] += (counts + theta) * np.log1p(counts / theta) - counts
-    return each @ weights
+    shifted, share = np.append(theta, theta + counts), counts / (theta + counts)
+    errors = np.array([stirling_error(shifted, order) for order in range(3)])
+    value, first, second = errors[:, :1] - errors[:, 1:]
+    loss = np.log1p(counts / theta) / 2 + value
+    curvature = share * (1 - share) / 2 + theta * (first + theta * second)
+    return np.array([loss, share / 2 - theta * first, curvature]) @ weights

@@ -6,18 +6,22 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from scipy.special import gammaln
 
-from glmkit.engine.arrays import Floats
+from glmkit.engine.arrays import Floats, weighted_sum
 from glmkit.engine.blocks import Block
 from glmkit.engine.likelihood import Local, quick_exp
+from glmkit.families.counts import count_loss, saturated_loss
 from glmkit.families.family import Family, Ratio, RCall, Rule
+
+# Below this, the quicker form of the loss is accurate to about 1e-12.
+_LARGE_COUNT = 1_000
 
 
 class Poisson(Family):
     distribution = "poisson"
     links = ("log", "identity", "sqrt")
     for_counts = True
+    observed_is_expected = False
 
     @property
     def title(self) -> str:
@@ -51,27 +55,29 @@ class Poisson(Family):
     def variance(self, mu: Floats) -> Floats:
         return mu
 
-    def loss(self, mu: Floats, block: Block) -> Floats:
-        return block.y * (block.log_y - np.log(mu)) - (block.y - mu)
-
     @property
-    def inward(self) -> int:
-        return int(self.link != "log")
+    def has_edge(self) -> bool:
+        return self.link != "log"
+
+    def in_mean(self, mu: Floats, block: Block) -> Local:
+        ratio = block.y / mu
+        return Local(count_loss(block.y, block.log_y, np.log(mu)), ratio - 1, ratio / mu)
 
     def constant(self, block: Block) -> float:
         rows = np.flatnonzero(block.y)
-        y = block.y[rows]
-        terms = gammaln(y + 1) + y - y * block.log_y[rows]
-        return 2 * float(terms.sum() if block.weights is None else terms @ block.weights[rows])
+        weights = None if block.weights is None else block.weights[rows]
+        return 2 * weighted_sum(saturated_loss(block.y[rows]), weights)
 
 
 class PoissonLog(Poisson):
-    bounded = True
+    bounded = observed_is_expected = True
     steepness = 1.0
 
     def unweighted(self, eta: Floats, block: Block) -> Local:
         mu = quick_exp(eta)
         score = block.y - mu
+        if block.largest_count > _LARGE_COUNT:
+            return Local(count_loss(block.y, block.log_y, eta), score, mu)
         loss = block.log_y - eta
         loss *= block.y
         loss -= score
@@ -83,10 +89,10 @@ class PoissonLog(Poisson):
     def dual_cost(self, moves: Floats, eta: Floats, block: Block) -> Floats:
         mu = quick_exp(eta)
         weights = mu if block.weights is None else mu * block.weights
-        return 2 * (growth_cost(moves + 1) @ weights - moves @ weights)
+        return 2 * (growth_cost(moves + 1, weights) - moves @ weights)
 
 
-def growth_cost(ratio: Floats) -> Floats:
-    """ratio × log(ratio), in place."""
+def growth_cost(ratio: Floats, weights: Floats) -> Floats:
+    """The weighted sum of ratio × log(ratio), with room for rounding. It overwrites `ratio`."""
     ratio *= np.log(ratio)
-    return ratio
+    return ratio @ weights + 1e-15 * weights.sum()
