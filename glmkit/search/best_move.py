@@ -10,20 +10,20 @@ import numpy as np
 
 from glmkit.engine.arrays import Floats, Indices
 from glmkit.engine.jobs import Job, T, together
-from glmkit.search.bounds import FAR
+from glmkit.search.current_fit import FAR
 from glmkit.search.fitter import Fitted, Fitter
 from glmkit.search.neighbours import Neighbours
 from glmkit.search.space import Move
 
-# From misfits and the changes in rank that go with them. Lower is better, and it rises with misfit.
-Score: TypeAlias = Callable[[Any, Any], Any]
+# From misfits and the numbers of their moves to a criterion, which rises with the misfit.
+Judge: TypeAlias = Callable[[Any, Any], Any]
 Choice: TypeAlias = tuple[Move, Fitted]
 
 # Refits that share a pass keep this many Hessian entries between them.
 _SHARED_ENTRIES = 2_000_000
 
 
-class _Lesson(NamedTuple):
+class _EarlierRefit(NamedTuple):
     """What a losing refit showed about adding a term. It guides later work, and proves nothing."""
 
     step: Floats  # from the current fit
@@ -35,95 +35,101 @@ class _Lesson(NamedTuple):
 @dataclass
 class MoveChooser:
     fitter: Fitter
-    _lessons: dict[int, _Lesson] = field(default_factory=dict)
+    _earlier: dict[int, _EarlierRefit] = field(default_factory=dict)
     # The score statistic of each add at the time when no bound could be found for it.
     _unbounded: dict[int, float] = field(default_factory=dict)
 
     def best(
-        self, current: Fitted, moves: Sequence[Move], score: Score, to_beat: float
+        self, current: Fitted, moves: Sequence[Move], judge: Judge, to_beat: float
     ) -> Job[Choice | None]:
-        """The move that refitting all of them would choose, if any beats `to_beat`."""
+        """The move that refitting all of them would choose, if any is under `to_beat`."""
         if not moves:
             return None
-        tie = self.fitter.tie
+        tie, every = self.fitter.tie, slice(None)
         neighbours = yield from Neighbours.of(self.fitter, current, moves)
-        changes, bounds, estimates = (
-            neighbours.changes,
-            neighbours.bounds,
-            self._estimates(neighbours),
-        )
-        promise = score(estimates, changes)
-        lengths = _lengths(changes, score(current.misfit, changes), promise, to_beat)
+        bounds, estimates = neighbours.bounds, self._estimates(neighbours)
+        promise = judge(estimates, every)
+        lengths = _lengths(neighbours.changes, judge(current.misfit, every), promise, to_beat)
         if not self.fitter.reads_cheaply:
             neighbours.bound_freely(lengths)
-        bar = to_beat
+        # The bar is the best criterion that any move is known to reach. The leader set it.
+        bar, leader = to_beat, None
         fits: dict[int, Fitted] = {}
+        waiting = np.ones(len(moves), dtype=bool)
 
         def refit(number: int) -> Job[None]:
             def beaten(low: float, high: float) -> bool:
-                nonlocal bar
-                bar = min(bar, score(high, move.change))
-                return bool(score(low - tie(low), move.change) > bar)
+                nonlocal bar, leader
+                if (reached := judge(high, number)) < bar:
+                    bar, leader = reached, number
+                # The leader is exempt, or rounding could make it lose to its own earlier figure.
+                return number != leader and bool(judge(low - tie(low), number) > bar)
 
             move, steps = moves[number], neighbours.steps(number)
             newton = steps[0]
-            if move.adds and (lesson := self._lessons.get(move.term)):
-                steps = [newton + lesson.correction, *steps]
+            if move.adds and (earlier := self._earlier.get(move.term)):
+                steps = [newton + earlier.correction, *steps]
             fitted = yield from self.fitter.refit(current, move, steps, estimates[number], beaten)
-            bounds[number] = np.inf
+            waiting[number] = False
+            if fitted.failure:
+                return
             if not fitted.abandoned:
                 fits[number] = fitted
             if move.adds and (statistic := neighbours.statistics[number]) > 0:
                 step = fitted.guess.coefficients - current.guess.coefficients
                 gain = current.misfit - fitted.misfit
-                self._lessons[move.term] = _Lesson(step, step - newton, gain, statistic)
+                self._earlier[move.term] = _EarlierRefit(step, step - newton, gain, statistic)
 
         def contenders() -> Indices:
-            return (score(bounds - tie(current.misfit), changes) <= bar).nonzero()[0]
+            doubt = 0 if current.failure else tie(current.misfit)
+            return (waiting & (judge(bounds - doubt, every) <= bar)).nonzero()[0]
 
         if promise.min() < to_beat:
             yield from refit(int(promise.argmin()))
         if (left := contenders()).size:
             yield from self._tighten(neighbours, left, lengths)
             left = contenders()
-        if escapes := self._escapes(neighbours, left[promise[left] > bar]):
-            yield from neighbours.bound_without(escapes)
+        if separating := self._separating_steps(neighbours, left[promise[left] > bar]):
+            yield from neighbours.bound_without(separating)
             left = contenders()
         if left.size:
             yield from in_batches(refit, sorted(left.tolist(), key=promise.__getitem__), neighbours)
+        if leader is not None and leader not in fits:
+            # Its fit failed after it had set the bar, so the other moves must be judged again.
+            return (yield from self.best(current, moves, judge, to_beat))
 
-        def scored(number: int, benefit: int) -> float:
+        def criterion(number: int, ties: int) -> float:
             misfit = fits[number].misfit
-            return score(misfit - benefit * tie(misfit), moves[number].change)
+            return judge(misfit + ties * tie(misfit), number)
 
-        if all(scored(number, -1) >= to_beat for number in fits):
+        if all(criterion(number, 1) >= to_beat for number in fits):
             return None
         winner = min(fits)
         if len(fits) > 1:
-            lowest = min(scored(number, 0) for number in fits)
-            winner = min(number for number in fits if scored(number, 1) <= lowest)
+            lowest = min(criterion(number, 0) for number in fits)
+            winner = min(number for number in fits if criterion(number, -1) <= lowest)
         return moves[winner], fits[winner]
 
     def _estimates(self, neighbours: Neighbours) -> Floats:
         """Score statistics, corrected by how far off they proved to be before."""
         estimates = neighbours.estimates
-        if self._lessons:
+        if self._earlier:
             for number, move in enumerate(neighbours.moves):
-                if move.adds and (lesson := self._lessons.get(move.term)):
-                    gain = lesson.gain * neighbours.statistics[number] / lesson.statistic
+                if move.adds and (earlier := self._earlier.get(move.term)):
+                    gain = earlier.gain * neighbours.statistics[number] / earlier.statistic
                     estimates[number] = max(neighbours.current.misfit - gain, 0)
         return estimates
 
-    def _escapes(self, neighbours: Neighbours, chosen: Indices) -> dict[int, Floats]:
+    def _separating_steps(self, neighbours: Neighbours, chosen: Indices) -> dict[int, Floats]:
         """The earlier steps of those chosen adds that proved to separate the rows of a level."""
-        fitter, family, escapes = self.fitter, self.fitter.problem.family, {}
+        fitter, family, separating = self.fitter, self.fitter.problem.family, {}
         if fitter.ranges and family.bounded and family.can_separate and not fitter.reads_cheaply:
             for number in chosen.tolist():
                 move = neighbours.moves[number]
-                lesson = self._lessons.get(move.term) if move.adds else None
-                if lesson and (abs(lesson.step[fitter.ranges.indicators]) > FAR).any():
-                    escapes[number] = lesson.step
-        return escapes
+                earlier = self._earlier.get(move.term) if move.adds else None
+                if earlier and (abs(earlier.step[fitter.ranges.indicators]) > FAR).any():
+                    separating[number] = earlier.step
+        return separating
 
     def _tighten(self, neighbours: Neighbours, chosen: Indices, lengths: Floats) -> Job[None]:
         """Seek bounds from the rows, but not where that failed and little has changed since."""

@@ -13,130 +13,43 @@ proofs page of the manual derives this.
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from glmkit.engine import linalg
 from glmkit.engine.arrays import Floats, Indices
-from glmkit.engine.blocks import Block, Columns
-from glmkit.engine.jobs import Job, Largest, read
-from glmkit.engine.likelihood import Likelihood, Local, slack
-from glmkit.engine.objective import coefficient_numbers, predictor, weighted_gram
+from glmkit.engine.jobs import Job, read
+from glmkit.engine.likelihood import slack
+from glmkit.engine.objective import coefficient_numbers
+from glmkit.search.current_fit import CurrentFit, Derivatives, derivatives, try_steps
 from glmkit.search.ranges import Ranges
 from glmkit.search.space import Move
 
-# Rows with less than this share of the average curvature have little room, and are moved less.
-_DAMPING = 0.02
-# A move that is out of range is pulled in to this share of its room.
-_CLIP = 0.75
 _ROUNDS = 3
-# A predictor that moves this far towards its outcome leaves the row next to no loss.
-FAR = 6.0
 
 
-@dataclass(frozen=True)
-class Site:
-    """The current fit, on its own columns and those that some moves would add.
-
-    `escapes` has a row for each move: how an earlier refit changed the coefficients. The rows
-    that this all but separated are left out of the move's bound, and stay still in the others'.
-    """
-
-    family: Likelihood
-    columns: Columns
-    beta: Floats
-    negligible: float
-    escapes: Floats | None = None
-
-    def rows(self, block: Block) -> tuple[Any, Floats, Local, Any]:
-        """The matrix, the predictor, the scores, and the share of a step that each row takes.
-
-        With `escapes`, losses and scores have a row for each move.
-        """
-        family, matrix = self.family, self.columns.of(block)
-        eta = predictor(family, matrix, self.beta, block)
-        local = family.local(eta, block)
-        if not (family.bounded and family.can_separate):
-            return matrix, eta, local, 1.0
-        share = local.curvature / (local.curvature + _DAMPING / len(block) * local.curvature.sum())
-        if local.loss.min() <= self.negligible:
-            # Separated rows have no room at all. Leaving rows out only lowers the bound.
-            kept = 1.0 - (family.at_limit(block.y) & (local.loss <= self.negligible))
-            local, share = _keeping(local, kept), share * kept
-        if self.escapes is not None:
-            stays = matrix.times(self.escapes) * np.sign(local.score) < FAR
-            local, share = _keeping(local, stays), share * stays.all(axis=0)
-        return matrix, eta, local, share
+def newton_steps(fit: CurrentFit, basis: Indices, moves: Sequence[Move]) -> Job[NewtonSteps]:
+    deviance, gradient, gram, steepness = yield from read(partial(derivatives, fit))
+    return NewtonSteps(
+        fit, basis, moves, Derivatives(deviance, gradient, gram, float(steepness.value))
+    )
 
 
-def _keeping(local: Local, kept: NDArray[Any]) -> Local:
-    return Local(local.loss * kept, local.score * kept, local.curvature)
-
-
-class Derivatives(NamedTuple):
-    """The deviance and the gradient have one column, or one for each move."""
-
-    deviance: Floats
-    gradient: Floats
-    gram: Floats
-    steepness: float
-
-
-def _survey(site: Site, block: Block) -> tuple[Floats, Floats, Floats, Largest]:
-    matrix, eta, local, share = site.rows(block)
-    family = site.family
-    steepness = family.steepness
-    if family.bounded and steepness == np.inf:
-        steepness = np.max(np.maximum(*family.rates(eta, block)) * share)
-    gram = weighted_gram(matrix, local.curvature * share if np.ndim(share) else local.curvature)
-    gradient = matrix.transposed_times(local.score).T.reshape(len(gram), -1)
-    return 2 * local.loss.reshape(-1, len(block)).sum(axis=1), gradient, gram, Largest(steepness)
-
-
-def _try_steps(
-    site: Site, earlier: Floats | None, steps: Floats, block: Block
-) -> tuple[Floats, Floats]:
-    """The cost of the earlier steps, clipped, and then the new; and the sums for clipping both."""
-    matrix, eta, local, share = site.rows(block)
-    up, down = site.family.rates(eta, block)
-    low, high = np.divide(-_CLIP, down), np.divide(_CLIP, up)
-    moves = whole = matrix.times(steps) * share
-    if earlier is not None:
-        before = matrix.times(earlier) * share
-        whole = before + moves
-        moves += _clip(before, low, high)
-    cost = site.family.dual_cost(moves, eta, block)
-    whole = _clip(whole, low, high)
-    whole *= local.curvature
-    return cost, matrix.transposed_times(whole)
-
-
-def _clip(values: Floats, low: Any, high: Any) -> Floats:
-    return np.minimum(np.maximum(values, low, out=values), high, out=values)
-
-
-def survey(site: Site, basis: Indices, moves: Sequence[Move]) -> Job[Survey]:
-    deviance, gradient, gram, steepness = yield from read(partial(_survey, site))
-    return Survey(site, basis, moves, Derivatives(deviance, gradient, gram, float(steepness.value)))
-
-
-class Survey:
+class NewtonSteps:
     """The Newton step of each of some moves, from one Gram matrix. Steps are columns here.
 
-    A move has a *lever* for each coefficient that it adds or drops: the direction that changes it
-    and leaves the other score equations as they are. A move's levers are orthonormal under the
-    Gram matrix, so that all its arithmetic is a few products shared by every move.
+    A move has a direction for each coefficient that it adds or drops, which changes that
+    coefficient and leaves the other score equations as they are. A move's directions are
+    orthonormal under the Gram matrix, so a few products do the arithmetic of every move.
     """
 
     def __init__(
-        self, site: Site, basis: Indices, moves: Sequence[Move], sums: Derivatives
+        self, fit: CurrentFit, basis: Indices, moves: Sequence[Move], sums: Derivatives
     ) -> None:
-        self.site, self._sums = site, sums
-        family, numbers, gram = site.family, site.columns.numbers, sums.gram
+        self.fit, self._sums = fit, sums
+        family, numbers, gram = fit.family, fit.columns.numbers, sums.gram
         changes = np.array([move.change for move in moves])
         sizes = np.abs(changes) * family.predictors
         self._signs = np.sign(changes)
@@ -153,14 +66,16 @@ class Survey:
         self._factor = linalg.cholesky(own)
         signs = self._signs.repeat(sizes)
         added, units = signs > 0, np.eye(len(gram)).take(changed, axis=1)
-        levers = self._solve(np.where(added, -gram.take(changed, axis=1), units)) + units * added
+        directions = (
+            self._solve(np.where(added, -gram.take(changed, axis=1), units)) + units * added
+        )
         # A coefficient that only separated rows depend on is dropped for nothing.
-        targets = site.beta[changed] * (self._scale[changed] > 0)
-        targets = self._orthonormalise(levers, targets, added, sizes)
+        targets = fit.beta[changed] * (self._scale[changed] > 0)
+        targets = self._orthonormalise(directions, targets, added, sizes)
 
         self._rest = self._solve(sums.gradient)  # what the current fit left undone
-        pulls = signs * (_of(sums.gradient, self._owners) * self._levers).sum(axis=0) - targets
-        self._steps = np.add.reduceat(self._levers * pulls, self._firsts, axis=1)
+        pulls = signs * (_of(sums.gradient, self._owners) * self._directions).sum(axis=0) - targets
+        self._steps = np.add.reduceat(self._directions * pulls, self._firsts, axis=1)
         # The score statistic of an add, and the Wald statistic of a drop.
         self.statistics = np.add.reduceat(pulls * pulls, self._firsts)
 
@@ -173,7 +88,7 @@ class Survey:
         moved = self._sums.gram @ steps
         cost = np.einsum("ij,ij->j", steps, moved)
         if ranges is not None:
-            cost *= slack(self._sums.steepness * ranges.reach(self.site.columns.numbers, steps))
+            cost *= slack(self._sums.steepness * ranges.reach(self.fit.columns.numbers, steps))
         return self._bounds(np.arange(len(lengths)), steps, moved, cost)
 
     def tight_bounds(self, moves: Indices, lengths: Floats) -> Job[Floats]:
@@ -183,7 +98,7 @@ class Survey:
         steps = _of(self._rest, moves) + self._steps[:, moves] * lengths
         earlier, clipped = None, 0.0
         for _ in range(_ROUNDS):
-            trial = partial(_try_steps, self.site, None if earlier is None else earlier.T, steps.T)
+            trial = partial(try_steps, self.fit, None if earlier is None else earlier.T, steps.T)
             cost, sums = yield from read(trial)
             moved = clipped + self._sums.gram @ steps
             bounds[open_] = self._bounds(moves[open_], steps, moved, cost)
@@ -204,36 +119,39 @@ class Survey:
         return step
 
     def _orthonormalise(
-        self, levers: Floats, targets: Floats, added: NDArray[np.bool_], sizes: Indices
+        self, directions: Floats, targets: Floats, added: NDArray[np.bool_], sizes: Indices
     ) -> Floats:
-        """Keep the levers, and return the coefficients to drop in the levers' own units."""
-        products = np.where(added, self._sums.gram @ levers, levers)[self._changed]
+        """Keep the directions, and return the coefficients to drop in their units."""
+        products = np.where(added, self._sums.gram @ directions, directions)[self._changed]
         lengths = np.sqrt(products.diagonal())
-        self._levers, turned = levers / lengths, targets / lengths
-        escaped = self.site.escapes is not None
-        for move in np.flatnonzero((sizes > 1) | escaped):
+        self._directions, turned = directions / lengths, targets / lengths
+        leaves_rows_out = self.fit.separating is not None
+        for move in np.flatnonzero((sizes > 1) | leaves_rows_out):
             span = slice(self._firsts[move], self._firsts[move] + sizes[move])
-            if escaped:
+            if leaves_rows_out:
                 turn = _turn_within_rank(products[span, span], self._scale[self._changed[span]])
             else:
                 turn = linalg.triangular_inverse(linalg.cholesky(products[span, span]))
                 turn *= lengths[span] / lengths[span]  # NaN where rounding left no length
-            self._levers[:, span], turned[span] = levers[:, span] @ turn, targets[span] @ turn
+            self._directions[:, span], turned[span] = (
+                directions[:, span] @ turn,
+                targets[span] @ turn,
+            )
         # Rounding swamps a column that is nearly a combination of the others.
-        sound = self._scale @ np.abs(self._levers) < np.where(added, 1e5, np.inf)
+        sound = self._scale @ np.abs(self._directions) < np.where(added, 1e5, np.inf)
         self.trusted: NDArray[np.bool_] = np.logical_and.reduceat(sound, self._firsts)
         if not sound.all():
             doubtful = ~self.trusted[self._owners]
-            self._levers[:, doubtful] = turned[doubtful] = 0
+            self._directions[:, doubtful] = turned[doubtful] = 0
         return turned
 
     def _corrections(self, moves: Indices, residuals: Floats) -> Floats:
         """The steps that meet each move's equations again, where these residuals are left."""
-        pulls = (self._levers.T @ residuals) * (self._owners[:, None] == moves)
-        return self._solve(residuals) + self._levers @ (pulls * self._signs[moves])
+        pulls = (self._directions.T @ residuals) * (self._owners[:, None] == moves)
+        return self._solve(residuals) + self._directions @ (pulls * self._signs[moves])
 
     def _bounds(self, moves: Indices, steps: Floats, moved: Floats, cost: Floats) -> Floats:
-        beta, deviance = self.site.beta, _of(self._sums.deviance, moves)
+        beta, deviance = self.fit.beta, _of(self._sums.deviance, moves)
         # 1 for a coefficient that the move adds, -1 for one that it drops.
         roles = np.zeros(steps.shape)
         roles[self._changed] = (self._owners[:, None] == moves) * self._signs[moves]
@@ -249,7 +167,7 @@ class Survey:
             size * (10 * unmet + 1e-11 * size)
             + 1e-13 * (self._scale @ np.abs(beta) + reach) * reach
         )
-        bounds -= 1e-4 * self.site.family.can_separate  # for rows that are all but separated
+        bounds -= 1e-4 * self.fit.family.can_separate  # for rows that are all but separated
         proven = self.trusted[moves] & (unmet <= 1e-10 * reach) & (bounds == bounds)
         return np.where(proven, bounds, -np.inf)
 

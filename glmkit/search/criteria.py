@@ -24,7 +24,8 @@ class Criterion:
     dispersion: float | None = None
     intercept: bool = True
 
-    def __call__(self, misfit: Any, rank: Any) -> Any:
+    def __call__(self, misfit: Any, rank: Any, surcharge: Any = 0.0) -> Any:
+        """A `surcharge` is so many more columns to pay k for. AICc and EBIC add nothing for it."""
         family, totals = self.problem.family, self.problem.totals
         if family.has_scale:
             # All perfect fits are equally good, whatever rounding has left of their deviance.
@@ -33,7 +34,7 @@ class Criterion:
         if self.dispersion:
             value = value / self.dispersion
         df = rank * family.predictors + self._nuisance
-        value = value + self.k * df
+        value = value + self.k * (df + surcharge * family.predictors)
         if self.name == "aicc":
             return value + 2 * df * (df + 1) / np.maximum(totals.rows - df - 1, 0.0)
         if self.name == "ebic":

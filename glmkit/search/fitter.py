@@ -15,8 +15,8 @@ from glmkit.engine.newton import Iterate
 from glmkit.engine.objective import coefficient_numbers
 from glmkit.engine.problem import Problem
 from glmkit.engine.rows import LocalRows
-from glmkit.engine.submodel import Guess, Submodel
-from glmkit.search.bounds import Site
+from glmkit.engine.submodel import ConvergenceError, Guess, Submodel
+from glmkit.search.current_fit import CurrentFit
 from glmkit.search.ranges import Ranges
 from glmkit.search.space import Move, Space, Terms
 
@@ -30,7 +30,9 @@ class Fitted:
     basis: Indices
     guess: Guess
     misfit: float  # the deviance, plus the part of the likelihood that varies with the extras
+    surcharge: float = 0.0  # see `Space.surcharge`
     abandoned: bool = False  # as out of the running, so that its figures are only estimates
+    failure: ConvergenceError | None = None  # why it has no fit; its misfit is then infinite
 
 
 def _never(low: float, high: float) -> bool:
@@ -38,10 +40,13 @@ def _never(low: float, high: float) -> bool:
 
 
 class Fitter:
+    """A model that cannot be fitted raises no error. It is remembered in `failed`."""
+
     def __init__(self, problem: Problem, space: Space) -> None:
         quadratic = problem.family.quadratic
         self.problem = problem = problem.compressed() if quadratic else problem
         self.space = space
+        self.failed: dict[frozenset[int], Fitted] = {}
         self._accuracy = problem.accuracy(exact=False)
         self.ranges = None if quadratic else problem.rows.run(Ranges.of(problem.rows.layout))
 
@@ -56,16 +61,18 @@ class Fitter:
         """Differences in misfit up to this size are rounding."""
         return 100 * self._accuracy.negligible(misfit)
 
-    def site(self, fitted: Fitted, numbers: Indices) -> Site:
+    def on_columns(self, fitted: Fitted, numbers: Indices) -> CurrentFit:
         """A fitted model on its own columns and perhaps more, with its extras held."""
         family = self.problem.family
         if family.extra_count:
             family = replace(family, extras=fitted.guess.extras)
         beta = fitted.guess.coefficients[coefficient_numbers(numbers, family)]
-        return Site(family, self.problem.rows.layout.choose(numbers), beta, self.tie(fitted.misfit))
+        return CurrentFit(
+            family, self.problem.rows.layout.choose(numbers), beta, self.tie(fitted.misfit)
+        )
 
     def deviance(self, fitted: Fitted) -> float:
-        if not self.problem.family.extra_count:
+        if fitted.failure or not self.problem.family.extra_count:
             return float(fitted.misfit)
         # The misfit is flat in the extras at its minimum, but the deviance is not.
         polish = Submodel.of(self.problem, fitted.basis).solve(
@@ -82,6 +89,13 @@ class Fitter:
             candidates = space.adds(gram, basis, space.addable(current.terms))
             moves += [move for move in candidates if 0 < move.change < room]
         return moves
+
+    def surcharges(self, current: Fitted, moves: Sequence[Move]) -> Floats:
+        """Of the model that each move leads to."""
+        space, gram = self.space, self.problem.gram
+        if not len(space.charges):
+            return np.zeros(len(moves))
+        return np.array([space.surcharge(gram, space.after(current.terms, m)) for m in moves])
 
     def fit(self, terms: Terms) -> Job[Fitted]:
         return self._solve(terms, self._basis(terms), (), np.inf, _never)
@@ -102,6 +116,8 @@ class Fitter:
             basis = np.sort(np.concatenate([current.basis, move.columns]))
         else:
             basis = current.basis[(current.basis[:, None] != move.columns).all(axis=1)]
+        if current.failure:
+            return self.fit(terms)
         guesses = [Guess(current.guess.coefficients + step, current.guess.extras) for step in steps]
         # From a start far worse than expected, starting afresh is quicker and safer.
         ceiling = current.misfit + self.tie(current.misfit)
@@ -114,6 +130,22 @@ class Fitter:
         return np.sort(self.problem.gram.basis(self.space.columns_of(terms)))
 
     def _solve(
+        self,
+        terms: Terms,
+        basis: Indices,
+        guesses: Sequence[Guess],
+        ceiling: float,
+        beaten: Verdict,
+    ) -> Job[Fitted]:
+        if (key := frozenset(terms)) not in self.failed:
+            try:
+                return (yield from self._minimise(terms, basis, guesses, ceiling, beaten))
+            except ConvergenceError as error:
+                nothing = Guess(np.zeros(self.problem.size))
+                self.failed[key] = Fitted(terms, basis, nothing, np.inf, failure=error)
+        return replace(self.failed[key], terms=terms)
+
+    def _minimise(
         self,
         terms: Terms,
         basis: Indices,
@@ -134,7 +166,7 @@ class Fitter:
             """Each iterate gives the bound of `bounds.py`, with its own Newton step as the move."""
             nonlocal abandoned, safe_step
             value = end.point.value
-            # Far from its minimum, a model that the estimate leaves in the running must go on.
+            # A model that is far from its minimum, and looks able to win, needs no bound yet.
             if end.gain > 1e-6 * value and steepness and not beaten(value - end.gain, value):
                 return False
             reach = reach_of(end)
@@ -144,9 +176,11 @@ class Fitter:
             doubt = most_gain - (1 - 1e-9) * end.gain if reach <= 1 else value
             return abandoned or doubt <= self._accuracy.negligible(value)
 
-        end = yield from model.solve(self._accuracy, guesses, ceiling=ceiling, enough=enough)
+        early = enough if steepness < np.inf else None
+        end = yield from model.solve(self._accuracy, guesses, ceiling=ceiling, enough=early)
         misfit = max(end.point.value - end.gain, 0.0)
-        # Nobody has tried the last step, and under separation it can be wild.
+        # The last step is untried, and under separation it can be wild.
         safe = abandoned or end.step is safe_step or reach_of(end) <= 1
         guess = model.guess_of(end.point.beta + end.step * safe)
-        return Fitted(terms, basis, guess, misfit, abandoned or beaten(misfit, misfit))
+        surcharge = self.space.surcharge(self.problem.gram, terms)
+        return Fitted(terms, basis, guess, misfit, surcharge, abandoned or beaten(misfit, misfit))

@@ -11,12 +11,12 @@ import numpy as np
 from glmkit.engine.arrays import Floats, Indices
 from glmkit.engine.jobs import Job, together
 from glmkit.engine.objective import coefficient_numbers
-from glmkit.search.bounds import Survey, survey
+from glmkit.search.bounds import NewtonSteps, newton_steps
 from glmkit.search.fitter import Fitted, Fitter
 from glmkit.search.space import Move
 
-# A survey's Gram matrix holds the model's columns and about this many more.
-_SURVEY_COLUMNS = 96
+# A group's Gram matrix holds the model's columns and about this many more.
+_GROUP_COLUMNS = 96
 
 
 @dataclass
@@ -29,23 +29,23 @@ class Neighbours:
     changes: Indices
     statistics: Floats  # score statistics for adds, and Wald statistics for drops
     bounds: Floats
-    surveys: list[tuple[Survey, Indices]]  # each with the numbers of its moves
+    groups: list[tuple[NewtonSteps, Indices]]  # each with the numbers of its moves
 
     @classmethod
     def of(cls, fitter: Fitter, current: Fitted, moves: Sequence[Move]) -> Job[Neighbours]:
-        """Survey all the moves in one pass."""
-        groups = list(_groups(moves))
-        found = yield from together(
-            [_survey(fitter, current, [moves[number] for number in group]) for group in groups]
-        )
-        surveys = [(each, np.array(group)) for each, group in zip(found, groups, strict=True)]
+        """Find every move's Newton step in one pass."""
+        numbered = [] if current.failure else list(_groups(moves))
+        jobs = [_newton_steps(fitter, current, [moves[n] for n in group]) for group in numbered]
+        groups = list(zip((yield from together(jobs)), map(np.array, numbered), strict=True))
         changes = np.array([move.change for move in moves])
         statistics = np.zeros(len(moves))
-        for each, numbers in surveys:
+        for each, numbers in groups:
             statistics[numbers] = each.statistics
-        # A model never fits better than one that contains it.
-        bounds = np.where(changes > 0, 0, current.misfit - fitter.tie(current.misfit))
-        return cls(fitter, current, moves, changes, statistics, bounds, surveys)
+        bounds = np.zeros(len(moves))
+        if fitter.problem.family.convex and not current.failure:
+            # A model never fits better than the true maximum of one that contains it.
+            bounds[changes <= 0] = current.misfit - fitter.tie(current.misfit)
+        return cls(fitter, current, moves, changes, statistics, bounds, groups)
 
     @property
     def estimates(self) -> Floats:
@@ -54,7 +54,7 @@ class Neighbours:
     def bound_freely(self, lengths: Floats) -> None:
         """Raise the bounds without reading a row. A drop takes only its `length` of its step."""
         if self._provable:
-            for each, numbers in self.surveys:
+            for each, numbers in self.groups:
                 self._lift(numbers, each.free_bounds(self.fitter.ranges, lengths[numbers]))
 
     def bound_tightly(self, chosen: Indices, lengths: Floats) -> Job[None]:
@@ -64,17 +64,17 @@ class Neighbours:
         wanted = np.zeros(len(self.moves), dtype=bool)
         wanted[chosen] = True
         jobs, targets = [], []
-        for each, numbers in self.surveys:
+        for each, numbers in self.groups:
             if (own := np.flatnonzero(wanted[numbers] & each.trusted)).size:
                 jobs.append(each.tight_bounds(own, lengths[numbers[own]]))
                 targets.append(numbers[own])
         for numbers, bounds in zip(targets, (yield from together(jobs)), strict=True):
             self._lift(numbers, bounds)
 
-    def bound_without(self, escapes: dict[int, Floats]) -> Job[None]:
+    def bound_without(self, separating: dict[int, Floats]) -> Job[None]:
         """Raise some adds' bounds by leaving out the rows that these steps would separate."""
         chosen = [
-            n for n in escapes if self._is_conditioned(_columns(self.current, [self.moves[n]]))
+            n for n in separating if self._is_conditioned(_columns(self.current, [self.moves[n]]))
         ]
         if not (chosen and self._reads_bounds):
             return
@@ -82,9 +82,9 @@ class Neighbours:
         def bound(numbers: list[int]) -> Job[None]:
             moves = [self.moves[number] for number in numbers]
             columns = _columns(self.current, moves)
-            steps = np.array([escapes[number][columns] for number in numbers])
-            site = replace(self.fitter.site(self.current, columns), escapes=steps)
-            found = yield from survey(site, self.current.basis, moves)
+            steps = np.array([separating[number][columns] for number in numbers])
+            fit = replace(self.fitter.on_columns(self.current, columns), separating=steps)
+            found = yield from newton_steps(fit, self.current.basis, moves)
             bounds = yield from found.tight_bounds(np.arange(len(moves)), np.ones(len(moves)))
             self._lift(np.array(numbers), bounds)
 
@@ -99,10 +99,10 @@ class Neighbours:
         """Changes to the coefficients from which a move's refit may start, the likeliest first."""
         problem = self.fitter.problem
         step = np.zeros(problem.size)
-        for each, numbers in self.surveys:
+        for each, numbers in self.groups:
             at = int(numbers.searchsorted(number))
             if at < len(numbers) and numbers[at] == number:
-                step[coefficient_numbers(each.site.columns.numbers, problem.family)] = each.step(at)
+                step[coefficient_numbers(each.fit.columns.numbers, problem.family)] = each.step(at)
                 return [step, 0.3 * step, 0 * step] if self.moves[number].adds else [step, 0 * step]
         return [step]
 
@@ -123,8 +123,8 @@ class Neighbours:
         return self.fitter.problem.gram.is_conditioned(basis, 1e10)
 
 
-def _survey(fitter: Fitter, current: Fitted, moves: Sequence[Move]) -> Job[Survey]:
-    return survey(fitter.site(current, _columns(current, moves)), current.basis, moves)
+def _newton_steps(fitter: Fitter, current: Fitted, moves: Sequence[Move]) -> Job[NewtonSteps]:
+    return newton_steps(fitter.on_columns(current, _columns(current, moves)), current.basis, moves)
 
 
 def _columns(current: Fitted, moves: Sequence[Move]) -> Indices:
@@ -139,7 +139,7 @@ def _groups(moves: Sequence[Move]) -> Iterator[list[int]]:
     for number, move in enumerate(moves):
         if move.columns is None or not move.change:
             continue
-        if entering >= _SURVEY_COLUMNS:
+        if entering >= _GROUP_COLUMNS:
             yield group
             group, entering = [], 0
         group.append(number)

@@ -48,19 +48,23 @@ def first_node(fitter: Fitter) -> Nodes:
     full = problem.rows.run(fitter.fit(space.in_order(range(len(space.columns)))))
     if problem.family.quadratic and problem.gram.plain:
         return Swept.of(fitter, full)
-    return Refitted(fitter, [full])
+    return Refitted(fitter, [full], np.zeros(1))
 
 
 class Refitted:
-    """Each model is fitted from its parent's Newton step, and its drops are bounded by duality."""
+    """Each model is fitted from its parent's Newton step, and its drops are bounded by duality.
 
-    def __init__(self, fitter: Fitter, fits: Sequence[Fitted]) -> None:
+    One that cannot be fitted takes its parent's misfit, which still bounds the models below it.
+    """
+
+    def __init__(self, fitter: Fitter, fits: Sequence[Fitted], parents: Floats) -> None:
         self._fitter, self._fits = fitter, fits
         self._neighbours: dict[int, Neighbours] = {}
         self.present = np.zeros((len(fits), len(fitter.space.columns)), dtype=bool)
         for row, fit in zip(self.present, fits, strict=True):
             row[list(fit.terms)] = True
-        self.misfits = np.array([fit.misfit for fit in fits])
+        misfits = np.array([fit.misfit for fit in fits])
+        self.misfits = np.where(misfits < np.inf, misfits, parents)
         self.ranks = np.array([len(fit.basis) for fit in fits])
         problem = fitter.problem
         self.batch = int(np.clip(1e7 // (problem.rows.count * problem.size**2 + 1), 1, 16))
@@ -88,7 +92,8 @@ class Refitted:
             return neighbours.refit([move.term for move in neighbours.moves].index(term))
 
         jobs = [refit(self._neighbours[row], term) for row, term in zip(rows, terms, strict=True)]
-        return Refitted(self._fitter, self._fitter.problem.rows.run(together(jobs)))
+        fits = self._fitter.problem.rows.run(together(jobs))
+        return Refitted(self._fitter, fits, self.misfits[rows])
 
     def _look(self, fit: Fitted, movable: Mask) -> Job[Neighbours]:
         fitter = self._fitter

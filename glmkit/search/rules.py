@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any, TypeAlias
@@ -18,7 +17,7 @@ from glmkit.messages import say
 from glmkit.search.best_move import Choice, MoveChooser
 from glmkit.search.criteria import Criterion, PValues, log_p_value
 from glmkit.search.fitter import Fitted
-from glmkit.search.space import Move
+from glmkit.search.space import Move, Space
 from glmkit.wording import nearest
 
 CriterionOption: TypeAlias = str | float | PValues
@@ -33,20 +32,24 @@ class ByCriterion:
     def choose(
         self, chooser: MoveChooser, current: Fitted, moves: list[Move]
     ) -> Job[Choice | None]:
-        rank = len(current.basis)
+        ranks = np.array([len(current.basis) + move.change for move in moves])
+        surcharges = chooser.fitter.surcharges(current, moves)
 
-        def score(misfit: Any, change: Any) -> Any:
-            return self.criterion(misfit, rank + change)
+        def judge(misfit: Any, which: Any) -> Any:
+            return self.criterion(misfit, ranks[which], surcharges[which])
 
-        return chooser.best(current, moves, score, score(current.misfit, 0))
+        return chooser.best(current, moves, judge, self.figure(current, None, current))
 
     def figure(self, before: Fitted, move: Move | None, after: Fitted) -> float:
         """What a path shows for a step."""
-        return float(self.criterion(after.misfit, len(after.basis)))
+        return float(self.criterion(after.misfit, len(after.basis), after.surcharge))
 
-    def hurdle(self, misfit: float, rank: int, width: int, *, entering: bool) -> float:
+    def hurdle(
+        self, misfit: float, rank: int, width: int, *, entering: bool, charge: float = 1.0
+    ) -> float:
         """The likelihood-ratio statistic that `width` columns need, beside `rank` others."""
-        without, within = self.criterion(misfit, np.array([rank, rank + width]))
+        ranks, surcharges = np.array([rank, rank + width]), np.array([0, (charge - 1) * width])
+        without, within = self.criterion(misfit, ranks, surcharges)
         return float(within - without)
 
 
@@ -55,34 +58,44 @@ class ByTests:
     levels: PValues
     rows: float | None  # given where the dispersion is estimated, and the tests are F tests
     predictors: int
+    space: Space
 
-    def log_p(self, current: Fitted, misfit: Any, change: Any) -> Any:
+    def log_p(self, current: Fitted, misfit: Any, change: Any, charge: Any = 1.0) -> Any:
+        """The test's statistic is divided by the term's `charge`."""
         adds = np.asarray(change) > 0
         residual_df = self.rows and self.rows - len(current.basis) - np.maximum(change, 0)
         smaller = np.where(adds, current.misfit, misfit)
         larger = np.where(adds, misfit, current.misfit)
+        smaller = larger + (smaller - larger) / charge
         return log_p_value(smaller, larger, np.abs(change) * self.predictors, residual_df)
 
     def choose(
         self, chooser: MoveChooser, current: Fitted, moves: list[Move]
     ) -> Job[Choice | None]:
-        def score(sign: int) -> Callable[[Any, Any], Any]:
-            return lambda misfit, change: sign * self.log_p(current, misfit, change)
+        def best(some: list[Move], sign: int, level: float) -> Job[Choice | None]:
+            changes = np.array([move.change for move in some])
+            charges = np.array([self.space.charge(move.term) for move in some])
+
+            def judge(misfit: Any, which: Any) -> Any:
+                return sign * self.log_p(current, misfit, changes[which], charges[which])
+
+            return chooser.best(current, some, judge, sign * np.log(level))
 
         drops, adds = [m for m in moves if not m.adds], [m for m in moves if m.adds]
-        chosen = yield from chooser.best(current, drops, score(-1), -np.log(self.levels.remove))
-        return chosen or (
-            yield from chooser.best(current, adds, score(1), np.log(self.levels.enter))
-        )
+        chosen = yield from best(drops, -1, self.levels.remove)
+        return chosen or (yield from best(adds, 1, self.levels.enter))
 
     def figure(self, before: Fitted, move: Move | None, after: Fitted) -> float:
         if not (move and move.change):
             return np.nan
-        return float(np.exp(self.log_p(before, after.misfit, move.change)))
+        charge = self.space.charge(move.term)
+        return float(np.exp(self.log_p(before, after.misfit, move.change, charge)))
 
-    def hurdle(self, misfit: float, rank: int, width: int, *, entering: bool) -> float:
+    def hurdle(
+        self, misfit: float, rank: int, width: int, *, entering: bool, charge: float = 1.0
+    ) -> float:
         level = self.levels.enter if entering else self.levels.remove
-        return float(special.chdtri(width * self.predictors, level))
+        return charge * float(special.chdtri(width * self.predictors, level))
 
 
 Rule: TypeAlias = ByCriterion | ByTests
@@ -106,10 +119,11 @@ def criterion_name(criterion: CriterionOption, *, quasi: bool) -> str:
     return "Q" + name.removeprefix("Q") if quasi else name
 
 
-def rule_for(criterion: CriterionOption, problem: Problem, *, intercept: bool, quasi: bool) -> Rule:
-    family, rows = problem.family, problem.totals.rows
+def rule_for(criterion: CriterionOption, problem: Problem, space: Space, *, quasi: bool) -> Rule:
+    family, rows, intercept = problem.family, problem.totals.rows, space.intercept
     if isinstance(criterion, PValues):
-        return ByTests(criterion, rows if family.has_scale or quasi else None, family.predictors)
+        f_tests = family.has_scale or quasi
+        return ByTests(criterion, rows if f_tests else None, family.predictors, space)
     dispersion = None
     if quasi:
         largest = fit_columns(problem, np.arange(problem.rows.layout.width), intercept=intercept)

@@ -32,8 +32,7 @@ class Search:
 
     @cached_property
     def rule(self) -> Rule:
-        intercept = self.space.intercept
-        return rule_for(self.criterion, self.problem, intercept=intercept, quasi=self.quasi)
+        return rule_for(self.criterion, self.problem, self.space, quasi=self.quasi)
 
     def steps(self, *, adds: bool = True, drops: bool = True) -> Iterator[Step]:
         return walk(self.fitter, self.rule, self.start, adds=adds, drops=drops)

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glmkit.engine import linalg
-from glmkit.engine.arrays import Indices
+from glmkit.engine.arrays import Floats, Indices
 from glmkit.engine.gram_factor import GramFactor
 
 Terms: TypeAlias = tuple[int, ...]
@@ -33,6 +33,26 @@ class Space:
     contains: Sequence[frozenset[int]]  # the other terms that lie within each
     keep: frozenset[int]
     intercept: bool
+    # For each term, a positive factor on the penalty for its coefficients. Empty if all are 1.
+    charges: Sequence[float] = ()
+
+    def charge(self, term: int) -> float:
+        return float(self.charges[term]) if len(self.charges) else 1.0
+
+    @cached_property
+    def surcharges(self) -> Floats:
+        """For each column, how far its charge is above 1. The intercept's is 0."""
+        return np.array([0.0 if term < 0 else self.charge(term) - 1 for term in self.owners])
+
+    def surcharge(self, gram: GramFactor, terms: Terms) -> float:
+        """How many columns a model is charged for beyond its rank.
+
+        Of aliased columns the dearest count, so the sum does not depend on the order of terms.
+        """
+        if not len(self.charges):
+            return 0.0
+        dearest_first = sorted(terms, key=self.charge, reverse=True)
+        return float(self.surcharges[gram.basis(self.columns_of(dearest_first))].sum())
 
     @cached_property
     def firsts(self) -> Indices:

@@ -18,6 +18,7 @@ from glmkit.search.criteria import Criterion
 from glmkit.search.fitter import Fitted, Fitter
 from glmkit.search.neighbours import Neighbours
 from glmkit.search.nodes import Mask, Nodes, first_node
+from glmkit.search.space import Space
 
 
 @dataclass
@@ -40,20 +41,23 @@ class Shortlist:
         moves = [move for move in self.fitter.moves(fitted, adds=True, drops=True) if move.change]
         if moves and self.size > 1:
             neighbours = yield from Neighbours.of(self.fitter, fitted, moves)
-            promise = self.criterion(neighbours.estimates, len(fitted.basis) + neighbours.changes)
+            ranks = len(fitted.basis) + neighbours.changes
+            surcharges = self.fitter.surcharges(fitted, moves)
+            promise = self.criterion(neighbours.estimates, ranks, surcharges)
             for number in np.argsort(promise, kind="stable")[: self.size - 1].tolist():
                 self.offer((yield from neighbours.refit(number)))
 
     def offer(self, fitted: Fitted) -> None:
         fitter, rank, terms = self.fitter, len(fitted.basis), set(fitted.terms)
-        doubted = self.criterion(fitted.misfit + fitter.tie(fitted.misfit), rank)
+        doubted = self.criterion(fitted.misfit + fitter.tie(fitted.misfit), rank, fitted.surcharge)
         if doubted >= self.bar or rank >= fitter.problem.totals.rows:
             return
         # A term that adds no rank would only list the same model twice.
         idle = any(not move.change for move in fitter.moves(fitted, adds=False, drops=True))
         if not idle and all(set(other.terms) != terms for _, other in self.models):
             place = sum(value <= doubted for value, _ in self.models)
-            self.models.insert(place, (float(self.criterion(fitted.misfit, rank)), fitted))
+            value = float(self.criterion(fitted.misfit, rank, fitted.surcharge))
+            self.models.insert(place, (value, fitted))
             del self.models[self.size :]
 
 
@@ -98,7 +102,8 @@ def _visit(shortlist: Shortlist, nodes: Nodes, held: Mask) -> _Branches:
 
     The most important term comes first, so the largest branch is the one that fits worst.
     """
-    space, values = shortlist.fitter.space, shortlist.criterion(nodes.misfits, nodes.ranks)
+    space, surcharges = shortlist.fitter.space, _surcharges(shortlist.fitter, nodes)
+    values = shortlist.criterion(nodes.misfits, nodes.ranks, surcharges)
     for row in np.argsort(values, kind="stable").tolist():
         if values[row] >= shortlist.bar:
             break
@@ -107,7 +112,9 @@ def _visit(shortlist: Shortlist, nodes: Nodes, held: Mask) -> _Branches:
     free = nodes.present & ~held
     free_columns = space.by_column(free)
     best_case = np.where(free_columns, nodes.misfits[:, None], np.inf)
-    is_open = _least(shortlist, nodes.ranks, nodes.misfits, np.sort(best_case)) < shortlist.bar
+    cheapest = _least_surcharges(space, nodes, surcharges, slice(None), free_columns)
+    least = _least(shortlist, nodes.ranks, cheapest, nodes.misfits, np.sort(best_case))
+    is_open = least < shortlist.bar
     covered = space.passed_down(np.zeros_like(free), nodes.present, np.logical_or)
     movable = free & ~covered & is_open[:, None]
     floors, statistics, shares = nodes.costs(movable, free_columns)
@@ -128,11 +135,34 @@ def _visit(shortlist: Shortlist, nodes: Nodes, held: Mask) -> _Branches:
     singly = np.sort(space.by_column(floors)[rows] * others + unused)
     jointly = np.sort(shares * others + unused).cumsum(axis=1)
     jointly += (nodes.misfits[rows] + (shares * own).sum(axis=1))[:, None]
-    bounds = _least(shortlist, nodes.ranks[rows], floor, np.maximum(singly, jointly))
+    cheapest = _least_surcharges(space, nodes, surcharges, rows, others | own)
+    bounds = _least(shortlist, nodes.ranks[rows], cheapest, floor, np.maximum(singly, jointly))
     return _Branches(nodes, rows, terms, held, bounds)
 
 
-def _least(shortlist: Shortlist, ranks: Indices, floor: Floats, floors: Floats) -> Floats:
+def _surcharges(fitter: Fitter, nodes: Nodes) -> Floats:
+    space, gram = fitter.space, fitter.problem.gram
+    if gram.plain or not len(space.charges):
+        return space.by_column(nodes.present) @ space.surcharges
+    return np.array([space.surcharge(gram, tuple(np.flatnonzero(row))) for row in nodes.present])
+
+
+def _least_surcharges(
+    space: Space, nodes: Nodes, surcharges: Floats, rows: Indices | slice, free: Mask
+) -> Floats | float:
+    """For these rows, the least surcharge once 0, 1, 2, ... of the `free` columns are gone."""
+    if not len(space.charges):
+        return 0.0
+    dearest = -np.sort(-np.where(free, space.surcharges, space.surcharges.min()))
+    # A dropped column may also be replaced by a cheaper one that was aliased with it.
+    aliased = nodes.present @ space.widths + space.intercept - nodes.ranks
+    now = (surcharges - aliased * np.ptp(space.surcharges))[rows, None]
+    return np.hstack([now, now - dearest.cumsum(axis=1)])
+
+
+def _least(
+    shortlist: Shortlist, ranks: Indices, surcharges: Floats | float, floor: Floats, floors: Floats
+) -> Floats:
     """For each row, a bound on the criterion of models that lack some of a model's columns.
 
     Their misfit is at least `floor`, and with k columns gone it is at least the k-th of `floors`.
@@ -140,4 +170,5 @@ def _least(shortlist: Shortlist, ranks: Indices, floor: Floats, floors: Floats) 
     fitter = shortlist.fitter
     misfits = np.maximum(np.column_stack([floor, floors]), floor[:, None])
     left = np.maximum(ranks[:, None] - np.arange(misfits.shape[1]), int(fitter.space.intercept))
-    return np.fmin.reduce(shortlist.criterion(misfits - fitter.tie(floor)[:, None], left), axis=1)
+    criteria = shortlist.criterion(misfits - fitter.tie(floor)[:, None], left, surcharges)
+    return np.fmin.reduce(criteria, axis=1)

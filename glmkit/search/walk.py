@@ -17,7 +17,10 @@ class Step(NamedTuple):
 
 
 def walk(fitter: Fitter, rule: Rule, start: Terms, *, adds: bool, drops: bool) -> Iterator[Step]:
-    """Each step in turn. No model is visited twice, so the walk always ends."""
+    """Each step in turn. No model is visited twice, so the walk always ends.
+
+    It passes over a model that cannot be fitted, and moves on from such a start if it can.
+    """
     space, rows, chooser = fitter.space, fitter.problem.rows, MoveChooser(fitter)
     current = rows.run(fitter.fit(space.in_order(start)))
     yield Step(None, current)
@@ -32,6 +35,8 @@ def walk(fitter: Fitter, rule: Rule, start: Terms, *, adds: bool, drops: bool) -
         else:
             fresh = [move for move in moves if move.term not in behind]
             if (chosen := rows.run(rule.choose(chooser, current, fresh))) is None:  # type: ignore[assignment]
+                if current.failure:
+                    raise current.failure
                 return
         yield Step(*chosen)
         current = chosen[1]

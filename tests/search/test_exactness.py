@@ -81,7 +81,7 @@ def test_blocks_threads_and_factor_codes_change_nothing(seed, monkeypatch):
     monkeypatch.setattr(rows, "_BLOCK_ROWS", (19, 19))
     monkeypatch.setattr(rows, "_FEWEST_THREADED_ROWS", 0)
     monkeypatch.setattr(blocks, "_worth_coding", every_factor)
-    monkeypatch.setattr(neighbours, "_SURVEY_COLUMNS", 3)
+    monkeypatch.setattr(neighbours, "_GROUP_COLUMNS", 3)
     cut_up = glmkit.stepwise(frame, "y", candidates=scope, **options)
     assert moves_of(cut_up) == moves_of(usual)
     assert cut_up.aic == pytest.approx(usual.aic, rel=1e-9)
