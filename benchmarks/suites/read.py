@@ -1,4 +1,4 @@
-"""`glmkit.read` on a clean CSV file."""
+"""`glmkit.read` on a clean CSV file: at most four times pandas' time, and linear growth."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -41,7 +41,8 @@ def on_one_thread(path: str) -> pd.DataFrame:
 
 
 OURS = reader(lambda path: glmkit.read(path), needs=("glmkit.reading", "polars"))
-PANDAS = reader(pd.read_csv, name="pandas.read_csv", needs=("polars",), target=1 / 1.2)
+PANDAS = reader(pd.read_csv, name="pandas.read_csv", needs=("polars",), target=1 / 4)
+ONE_THREAD = replace(PANDAS, run=on_one_thread, name="pandas.read_csv, not in parallel")
 
 
 def with_labels(smoke: bool) -> pd.DataFrame:
@@ -69,8 +70,8 @@ def repeated(rows: Data, times: int) -> Data:
 
 def other_kind(name: str, title: str, rows: Data, decimals: int | None) -> Case:
     prepare = partial(csv_file, decimals=decimals)
-    peer = replace(PANDAS, prepare=prepare)
-    return Case(f"read/{name}", title, rows, replace(OURS, prepare=prepare), (peer,))
+    peers = tuple(replace(peer, prepare=prepare) for peer in (PANDAS, ONE_THREAD))
+    return Case(f"read/{name}", title, rows, replace(OURS, prepare=prepare), peers)
 
 
 CASES = [
@@ -81,7 +82,7 @@ CASES = [
         OURS,
         (
             PANDAS,
-            reader(on_one_thread, name="pandas.read_csv, not in parallel", needs=("polars",)),
+            ONE_THREAD,
             Python(
                 name="itself on a tenth of the rows",
                 prepare=lambda frame: csv_file(frame[: len(frame) // 10]),

@@ -19,6 +19,19 @@ TABLE_SUFFIXES = (".docx", ".xlsx", ".html", ".tex", ".md", ".csv", ".txt")
 TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".gz")
 PARQUET_SUFFIXES = (".parquet", ".parq", ".pq")
 DATA_SUFFIXES = (*TEXT_SUFFIXES, ".xlsx", *PARQUET_SUFFIXES)
+# A folder is searched for one of these only if it has none above, since it may hold copies.
+_OTHER_SUFFIXES = (
+    ".dta",
+    ".sav",
+    ".zsav",
+    ".sas7bdat",
+    ".xpt",
+    ".rds",
+    ".rda",
+    ".rdata",
+    ".xls",
+    ".ods",
+)
 # Among several files, a row's label is this times its file's number from 1, plus its own number.
 ROWS_A_FILE = 10**12
 
@@ -33,12 +46,15 @@ class Files:
 
 @dataclass(frozen=True)
 class Target:
+    """A file that an option asks for, and the suffixes that its name may have."""
+
     option: str
     path: str
     suffixes: Collection[str]
 
 
 def find_files(given: Sequence[str]) -> Files:
+    """The files that these paths, folders and globs stand for."""
     paths = [path for name in given for path in _expanded(name, among_others=len(given) > 1)]
     spread = paths != [os.path.expanduser(given[0])]
     if spread and STDIN in paths:
@@ -76,12 +92,14 @@ def _data_files(folder: str) -> list[str]:
     for parent, folders, names in os.walk(folder, onerror=refuse, followlinks=True):
         folders[:] = filter(_is_shown, folders)
         found += [os.path.join(parent, name) for name in names if _is_shown(name)]
-    data = sorted(path for path in found if path.lower().endswith(DATA_SUFFIXES))
-    if not data:
-        raise GlmkitError(f"The folder {folder!r} holds no CSV, xlsx or Parquet file.")
+    for suffixes in (DATA_SUFFIXES, *_OTHER_SUFFIXES):
+        if data := sorted(path for path in found if path.lower().endswith(suffixes)):
+            break
+    else:
+        raise GlmkitError(f"The folder {folder!r} holds no CSV, xlsx, Parquet or other data file.")
     if others := sorted(set(found) - set(data)):
         more = f" and {len(others) - 1:,} more" if others[1:] else ""
-        tell(f"Passed over {others[0]!r}{more}: not named as CSV, xlsx or Parquet.")
+        tell(f"Passed over {others[0]!r}{more}: not of the same kind as {data[0]!r}.")
     return data
 
 
@@ -130,8 +148,8 @@ def _identity(name: str) -> Hashable:
     """The same for every name and link of a file, or of a file to come on any file system."""
     path = as_path(name)
     with suppress(OSError):
-        found = path.stat()
-        return found.st_dev, found.st_ino
+        if (found := path.stat()).st_ino:  # Some network drives give every file the number 0.
+            return found.st_dev, found.st_ino
     return os.path.realpath(path).casefold()
 
 
@@ -139,5 +157,7 @@ def _stream(stream: Any) -> Hashable:
     """The identity of the file that a standard stream is redirected to, if there is one."""
     with suppress(AttributeError, OSError, ValueError):
         found = os.fstat(stream.fileno())
-        return (found.st_dev, found.st_ino) if stat.S_ISREG(found.st_mode) else None
+        return (
+            (found.st_dev, found.st_ino) if stat.S_ISREG(found.st_mode) and found.st_ino else None
+        )
     return None

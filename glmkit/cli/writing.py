@@ -12,6 +12,7 @@ from typing import Any
 import click
 import numpy as np
 import pandas as pd
+from lxml.etree import SerialisationError
 
 from glmkit.cli.console import tell
 from glmkit.cli.paths import PARQUET_SUFFIXES, STDIN
@@ -28,14 +29,22 @@ _STRETCH_ROWS = 20_000
 _EXACT_IN_A_SHEET = 10**15
 _PLAIN_NUMBER = re.compile(r"-?\d+(?:[.,]\d+)?(?:[eE][-+]?\d+)?")
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_LIKE_AN_ESCAPE = re.compile("_(?=x[0-9A-Fa-f]{4}_)")  # Excel reads _x0041_ as A.
 
 
 def write_scored(reading: Reading, added: pd.DataFrame, source: str, target: str) -> None:
+    """Write the rows of `source`, with the added columns, in the format that `target` names."""
     name = target.lower()
     if name.endswith(PARQUET_SUFFIXES):
-        data = _parquet(reading, added)
+        data = pd.concat([reading.frame, added], axis="columns").to_parquet(index=False)
     elif name.endswith(".xlsx"):
-        data = _workbook(reading, added)
+        try:
+            data = _workbook(reading, added)
+        except (OSError, SerialisationError) as error:  # openpyxl drafts each sheet in a file.
+            raise GlmkitError(
+                f"Cannot write {target!r}: the disk with the temporary folder is full or "
+                f"read-only ({error}). Free some space, or write a .csv file."
+            ) from None
     else:
         stretches = _text(reading, added, _separator(reading.dialect, source, target))
         if target == STDIN:
@@ -74,7 +83,7 @@ def _text(reading: Reading, added: pd.DataFrame, sep: str) -> Iterator[str]:
         if records is None:
             own = [_quoted(guarded(its.tolist()), sep) for _, its in cells.iloc[rows].items()]
         else:
-            own = [records[rows].lines()]
+            own = [list(map(records.line, range(len(records))[rows]))]
         new = (_written(values, gap, dialect.decimal) for _, values in added.iloc[rows].items())
         columns = [*own, *(_quoted(texts, sep) for texts in new)]
         yield "\n".join(map(sep.join, zip(*columns, strict=True))) + "\n"
@@ -114,13 +123,6 @@ def _encoded(text: str, dialect: Dialect) -> bytes:
         return text.encode("utf-8-sig")
 
 
-def _parquet(reading: Reading, added: pd.DataFrame) -> bytes:
-    try:
-        return pd.concat([reading.frame, added], axis="columns").to_parquet(index=False)
-    except ImportError:
-        raise GlmkitError("Parquet needs pyarrow: pip install pyarrow") from None
-
-
 def _workbook(reading: Reading, added: pd.DataFrame) -> bytes:
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
@@ -141,7 +143,8 @@ def _workbook(reading: Reading, added: pd.DataFrame) -> bytes:
             return value
         if not value:
             return None
-        made = WriteOnlyCell(sheet, _NOT_IN_XML.sub(lambda found: printable(found[0]), value))
+        text = _NOT_IN_XML.sub(lambda found: printable(found[0]), value)
+        made = WriteOnlyCell(sheet, _LIKE_AN_ESCAPE.sub("_x005F_", text))
         made.data_type = "s"
         return made
 
@@ -164,6 +167,8 @@ def _sheet_value(text: str, value: Any, is_typed: bool) -> Any:
         return value if is_typed else text
     if isinstance(value, pd.Timestamp) and is_typed and value.tz is None and value.year >= 1900:
         return value.date() if value == value.normalize() else value.to_pydatetime(warn=False)
+    if isinstance(value, pd.Timedelta) and is_typed:
+        return value.to_pytimedelta()
     is_number = isinstance(value, int | float) and math.isfinite(value)
     is_exact = is_number and (isinstance(value, float) or abs(value) < _EXACT_IN_A_SHEET)
     return value if is_exact and _PLAIN_NUMBER.fullmatch(text.strip()) else text

@@ -1,10 +1,10 @@
 """Which character parts the cells of a text file."""
 
 import re
-from dataclasses import dataclass
 from itertools import groupby
 
 from glmkit.errors import GlmkitError
+from glmkit.messages import option, say
 from glmkit.reading.numerals import is_numeral
 
 WHITESPACE = " "
@@ -18,33 +18,23 @@ _AS_SPACES = bytes.maketrans(b"\t\v\f", b"   ")
 _FENCED = re.compile(rb"```\w*([\r\n].*)```\s*", re.DOTALL)
 
 
-@dataclass(frozen=True)
-class Dialect:
-    """How a file was written. `format` is "text", "xlsx" or "parquet"."""
-
-    format: str = "text"
-    encoding: str = "utf-8"
-    sep: str = ","
-    decimal: str = "."
-    sheet: str | None = None
-    sep_line: bool = False  # Whether it starts with Excel's `sep=;`.
-
-
-def declares_sep(data: memoryview) -> bool:
+def declares_sep(data: bytes) -> bool:
+    """Whether the text starts with a line such as Excel's `sep=;`."""
     return bool(_SEP_LINE.match(data))
 
 
-def separated(data: memoryview, sep: str | None) -> tuple[memoryview, str]:
+def separated(data: bytes, sep: str | None) -> tuple[bytes, str]:
     """The text, with single spaces if white space parts its cells, and its separator."""
     sep = {"tab": "\t", r"\t": "\t", "space": WHITESPACE, r"\s+": WHITESPACE}.get(sep or "", sep)
     if sep is not None and (len(sep.encode()) != 1 or sep.isalnum() or sep in '"\r\n'):
-        raise GlmkitError(f"sep={sep!r} cannot part cells. Give one sign, 'tab' or 'space'.")
+        fault = say("{} cannot part cells.", option("sep", sep))
+        raise GlmkitError(fault, "Give one sign, 'tab' or 'space'.")
     if fenced := _FENCED.fullmatch(data):
         data = data[slice(*fenced.span(1))]
     if declared := _SEP_LINE.match(data):
         data, sep = data[declared.end() :], sep or declared[1].decode()
     sep = sep or _likeliest(data)
-    return (memoryview(_single_spaced(bytes(data))) if sep == WHITESPACE else data), sep
+    return (_single_spaced(data) if sep == WHITESPACE else data), sep
 
 
 def _single_spaced(text: bytes) -> bytes:
@@ -59,7 +49,7 @@ def _single_spaced(text: bytes) -> bytes:
     return b"\n".join(b" ".join(_WORD.findall(line)) for line in text.splitlines())
 
 
-def _likeliest(data: memoryview) -> str:
+def _likeliest(data: bytes) -> str:
     """The separator found in the longest run of rows, which is the one that the header shares."""
     # A quoted cell counts as a number: it too shows that spaces part cells and not words.
     head = _QUOTED.sub("0", str(data[: 1 << 18], errors="ignore"))
@@ -69,9 +59,18 @@ def _likeliest(data: memoryview) -> str:
     if runs[WHITESPACE] and not any(is_numeral(word) for line in lines for word in line.split()):
         runs[WHITESPACE] = 0  # Labels of two words are likelier than a table with no number.
     best = max(runs, key=runs.__getitem__)
-    if best == WHITESPACE and runs["\t"] * 2 > len(lines):
-        return "\t"
+    if best in (WHITESPACE, "\t") and runs["\t"] * 2 > len(lines):
+        return WHITESPACE if _mixes_tabs_and_spaces(lines, runs[WHITESPACE]) else "\t"
     return best if runs[best] >= min(2, len(lines)) else ","
+
+
+def _mixes_tabs_and_spaces(lines: list[str], spaced_run: int) -> bool:
+    """Whether more rows line up by any white space than by tabs, and not just a title."""
+    if spaced_run <= _longest_run([line.count("\t") for line in lines]):
+        return False
+    tabbed = [line for line in lines if "\t" in line]
+    has_spaced_cells = sum(len(line.split()) > line.count("\t") + 1 for line in tabbed)
+    return has_spaced_cells * 2 > len(tabbed) or all(map(is_numeral, tabbed[0].split()))
 
 
 def _spaced_width(line: str) -> int:

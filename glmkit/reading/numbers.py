@@ -1,4 +1,4 @@
-"""A column of numbers that are not written plainly, such as $1,234.50."""
+"""A column of numbers, written plainly or like $1,234.50."""
 
 import re
 from collections import Counter
@@ -6,15 +6,17 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from glmkit.errors import GlmkitError
 from glmkit.labels import members
+from glmkit.messages import option, say
+from glmkit.reading.contents import Dialect, Options
 from glmkit.reading.numerals import Numeral, numeral, proven_mark
-from glmkit.reading.text import expanded
 
-_ZERO_LED = re.compile("0[0-9]")
-_TOO_LONG_FOR_A_NUMBER = re.compile("[0-9]{19,}")
-_INFINITY = re.compile("[-+]?inf(inity)?", re.IGNORECASE)
+DECIMAL_COMMAS = "decimal commas"
+_EXACT_IN_A_FLOAT = 2**53
 _AS_ONES = bytes.maketrans(b"23456789", b"11111111")
 
 
@@ -23,26 +25,79 @@ class Conventions:
     """What is known of the whole file when one column is read."""
 
     rows: np.ndarray
-    given_mark: str | None
-    shared_mark: str | None
-    sep: str
+    options: Options
+    dialect: Dialect
+    mark: str | None  # The decimal mark that was given, or that the columns agree on.
+
+    @property
+    def plain_mark(self) -> str | None:
+        """The mark that needs no proof in a column. Between semicolons, 1.234 may be whole."""
+        if self.dialect.format != "text":  # A sheet's true numbers have points.
+            return self.options.decimal or "."
+        return self.mark or (None if self.dialect.sep == ";" else ".")
 
 
-def numbers_from_text(
-    name: str, column: pd.Series, file: Conventions
-) -> tuple[pd.Series, list[str]]:
-    """Numbers; or, beside a stray cell, text in which only the stray is not a plain number."""
-    codes, distinct = column.factorize()
-    cells = distinct.to_numpy(object)
+def plain_numbers(cells: pa.ChunkedArray, mark: str | None) -> pd.Series | None:
+    """The numbers, if each cell is one with no more than a sign, this mark and an exponent."""
+    zero_led = cells.filter(pc.and_(pc.greater(cells, "0/"), pc.less(cells, "1")))
+    if _has(zero_led, "^0[0-9xX]"):  # Codes such as 007, or 0x1F, which Arrow would take.
+        return None
+    if (whole := cast(cells, pa.int64())) is not None:
+        return whole_numbers(whole)
+    if mark is None or (mark == "," and pc.any(pc.match_substring(cells, ".")).as_py()):
+        return None
+    numbers = cast(pc.replace_substring(cells, ",", ".") if mark == "," else cells, pa.float64())
+    if numbers is None or pc.any(pc.is_nan(numbers)).as_py():
+        return None
+    if pc.all(pc.equal(numbers, pc.floor(numbers))).as_py():
+        if (whole := cast(pc.utf8_ltrim(cells, "+"), pa.int64())) is not None:
+            return whole_numbers(whole)
+        if _has(cells, r"^[-+]?\d{19,}$"):  # Serial numbers, which a float would round.
+            return None
+    return _series(numbers)
+
+
+def whole_numbers(numbers: pa.ChunkedArray) -> pd.Series:
+    """Integers. With gaps they are floats, unless that would round some."""
+    values = _series(numbers)
+    if numbers.null_count and values.abs().max() >= _EXACT_IN_A_FLOAT:
+        return pd.Series(pd.arrays.ArrowExtensionArray(numbers)).convert_dtypes()
+    return values
+
+
+def cast(cells: pa.ChunkedArray, kind: pa.DataType) -> pa.ChunkedArray | None:
+    """The cells as this type, or None if some are not of it."""
+    try:
+        cells[:100].cast(kind)  # Failing on every cell of a long column is slow.
+        return cells.cast(kind)
+    except pa.ArrowInvalid:
+        return None
+
+
+def _has(cells: pa.ChunkedArray, pattern: str) -> bool:
+    return bool(pc.any(pc.match_substring_regex(cells, pattern)).as_py())
+
+
+def _series(numbers: pa.ChunkedArray) -> pd.Series:
+    """Arrow may lend its own memory, which cannot be edited."""
+    return pd.Series(np.require(numbers.to_numpy(), requirements="W"), copy=False)
+
+
+def as_plain(
+    name: str, column: pa.ChunkedArray, file: Conventions
+) -> tuple[pa.ChunkedArray, list[str]]:
+    """The column with each number as Python writes it, and what was done to them."""
+    distinct = column.unique().drop_null()
+    codes, cells = pc.index_in(column, distinct), distinct.to_numpy(zero_copy_only=False)
     groups = _written_alike(cells)
     examples = [cells[group[0]] for group in groups]
     numerals = [numeral(cell) for cell in examples]
     found = [(each, group) for each, group in zip(numerals, groups, strict=True) if each]
-    if any(is_code(each) for each, _ in found):
+    if any(each.is_code for each, _ in found):
         return column, []
 
     def place(group: np.ndarray) -> str:
-        row = file.rows[np.argmax(codes == group[0])]
+        row = file.rows[pc.index(codes, group[0]).as_py()]
         return f"{cells[group[0]]!r} in column {name!r}, row {row},"
 
     votes: Counter[Numeral] = Counter()
@@ -51,7 +106,7 @@ def numbers_from_text(
         votes[each] += len(group)
         units[each.unit] += len(group)
     unit = max(filter(None, units), key=units.__getitem__, default="")
-    mark = file.given_mark or proven_mark(votes)
+    mark = file.options.decimal or proven_mark(votes)
     for each, group in found:
         if mark is None and each.is_ambiguous:
             mark = _settle(each, file, place(group))
@@ -62,20 +117,22 @@ def numbers_from_text(
         if not _fits(each, mark, unit):
             raise GlmkitError(
                 f"{place(group)} does not fit a column of numbers like {f'1{mark}5{unit}'!r}. "
-                f"Write them all alike, check decimal=, or keep the column as text with "
-                f"text=[{name!r}]."
+                "Write them all alike,",
+                say(
+                    "check {decimal=}, or keep the column as text with {}.", option("text", [name])
+                ),
             )
         plain[group] = each.all_plain(cells[group].tolist(), mark)
-    others = (cell for cell, each in zip(examples, numerals, strict=True) if not each)
-    values = pd.to_numeric(plain) if all(map(_INFINITY.fullmatch, others)) else plain
     notes = {
-        "decimal commas": mark == ",",
+        DECIMAL_COMMAS: mark == ",",
         "thousands separators": any(set(each.digits) & set("., '") - {mark} for each in votes),
         "percentages as fractions (5% is 0.05)": unit == "%",
         f"{unit} signs dropped": unit not in ("", "%"),
         "full-width digits": any(re.search("[０-９]", cell) for cell in examples),
     }
-    return expanded(pd.Series(values), codes), [note for note, holds in notes.items() if holds]
+    return pa.array(plain, column.type).take(codes), [
+        note for note, holds in notes.items() if holds
+    ]
 
 
 def _written_alike(cells: np.ndarray) -> list[np.ndarray]:
@@ -84,23 +141,17 @@ def _written_alike(cells: np.ndarray) -> list[np.ndarray]:
     return members(pd.factorize(np.array(shapes, object))[0])
 
 
-def is_code(number: Numeral) -> bool:
-    """Whether it would lose digits as a number, as would 007 or a long serial number."""
-    is_zero_led = _ZERO_LED.match(number.digits) and "," not in number.digits and not number.unit
-    return bool(is_zero_led or _TOO_LONG_FOR_A_NUMBER.fullmatch(number.digits))
-
-
 def _settle(number: Numeral, file: Conventions, place: str) -> str:
     """The decimal mark of a column in which all numbers are like 1,234 or like 1.234."""
     has_point = "." in number.digits
-    if file.shared_mark is None and has_point and file.sep != ";":
+    if file.mark is None and has_point and file.dialect.sep != ";":
         return "."
     # Between commas, a quoted "1,2" may be a list: too weak a reason to read 1.234 as 1234.
-    if file.shared_mark and not (has_point and file.shared_mark == file.sep):
-        return file.shared_mark
+    if file.mark and not (has_point and file.mark == file.dialect.sep):
+        return file.mark
     raise GlmkitError(
-        f"{place} is ambiguous: it is {number.plain('.')} with decimal='.' "
-        f"and {number.plain(',')} with decimal=','. Give one of the two."
+        say("{} is ambiguous: it is {} with {decimal='.'}", place, number.plain(".")),
+        say("and {} with {decimal=','}. Give one of the two.", number.plain(",")),
     )
 
 

@@ -38,7 +38,13 @@ class Numeral:
     marks: str
 
     @property
+    def is_code(self) -> bool:
+        """Whether it has a leading zero to lose, as 007 does."""
+        return bool(re.match("0[0-9]", self.digits)) and "," not in self.digits and not self.unit
+
+    @property
     def is_ambiguous(self) -> bool:
+        """Whether its value depends on the decimal mark, as that of 1,234 does."""
         return len(self.marks) == 2 and ("," in self.digits or "." in self.digits)
 
     def plain(self, mark: str) -> str:
@@ -79,6 +85,7 @@ def numeral(text: str) -> Numeral | None:
 
 
 def is_numeral(text: str) -> bool:
+    """Whether a cell holds a number, however it is written."""
     return bool(_PLAIN.fullmatch(text) or numeral(text))
 
 

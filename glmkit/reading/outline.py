@@ -3,16 +3,18 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import zip_longest
 
 import numpy as np
 
 from glmkit.errors import GlmkitError
+from glmkit.messages import option, say
+from glmkit.reading.contents import Options
 from glmkit.reading.dates import looks_like_date
+from glmkit.reading.delimited import Records, blank_rows
 from glmkit.reading.numerals import is_numeral
-from glmkit.reading.records import Records
 
 _HEAD_RECORDS = 100
 _HEAD_CELLS = 20_000
@@ -21,14 +23,6 @@ _UNIT = re.compile(
     r"|[a-zµμ]{1,4}/[a-zL]{1,3}[2²]?"
 )
 _REMARK = re.compile(r"[#*] |[©※]|(sources?|notes?|quelle|出典|資料|注) ?[:：]", re.IGNORECASE)
-
-
-@dataclass(frozen=True)
-class Outline:
-    names: list[str]  # Empty where the header has no name.
-    body: Records  # The records that hold data.
-    sample: list[list[str]]  # The first of them, as cells.
-    notes: list[str]
 
 
 @dataclass(frozen=True)
@@ -55,25 +49,20 @@ class _Shape:
         ]
 
 
-def find_outline(
-    records: Records,
-    *,
-    header: int | None,
-    names: Sequence[str] | None,
-    skip: Collection[int],
-    missing: Collection[str],
-) -> Outline:
+def find_outline(records: Records, options: Options) -> tuple[list[str], Records, list[str]]:
+    """The names, of which some may be empty; the records that hold data; and what was left out."""
+    header, names, skip = options.header, options.names, options.skip
     body = records[np.searchsorted(records.rows, header or 0) :]
     if skip:
         body = body[~np.isin(body.rows, list(skip))]
     if header is not None and header not in body.rows[:1]:
-        raise GlmkitError(f"Row {header} is empty. Give header= the row of the names, from 1.")
+        raise GlmkitError(say("Row {} is empty. Give {header=} the row of the names.", header))
     if not len(body):
         raise GlmkitError("The file is empty. Export it again.")
     count = np.clip(_HEAD_CELLS // body.widths[:_HEAD_RECORDS].max(), 20, _HEAD_RECORDS)
     rows = body.rows[:count].tolist()
     head = [body.cells(record) for record in range(len(rows))]
-    shape = _shape(head[len(head) // 2 :], missing)
+    shape = _shape(head[len(head) // 2 :], options.markers | options.placeholders)
     notes, first = [], 0
     if names is None and _has_row_names(body, head, shape):
         head[0] = ["", *head[0]]
@@ -90,13 +79,13 @@ def find_outline(
             _refuse_second_header(head[first:], rows[first:], rows[at], shape)
     elif shape.words(head[0]) and not shape.values(head[0]):
         raise GlmkitError(
-            f"Row {rows[0]} ({_shown(head[0])}) is not data. "
-            f"To replace its names with yours, add header={rows[0]}."
+            f"Row {rows[0]} ({_shown(head[0])}) is not data.",
+            say("To replace its names with yours, add {}.", option("header", rows[0])),
         )
     if first == len(body):
         raise GlmkitError(f"There are no data below the header in row {rows[-1]}. Check the file.")
     labels = [unicodedata.normalize("NFC", " ".join(str(name).splitlines())) for name in names]
-    _refuse_duplicates(labels, f"Row {rows[first - 1]}" if first else "names=")
+    _refuse_duplicates(labels, f"Row {rows[first - 1]}" if first else say("{names=}"))
     stop, named = len(body), sum(map(bool, labels))
     while stop > first + 1 and _is_footer(body.cells(stop - 1), named, shape):
         stop -= 1
@@ -104,7 +93,7 @@ def find_outline(
         row, cells = body.rows[stop], body.cells(stop)
         notes.append(f"footer from row {row} ({_shown(cells[:1])}) left out")
     _refuse_ragged(body[first:stop], labels)
-    return Outline(labels, body[first:stop], head[first:stop], notes)
+    return labels, body[first:stop], notes
 
 
 def _is_value(cell: str) -> bool:
@@ -137,6 +126,8 @@ def _find_header(head: list[list[str]], rows: list[int], shape: _Shape) -> int:
             if is_full and (shape.words(row) or best is None or shape.values(row)):
                 return at
             if len(filled) > most:
+                if best is not None and not shape.words(row) and not _may_follow(head, best, at):
+                    return best
                 best, most = at, len(filled)
         elif is_full or len(filled) > 2:  # Two cells may yet be a detail such as "Rows, 120".
             break
@@ -144,17 +135,29 @@ def _find_header(head: list[list[str]], rows: list[int], shape: _Shape) -> int:
         at = 0
     if best is None:
         raise GlmkitError(
-            f"There is no header: row {rows[at]} ({_shown(head[at])}) looks like data. Name the "
-            f"columns with names=, or give header={rows[at]} if these are the names."
+            f"There is no header: row {rows[at]} ({_shown(head[at])}) looks like data.",
+            say("Name the columns with {names=},"),
+            say("or give {} if these are the names.", option("header", rows[at])),
         )
     return best
+
+
+def _may_follow(head: list[list[str]], earlier: int, at: int) -> bool:
+    """Whether a row of labels alone could be the header, below an earlier row with gaps.
+
+    Titles stop short of the last column, and names do not come again in their columns.
+    """
+    row = head[at]
+    below = {pair for other in head[at + 1 :] for pair in enumerate(other) if pair[1]}
+    last = max(column for column, cell in enumerate(row) if cell)
+    return not any(head[earlier][last:]) and below.isdisjoint(enumerate(row))
 
 
 def _has_row_names(body: Records, head: list[list[str]], shape: _Shape) -> bool:
     """Whether R's `write.table` wrote the file: each row starts with a name of its own."""
     names, *below = head
     # Between bare commas or spaces, the extra cell may be half of a number or of a label.
-    is_delimited = body.sep == "\t" or body.data[body.starts[-1]] == ord('"')
+    is_delimited = body.sep == "\t" or body.line(-1).startswith('"')
     return (
         is_delimited
         and all(names)
@@ -206,8 +209,9 @@ def _refuse_second_header(
         if len(set(shape.words(row))) > 1 and not shape.values(row) and at < len(head) / 2:
             raise GlmkitError(
                 f"Row {rows[at]} ({_shown(row)}) holds text where numbers are due, like units or "
-                f"a second header after row {header}. Leave it out with skip=[{rows[at]}], or take "
-                f"the names from it with header={rows[at]}."
+                f"a second header after row {header}.",
+                say("Leave it out with {},", option("skip", [rows[at]])),
+                say("or take the names from it with {}.", option("header", rows[at])),
             )
         if shape.values(row):
             return
@@ -218,22 +222,26 @@ def _refuse_duplicates(names: list[str], place: str) -> None:
         if count > 1:
             columns = " and ".join(str(at) for at, each in enumerate(names, 1) if each == name)
             raise GlmkitError(
-                f"{place} has the duplicate name {name!r}, for columns {columns}. "
-                "Rename one, or give the row of the header with header=."
+                place + f" has the duplicate name {name!r}, for columns {columns}.",
+                say("Rename one, or give the row of the header with {header=},"),
+                say("or {names=} if there is none."),
             )
 
 
 def _refuse_ragged(records: Records, names: list[str]) -> None:
     """Cells past the last name may be absent or empty; any other misfit could shift a value."""
     named = max((at for at, name in enumerate(names, 1) if name), default=0)
-    misfits = records[np.flatnonzero((records.widths < named) | (records.widths > len(names)))]
-    is_trailing = (misfits.widths == len(names) + 1) & (misfits.last_bytes() == ord(records.sep))
-    for record in np.flatnonzero(~is_trailing).tolist():
+    is_long = records.widths > len(names)
+    if (is_long & (records.places >= 0)).any():  # Most rows are, so look at whole columns.
+        spare = records.table.columns[len(names) :]
+        is_long &= (records.places < 0) | ~blank_rows(spare)[records.places]
+    misfits = records[is_long | (records.widths < named)]
+    for record, row in enumerate(misfits.rows.tolist()):
         cells = misfits.cells(record)
         if len(cells) < named or any(cells[len(names) :]):
-            row = misfits.rows[record]
             raise GlmkitError(
                 f"Row {row} ({_shown(cells)}) has {len(cells)} cells where the header has "
-                f"{len(names)}. Mend the ragged row, leave it out with skip=[{row}], "
-                f"or give sep= if {records.sep!r} is not the separator."
+                f"{len(names)}.",
+                say("Mend the ragged row, leave it out with {},", option("skip", [row])),
+                say("or give {sep=} if {} is not the separator.", repr(records.sep)),
             )

@@ -82,8 +82,9 @@ def test_refusals(run, folder, name, typed, said):
 
 def test_parquet_with_a_column_in_its_folders(run, claims, monkeypatch):
     from glmkit.cli import partitions, sources
+    from glmkit.partitions import folders
 
-    monkeypatch.setattr(partitions, "CELLS_A_PARTITION", 100)
+    monkeypatch.setattr(folders, "CELLS_A_PARTITION", 100)
     claims.to_parquet("lake", partition_cols=["area"], row_group_size=10)
     assert_as_in_memory(run("stepwise", "lake", *SEARCH).json, claims)
     paths = sorted(map(str, Path("lake").rglob("*.parquet")))
@@ -116,3 +117,15 @@ def test_a_scheduler_that_does_not_answer(run):
         message = run("fit", "births.csv", "low ~ age", "--scheduler", address).refusal
     assert message.startswith(f"Error: Cannot reach a Dask scheduler at '{address}'. Check")
     assert message.count("\n") == 1
+
+
+def test_stata_files_are_read_unless_they_may_be_copies(run, claims):
+    pytest.importorskip("pyreadstat")
+    Path("waves").mkdir()
+    claims[:60].to_stata("waves/a.dta", write_index=False)
+    claims[60:].to_stata("waves/b.dta", write_index=False)
+    assert_as_in_memory(run("stepwise", "waves", *SEARCH).json, claims)
+    claims.to_csv("waves/all.csv", index=False)
+    result = run("stepwise", "waves", *SEARCH)
+    assert_as_in_memory(result.json, claims)
+    assert "Passed over" in result.err

@@ -2,6 +2,7 @@ import csv
 import datetime
 import gzip
 import io
+import os
 from pathlib import Path
 
 import numpy as np
@@ -23,7 +24,9 @@ def chance(run):
     """Saves m.json, and gives its probability by the logistic formula."""
     b = run("fit", "births.csv", "low ~ age + race", "--save", "m.json", "--json").json["params"]
     Path("new.csv").write_text(NEW)
-    return lambda age, race: 1 / (1 + np.exp(-b["Intercept"] - b["age"] * age - b[f"race[{race}]"]))
+    return lambda age, race: (
+        1 / (1 + np.exp(-b["Intercept"] - b["age"] * age - b.get(f"race[{race}]", 0)))
+    )
 
 
 def test_rows_and_text_are_kept_and_gaps_are_counted(run, chance):
@@ -139,3 +142,35 @@ def test_exposure_comes_from_the_new_rows(run, claims):
 )
 def test_refusals(run, chance, text, said):
     assert said in run("predict", "m.json", "-", stdin=text.encode()).refusal
+
+
+def test_a_full_disk_under_a_workbook_is_told_clearly(run, chance, start):
+    resource = pytest.importorskip("resource")
+    process = start(
+        *("predict", "m.json", "births.csv", "-o", "out.xlsx"),
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (4000, 4000)),
+    )
+    (line,) = process.communicate()[1].decode().splitlines()
+    assert line.startswith("Error: Cannot write 'out.xlsx': the disk")
+    assert not Path("out.xlsx").exists()
+
+
+def test_a_drive_that_numbers_no_files(run, chance, monkeypatch):
+    def unnumbered(path, stat=Path.stat, **options):
+        mode, _, *rest = stat(path, **options)
+        return os.stat_result((mode, 0, *rest))
+
+    Path("out.csv").touch()
+    monkeypatch.setattr(Path, "stat", unnumbered)
+    assert run("predict", "m.json", "new.csv", "-o", "out.csv").status == 0
+    assert "also the input" in run("predict", "m.json", "new.csv", "-o", "./new.csv").refusal
+
+
+def test_a_stata_file_is_fitted_and_scored_by_its_value_labels(run, births, chance):
+    pytest.importorskip("pyreadstat")
+    births.astype({"race": "category"}).to_stata("births.dta", write_index=False)
+    run("fit", "births.dta", "low ~ age + race", "--save", "m.json")
+    found = pd.read_csv(io.StringIO(run("predict", "m.json", "births.dta").out))
+    assert found["race"].tolist() == births["race"].tolist()
+    expected = list(map(chance, births["age"], births["race"]))
+    assert found["probability"].tolist() == pytest.approx(expected)

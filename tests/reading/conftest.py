@@ -1,11 +1,13 @@
-import pandas as pd
 import pytest
 
 
-@pytest.fixture(params=["pyarrow", "python"])
-def either_storage(request):
-    """pandas keeps text in Arrow if that is installed, and the reader has a way for each."""
-    if request.param == "pyarrow":
-        pytest.importorskip("pyarrow")
-    with pd.option_context("mode.string_storage", request.param):
-        yield
+@pytest.fixture
+def saved(tmp_path):
+    """Saves text or bytes under a name with no suffix, and gives the path."""
+
+    def save(content):
+        path = tmp_path / "data"
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return save

@@ -1,7 +1,10 @@
+import bz2
 import csv
 import datetime
 import gzip
 import io
+import lzma
+import pickle
 import random
 
 import numpy as np
@@ -10,9 +13,8 @@ import pandas as pd
 import pytest
 
 from glmkit.errors import GlmkitError, GlmkitWarning
-from glmkit.reading import parsing, read, read_file, records, source
-
-pytestmark = pytest.mark.usefixtures("either_storage")
+from glmkit.messages import Code, Message
+from glmkit.reading import delimited, read, read_file
 
 CLEAN = "g,x,n\na,1.5,1200\nNone,2.25,3\nb,-0.5,41\na,1234.5,17\nb,8.5,9\n"
 TABLE = {
@@ -39,6 +41,14 @@ SAME = {
     "two BOMs": "\ufeff\ufeff" + CLEAN,
     "UTF-16": CLEAN.encode("utf-16"),
     "gzip": gzip.compress(CLEAN.encode()),
+    "bzip2": bz2.compress(CLEAN.encode()),
+    "xz": lzma.compress(CLEAN.encode()),
+    "tabs and spaces in the rows": "g x n\n"
+    + CLEAN[6:].replace(",", " \t", 15).replace("5 \t", "5 "),
+    "tabs and spaces throughout": "g\tx\tn\n" + CLEAN[6:].replace("5,", "5  ").replace(",", "\t"),
+    "title of as many words as there are tabbed columns": "My small survey\n"
+    + CLEAN.replace(",", "\t"),
+    "trailing separator in some rows": CLEAN.replace("\n", ",\n", 3),
     "empty rows": CLEAN.replace("\n", "\n\n,,\n  \n"),
     "trailing separator": CLEAN.replace("\n", ",\n"),
     "trailing separator, but not in the header": CLEAN[:6] + CLEAN[6:].replace("\n", ",\r\n"),
@@ -81,6 +91,12 @@ REFUSED = {
     "row 3, is ambiguous": 'a,b\n1,2\n2,"1,234"\n',
     "row 2, is ambiguous": "a;b\n1;1.234\n2;850\n",
     "row 3, does not fit": "a,b\n1,5%\n2,7\n",
+    "no header: row 1 .'2', '.'.*names=": "2 ? 2 1\n1 5 ? 2\n2 4 3 1\n1 6 4 2\n",
+    "Row 2 has over 50,000 cells": "a\n" + "1," * 50_000,
+    "unpacks to over 32 MB": gzip.compress(b"1,2\n" * 250_000) * 1000,
+    "gzip file is damaged": gzip.compress(CLEAN.encode())[:-9],
+    "Row 1 holds a NUL.*utf-16-le": CLEAN.encode("utf-16-le"),
+    "quote opens in row 6": CLEAN.replace(",9", ',"9'),
     "Row 3 holds a NUL": CLEAN.replace("None", "No\0ne"),
     "quote opens in row 3": CLEAN.replace("None", '"None'),
 }
@@ -88,20 +104,7 @@ REFUSED = {
 
 @pytest.fixture
 def small_chunks(monkeypatch):
-    monkeypatch.setattr(records, "_BLOCK_BYTES", 100)
-    monkeypatch.setattr(parsing, "_CHUNK_BYTES", 150)
-    monkeypatch.setattr(parsing, "_CHUNK_ROWS", 1)
-    monkeypatch.setattr("glmkit.reading.text._PART_ROWS", 40)
-
-
-@pytest.fixture
-def saved(tmp_path):
-    def save(content):
-        path = tmp_path / "data"
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return path
-
-    return save
+    monkeypatch.setattr(delimited, "_BLOCK_BYTES", 150)
 
 
 def workbook(*sheets):
@@ -118,14 +121,6 @@ def workbook(*sheets):
 @pytest.mark.parametrize("form", SAME)
 def test_form_gives_the_clean_table(saved, form):
     pd.testing.assert_frame_equal(read_file(saved(SAME[form])).frame, pd.DataFrame(TABLE))
-
-
-@pytest.mark.parametrize("form", SAME)
-def test_a_mapped_file_gives_a_table_that_outlives_it(saved, monkeypatch, form):
-    monkeypatch.setattr(source, "_MAPPED_BYTES", 1)
-    frame = read_file(saved(SAME[form])).frame
-    saved("?" * 500)
-    pd.testing.assert_frame_equal(frame, pd.DataFrame(TABLE))
 
 
 def test_the_frame_can_be_edited(saved):
@@ -211,9 +206,45 @@ def test_late_words_outvote_an_early_doubtful_one(saved):
     assert read_file(saved(text.encode("cp932"))).frame["g"].tolist() == labels
 
 
-def test_a_file_that_is_not_text_is_told_so(saved):
-    with pytest.raises(GlmkitError, match="not text, save it as CSV"):
-        read(saved(random.Random(0).randbytes(5000)))
+@pytest.mark.parametrize(
+    "content",
+    [
+        random.Random(0).randbytes(5000),
+        pickle.dumps(pd.DataFrame(TABLE)),
+        b"SQLite format 3" + bytes(4000),
+        b"%PDF-1.4\n%\xe2\xe3\xcf\xd3\n1 0 obj\n",
+    ],
+    ids=["noise", "pickle", "SQLite", "PDF"],
+)
+def test_a_file_that_is_not_text_is_told_so(saved, content):
+    with pytest.raises(GlmkitError, match="It is not text") as caught:
+        read(saved(content))
+    assert "encoding" not in str(caught.value)
+
+
+def test_placeholders_among_numbers_are_noted(saved):
+    reading = read_file(saved("x,y\n1,.\n?,.a\n3,2.5\n4,.\n"))
+    assert reading.frame.isna().sum().tolist() == [1, 3]
+    assert reading.remarks == ["'?' read as missing in 'x'", "'.', '.a' read as missing in 'y'"]
+
+
+def test_advice_is_data(saved):
+    with pytest.raises(GlmkitError) as caught:
+        read(saved(CLEAN + "b"))
+    assert {Code("skip=[7]"), Code("sep=")} <= set(caught.value.message.parts)
+    assert isinstance(read_file(saved(GERMAN)).note, Message)
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("name,,town\nAnn,red,Ulm\nBo,blue,Rome\nCy,tan,Oslo\n", ["name", "column2", "town"]),
+        ("name,hue,\nAnn,red,Ulm\nBo,red,Rome\nCy,tan,Oslo\n", ["name", "hue", "column3"]),
+        ("By,me,\nname,hue,town\nAnn,red,Ulm\nBo,blue,Rome\n", ["name", "hue", "town"]),
+    ],
+)
+def test_the_header_of_a_file_with_no_numbers(saved, text, names):
+    assert list(read_file(saved(text)).frame) == names
 
 
 @pytest.mark.parametrize("label", ["SD", "Max", "Grand Rapids", "Colgate Total"])
@@ -256,6 +287,18 @@ def test_only_unusual_files_get_a_note(saved):
     [
         (["1", "", "NA", "n/a", " NaN"], {}, [1, None, None, None, None]),
         (["1", "-99", "NA"], {"missing": ["-99"]}, [1, None, None]),
+        (["1,5", "-99,0"], {"missing": [-99]}, [1.5, None]),
+        (
+            ["123456789012345678", "", "123456789012345679"],
+            {},
+            [123456789012345678, None, 123456789012345679],
+        ),
+        (["+123456789012345679", "1"], {}, [123456789012345679, 1]),
+        (["0%", "7%"], {}, [0, 0.07]),
+        (["0x1F", "12"], {}, ["0x1F", "12"]),
+        (["1", "?", "3"], {"literal": ["?"]}, ["1", "?", "3"]),
+        (["a", "?", "b"], {}, ["a", "?", "b"]),
+        (["2024-01-31", "."], {}, [pd.Timestamp(2024, 1, 31), None]),
         (["DE", "NA", "n/a"], {"literal": ["NA"]}, ["DE", "NA", None]),
         (["18446744073709551615", "NA", ""], {}, ["18446744073709551615", None, None]),
         (["TRUE", "false", ""], {}, [True, False, None]),
@@ -370,7 +413,6 @@ def test_doubtful_workbook_cell_is_named(saved, cell, cause):
 
 
 def test_parquet(saved):
-    pytest.importorskip("pyarrow")
     assert read(saved(pd.DataFrame(TABLE).to_parquet())).to_dict("list") == TABLE
 
 
@@ -449,3 +491,19 @@ def test_what_is_written_comes_back_across_blocks(saved, small_chunks, seed):
     assert reading.cells().to_numpy().tolist() == rows
     assert reading.frame.to_numpy().tolist() == [[w, float(x), code] for w, x, code in rows]
     assert np.diff(reading.rows).tolist() == [1 + row[0].count("\n") for row in rows[:-1]]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_rows_keep_their_numbers_among_blank_and_ragged_ones(saved, small_chunks, seed):
+    rng = random.Random(seed)
+    end = rng.choice(["\n", "\r\n", "\r"])
+    lines, expected = ["row,g"], []
+    while len(lines) < 150:
+        row = len(lines) + 1
+        added = rng.choice(
+            [[""], [" "], [",,,"], [f"{row},a"], [f"{row},a,"], [f'{row},"a', "", 'b"']]
+        )
+        expected += [row] * added[0].startswith(str(row))
+        lines += added
+    reading = read_file(saved(end.join(lines)), header=1)
+    assert reading.rows.tolist() == reading.frame["row"].tolist() == expected

@@ -1,0 +1,28 @@
+"""Parquet files, by pyarrow."""
+
+import pandas as pd
+import pyarrow as pa
+
+from glmkit.reading.contents import Options, Reading
+from glmkit.reading.numbers import whole_numbers
+from glmkit.reading.unpacking import library_for
+from glmkit.reading.variables import from_frame
+
+
+def read(data: bytes, options: Options) -> Reading:
+    """The table in a Parquet file. An index with a name becomes a column."""
+    import pyarrow.parquet as pq
+
+    with library_for("Parquet"):
+        frame = as_frame(pq.read_table(pa.BufferReader(data)))
+    is_data = any(name is not None and name not in frame for name in frame.index.names)
+    return from_frame(frame.reset_index(drop=not is_data), "Parquet", [], options)
+
+
+def as_frame(table: pa.Table, **options: bool) -> pd.DataFrame:
+    """The table as pandas holds it, but with long integers exact where their column has gaps."""
+    frame = table.to_pandas(**options)
+    for name, column in zip(table.column_names, table.columns, strict=True):
+        if pa.types.is_integer(column.type) and name in frame and frame[name].dtype == float:
+            frame[name] = whole_numbers(column).array
+    return frame
