@@ -52,8 +52,8 @@ def bend_to_outliers(
     if columns.whitener is None:
         root = linalg.triangular_inverse(linalg.triangle(problem.gram.factor[:, columns.numbers]))
     while end.converged and end.point.value > problem.perfect_fit:
-        beta, ends = end.point.beta, [end]
-        family = problem.family.with_solved_extras(beta[size:])
+        beta, ends, family = end.point.beta, [end], problem.family
+        family = family.with_solved_extras(beta[size:]) if len(beta) > size else family
         (found,) = yield from read(partial(_outliers, family, columns, beta[:size], root))
         for row in sorted(found, key=lambda row: -row.influence)[:_MOST_OUTLIERS]:
             along = np.pad(row.columns, (0, len(beta) - size)) / row.miss

@@ -13,6 +13,7 @@ from glmkit.engine.arrays import Floats, Indices
 from glmkit.engine.blocks import Columns
 from glmkit.engine.edge import InRange, into_range
 from glmkit.engine.jobs import Job, together
+from glmkit.engine.likelihood import Likelihood
 from glmkit.engine.modes import bend_to_outliers, lowest
 from glmkit.engine.newton import Accuracy, Iterate, minimise
 from glmkit.engine.objective import (
@@ -75,8 +76,8 @@ class Submodel:
 
     def holding_extras(self, beta: Floats) -> Submodel:
         """The same model, with the extras of a solution in its family."""
-        family = self.problem.family.with_solved_extras(beta[self.size :])
-        return Submodel(replace(self.problem, family=family), self.columns, holds_extras=True)
+        problem = replace(self.problem, family=self._family_at(beta))
+        return Submodel(problem, self.columns, holds_extras=True)
 
     def beta_of(self, guess: Guess) -> Floats:
         family, whitener = self.problem.family, self.columns.whitener
@@ -89,7 +90,7 @@ class Submodel:
         family, coefficients = self.problem.family, np.zeros(self.problem.size)
         where = coefficient_numbers(self.columns.numbers, family)
         coefficients[where] = self.unwhiten(beta[: self.size])
-        return Guess(coefficients, family.with_solved_extras(beta[self.size :]).extras)
+        return Guess(coefficients, self._family_at(beta).extras)
 
     def unwhiten(self, values: Floats) -> Floats:
         """From the solver's coordinates to the design's, along the first axis."""
@@ -177,8 +178,12 @@ class Submodel:
     def _second_extras(self, end: Iterate) -> tuple[float, ...]:
         if not self._solves_extras:
             return ()
-        family = self.holding_extras(end.point.beta).problem.family
+        family = self._family_at(end.point.beta)
         return family.second_start(end.point.value - end.point.deviance, self.problem.totals)
+
+    def _family_at(self, beta: Floats) -> Likelihood:
+        family = self.problem.family
+        return family.with_solved_extras(beta[self.size :]) if self._solves_extras else family
 
     def _with_extras(self, beta: Floats, extras: tuple[float, ...]) -> Floats:
         if not self._solves_extras:
