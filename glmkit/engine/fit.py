@@ -45,6 +45,8 @@ class Fit:
     on_edge: bool  # a mean is at the end of its range, where standard errors fail
     perfect: bool
     history: DescentHistory | None
+    # The sandwich variance of the mean predictor over the model's own; NaN for several equations.
+    sandwich_ratio: float = np.nan
 
     @property
     def deviance_explained(self) -> float:
@@ -168,6 +170,7 @@ def fit_columns(
         on_edge=seen.on_edge,
         perfect=point.deviance <= problem.perfect_fit,
         history=history,
+        sandwich_ratio=seen.sandwich_ratio,
     )
 
 

@@ -21,6 +21,7 @@ from glmkit.engine.submodel import Submodel
 class Inspection:
     information: Floats  # expected, in the solver's coordinates
     pearson: float
+    sandwich_ratio: float
     on_edge: bool
     undetermined: NDArray[np.bool_]
 
@@ -31,19 +32,22 @@ def inspect(model: Submodel, point: Point, *, penalised: bool, solved: bool) -> 
     beta = point.beta[: len(model.columns) * family.predictors]
     known = point.hessian if family.observed_is_expected and not penalised else None
     negligible = 1e3 * model.problem.accuracy(exact=True).negligible(point.deviance)
-    gram, pearson, settled, on_edge = yield from read(
+    gram, pearson, scatter, settled, on_edge = yield from read(
         partial(_inspect, family, model.columns, beta, known is None, negligible)
     )
     lost = np.zeros(len(beta), dtype=bool)
     if family.can_separate and solved and not penalised and settled:
         lost = yield from undetermined(model, beta, negligible)
-    return Inspection(gram if known is None else known, pearson, bool(on_edge), lost)
+    ratio = float(scatter[0] / scatter[1])
+    return Inspection(gram if known is None else known, pearson, ratio, bool(on_edge), lost)
 
 
 def _inspect(
     family: Likelihood, columns: Columns, beta: Floats, gram: bool, negligible: float, block: Block
-) -> tuple[Floats | None, float, int, int]:
-    """The information, Pearson's statistic, any rows at their limit, and any on an edge."""
+) -> tuple[Floats | None, float, Floats, int, int]:
+    """The information, Pearson's statistic, the scores' squares and what those should add up to,
+    any rows at their limit, and any on an edge.
+    """
     matrix = columns.of(block)
     eta = predictor(family, matrix, beta, block)
     local = family.local(eta, block)
@@ -51,4 +55,8 @@ def _inspect(
     information = weighted_gram(matrix, curvature) if gram else None
     pearson, settled = family.inspect(eta, local, curvature, block, negligible)
     on_edge = family.has_edge and family.at_edge(block.y[local.loss <= negligible]).any()
-    return information, pearson, int(settled), int(on_edge)
+    scatter = np.zeros(2)
+    if not family.several_equations:
+        single = local.score if block.repeats is None else local.score / block.repeats
+        scatter[:] = local.score @ single, np.broadcast_to(curvature, len(block)).sum()
+    return information, pearson, scatter, int(settled), int(on_edge)

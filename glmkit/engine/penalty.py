@@ -28,6 +28,16 @@ class Penalty(ABC):
     def label(self) -> str:
         """For a table's notes, such as "Ridge penalty of strength 1"."""
 
+    @property
+    def stages(self) -> tuple[Penalty | None, ...]:
+        """The penalties of the fits that lead to this one. Each is the guess of the next."""
+        return (self,)
+
+    @property
+    def method_call(self) -> str | None:
+        """The call on a fitted model that applies it, if it is not an option of the fit."""
+        return None
+
     @abstractmethod
     def estimator(self, plain: str, intercept: bool) -> str:
         """For a paper's methods, where the unpenalised fit would be by `plain`."""

@@ -11,6 +11,11 @@ from glmkit.engine.blocks import Block
 from glmkit.engine.likelihood import ClassCurvature, Local, quick_exp
 from glmkit.families.binomial import yes_or_no
 from glmkit.families.family import ODDS_RATIO, Family, RCall
+from glmkit.limits import LimitError
+from glmkit.messages import say
+
+# Memory grows with the square of the count, and time with its square or cube.
+_MOST_COEFFICIENTS = 3_000
 
 
 class Classes(Family):
@@ -23,6 +28,15 @@ class Classes(Family):
         self, eta: Floats, local: Local, information: Any, block: Block, negligible: float
     ) -> tuple[float, bool]:
         return np.nan, min(information.diagonal.min(), self.mean(eta).min()) <= negligible
+
+    def check_size(self, columns: int) -> None:
+        if (count := columns * self.predictors) > _MOST_COEFFICIENTS:
+            raise LimitError(
+                f"The response's {self.classes:,} classes and the {columns:,} columns make "
+                f"{count:,} coefficients, past the limit of {_MOST_COEFFICIENTS:,}. Merge rare "
+                "classes, or use fewer terms.",
+                say("If the response is a measurement, give {family='gaussian'}."),
+            )
 
     def constant(self, block: Block) -> float:
         return 0.0

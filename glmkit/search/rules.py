@@ -52,6 +52,20 @@ class ByCriterion:
         without, within = self.criterion(misfit, ranks, surcharges)
         return float(within - without)
 
+    def least_fall(
+        self, misfit: float, rank: int, width: int, *, entering: bool, charge: float = 1.0
+    ) -> float:
+        """The hurdle as a fall in misfit, where `misfit` is that with the columns in."""
+        problem, without = self.criterion.problem, self.criterion(misfit, rank)
+        hurdle = self.hurdle(misfit, rank, width, entering=entering, charge=charge)
+        if not 0 < hurdle < np.inf:
+            return hurdle
+        # The criterion is linear or nearly so in the misfit, so a few secants find the tie.
+        fall = (misfit + problem.perfect_fit) / problem.totals.rows
+        for _ in range(3):
+            fall *= hurdle / (self.criterion(misfit + fall, rank) - without)
+        return float(fall)
+
 
 @dataclass(frozen=True)
 class ByTests:
@@ -96,6 +110,15 @@ class ByTests:
     ) -> float:
         level = self.levels.enter if entering else self.levels.remove
         return charge * float(special.chdtri(width * self.predictors, level))
+
+    def least_fall(
+        self, misfit: float, rank: int, width: int, *, entering: bool, charge: float = 1.0
+    ) -> float:
+        if self.rows is None:
+            return self.hurdle(misfit, rank, width, entering=entering, charge=charge)
+        df, level = width * self.predictors, self.levels.enter if entering else self.levels.remove
+        left = self.rows - rank - width
+        return charge * float(misfit * df / left * special.fdtri(df, left, 1 - level))
 
 
 Rule: TypeAlias = ByCriterion | ByTests

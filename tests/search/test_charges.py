@@ -85,3 +85,12 @@ def test_the_hurdle_grows_with_the_charge(criterion):
     rule = charged(glmkit.stepwise, 0, criterion=criterion)[0].rule
     usual = 4 if criterion == "aic" else stats.chi2.isf(0.05, 2)
     assert rule.hurdle(50, 3, 2, entering=True, charge=1.5) == pytest.approx(1.5 * usual)
+
+
+@pytest.mark.parametrize("criterion", ["aic", glmkit.PValues()])
+def test_the_least_fall_in_a_sum_of_squares(criterion):
+    search = charged(glmkit.stepwise, 2, criterion=criterion)[0]
+    n = search.problem.totals.rows
+    share = np.expm1(6 / n) if criterion == "aic" else 3 / (n - 5) * stats.f.isf(0.05, 2, n - 5)
+    fall = search.rule.least_fall(50, 3, 2, entering=True, charge=1.5)
+    assert fall == pytest.approx(50 * share, rel=1e-4)
