@@ -7,13 +7,15 @@ import decimal
 import numbers
 import re
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from typing import Any, TypeAlias
 
 import numpy as np
+import pandas as pd
 
 Level: TypeAlias = str | int | float | bool
 
+_MOST_SORTED_ONE_BY_ONE = 10_000
 _TIME = r"(?:[ T]\d\d?:\d\d(?::\d\d(?:\.\d+)?)? ?(?:Z|[-+]\d\d:?\d\d|[AP]M)?)?"
 _TEXT = re.compile(
     r"(?P<code>0\d+)"
@@ -75,6 +77,36 @@ def as_number(level: Level) -> float:
         # An integer too large for a float is infinite, as it would be in text.
         return float(str(level)) if type(level) is int else float(level)
     return float(tidied(level)) if content(level) in ("number", "code") else np.nan
+
+
+def sort_key(level: Level) -> tuple[bool, Any, str]:
+    text = isinstance(level, str)
+    return text, str(level).strip() if text else level, str(level)
+
+
+def in_order(levels: Iterable[Level]) -> list[Level]:
+    """Sorted by code point, or by value if all are numbers."""
+    found = sorted(levels, key=sort_key)
+    if all(content(level) in ("number", "code") for level in found):
+        found.sort(key=as_number)
+    return found
+
+
+def with_sorted_categories(frame: pd.DataFrame, declared: Collection[Any] = ()) -> pd.DataFrame:
+    """Arrow, Parquet and Polars list categories as they first meet them, which is no order.
+
+    Ordered types are left as they are, and so are the `declared` ones.
+    """
+    frame = frame.copy(deep=False)
+    for place, dtype in enumerate(frame.dtypes):
+        if not isinstance(dtype, pd.CategoricalDtype) or dtype.ordered:
+            continue
+        if not any(dtype.categories.equals(other.categories) for other in declared):
+            order = pd.Categorical(dtype.categories).categories
+            if order.inferred_type == "string" and len(order) <= _MOST_SORTED_ONE_BY_ONE:
+                order = pd.Index(in_order(order), dtype=order.dtype)
+            frame.isetitem(place, frame.iloc[:, place].cat.reorder_categories(order))
+    return frame
 
 
 def speller(names: Iterable[object]) -> Callable[[str], str]:

@@ -3,11 +3,13 @@
 import datetime
 from decimal import Decimal
 
+import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+from distributed import Client
 
 import glmkit
 
@@ -114,3 +116,65 @@ def test_decimals_dates_and_nan(make):
 def test_what_is_no_table():
     with pytest.raises(glmkit.GlmkitError, match="Polars or Arrow table, not Series"):
         glmkit.glm("y ~ x", pl.Series("y", [1.0, 2.0]))
+
+
+def through_parquet(read):
+    def convert(table, folder):
+        table.write_parquet(folder / "rows.parquet")
+        return read(folder / "rows.parquet")
+
+    return convert
+
+
+CARRIERS = {
+    "polars": lambda table, _: table,
+    "arrow": lambda table, _: table.to_arrow(),
+    "arrow in pandas": lambda table, _: table.to_arrow().to_pandas(types_mapper=pd.ArrowDtype),
+    "dask": through_parquet(dd.read_parquet),
+}
+
+
+@pytest.mark.parametrize("carrier", CARRIERS)
+@pytest.mark.parametrize("descending", [False, True])
+def test_only_an_ordered_type_carries_an_order(frame, carrier, descending, tmp_path):
+    table = pl.from_pandas(frame.dropna()).with_columns(
+        won=pl.col("won").replace({"yes": "b", "no": "a"}),
+        code=pl.col("flag").replace_strict({True: "10", False: "9"}),
+        rank=pl.col("group").cast(pl.Enum(["mid", "low", "high"])),
+    )
+    table = table.sort("won", "group", "code", descending=descending)
+    data = CARRIERS[carrier](table.cast({pl.String: pl.Categorical}), tmp_path)
+    model = glmkit.glm("won ~ group + code", data)
+    assert model.event == "b"
+    assert list(model.params.index[1:]) == ["group[low]", "group[mid]", "code[10]"]
+    assert list(glmkit.glm("won ~ rank", data).params.index[1:]) == ["rank[low]", "rank[high]"]
+
+
+def test_dask_keeps_the_categories_that_pandas_declared(frame):
+    declared = frame.astype({"group": pd.CategoricalDtype(["mid", "low", "high"])})
+    labels = glmkit.glm("won ~ group", dd.from_pandas(declared, 3)).params.index
+    assert list(labels[1:]) == ["group[low]", "group[high]"]
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_true_among_ones_is_one(step):
+    cells = pd.Series([True, False, 1, 0, 0, 1, 0, 1], dtype=object)
+    model = glmkit.glm("y ~ x", pd.DataFrame({"x": cells, "y": np.arange(8.0) ** 3})[::step])
+    assert list(model.params.index) == ["Intercept", "x"]
+
+
+def test_types_that_pandas_lacks(frame, model):
+    table = pl.from_pandas(frame).with_columns(
+        pl.col("visits").cast(pl.Int128),
+        key=pl.lit(2**100, dtype=pl.Int128),
+        keys=pl.lit([1], dtype=pl.List(pl.Int128)),
+    )
+    pd.testing.assert_series_equal(glmkit.glm(FORMULA, table).params, model.params)
+
+
+def test_rows_that_went_with_their_cluster(frame, tmp_path):
+    with Client(processes=False, dashboard_address=None):
+        model = glmkit.glm("won ~ x", dd.from_pandas(frame, 2).persist())
+    with pytest.raises(glmkit.GlmkitError, match="its rows went when the client closed"):
+        model.save(tmp_path / "model.json")
+    assert model.predict(frame).notna().sum() == 299

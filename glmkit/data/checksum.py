@@ -1,4 +1,4 @@
-"""A number that shows whether two readings of a Dask frame gave the same rows."""
+"""Numbers that show whether rows are the same as when they were first read."""
 
 from __future__ import annotations
 
@@ -9,6 +9,21 @@ import numpy as np
 import pandas as pd
 
 from glmkit.data.cells import Cells
+from glmkit.data.columns import Column
+
+_LANES = 1021  # a prime, so that no regular rearrangement leaves every row in its lane
+
+
+def seal(column: Column) -> int:
+    """A digest of a column in its order, at the cost of one sum over it."""
+    digest = crc32(ascii(column.labels).encode())
+    for values in (column.values, column.missing):
+        if values is not None:
+            values = values.astype(np.float64) if values.itemsize > 8 else values
+            bits, tail = values.view(f"u{values.itemsize}"), len(values) % _LANES + _LANES
+            sums = bits[:-tail].reshape(-1, _LANES).sum(axis=0, dtype=bits.dtype)
+            digest = crc32(sums.tobytes() + bits[-tail:].tobytes(), digest)
+    return digest
 
 
 def checksum(cells: Cells, names: Iterable[str]) -> int:

@@ -8,10 +8,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from numpy.typing import NDArray
+from pandas.api.types import infer_dtype
 
 from glmkit.engine.arrays import Floats
-from glmkit.labels import Level, plain
+from glmkit.labels import Level, plain, with_sorted_categories
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,14 +58,26 @@ def read_column(array: Any) -> Column:
     if dtype.kind in "Mm":
         return numeric_column(days(array), "date" if dtype.kind == "M" else "duration")
     if isinstance(dtype, pd.ArrowDtype) and str(dtype).startswith("dictionary"):
-        return read_column(pd.Categorical(array.to_numpy(dtype=object, na_value=None)))
+        if dtype.pyarrow_dtype.ordered:
+            return read_column(pa.array(array).to_pandas().array)
+        cells = pd.DataFrame({0: array.to_numpy(dtype=object, na_value=None)}, dtype="category")
+        return read_column(with_sorted_categories(cells)[0].array)
     try:
         codes, labels = pd.factorize(array) if isinstance(array, np.ndarray) else array.factorize()
     except (TypeError, NotImplementedError):  # cells that hold lists and the like
         return Column("other", np.zeros(len(array)))
     if dtype.kind == "c":
         return Column("other", codes)
+    if isinstance(array, np.ndarray):
+        _spell_as_numbers(labels, codes, array)
     return _coded("text", codes.astype(code_type(len(labels))), labels)
+
+
+def _spell_as_numbers(labels: Any, codes: NDArray[Any], cells: Any) -> None:
+    """True equals 1, so a column with both would be labelled by whichever came first."""
+    for code, label in enumerate(labels):
+        if type(label) in (bool, np.bool_) and infer_dtype(cells[codes == code]) != "boolean":
+            labels[code] = int(label)
 
 
 def numeric_column(values: NDArray[Any], storage: str = "number") -> Column:

@@ -12,7 +12,9 @@ from typing import Any, TypeVar
 import pandas as pd
 
 from glmkit.data.cells import Cells, places_of
+from glmkit.data.checksum import seal
 from glmkit.errors import GlmkitError
+from glmkit.labels import with_sorted_categories
 from glmkit.messages import say
 from glmkit.wording import shown
 
@@ -44,7 +46,19 @@ def as_frame(data: Any) -> Any:
             f"The data must be a pandas, Dask, Polars or Arrow table, not {type(data).__name__}.",
             say("Make one with {pd.DataFrame(...)}, or read a file with {glmkit.read(path)}."),
         )
-    return frame.to_pandas()
+    try:
+        return with_sorted_categories(frame.to_pandas())
+    except (ValueError, NotImplementedError):
+        columns = {column.name: _as_series(column) for column in frame.iter_columns()}
+        return with_sorted_categories(pd.DataFrame(columns))
+
+
+def _as_series(column: Any) -> pd.Series:
+    """A type that pandas lacks, such as Int128, comes as Python's own objects."""
+    try:
+        return column.to_pandas()
+    except (ValueError, NotImplementedError):
+        return pd.Series(column.to_list(), dtype=object)
 
 
 def merge(first: Any, second: Any) -> Any:
@@ -62,10 +76,14 @@ def merge(first: Any, second: Any) -> Any:
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """`cells` keeps the columns read so far, while a design is built from a pandas frame."""
+    """`cells` keeps the columns read so far, while a design is built from a pandas frame.
+
+    A frame that shares its memory with the user's has `seals`: a digest of each column in use.
+    """
 
     frame: Any
     cells: Cells | None = None
+    seals: dict[str, int] | None = None
 
     @classmethod
     def of(cls, data: Any, *, to_keep: bool = False) -> Dataset:
@@ -74,12 +92,28 @@ class Dataset:
             return cls(frame)
         # While a shallow copy lives, pandas copies any column before the caller writes to it.
         # It cannot see a write to a NumPy array that it shares, so a cheap copy is made in full.
-        frame = frame.copy(deep=to_keep and frame.size <= _MOST_COPIED_CELLS)
-        return cls(frame, Cells(frame))
+        shared = to_keep and frame.size > _MOST_COPIED_CELLS
+        frame = frame.copy(deep=to_keep and not shared)
+        return cls(frame, Cells(frame), {} if shared else None)
+
+    def sealed(self, names: Iterable[str]) -> Dataset:
+        """The rows for a model to keep, able to tell whether these columns change later."""
+        if self.cells is None or self.seals is None:
+            return Dataset(self.frame)
+        return Dataset(self.frame, None, {name: seal(self.cells.column(name)) for name in names})
+
+    def require_unchanged(self) -> None:
+        for name, expected in (self.seals or {}).items():
+            if seal(Cells(self.frame).column(name)) != expected:
+                raise GlmkitError(
+                    f"Column {name!r} was overwritten in place after the fit, and a frame of over "
+                    f"{_MOST_COPIED_CELLS:,} cells is not copied.",
+                    say("Fit the model again, on {data.copy()} if the data will change."),
+                )
 
     def __reduce__(self) -> tuple[Any, ...]:
         if self.in_memory:
-            return Dataset, (self.frame,)
+            return Dataset, (self.frame, None, self.seals)
         import cloudpickle
 
         # A Dask frame is the steps that make its rows, and those often include a lambda.
@@ -110,7 +144,9 @@ class Dataset:
         """As `scan`, for a function of a partition's cells."""
         if self.cells is not None:
             return function(self.cells)
-        return self.scan(lambda frame: function(Cells(frame)))
+        # Categories that Dask does not know beforehand are those that a partition came upon.
+        known = [dtype for dtype in self.frame.dtypes if isinstance(dtype, pd.CategoricalDtype)]
+        return self.scan(lambda frame: function(Cells(with_sorted_categories(frame, known))))
 
     def map(self, function: Callable[[pd.DataFrame], Any]) -> Any:
         """The Series or frame that `function` makes of the rows; lazy for Dask.

@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from glmkit import limits
 from glmkit.data.columns import Column
 from glmkit.data.dataset import merge
-from glmkit.labels import Level, plain
+from glmkit.labels import Level, in_order, plain
+from glmkit.labels import sort_key as sort_key
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,12 +46,7 @@ class Tally:
         if not self.declared or not other.declared or self.declared == other.declared:
             return Tally(counts, self.declared or other.declared)
         # Partitions that found their own categories have no order in common.
-        return Tally(counts, tuple(sorted({*self.declared, *other.declared}, key=sort_key)))
-
-
-def sort_key(level: Level) -> tuple[bool, Any, str]:
-    text = isinstance(level, str)
-    return text, str(level).strip() if text else level, str(level)
+        return Tally(counts, tuple(in_order({*self.declared, *other.declared})))
 
 
 def coded(column: Column) -> Column:

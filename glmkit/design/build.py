@@ -33,7 +33,7 @@ from glmkit.formula.arguments import SIGNATURES, columns_read
 from glmkit.formula.calculator import Calculator, unwrapped
 from glmkit.formula.expressions import Expression, quoted
 from glmkit.formula.syntax import parse_formula
-from glmkit.labels import folded
+from glmkit.labels import folded, in_order
 from glmkit.messages import say
 from glmkit.notes import Note
 from glmkit.wording import listed
@@ -153,7 +153,7 @@ def build(
         used = rule.apply(calculator, dataset.cells)[0]
         arrays, chosen = recipe.arrays(used), used.positions
     said = tuple(dict.fromkeys(notes))
-    rows = Dataset(dataset.frame)
+    rows = dataset.sealed(inputs)
     return Design(recipe, rows, rule, found.counts, said, arrays, chosen, found.checksum), dropped
 
 
@@ -201,7 +201,7 @@ def _variable(
     given = surveyed[inner.value].tally if inner.kind == "column" else None
     if given is not None:
         present = {folded(level) for level in levels}
-        known = given.declared or given.counts or ()
+        known = given.declared or in_order(given.counts or ())
         if absent := [x for x in known if folded(x) and folded(x) not in present]:
             notes.append(Note.of("absent levels", column=name, cells=listed(absent)))
     return Variable(node, tuple(levels))

@@ -13,11 +13,11 @@ from numpy.typing import NDArray
 from glmkit import limits
 from glmkit.data.cells import Cells
 from glmkit.data.columns import Column, code_type
-from glmkit.data.summaries import Tally, sort_key
+from glmkit.data.summaries import Tally
 from glmkit.errors import GlmkitError
 from glmkit.formula.arguments import arguments
 from glmkit.formula.expressions import Expression
-from glmkit.labels import Level, as_number, content, folded, plain, spelling
+from glmkit.labels import Level, as_number, folded, in_order, plain, sort_key, spelling
 from glmkit.messages import say
 from glmkit.notes import Note
 from glmkit.wording import listed, shown
@@ -109,10 +109,7 @@ def find_levels(name: str, tally: Tally, notes: list[Note]) -> list[Level]:
         notes.append(Note.of("similar levels", column=name, cells=apart))
     if tally.declared:
         return [level for level in dict.fromkeys(tally.declared) if level in tally.counts]
-    levels.sort(key=sort_key)
-    if all(content(level) in ("number", "code") for level in levels):
-        levels.sort(key=as_number)
-    return levels
+    return in_order(levels)
 
 
 def spellings(tally: Tally) -> list[list[Level]]:

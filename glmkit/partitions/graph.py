@@ -15,6 +15,9 @@ from dask.base import get_scheduler, named_schedulers
 from dask.system import CPU_COUNT
 from dask.task_spec import DataNode, Task, TaskRef
 
+from glmkit.errors import GlmkitError
+from glmkit.messages import say
+
 T = TypeVar("T")
 _MERGED_AT_ONCE = 16
 # Dask takes about 45 bytes a cell to read a partition, so this is half a gigabyte.
@@ -33,8 +36,9 @@ class Pieces:
     @classmethod
     def of(cls, frame: Any) -> Pieces:
         parts = frame.to_delayed()
-        keys = [part.key for part in parts]
-        pieces = cls(dict(parts[0].dask), keys, get_scheduler(collections=[frame]))
+        graph, keys = dict(parts[0].dask), [part.key for part in parts]
+        _require_live_futures(graph)
+        pieces = cls(graph, keys, get_scheduler(collections=[frame]))
         return replace(pieces, threads=pieces._affordable_threads())
 
     @property
@@ -105,6 +109,15 @@ class Pieces:
             for key, group in zip(keys, groups, strict=True)
         }
         return replace(self, graph=self.graph | tasks, keys=keys)
+
+
+def _require_live_futures(graph: dict[Any, Any]) -> None:
+    clients = (getattr(node, "client", None) for node in graph.values())
+    if any(client is not None and client.status != "running" for client in clients):
+        raise GlmkitError(
+            "The Dask frame was persisted on a cluster, and its rows went when the client closed.",
+            say("Fit again, and call {save()} or whatever reads the rows before closing it."),
+        )
 
 
 def _fresh_keys(count: int) -> list[tuple[str, int]]:

@@ -1,4 +1,5 @@
 import decimal
+import pickle
 
 import numpy as np
 import pandas as pd
@@ -144,3 +145,22 @@ def test_new_rows(data):
         recipe.encode(new.drop(columns="n"), response=False)
     for empty in (new.iloc[:0], new.assign(x=None), new.assign(a=np.nan)):
         assert dense(recipe.encode(empty, response=False)[0].parts).shape == (0, 5)
+
+
+@pytest.mark.parametrize(
+    ("name", "change"),
+    [
+        ("x", lambda cells: cells[::-1].copy()),
+        ("x", lambda cells: -cells),
+        ("n", lambda cells: np.where(np.arange(len(cells)) == 5, 99, cells)),
+        ("a", lambda cells: "p"),
+    ],
+)
+def test_a_large_frame_that_is_overwritten_in_place_is_noticed(data, name, change):
+    data = data.astype({"a": "category"}).sample(127 * 1021, replace=True, random_state=0)
+    dataset = build("y ~ x + n + a", data).dataset
+    data["z"].array[:] = 0
+    pickle.loads(pickle.dumps(dataset)).require_unchanged()
+    data[name].array[:] = change(data[name].to_numpy())
+    with pytest.raises(GlmkitError, match=f"'{name}' was overwritten in place"):
+        dataset.require_unchanged()
