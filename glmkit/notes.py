@@ -33,6 +33,25 @@ _WORDING: dict[str, tuple[str, str]] = {
         "{column!r} is only 0 or 1, and was read as a count of successes, not a proportion.",
         "",
     ),
+    "imputed": (
+        "Gaps in {rows:,} rows were imputed by chained equations, and {copies} copies pooled by "
+        "Rubin's rules: {columns}.",
+        "",
+    ),
+    "flagged": ("Gaps in {rows:,} rows were kept as a level or a flag: {columns}.", ""),
+    "sampling weights": (
+        "The weights in {column!r} are fractions, and were taken for sampling weights.",
+        "",
+    ),
+    "frequency weights": (
+        "The weights in {column!r} were taken for counts of rows.",
+        say("For survey weights give {weight_type='sampling'}."),
+    ),
+    "penalised": (
+        "The estimates are penalised by Firth's method, since separation leaves no plain ones for "
+        "{terms}. The search, the deviance and AIC are unpenalised.",
+        "",
+    ),
     # Why a column was no candidate.
     "excluded": ("excluded by you", ""),
     "constant": ("constant", ""),

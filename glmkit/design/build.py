@@ -60,7 +60,7 @@ class Draft:
         return tuple(dict.fromkeys([*names, *self.roles.columns]))
 
 
-def model_design(formula: str, data: Any, roles: Roles) -> Design:
+def model_draft(formula: str, data: Any, roles: Roles) -> tuple[Draft, Dataset]:
     roles, dataset = roles.resolved(), Dataset.of(data, to_keep=True)
     left, right = parse_formula(formula)
     places = places_of(dataset.frame)
@@ -68,7 +68,11 @@ def model_design(formula: str, data: Any, roles: Roles) -> Design:
     check_calls(right, places)
     side = expand(right, other_columns(left, roles, places))
     check_names(columns_read(right), places)
-    draft = Draft(left, side.products, side.offsets, side.intercept is not False, roles)
+    return Draft(left, side.products, side.offsets, side.intercept is not False, roles), dataset
+
+
+def model_design(formula: str, data: Any, roles: Roles) -> Design:
+    draft, dataset = model_draft(formula, data, roles)
     return build(draft, dataset, survey(dataset, draft.inputs), searching=False)[0]
 
 

@@ -12,7 +12,6 @@ from glmkit.messages import say
 from glmkit.notes import Note
 from glmkit.wording import shown
 
-MOST_MISSING = 0.2
 _LEVELS_A_ROW = 0.8
 _NAMED_AS_ID = re.compile(
     r"(?i:(?:^|[\W_])(?:id|uuid|guid|identifier)\W*$|^id[\W_]|^unnamed: 0$|^row[._ ]?names?$)"
@@ -33,7 +32,9 @@ _NAMED_AS_QUANTITY = re.compile(
 )
 
 
-def objection(name: str, contents: Contents, intercept: bool) -> Note | None:
+def objection(
+    name: str, contents: Contents, intercept: bool, most_missing: float = 0.2
+) -> Note | None:
     kind, present = contents.kind, contents.present
     if _NAMED_AS_ID.search(name.strip()):
         return Note("identifier")
@@ -43,7 +44,7 @@ def objection(name: str, contents: Contents, intercept: bool) -> Note | None:
         return Note("identifier")
     if kind == "date":
         return Note("unnamed date")
-    if contents.rows - present > MOST_MISSING * contents.rows:
+    if contents.rows - present > most_missing * contents.rows:
         lost = contents.rows - present
         return Note.of("mostly missing", lost=lost, rows=contents.rows, share=lost / contents.rows)
     if kind == "other":
