@@ -1,143 +1,144 @@
-"""The statsmodels model of a design.
-
-patsy is given our own terms and not the formula's text. So the coding is the same in both
-libraries, every column name is safe, and no text is run as Python.
-"""
+"""A recipe as a patsy formula, and the way from our coefficients to those of patsy's columns."""
 
 from __future__ import annotations
 
-import warnings
-from collections.abc import Callable, Iterable
+import itertools
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
+import patsy
 
 from glmkit.data.cells import Cells
-from glmkit.design.design import Design
-from glmkit.design.recipe import Recipe
-from glmkit.design.row_rule import total_offset
-from glmkit.engine.arrays import Floats, Indices
-from glmkit.engine.rows import for_each_row
-from glmkit.errors import GlmkitError
-from glmkit.families import Family
+from glmkit.design import Level, Recipe, Term, Variable
+from glmkit.engine.arrays import Floats
+from glmkit.formula.calculator import Calculator
+from glmkit.inference.patsy_text import PatsyText, name
+
+# What a column multiplies: a factor's level, a basis's column from 1, or None for a plain number.
+Picks = frozenset[tuple[str, Level | None]]
 
 
-def statsmodels_model(
-    design: Design, *, family: Family, aliased: Iterable[int] = ()
-) -> tuple[Any, Indices]:
-    """The unfitted `smf.glm` model, and the position in `design` of each of its columns."""
-    recipe = design.recipe
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", message=".*does not respect the domain")
-        twin = family.in_statsmodels()
-    if twin is None:
-        raise GlmkitError(
-            f"smf.glm has no {family.name} family. Fit one class as a binomial "
-            "response, or use statsmodels' MNLogit."
-        )
-    columns = np.setdiff1d(np.arange(len(recipe.labels)), np.fromiter(aliased, dtype=np.intp))
-    if not len(columns):
-        raise GlmkitError("statsmodels cannot hold a model with no coefficients. Add a term.")
-    import statsmodels.formula.api as smf
+class Formula(str):
+    """Plain patsy text, with the hook by which patsy asks an object for its terms.
 
-    frame = design.frame
-    cells = Cells(frame)
-    formula = _Formula(recipe.formula)
-    formula.recipe, formula.columns = recipe, frozenset(columns.tolist())
-    weights, exposure = (
-        None if name is None else cells.numbers(name).astype(np.float64)
-        for name in (recipe.weights, recipe.exposure)
-    )
-    with warnings.catch_warnings():
-        # Gamma's own default link draws this warning.
-        warnings.filterwarnings("ignore", message=".*does not respect the domain")
-        model = _with_patsy(
-            smf.glm,
-            formula,
-            frame,
-            family=twin,
-            var_weights=weights,
-            offset=total_offset(recipe.all_offsets, None, recipe.calculator, cells),
-            exposure=exposure,
-        )
-    model.data.xnames = [recipe.labels[j] for j in columns]
-    model.data.orig_exog.columns = model.data.xnames
-    return model, columns
-
-
-def keep_to_patsy(result: Any) -> Any:
-    """Let a fitted result read new rows whichever formula engine the user has chosen."""
-    inner = result._results
-    for name in ("predict", "get_prediction", "wald_test_terms"):
-        setattr(inner, name, partial(_with_patsy, getattr(type(inner), name), inner))
-    return result
-
-
-def _with_patsy(function: Callable[..., Any], /, *arguments: Any, **options: Any) -> Any:
-    import statsmodels.formula
-
-    settings = statsmodels.formula.options
-    chosen, settings.formula_engine = settings.formula_engine, "patsy"
-    try:
-        return function(*arguments, **options)
-    finally:
-        settings.formula_engine = chosen
-
-
-class _Formula(str):
-    """Text for people to read, with the hook by which patsy asks an object for its terms."""
+    Through the hook, statsmodels runs no text, names terms as the user wrote them, and reads new
+    rows as the model does. A tool that takes the text alone gets the same columns.
+    """
 
     recipe: Recipe
-    columns: frozenset[int]
 
-    def __patsy_get_model_desc__(self, environment: Any) -> Any:
-        import patsy
+    @classmethod
+    def of(cls, text: PatsyText, terms: Sequence[Term]) -> Formula:
+        """The formula with these terms of a design."""
+        recipe = replace(text.design.recipe, terms=tuple(terms))
+        codes: dict[Variable, str] = {}
+        for variable in recipe.variables:
+            code = text.variable(variable)
+            while code in codes.values():  # patsy would merge two variables with the same code
+                code = f"I({code})"
+            codes[variable] = code
+        right = [":".join(codes[variable] for variable in term.variables) for term in terms]
+        right = (right or ["1"]) if recipe.intercept else ["0", *right]
+        formula = cls(f"{text.response()} ~ {' + '.join(right)}")
+        formula.recipe = recipe
+        return formula
 
-        bare = replace(
-            self.recipe, terms=(), intercept=False, offsets=(), offset=None, exposure=None
+    def __patsy_get_model_desc__(self, environment: object) -> patsy.ModelDesc:
+        recipe = self.recipe
+        factors = {
+            variable: _Factor(variable, partial(_values, variable, recipe.calculator))
+            for variable in recipe.variables
+        }
+        terms = [patsy.Term([factors[v] for v in term.variables]) for term in recipe.terms]
+        outcome = _Factor(Variable(recipe.response.expression), partial(_outcome, recipe))
+        return patsy.ModelDesc(
+            [patsy.Term([outcome])], [patsy.INTERCEPT] * recipe.intercept + terms
         )
-        terms = [patsy.INTERCEPT] if self.recipe.intercept else []
-        for term in self.recipe.terms:
-            if kept := [i for i, j in enumerate(term.columns) if j in self.columns]:
-                values = partial(_term_columns, replace(bare, terms=(term,)), kept)
-                terms.append(patsy.Term([_Factor(term.label, values)]))
-        outcome = _Factor(bare.response.name, partial(_outcome, bare))
-        return patsy.ModelDesc([patsy.Term([outcome])], terms)
 
 
 @dataclass(frozen=True, eq=False)
 class _Factor:
     """patsy's protocol for a source of columns."""
 
-    label: str
-    values: Callable[[pd.DataFrame], Floats]
+    variable: Variable
+    values: Callable[[pd.DataFrame], pd.Series | pd.DataFrame]
     origin: ClassVar[None] = None
 
     def name(self) -> str:
-        return self.label
+        node = self.variable.expression
+        return name(node.value) if node.kind == "column" else node.text
 
-    def memorize_passes_needed(self, state: Any, environment: Any) -> int:
+    def memorize_passes_needed(self, state: object, environment: object) -> int:
         return 0
 
-    def eval(self, state: Any, data: Any) -> pd.DataFrame:
+    def eval(self, state: object, data: Any) -> pd.Series | pd.DataFrame:
         if isinstance(data, dict):
-            data = {name: x if np.ndim(x) else [x] for name, x in data.items()}
-        frame = pd.DataFrame(data)
-        return pd.DataFrame(self.values(frame), index=frame.index)
+            data = {label: x if np.ndim(x) else [x] for label, x in data.items()}
+        return self.values(pd.DataFrame(data))
 
 
-def _term_columns(recipe: Recipe, kept: list[int], frame: pd.DataFrame) -> Floats:
-    arrays, known = recipe.encode(frame, response=False)
-    matrix = np.full((len(frame), len(kept)), np.nan)
-    matrix[known] = for_each_row(arrays, lambda x, block: x.transposed()[kept]).T
-    return matrix
+def _values(
+    variable: Variable, calculator: Calculator, frame: pd.DataFrame
+) -> pd.Series | pd.DataFrame:
+    """Missing wherever an input is."""
+    cells, node = Cells(frame), variable.expression
+    known = cells.complete(node.inputs)
+    cells = cells.where(known)
+    if variable.levels:
+        codes, labels = np.full(len(frame), -1), calculator.labels(node, cells)
+        codes[known] = variable.matcher.known_codes(labels, variable.name, cells)
+        levels = pd.Index(variable.levels, dtype=object)
+        return pd.Series(pd.Categorical.from_codes(codes, levels), index=frame.index)
+    matrix = np.full((len(frame), variable.width), np.nan)
+    matrix[known] = np.column_stack(calculator.basis(node, cells))
+    return pd.DataFrame(matrix, index=frame.index)
 
 
-def _outcome(recipe: Recipe, frame: pd.DataFrame) -> Floats:
-    arrays = recipe.arrays(Cells(frame))
-    if arrays.trials is None:
-        return arrays.y
-    return np.column_stack([arrays.y, 1 - arrays.y]) * arrays.trials[:, None]
+def _outcome(recipe: Recipe, frame: pd.DataFrame) -> pd.DataFrame:
+    bare = replace(recipe, terms=(), offsets=(), offset=None, exposure=None, weights=None)
+    arrays = bare.arrays(Cells(frame))
+    y, trials = arrays.y, arrays.trials
+    counts = y if trials is None else np.column_stack([y * trials, trials - y * trials])
+    return pd.DataFrame(counts, index=frame.index)
+
+
+def recoding(recipe: Recipe, kept: Sequence[int], info: patsy.DesignInfo) -> Floats:
+    """The matrix that turns the coefficients of our `kept` columns into those of patsy's.
+
+    patsy orders columns differently, and codes some interactions differently. Both codings are
+    worked out on one made-up row for each of patsy's columns, so the data's scale plays no part.
+    """
+    ours: list[Picks] = [frozenset()] * recipe.intercept
+    ours += [_picks(term.variables, each) for term in recipe.terms for each in term.levels]
+    theirs = list(_patsy_columns(info))
+    references = {v.expression.key: v.reference for v in recipe.variables if v.levels}
+    rows = [frozenset((references | dict(picks)).items()) for picks in theirs]
+
+    def matrix(columns: Sequence[Picks]) -> Floats:
+        return np.array([[picks <= row for picks in columns] for row in rows], dtype=np.float64)
+
+    return np.linalg.solve(matrix(theirs), matrix([ours[j] for j in kept])).astype(np.float64)
+
+
+def _patsy_columns(info: patsy.DesignInfo) -> Iterator[Picks]:
+    for subterm in itertools.chain.from_iterable(info.term_codings.values()):
+        # The first factor changes fastest.
+        factors = subterm.factors[::-1]
+        choices: list[Sequence[Level | None]] = []
+        for factor in factors:
+            levels, width = factor.variable.levels, factor.variable.width
+            if levels:
+                count = subterm.contrast_matrices[factor].matrix.shape[1]
+                choices.append(levels[len(levels) - count :])
+            else:
+                choices.append(range(1, width + 1) if width > 1 else [None])
+        for each in itertools.product(*choices):
+            yield _picks([factor.variable for factor in factors], each)
+
+
+def _picks(variables: Sequence[Variable], levels: Sequence[Level | None]) -> Picks:
+    return frozenset(zip((v.expression.key for v in variables), levels, strict=True))

@@ -1,44 +1,95 @@
-"""The statsmodels result that agrees with a record."""
+"""The `smf.glm` result that agrees with a record."""
 
 from __future__ import annotations
 
 import warnings
-from typing import Any
 
+import numpy as np
+import statsmodels.formula
+import statsmodels.formula.api as smf
+from statsmodels.genmod.generalized_linear_model import GLM, GLMResults, GLMResultsWrapper
+
+from glmkit.design import Design
+from glmkit.design.row_rule import total_offset
 from glmkit.errors import GlmkitError
 from glmkit.fitting.record import Record
 from glmkit.inference.choices import why_no_errors
-from glmkit.inference.patsy_model import keep_to_patsy, statsmodels_model
+from glmkit.inference.patsy_model import Formula, recoding
+from glmkit.inference.patsy_text import PatsyText
+from glmkit.messages import say
+from glmkit.wording import listed
 
 
-def statsmodels_result(record: Record) -> Any:
+def statsmodels_result(record: Record) -> GLMResultsWrapper:
+    """What `smf.glm(...).fit()` gives for the same model, holding the record's estimates.
+
+    Args:
+        record: An unpenalised fit, with its rows in memory.
+
+    Returns:
+        The result, in patsy's names and order, without any term that is wholly aliased.
+    """
     design, fit = record.rows_for(".statsmodels", in_memory=True), record.fit
-    if record.penalty is not None or not fit.at_optimum:
+    _check(record)
+    model, kept = _model(record, design), np.flatnonzero(~record.aliased).tolist()
+    if model.exog.shape[1] != len(kept):
+        aliased = listed([record.recipe.labels[j] for j in fit.aliases])
         raise GlmkitError(
-            "smf.glm finds the plain maximum of the likelihood, which is not this fit. "
-            "Fit without penalty= and solver= to have .statsmodels."
+            f"A patsy formula cannot leave out part of a term, and these are aliased: {aliased}.",
+            say("To have {.statsmodels}, merge levels or drop terms until nothing is aliased."),
         )
-    if fit.separated or why_no_errors(record):
+    change = recoding(record.recipe, kept, model.data.model_spec)
+    params = change @ fit.coefficients[kept]
+    covariance = change @ fit.covariance[np.ix_(kept, kept)] @ change.T
+    # statsmodels' rank and solution both lose a column that is merely ill-scaled, as a timestamp
+    # is. So it takes one step, to set up the model, and the result holds our estimates.
+    model.df_model, model.df_resid = len(kept) - 1, record.df_resid
+    scale = float(record.dispersion)
+    with warnings.catch_warnings(action="ignore"):  # of a perfect fit, which check() reports
+        step = model.fit(start_params=params, maxiter=1, scale=scale)
+    result = GLMResults(model, params, covariance, scale, use_t=record.family.estimates_dispersion)
+    result.method, result.mle_settings = step.method, step.mle_settings
+    result.fit_history, result.converged = step.fit_history, True
+    return GLMResultsWrapper(result)
+
+
+def _check(record: Record) -> None:
+    if record.penalty is not None or not record.fit.at_optimum:
         raise GlmkitError(
-            "statsmodels would show estimates or errors that do not exist for this fit. "
-            "See check() for the cause and the remedy."
+            "smf.glm finds the plain maximum of the likelihood, which is not this fit.",
+            say("Fit without {penalty=} and {solver=} to have {.statsmodels}."),
         )
-    model, columns = statsmodels_model(design, family=record.family, aliased=fit.aliases)
+    if record.fit.separated or why_no_errors(record):
+        raise GlmkitError(
+            "statsmodels would show estimates or errors that do not exist for this fit.",
+            say("See {check()} for the cause and the remedy."),
+        )
+    if record.aliased.all():
+        raise GlmkitError("statsmodels cannot hold a model with no coefficients. Add a term.")
+    if statsmodels.formula.options.formula_engine != "patsy":
+        raise GlmkitError(
+            say("{.statsmodels} has a patsy formula, and statsmodels is set to another engine."),
+            "Set statsmodels.formula.options.formula_engine to 'patsy'.",
+        )
+
+
+def _model(record: Record, design: Design) -> GLM:
+    recipe, cells, text = design.recipe, design.cells, PatsyText(design)
+    if (family := record.family.in_statsmodels()) is None:
+        raise GlmkitError(
+            f"smf.glm has no {record.family.name} family. Fit one class as a binomial response, "
+            "or use another of statsmodels' models, such as MNLogit."
+        )
+    terms = [term for term in recipe.terms if not record.aliased[term.columns].all()]
+    weights = "freq_weights" if recipe.weight_type == "frequency" else "var_weights"
+    columns = {weights: recipe.weights, "exposure": recipe.exposure}
+    options = {k: cells.numbers(x).astype(np.float64) for k, x in columns.items() if x is not None}
+    offset = total_offset(recipe.all_offsets, None, recipe.calculator, cells)
+    formula = Formula.of(text, terms)
     with warnings.catch_warnings():
-        # Its complaints are of a perfect fit, which check() tells of, and of mere scale.
-        warnings.simplefilter("ignore")
-        # It needs one iteration, which goes nowhere, to learn its covariance.
-        result = model.fit(
-            start_params=fit.coefficients[columns],
-            maxiter=1,
-            scale=float(record.dispersion),
-            use_t=record.family.estimates_dispersion,
-        )
-    # Its own solve drops directions that are merely ill-scaled, as a timestamp's is.
-    inner = result._results
-    inner.params = fit.coefficients[columns]
-    inner.normalized_cov_params = fit.covariance[columns][:, columns]
-    inner._cache.clear()
-    model.df_model = inner.df_model = len(columns) - 1
-    model.df_resid = inner.df_resid = record.df_resid
-    return keep_to_patsy(result)
+        # Gamma's own default link draws this warning.
+        warnings.filterwarnings("ignore", message=".*does not respect the domain")
+        model = smf.glm(formula, text.frame, family=family, offset=offset, **options)
+    # Successes and failures would have a name each, and marginaleffects needs just one.
+    model.data.ynames = recipe.response.name
+    return model
