@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 
 from glmkit.data.cells import Cells
-from glmkit.data.summaries import coded, sort_key
+from glmkit.data.summaries import coded
 from glmkit.design import as_frame, is_dask
 from glmkit.engine.arrays import Floats, Indices
 from glmkit.errors import GlmkitError
 from glmkit.fitting.record import Record
-from glmkit.labels import Level, content
+from glmkit.labels import Level, content, sort_key
 from glmkit.plots.canvas import check_classes
 from glmkit.wording import listed
 
