@@ -26,7 +26,10 @@ def cleaned(cells: pa.ChunkedArray, markers: Collection[str]) -> pa.ChunkedArray
 
 def _masked(cells: pa.ChunkedArray, markers: Collection[str]) -> pa.ChunkedArray:
     is_marker = pc.is_in(cells, pa.array(list(markers), cells.type))
-    return pc.if_else(is_marker, None, cells) if pc.any(is_marker).as_py() else cells
+    if not pc.any(is_marker).as_py():
+        return cells
+    # In older releases of Arrow, `if_else` garbles a slice of text.
+    return cells.take(pa.array(np.arange(len(cells)), mask=is_marker.to_numpy()))
 
 
 def as_text(cells: pa.ChunkedArray) -> pd.Series:
@@ -39,7 +42,7 @@ def sampled(cells: pa.ChunkedArray) -> list[str]:
     cells = cells.drop_null()
     chosen = np.zeros(len(cells), bool)
     chosen[:: len(cells) // _SAMPLE + 1] = True
-    return cells.filter(chosen).to_numpy(zero_copy_only=False).tolist()
+    return cells.filter(pa.array(chosen)).to_numpy(zero_copy_only=False).tolist()
 
 
 def is_mostly_numbers(cells: list[str]) -> bool:

@@ -14,6 +14,7 @@ from glmkit.reading.variables import Variable, from_variables
 from glmkit.wording import listed
 
 _SECONDS = {"secs": 1, "mins": 60, "hours": 3600, "days": 86_400, "weeks": 604_800}
+_EPOCH = pd.Timestamp(1970, 1, 1)
 _Convert = Callable[[Any], Any]
 
 
@@ -81,6 +82,11 @@ def _vector(array: Any) -> pd.Series:
     return pd.Series(values.astype(np.int64) if values.dtype.kind == "i" else values)
 
 
+def _durations(values: pd.Series, unit: str) -> pd.Series:
+    microseconds = (values * 1e6 * _SECONDS[unit]).round().where(np.isfinite(values))
+    return pd.to_timedelta(microseconds.astype("Int64"), unit="us")
+
+
 def _variable(name: str, values: pd.Series, about: dict[str, Any]) -> Variable:
     classes = set(about.get("class", ()))
     if "integer64" in classes:  # Its floats hold the bits of integers.
@@ -96,11 +102,11 @@ def _variable(name: str, values: pd.Series, about: dict[str, Any]) -> Variable:
         )
         values = values.map(levels).astype(kind)
     elif "Date" in classes:
-        values = pd.to_datetime(values, unit="D").dt.as_unit("us")
+        values = _EPOCH + _durations(values, "days")
     elif "POSIXct" in classes:
-        values = pd.to_datetime(values, unit="s", utc=True).dt.round("us").dt.as_unit("us")
+        values = _EPOCH.tz_localize("UTC") + _durations(values, "secs")
     elif "difftime" in classes:
-        values = pd.to_timedelta(values * _SECONDS[about["units"][0]], unit="s")
+        values = _durations(values, about["units"][0])
     # The package haven keeps the value labels and missing values of Stata and SPSS.
     if "na_values" in about:
         values = values.mask(values.isin(_vector(about["na_values"])))
