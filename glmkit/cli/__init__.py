@@ -16,6 +16,7 @@ from glmkit.cli.commands import glmkit
 from glmkit.cli.console import show_warning, tell
 from glmkit.cli.flags import reworded
 from glmkit.errors import GlmkitError
+from glmkit.progress import WORDING
 
 _INTERRUPTED = 130
 
@@ -43,6 +44,7 @@ def main() -> NoReturn:
 
 def run(arguments: Sequence[str] | None) -> int:
     """Carry out one command, and give its exit status."""
+    WORDING.set(reworded)
     with warnings.catch_warnings():
         warnings.showwarning = show_warning
         try:
@@ -54,7 +56,7 @@ def run(arguments: Sequence[str] | None) -> int:
             tell("Stopped.")
             return _INTERRUPTED
         except GlmkitError as error:
-            tell(f"Error: {reworded(str(error))}")
+            tell("Error: " + error.message)
         except MemoryError:
             tell("Error: Out of memory. Give the data as a folder of smaller files.")
         except OSError as error:

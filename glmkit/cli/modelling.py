@@ -12,7 +12,7 @@ import click
 import glmkit
 from glmkit.api.model import Model
 from glmkit.cli.cluster import cluster
-from glmkit.cli.console import show_warning, tell
+from glmkit.cli.console import show_warning, tell, text_of
 from glmkit.cli.names import Names
 from glmkit.cli.options import Given
 from glmkit.cli.printing import Outcome, as_json, as_text
@@ -37,7 +37,7 @@ def carry_out(request: Request) -> None:
             outcome = Outcome(_model(request, source.frame, names))
         on_screen = "json" not in request.output and sys.stdout and sys.stdout.isatty()
         printed = " ".join(map(str, serious_findings(outcome.model.record))) if on_screen else ""
-        for warning in (str(each.message) for each in raised):
+        for warning in (text_of(each.message) for each in raised):
             if warning not in printed:
                 show_warning(source.located(warning))
         try:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import json
 import math
-import re
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -18,13 +18,14 @@ from glmkit.diagnostics.findings import serious_findings
 from glmkit.labels import plain, spelling
 from glmkit.tables import Table
 from glmkit.tables.formats.text import paragraph
+from glmkit.tables.printout import printout
 
 if TYPE_CHECKING:
     from glmkit.api.evaluation import Evaluation
     from glmkit.api.validation import Validation
     from glmkit.diagnostics.checks import Findings
 
-_LINE_AND_ITS_OVERFLOW = re.compile(r"^\S.*(?:\n  \S.*)*", re.MULTILINE)
+
 _FIGURES = (
     *("formula", "terms", "family", "link", "event", "nobs", "df_resid", "aic", "bic", "llf"),
     *("deviance", "null_deviance", "dispersion", "theta", "converged"),
@@ -41,24 +42,13 @@ class Outcome:
 
 
 def as_text(outcome: Outcome, source: Source) -> str:
-    def advice(found: re.Match[str]) -> str:
-        whole = found[0].replace("-\n  ", "-").replace("\n  ", " ")
-        said = reworded(source.located(whole))
-        return found[0] if said == whole else paragraph(said)
-
-    # Tables hold the user's names without quotes, so only the prose around them is reworded.
-    blocks = [
-        block.replace("more in summary()", "more in --summary")
-        if "\n---" in block
-        else _LINE_AND_ITS_OVERFLOW.sub(advice, block)
-        for block in str(outcome.model).split("\n\n")
-    ]
+    blocks: list[str] = [printout(outcome.model.record, partial(_worded, source))]
     if outcome.findings is not None:
         shown = serious_findings(outcome.model.record)
-        more = [str(found) for found in outcome.findings if found not in shown]
+        more: list[str] = [found.text for found in outcome.findings if found not in shown]
         more = more or [f"The checks found nothing {'more' if shown else 'amiss'}."]
         lines = (*more, *outcome.findings.notes)
-        blocks.append("\n".join(paragraph(reworded(line)) for line in lines))
+        blocks.append("\n".join(paragraph(_worded(source, line)) for line in lines))
     parts = (outcome.summary, outcome.validation, outcome.evaluation)
     return "\n\n".join(blocks + [str(part) for part in parts if part is not None])
 
@@ -68,15 +58,18 @@ def as_json(outcome: Outcome, source: Source) -> str:
     found: dict[str, Any] = {name: getattr(model, name) for name in _FIGURES}
     found |= {name: getattr(model, name).to_dict() for name in ("params", "bse", "pvalues")}
     checked = outcome.findings
-    findings = serious_findings(record) if checked is None else [*checked, *checked.notes]
+    said: list[str] = [note.message for note in record.notes]
+    said += [found.text for found in (serious_findings(record) if checked is None else checked)]
+    said += [] if checked is None else checked.notes
     found |= {
         "rows_left_out": record.counts.given - record.counts.used,
         "simulated": record.origin.simulated,
-        "notes": [reworded(source.located(str(note))) for note in (*record.notes, *findings)],
+        "notes": [_worded(source, text) for text in said],
     }
     if isinstance(model, Selection) and record.search_history is not None:
         excluded = {
-            term: source.located(str(why)) for term, why in record.search_history.excluded.items()
+            term: _worded(source, why.message)
+            for term, why in record.search_history.excluded.items()
         }
         found |= {
             "criterion": record.search_history.criterion,
@@ -100,6 +93,10 @@ def as_json(outcome: Outcome, source: Source) -> str:
         found["evaluation"] = outcome.evaluation.to_dict()
     # Escaped to ASCII, the object is the same whatever the console's encoding.
     return json.dumps(_strict(found), indent=2, allow_nan=False)
+
+
+def _worded(source: Source, message: str) -> str:
+    return reworded(source.located(message))
 
 
 def _strict(value: Any) -> Any:

@@ -11,6 +11,7 @@ from glmkit.cli.console import tell
 from glmkit.cli.options import Given
 from glmkit.cli.paths import DATA_SUFFIXES, STDIN, Target, check_targets, find_files
 from glmkit.cli.sources import Source, read_one
+from glmkit.design.levels import UnseenLevelError
 from glmkit.errors import GlmkitError
 from glmkit.labels import folded, spelling
 from glmkit.wording import listed
@@ -71,9 +72,8 @@ def _predictions(
     scale, unseen, cause = scoring.get("scale", "response"), "raise", ""
     try:
         values = model.predict(frame, scale=scale)
-    except GlmkitError as error:
-        # If a new level was not the cause, this raises the same error again.
-        unseen, cause = scoring.get("unseen", "nan"), str(error).partition(" Correct it")[0]
+    except UnseenLevelError as error:
+        unseen, cause = scoring.get("unseen", "nan"), str(error.cause)
         values = model.predict(frame, scale=scale, unseen=unseen)
     stem = "probability" if model.record.family.has_classes else "prediction"
     stem = "linear_predictor" if scale == "link" else stem

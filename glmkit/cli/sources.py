@@ -1,6 +1,5 @@
 """The rows that a command works on, labelled so that messages name the file's own rows."""
 
-import re
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -9,12 +8,12 @@ from typing import Any
 
 from glmkit.cli.cluster import needing_dask
 from glmkit.cli.console import tell
-from glmkit.cli.flags import reworded
 from glmkit.cli.names import Names
 from glmkit.cli.options import Given
 from glmkit.cli.paths import ROWS_A_FILE, STDIN, Files
 from glmkit.cli.reading import reader_options
 from glmkit.errors import GlmkitError
+from glmkit.messages import Message, RowLabel
 from glmkit.reading import Reading, places, read_file
 from glmkit.wording import listed, nearest
 
@@ -31,12 +30,15 @@ class Source:
         return replace(self, frame=self.frame.rename(columns=new)) if new else self
 
     def located(self, message: str) -> str:
-        def place(found: re.Match[str]) -> str:
-            file, row = divmod(int(found[0]), ROWS_A_FILE)
-            paths = self.files.paths
-            return f"{row} of {paths[file - 1]}" if file <= len(paths) else found[0]
+        """With each row named by its own file and number."""
 
-        return re.sub(r"(?<=row )\d{13,}", place, message) if self.files.spread else message
+        def place(part: object) -> object:
+            if not (self.files.spread and isinstance(part, RowLabel)):
+                return part
+            file, row = divmod(int(part.text), ROWS_A_FILE)
+            return f"{row} of {self.files.paths[file - 1]}"
+
+        return Message(*map(place, Message(message).parts))
 
     @contextmanager
     def blamed(self, prefix: str = "") -> Iterator[None]:
@@ -44,7 +46,7 @@ class Source:
         try:
             yield
         except GlmkitError as error:
-            raise GlmkitError(prefix + self.located(str(error))) from None
+            raise GlmkitError(prefix + self.located(error.message)) from None
 
 
 def load(files: Files, given: Given, *, labels: Iterable[str] = ()) -> Source:
@@ -67,9 +69,9 @@ def read_one(path: str, given: Given, *, labels: Iterable[str] = ()) -> Reading:
     for name in (item for text in given.get("text", ()) for item in names.items(text)):
         if not places([name], reading.frame):
             hint = nearest(name, map(str, reading.frame.columns))
-            raise GlmkitError(f"text= has {name!r}, which is no column. {hint}")
+            raise GlmkitError(f"--text has {name!r}, which is no column. {hint}")
     if skipped := options["skip"]:
         tell(f"Left out row{'s' * (len(skipped) > 1)} {listed(skipped)}, as --skip asks.")
     if reading.note:
-        tell(reworded(reading.note))
+        tell(reading.note)
     return replace(reading, frame=reading.frame.set_axis(reading.rows))

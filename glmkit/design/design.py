@@ -94,15 +94,17 @@ class Design:
         cells = self.cells
         column = cells.column(name)
         if column.storage == "other":
-            fault = "holds neither numbers nor labels. Give each row its cluster's name or number"
+            fault: str = (
+                "holds neither numbers nor labels. Give each row its cluster's name or number"
+            )
         elif column.missing is not None:
             row = cells.row(column.missing.argmax())
-            fault = f"is missing in row {row}. Fill it in, or fit the model without such rows"
+            fault = say("is missing in row {}. Fill it in, or fit the model without such rows", row)
         elif (codes := pd.factorize(column.values)[0]).any():
             return codes
         else:
             fault = "has one value in the rows used. Name a column with many"
-        raise GlmkitError(f"The cluster column {name!r} {fault}.")
+        raise GlmkitError(f"The cluster column {name!r}", fault + ".")
 
     def restrict(self, term_numbers: Iterable[int]) -> tuple[Design, Indices | None]:
         """The design of some of the terms, on the same rows, and its columns' positions in this.

@@ -27,6 +27,8 @@ from glmkit.formula.algebra import (
 from glmkit.formula.arguments import columns_read
 from glmkit.formula.expressions import Expression, column
 from glmkit.formula.syntax import parse, parse_formula
+from glmkit.limits import LimitError
+from glmkit.messages import Code, say
 from glmkit.notes import Note
 from glmkit.wording import nearest, shown
 
@@ -72,7 +74,9 @@ def search_scope(
             check_count(len(others) - len(_items(exclude)))
             offered = _Listed(_keyed((column(name),) for name in others), set())
     elif candidates is not None:
-        raise GlmkitError("Give the largest model as a formula or as candidates=, not as both.")
+        raise GlmkitError(
+            say("Give the largest model as a formula or as {candidates=}, not as both.")
+        )
     else:
         check_calls(right, places)
         side = expand(right, others)
@@ -123,7 +127,7 @@ def _term_tree(text: str, places: dict[str, int]) -> Expression:
     try:
         tree = parse(":".join(column(piece).text if piece in places else piece for piece in pieces))
     except GlmkitError as error:
-        if "(" in text or "limit" in str(error):
+        if "(" in text or isinstance(error, LimitError):
             raise
         tree = column(text)
     if tree.kind == "constant":
@@ -149,12 +153,13 @@ def _listed(given: Any, option: str, places: dict[str, int], others: list[str]) 
             tree = _term_tree(text, places)
         except GlmkitError as error:
             hint = " Or give 'null' or 'full'." if option == "start" else ""
-            raise GlmkitError(f"In {option}=: {error}{hint}") from None
+            raise GlmkitError(say("In {}: {}{}", Code(f"{option}="), error.message, hint)) from None
         side = expand(tree, others)
         if side.offsets or side.intercept is not None:
             raise GlmkitError(
-                f"{option}= takes terms, and {shown(text)} has an offset or an intercept. "
-                "Use offset=, exposure= or intercept= for those."
+                say("{} takes terms, and", Code(f"{option}=")),
+                f"{shown(text)} has an offset or an intercept.",
+                say("Use {offset=}, {exposure=} or {intercept=} for those."),
             )
         for product in side.products:
             found.products.setdefault(identity(product), product)
@@ -177,15 +182,17 @@ def _exclude(products: Products, unwanted: Products, asked: Products) -> dict[st
     for key in rest:
         if not any(key <= other for other in products):
             label, known = label_of(unwanted[key]), map(label_of, products.values())
-            raise GlmkitError(f"exclude= has {label!r}, no candidate. {nearest(label, known)}")
+            cause = say("{exclude=} has {}, no candidate.", repr(label))
+            raise GlmkitError(cause, nearest(label, known))
     excluded = {}
     for key, product in list(products.items()):
         reads = (name for node in product for name in columns_read(node))
         if not columns.isdisjoint(reads) or any(other <= key for other in rest):
             if key in asked:
                 raise GlmkitError(
-                    f"{label_of(product)!r} is in keep= or start=, and exclude= rules it out. "
-                    "Take it from one of them."
+                    repr(label_of(product)),
+                    say("is in {keep=} or {start=}, and {exclude=} rules it out."),
+                    "Take it from one of them.",
                 )
             excluded[label_of(products.pop(key))] = Note("excluded")
     return excluded

@@ -10,7 +10,6 @@ from functools import cached_property
 
 from glmkit import limits
 from glmkit.design.levels import Matcher
-from glmkit.errors import GlmkitError
 from glmkit.formula.calculator import unwrapped
 from glmkit.formula.expressions import Expression, quoted
 from glmkit.labels import Level, spelling
@@ -149,7 +148,7 @@ def check_width(widths: Sequence[int], labels: Iterable[str], intercept: bool) -
     if sum(widths) + intercept > limits.COLUMNS:
         width, label = max(zip(widths, labels, strict=True))
         many = f"{width:,}" if width < 10**15 else "very many"
-        raise GlmkitError(
+        raise limits.LimitError(
             f"The model passes the limit of {limits.COLUMNS:,} columns; its widest term, "
             f"{label!r}, takes {many}. Group the levels of factors, or use fewer terms."
         )

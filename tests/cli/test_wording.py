@@ -5,36 +5,43 @@ import pytest
 from glmkit.cli import flags
 from glmkit.cli.commands import glmkit
 from glmkit.cli.names import Names
+from glmkit.messages import Code, Message, Remedy, say
 
 
 @pytest.mark.parametrize(
     ("python", "command"),
     [
-        ("Use family='quasi-poisson'.", "Use --family quasi-poisson."),
-        ("Model it with exposure=, or offset=.", "Model it with --exposure, or --offset."),
-        ("Leave it out with skip=[7]; or header=2.", "Leave it out with --skip 7; or --header 2."),
-        ("Give decimal='.' or decimal=','.", "Give --decimal '.' or --decimal ','."),
-        ("Use text=['unit price'].", "Use --text 'unit price'."),
-        ("The file's row, with encoding=. It's", "The file's row, with --encoding. It's"),
-        ("Use glm(..., penalty=Firth()).", "Use glmkit fit --firth."),
+        ("Use {family='quasi-poisson'}.", "Use --family quasi-poisson."),
+        ("Model it with {exposure=}, or {offset=}.", "Model it with --exposure, or --offset."),
+        (
+            "Leave it out with {skip=[7]}; or {header=2}.",
+            "Leave it out with --skip 7; or --header 2.",
+        ),
+        ("Give {decimal='.'} or {decimal=','}.", "Give --decimal '.' or --decimal ','."),
+        ("Use {text=['unit price']}.", "Use --text 'unit price'."),
+        ("The file's row, with {encoding=}. It's", "The file's row, with --encoding. It's"),
+        ("Use {glm(..., penalty=Firth())}.", "Use glmkit fit --firth."),
     ],
 )
 def test_advice(python, command):
-    assert flags.reworded(python) == command
+    assert flags.reworded(say(python)) == command
+    assert say(python) == python.replace("{", "").replace("}", "")
 
 
 @pytest.mark.parametrize(
-    "message", ["No column 'family=2'.", """The level "it's summary()".""", "bs(x, knots=c(3))"]
+    "text", ["No column 'family=2'.", """The level "it's summary()".""", "bs(x, {knots=c(3)}, {})"]
 )
-def test_the_users_text_stays(message):
-    assert flags.reworded(message) == message
+def test_the_users_text_stays(text):
+    assert flags.reworded(text) == text
+    assert flags.reworded(say("{} {link=}", text)) == f"{text} --link"
 
 
 def test_advice_names_only_options_that_exist():
     known = {name for c in glmkit.commands.values() for p in c.params for name in p.opts}
-    said = [flags.reworded(f"{name}=") for name in flags._OPTIONS.split("|")]
-    named = re.findall(r"--[a-z-]+", " ".join([*said, *flags._PHRASES.values()]))
+    said = [flags.reworded(Message(Code(f"{name}="))) for name in flags.OPTIONS]
+    named = re.findall(r"--[a-z-]+", " ".join([*said, *flags.SPELLINGS.values()]))
     assert set(named) <= known
+    assert set(Remedy) <= flags.SPELLINGS.keys()
 
 
 @pytest.mark.parametrize(
