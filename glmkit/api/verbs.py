@@ -9,7 +9,7 @@ from typing import Any
 from glmkit.api.model import Model
 from glmkit.api.selection import Selection
 from glmkit.design import Roles, model_design, search_scope
-from glmkit.diagnostics.checks import warn_of
+from glmkit.diagnostics.evidence import examined
 from glmkit.engine.descent import GradientDescent
 from glmkit.engine.penalty import Penalty
 from glmkit.fitting.estimation import fit_design
@@ -70,8 +70,7 @@ def glm(
     design = model_design(formula, data, roles)
     origin = _origin(glm, formula, data, roles, {"penalty": penalty, "solver": solver})
     record = fit_design(design, origin, penalty, solver)
-    warn_of(record)
-    return Model(record)
+    return Model(examined(record))
 
 
 def stepwise(
@@ -129,8 +128,7 @@ def stepwise(
     plan = SearchPlan(scope, selector)
     options = terms | {"intercept": intercept, "direction": direction, "criterion": criterion}
     record = select(plan, _origin(stepwise, response, data, roles, options), progress)
-    warn_of(record)
-    return Selection(record)
+    return Selection(examined(record))
 
 
 def best_subset(
@@ -181,8 +179,7 @@ def best_subset(
     limits = {"top": top, "time_limit": time_limit}
     options = terms | {"intercept": intercept, "criterion": criterion} | limits
     record = select(plan, _origin(best_subset, response, data, roles, options), progress)
-    warn_of(record)
-    return Selection(record)
+    return Selection(examined(record))
 
 
 def load(path: str | os.PathLike[str]) -> Model:

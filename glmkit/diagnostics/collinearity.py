@@ -2,17 +2,41 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
 
 from glmkit.design import Term
+from glmkit.diagnostics.results import Finding
 from glmkit.engine import linalg
 from glmkit.errors import GlmkitError
 from glmkit.fitting.record import Record
 from glmkit.inference.choices import why_no_errors
 from glmkit.messages import say
+from glmkit.wording import listed, some
+
+_MOST_INFLATION = 10
+
+
+def collinearity(record: Record) -> Iterator[Finding]:
+    # Without an intercept, columns look collinear merely for being positive.
+    if why_no_errors(record) or not record.recipe.intercept:
+        return
+    groups = related_terms(record.recipe.terms)
+    factors, widths = inflation(record, groups)
+    each = factors ** (1 / widths.clip(1))
+    worst = [j for j in np.argsort(-each) if each[j] > _MOST_INFLATION]
+    if worst:
+        named = [f"{listed(t.name for t in groups[j])} (GVIF {factors[j]:,.1f})" for j in worst]
+        yield Finding(
+            "collinearity",
+            f"other terms nearly determine {some(named)}, which makes intervals "
+            f"up to {np.sqrt(each[worst[0]]):,.1f} times as wide. Predictions do not suffer.",
+            # Dropping one would narrow the intervals, but would bias the others if it matters.
+            say("Read these effects together, or combine terms that measure the same thing."),
+            serious=False,
+        )
 
 
 def gvif_frame(record: Record) -> pd.DataFrame:

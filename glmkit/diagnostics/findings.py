@@ -5,26 +5,30 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 import numpy as np
-from scipy import special
 
+from glmkit.diagnostics.counts import few_events, not_counts, overdispersion
+from glmkit.diagnostics.dropped import dropped_rows
+from glmkit.diagnostics.leaks import perfect_fit
 from glmkit.diagnostics.results import Finding
 from glmkit.fitting.record import Record
-from glmkit.messages import Code, option, say
+from glmkit.messages import Code, say
 from glmkit.wording import listed
 
 
 def cheap_findings(record: Record) -> list[Finding]:
     """Those that need no pass over the rows, the gravest first."""
     looks = (
-        _perfect,
+        perfect_fit,
         _separation,
         _edge,
         _stopped_short,
         _unproven,
+        _passed_over,
         _aliasing,
-        _no_likelihood,
-        _overdispersion,
-        _few_events,
+        dropped_rows,
+        not_counts,
+        overdispersion,
+        few_events,
     )
     return [finding for look in looks for finding in look(record)]
 
@@ -39,20 +43,6 @@ def events_of(record: Record) -> tuple[float, float] | None:
         return None
     totals = record.fit.totals
     return round(totals.response, 6), round(totals.weight, 6)
-
-
-def _perfect(record: Record) -> Iterator[Finding]:
-    if not record.fit.perfect:
-        return
-    if record.df_resid <= 0:
-        message = "the model has a coefficient for every row, so it would fit any data exactly."
-        remedy = say("Use fewer terms to learn anything from it.")
-    else:
-        message = f"the terms reproduce {record.recipe.response.name!r} exactly in every row used."
-        remedy = say(
-            "Make sure that none is derived from the response, and test the model on other rows."
-        )
-    yield Finding("perfect fit", message, remedy, warns=True, leads=True)
 
 
 def _separation(record: Record) -> Iterator[Finding]:
@@ -113,6 +103,18 @@ def _unproven(record: Record) -> Iterator[Finding]:
         )
 
 
+def _passed_over(record: Record) -> Iterator[Finding]:
+    for note in record.notes:
+        if note.kind == "passed over":
+            yield Finding(
+                "passed over",
+                f"the search could not fit, and so could not choose, {note.fields['models']}.",
+                say("Give one to {glm} to see why it fails."),
+                serious=False,  # The note is printed with the model already.
+                warns=True,
+            )
+
+
 def _aliasing(record: Record) -> Iterator[Finding]:
     labels, aliases = record.recipe.labels, record.fit.aliases
     if not aliases:
@@ -130,55 +132,3 @@ def _aliasing(record: Record) -> Iterator[Finding]:
         f"{'; '.join(causes)}. Such a column has no estimate of its own.",
         say("Drop one of the terms or merge levels; the fit stays the same."),
     )
-
-
-def _no_likelihood(record: Record) -> Iterator[Finding]:
-    if not record.recipe.response.has_likelihood and not record.family.is_quasi:
-        yield Finding(
-            "not counts",
-            f"{record.recipe.response.name!r} is not all whole numbers, so there is no AIC, and "
-            "the standard errors depend on its units.",
-            say("Model the count with {exposure=}, or use {family='quasi-poisson'}."),
-        )
-
-
-def _overdispersion(record: Record) -> Iterator[Finding]:
-    response, df = record.recipe.response, record.df_resid
-    # A single yes or no cannot vary more than its mean allows.
-    wider = () if response.classes else record.family.wider_families
-    if df <= 0 or not wider or not record.fit.at_optimum:
-        return
-    ratio, chance = record.fit.pearson / df, special.chdtrc(df, record.fit.pearson)
-    if ratio > 1.25 and chance < 0.01:
-        others = "".join(f" or {name!r}" for name in wider[1:])
-        yield Finding(
-            "overdispersion",
-            f"the variance is {ratio:,.2f} times what the {response.family.name} family allows "
-            f"(Pearson), so standard errors should be about {np.sqrt(ratio):,.1f} times as large.",
-            say("Use {}{}.", option("family", wider[0]), others),
-            serious=bool(chance < 0.001),
-        )
-
-
-def _few_events(record: Record) -> Iterator[Finding]:
-    response, slopes = record.recipe.response, record.fit.df - record.recipe.intercept
-    events = events_of(record)
-    if events is None or slopes < 1 or record.shrunk:
-        return
-    if response.classes:
-        # Prior weights have no natural unit, so count rows.
-        events = ((response.mean or 0.0) * record.counts.used, record.counts.used)
-    elif not (response.successes or record.recipe.trials or record.recipe.weights):
-        return
-    rarer = min(events[0], events[1] - events[0])
-    if rarer < 10 * slopes:
-        yield Finding(
-            "few events",
-            f"the rarer outcome has {rarer:,.0f} cases, {rarer / slopes:.1f} for each "
-            "coefficient. With under about 10, effects tend to be overstated.",
-            say(
-                "Use fewer terms{}.",
-                "" if record.penalty else say(", or a penalty such as {Firth()}"),
-            ),
-            serious=rarer < 5 * slopes and record.penalty is None,
-        )

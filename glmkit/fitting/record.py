@@ -52,6 +52,8 @@ class Record:
     # A saved model has these in their place: its default table, and a hash of the rows.
     summary: dict[str, Any] | None = None
     fingerprint: str | None = None
+    # Figures from the rows, by name, for findings that must outlast them.
+    evidence: dict[str, float] = field(default_factory=dict)
 
     def rows_for(self, purpose: str, *, in_memory: bool = False) -> Design:
         """The design with its rows, or an error that says what needed them."""

@@ -28,11 +28,13 @@ def record(file: Fields) -> Record:
     recipe, rows = read_recipe(file.part("recipe")), file.part("rows")
     lost = {gap.text("column"): gap.whole("rows") for gap in rows.parts("missing")}
     used, origin = rows.whole("used", least=1), _origin(file.part("origin"))
+    evidence = file.part("evidence")
     return Record(
         recipe=recipe,
         fit=_fit(file.part("fit"), recipe),
         counts=Counts(rows.whole("given", least=used), used, lost, rows.whole("weightless")),
         notes=tuple(map(_note, file.parts("notes"))),
+        evidence={name: evidence.number(name) for name in evidence.values},
         origin=origin,
         penalty=_setting(file, "penalty", *(penalty.kind for penalty in PENALTIES)),
         solver=_setting(file, "solver", "gradient-descent"),
@@ -119,6 +121,7 @@ def _fit(fit: Fields, recipe: Recipe) -> Fit:
         null_intercepts=fit.vector("null_intercepts", predictors * recipe.intercept),
         minus_two_loglik=fit.number("minus_two_loglik"),
         pearson=fit.number("pearson"),
+        sandwich_ratio=fit.number("sandwich_ratio"),
         totals=Totals(fit.part("sums").whole("observations", least=1), *sums),
         extras=extras,
         iterations=fit.whole("iterations"),

@@ -22,6 +22,11 @@ def _from_version_1(file: Fields) -> None:
     recipe.values.update(cluster=None, weight_type=meaning)
     fit.part("sums").values["observations"] = file.part("rows").whole("used")
     fit.values["extras"] = [] if fit.is_null("theta") else [fit.values["theta"]]
+    file.values["evidence"] = {}
+    # Pearson's statistic is no guide to the sandwich where exposures or weights differ.
+    alike = not any(map(recipe.values.get, ("exposure", "offset", "offsets", "weights")))
+    ratio = fit.number("pearson") / file.part("rows").whole("used", least=1)
+    fit.values["sandwich_ratio"] = ratio if alike else "nan"
     if not file.is_null("search"):
         file.part("search").values["floor"] = None
         for candidate in file.part("search").parts("excluded"):

@@ -8,7 +8,7 @@ import pytest
 from scipy.special import expit
 
 import glmkit
-from glmkit.diagnostics.checks import warn_of
+from glmkit.diagnostics.evidence import examined
 from glmkit.messages import worded
 
 pytestmark = pytest.mark.filterwarnings("ignore::glmkit.GlmkitWarning")
@@ -73,7 +73,7 @@ def test_sound_fits_draw_no_finding(seed):
         ("spread ~ x", {"family": "poisson"}, "overdispersion", ["negative-binomial", "quasi-p"]),
         ("clumped ~ x", {"trials": "n"}, "overdispersion", ["quasi-binomial"]),
         ("rare ~ x + z", {}, "few events", ["6 cases, 3.0 for each"]),
-        ("curved ~ x", {}, "poor calibration", ["spline"]),
+        ("curved ~ x", {}, "misfitted term", ["ns(x, df=4)"]),
         ("size ~ x", {"family": "poisson"}, "not counts", ["exposure="]),
         ("yes ~ x", {"link": "log"}, "edge solution", ["log link"]),
     ],
@@ -83,7 +83,7 @@ def test_a_finding_names_its_cause_and_remedy(formula, options, kind, words):
     assert [word for word in words if word not in text] == []
 
 
-def test_overdispersion_gives_pearsons_figure():
+def test_overdispersion_of_a_mean_is_the_variance_over_it():
     y = simulated()["spread"]
     text = findings("spread ~ 1", family="poisson")["overdispersion"]
     assert f"{y.var() / y.mean():.2f} times" in text
@@ -106,8 +106,8 @@ def test_one_warning_and_only_for_grave_findings():
     separated, aliased = (glmkit.glm(f, data).record for f in ("above ~ x", "y ~ x + z + both"))
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
-        warn_of(separated)
-        warn_of(aliased)
+        examined(separated)
+        examined(aliased)
     assert [warning.category for warning in caught] == [glmkit.GlmkitWarning]
     assert "Perfect fit" in str(caught[0].message)
     assert "Separation" in str(caught[0].message)
