@@ -17,9 +17,9 @@ def fingerprint(record: Record) -> str | None:
 
     It is the same for two models whose likelihoods can be compared, whatever their terms.
     """
-    design = record.design
-    if design is None:
+    if record.design is None:
         return record.fingerprint
+    design = record.rows_for("A fingerprint")
     if design.arrays is None:
         total = design.dataset.scan(partial(_of_partition, design.encoder))
     else:

@@ -62,4 +62,5 @@ class SearchHistory:
         """Why each candidate is out. This refits every one, so it waits until someone asks."""
         if self.plan is None or self.end is None:
             return self.reasons or {}
+        self.plan.scope.design.dataset.require_unchanged()
         return explain(self.plan, self.end)

@@ -64,6 +64,7 @@ class Record:
             )
         if in_memory and self.design.arrays is None:
             raise GlmkitError(say("{} needs the rows in memory. {}.", purpose, Remedy.INTO_MEMORY))
+        self.design.dataset.require_unchanged()
         return self.design
 
     def without_rows(self) -> Record:
