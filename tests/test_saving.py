@@ -144,6 +144,7 @@ def test_the_fields_are_those_of_this_version_and_all_are_documented(saved):
         }
         for *within, field in now:
             if isinstance(field, str) and within[-1:] not in (
+                ["evidence"],
                 ["fields"],
                 ["options"],
                 ["states"],
