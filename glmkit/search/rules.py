@@ -95,12 +95,16 @@ class ByTests:
 
             return chooser.best(current, some, judge, sign * np.log(level))
 
+        if current.failure:
+            # There is nothing to test against, so take the neighbour that fits best.
+            zeros = np.zeros(len(moves))
+            return (yield from chooser.best(current, moves, lambda m, at: m + zeros[at], np.inf))
         drops, adds = [m for m in moves if not m.adds], [m for m in moves if m.adds]
         chosen = yield from best(drops, -1, self.levels.remove)
         return chosen or (yield from best(adds, 1, self.levels.enter))
 
     def figure(self, before: Fitted, move: Move | None, after: Fitted) -> float:
-        if not (move and move.change):
+        if before.failure or not (move and move.change):
             return np.nan
         charge = self.space.charge(move.term)
         return float(np.exp(self.log_p(before, after.misfit, move.change, charge)))

@@ -1,0 +1,179 @@
+"""Many simulated problems against plain references: `python -m tests.sweep --help`.
+
+The tests run a few seeds of the same checks. Each check returns what it found wrong, or None.
+"""
+
+import argparse
+import warnings
+from collections import Counter
+
+import numpy as np
+from scipy import special
+
+import glmkit
+from tests.plain import design
+from tests.plain_fit import MEANS, NOT_CONVEX, PREDICTORS, log_chances, maximise, span
+from tests.simulated import extreme_case, ordinary_case
+
+
+class PlainSearch:
+    """Fits every model of a case afresh, and scores it by AIC or QAIC, up to a constant."""
+
+    def __init__(self, case):
+        self.case, self.seen = case, {}
+        frame, _, options = case
+        self.family, self.link = options["family"], options["link"]
+        self.y, self.weights = frame["y"].to_numpy(float), np.ones(len(frame))
+        if name := options.get("weights") or options.get("trials"):
+            self.weights = frame[name].to_numpy(float)
+        if "trials" in options:
+            self.y = self.y / self.weights
+        classes = len(np.unique(self.y))
+        self.predictors = {"multinomial": classes - 1, "one-vs-rest": classes}.get(self.family, 1)
+        self.dispersion = self._dispersion() if self.family.startswith("quasi") else 1.0
+
+    def fit(self, terms, starts=()):
+        key = frozenset(terms)
+        if key not in self.seen or len(starts):
+            x = design(self.case.frame, terms)
+            found = maximise(x, self.y, self.family, self.link, self.weights, starts=starts)
+            self.seen[key] = min(self.seen.get(key, found), found, key=lambda fit: fit.misfit)
+        return self.seen[key]
+
+    def random_starts(self, terms, random, count):
+        """Predictors that follow a few random rows closely."""
+        basis = span(design(self.case.frame, terms))
+        target = PREDICTORS[self.link](np.maximum(self.y, 0.1 * self.y.mean()))
+        weights = random.exponential(size=(count, len(target))) ** 3
+        return [basis @ np.linalg.lstsq(basis * w[:, None], target * w)[0] for w in weights]
+
+    def score(self, terms):
+        fit = self.fit(terms)
+        return self.on_criterion_scale(fit.misfit) + 2 * fit.rank * self.predictors
+
+    def on_criterion_scale(self, misfit):
+        if self.family == "gaussian":
+            return len(self.y) * np.log(misfit)
+        if self.family == "gamma":
+            shape = (total := self.weights.sum()) / misfit
+            return -2 * total * (shape * np.log(shape) - shape - special.gammaln(shape))
+        return misfit / self.dispersion
+
+    def misfit_of(self, model):
+        """A glmkit model's, on the scale of `Maximum.misfit`."""
+        if self.family != "negative-binomial":
+            return model.deviance
+        y = self.y[self.y > 0]
+        stirling = np.log(2 * np.pi * y) / 2 + 1 / (12 * y)
+        saturated = np.where(y < 1e3, special.gammaln(y + 1) + y - y * np.log(y), stirling)
+        return -2 * model.llf - 2 * self.weights[self.y > 0] @ saturated
+
+    def gap(self, model):
+        """How much worse a glmkit model is than the plain fit, beyond rounding."""
+        own = self.on_criterion_scale(self.misfit_of(model))
+        gap = own - self.on_criterion_scale(self.fit(model.terms).misfit)
+        return gap if abs(gap) > tie(own) else 0.0
+
+    def refit_from(self, model):
+        """Let the plain fit start from glmkit's too. Its own likelihood still judges the result."""
+        if self.predictors == 1:
+            self.fit(model.terms, [model.predict(scale="link").to_numpy()])
+
+    @np.errstate(all="ignore")
+    def _dispersion(self):
+        fit = self.fit(self.case.terms)
+        if self.family == "quasi-poisson":
+            mean = variance = MEANS[self.link](fit.eta)
+        else:
+            mean, rest = np.exp(log_chances(self.link, fit.eta))
+            variance = mean * rest
+        return np.nansum(self.weights * (self.y - mean) ** 2 / variance) / (len(mean) - fit.rank)
+
+
+def tie(criterion):
+    return 1e-6 + 1e-10 * abs(criterion)
+
+
+def glm(case, terms):
+    return glmkit.glm(f"y ~ {' + '.join(['1', *terms])}", case.frame, **case.options)
+
+
+def check_search(seed):
+    """Each move of a search must be the plain search's, and `glm` must agree on its model."""
+    case = extreme_case(seed)
+    plain, kind = PlainSearch(case), np.random.default_rng([seed, 1]).integers(5)
+    start = case.terms if kind < 2 else []
+    if plain.dispersion < 1e-8:
+        return "skipped: a perfect fit gives QAIC no dispersion"
+    if kind == 4:
+        found = glmkit.best_subset(case.frame, "y", candidates=case.terms, **case.options)
+        every = [[t for j, t in enumerate(case.terms) if k >> j & 1] for k in range(16)]
+        choices = [(None, list(found.terms), every)]
+    else:
+        found = glmkit.stepwise(case.frame, "y", candidates=case.terms, start=start, **case.options)
+        choices, here = [], set(start)
+        for term in [*found.path["term"][1:], None]:
+            after = here ^ {term} if term else here
+            choices.append((here, after, [here, *(here ^ {other} for other in case.terms)]))
+            here = after
+    for here, chosen, rivals in choices:
+        if here is not None and (plain.family, plain.link) in NOT_CONVEX:
+            for rival in rivals[1:]:
+                plain.fit(rival, [plain.fit(here).eta])
+
+        def loss(chosen=chosen, rivals=rivals):
+            return plain.score(chosen) - min(map(plain.score, rivals))
+
+        if loss() > tie(plain.score(chosen)):
+            plain.refit_from(glm(case, chosen))
+        if loss() > tie(plain.score(chosen)):
+            return f"another model: {sorted(chosen)} is worse by {loss():.3g}"
+    if any("could not be fitted" in reason for reason in found.excluded["reason"]) or any(
+        note.kind == "passed over" for note in found.record.notes
+    ):
+        return "passed over a candidate"
+    gap = plain.misfit_of(glm(case, found.terms)), plain.misfit_of(found)
+    alone, searched = map(plain.on_criterion_scale, gap)
+    if abs(alone - searched) > tie(alone):
+        return f"glm differs: by {alone - searched:.3g}"
+    return _compare(plain, found)
+
+
+def check_fit(seed):
+    """`glm` must converge, to the plain maximum."""
+    case = ordinary_case(seed)
+    return _compare(PlainSearch(case), glm(case, case.terms))
+
+
+def _compare(plain, model):
+    if model.deviance > model.null_deviance * (1 + 1e-9):
+        return "worse than the null model"
+    if plain.gap(model) < 0:
+        plain.refit_from(model)
+    return f"another maximum: worse by {gap:.3g}" if (gap := plain.gap(model)) else None
+
+
+def main():
+    checks = {"search": (check_search, extreme_case), "fit": (check_fit, ordinary_case)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("check", choices=checks)
+    parser.add_argument("first_seed", type=int)
+    parser.add_argument("count", type=int)
+    parser.add_argument("--every", type=int, default=1, help="the gap between seeds")
+    options = parser.parse_args()
+    check, case_of = checks[options.check]
+    warnings.simplefilter("ignore", glmkit.GlmkitWarning)
+    counts = Counter()
+    for seed in options.first_seed + options.every * np.arange(options.count):
+        try:
+            fault = check(int(seed))
+        except glmkit.GlmkitError as error:
+            fault = f"error: {error}"
+        counts[(fault or "agreed").partition(":")[0]] += 1
+        if fault:
+            print(seed, *case_of(seed).options.values(), "-", fault, flush=True)
+    print(dict(counts))
+
+
+if __name__ == "__main__":
+    main()
