@@ -15,6 +15,7 @@ from glmkit.errors import GlmkitError
 from glmkit.families.counts import stirling_error
 from glmkit.families.family import Family, RCall
 from glmkit.families.poisson import Poisson
+from glmkit.messages import say
 
 # Theta's own share of -2 log-likelihood, below which counts are nearly Poisson.
 _NEAR_POISSON = 50
@@ -49,7 +50,8 @@ class NegativeBinomial(Poisson):
         if theirs.alpha != 1:
             raise GlmkitError(
                 f"The negative binomial's alpha is estimated, so alpha={theirs.alpha} cannot be "
-                "kept. Give family='negative-binomial'."
+                "kept.",
+                say("Give {family='negative-binomial'}."),
             )
         return self
 

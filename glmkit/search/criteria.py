@@ -12,6 +12,7 @@ from scipy import special
 
 from glmkit.engine.problem import Problem
 from glmkit.errors import GlmkitError
+from glmkit.messages import option, say
 
 
 @dataclass(frozen=True)
@@ -66,8 +67,12 @@ class PValues:
         numbers = isinstance(self.enter, Real) and isinstance(self.remove, Real)
         if not (numbers and 0 < self.enter <= self.remove < 1):
             raise GlmkitError(
-                f"PValues has enter={self.enter!r} and remove={self.remove!r}. Give probabilities "
-                "with enter no larger than remove, such as 0.05 and 0.10."
+                say(
+                    "The limits are {} and {}.",
+                    option("enter", self.enter),
+                    option("remove", self.remove),
+                ),
+                "Give probabilities with enter no larger than remove, such as 0.05 and 0.10.",
             )
 
 
