@@ -158,5 +158,5 @@ class _ParquetReader:
             table = file.to_table(schema=self.schema, columns=columns, use_threads=False)
         except (pa.ArrowException, OSError) as error:
             raise GlmkitError(f"Cannot read {file.path} ({error}). Get a new copy.") from None
-        frame = as_frame(table, split_blocks=True, use_threads=False)
+        frame = as_frame(table, file.physical_schema, split_blocks=True, use_threads=False)
         return frame.set_axis(pd.RangeIndex(first, first + len(frame)))

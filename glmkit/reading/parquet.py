@@ -3,6 +3,7 @@
 import pandas as pd
 import pyarrow as pa
 
+from glmkit.labels import with_sorted_categories
 from glmkit.reading.contents import Options, Reading
 from glmkit.reading.numbers import whole_numbers
 from glmkit.reading.unpacking import library_for
@@ -14,14 +15,17 @@ def read(data: bytes, options: Options) -> Reading:
     import pyarrow.parquet as pq
 
     with library_for("Parquet"):
-        frame = as_frame(pq.read_table(pa.BufferReader(data)))
+        table = pq.read_table(pa.BufferReader(data))
+        frame = as_frame(table, table.schema)
     is_data = any(name is not None and name not in frame for name in frame.index.names)
     return from_frame(frame.reset_index(drop=not is_data), "Parquet", [], options)
 
 
-def as_frame(table: pa.Table, **options: bool) -> pd.DataFrame:
-    """The table as pandas holds it, but with long integers exact where their column has gaps."""
+def as_frame(table: pa.Table, stored: pa.Schema, **options: bool) -> pd.DataFrame:
+    """The table of a file with the schema `stored`, with long integers exact despite gaps."""
     frame = table.to_pandas(**options)
+    if not stored.pandas_metadata:  # Only pandas stores categories in an order that was chosen.
+        frame = with_sorted_categories(frame)
     for name, column in zip(table.column_names, table.columns, strict=True):
         if pa.types.is_integer(column.type) and name in frame and frame[name].dtype == float:
             frame[name] = whole_numbers(column).array

@@ -162,6 +162,13 @@ def test_long_integers_with_gaps_in_parquet(saved):
     assert (values(frame["id"]), frame["n"].dtype) == (ids, float)
 
 
+def test_row_order_does_not_order_the_levels_of_parquet(saved):
+    pq.write_table(pa.table({"g": pa.array(["b", "a"]).dictionary_encode()}), file := io.BytesIO())
+    assert read(saved(file.getvalue()))["g"].cat.categories.tolist() == ["a", "b"]
+    chosen = pd.DataFrame({"g": pd.Categorical(["high", "low"], ["low", "high"])})
+    assert read(saved(chosen.to_parquet()))["g"].cat.categories.tolist() == ["low", "high"]
+
+
 SAMPLES = {
     "pyreadstat": lambda: stata(pd.DataFrame({"x": np.arange(200.0)})),
     "rdata": (FILES / "vector.rds").read_bytes,
