@@ -2,42 +2,33 @@
 
 Each copy draws its parameters by the Bayesian bootstrap (Rubin, 1981): it gives the rows random
 weights, and uses those in every model and every choice of donors.
+
+Where highly correlated fields are missing together, each holds the other near its last value, and
+a chain takes dozens of rounds to forget its start. So the first rounds draw all of a row's gaps at
+once, from a normal distribution, and the chain starts close to where it would end.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtri
 
 from glmkit.engine.arrays import Floats, Indices
 from glmkit.engine.blas import serial_blas
-from glmkit.engine.linalg import cholesky, solve
-from glmkit.errors import GlmkitError
-from glmkit.imputation.draws import Equation, Singles, draw_level, fit_logits, match
-from glmkit.imputation.field import Field, ridge
+from glmkit.engine.linalg import cholesky, inverse, solve
+from glmkit.imputation.draws import Equation, draw_level, fit_logits, match
+from glmkit.imputation.encoding import Singles, Target, encode
+from glmkit.imputation.field import Field
+from glmkit.imputation.normal import Batch, batches, ridge, shrunk, standardized
 from glmkit.imputation.options import Impute
 from glmkit.progress import progress_bar
 from glmkit.threads import spread
 
-ROUNDS = 6
-_SKEW = 1.0
+# Normal rounds that the copies share, normal rounds for each copy, and then chained rounds.
+_SHARED_ROUNDS, _OWN_ROUNDS, _CHAINED_ROUNDS = 12, 5, 4
 # With fewer rows, threads only queue for the interpreter lock.
 _ROWS_FOR_THREADS = 10_000
-
-
-@dataclass(frozen=True)
-class _Target:
-    """A field with gaps, its `block` of the design's columns, and its `count` of observations."""
-
-    position: int
-    block: slice
-    gaps: Indices
-    seen: Indices
-    count: float
-    classes: Indices | None
 
 
 def impute(
@@ -64,90 +55,63 @@ def impute(
     if not any(field.is_gap.any() for field in fields):
         return [None] * len(fields)
     counts = np.ones(len(fields[0].values)) if repeats is None else repeats
-    design, targets = _design(fields, counts)
-    seeds = np.random.SeedSequence(options.seed).spawn(options.copies)
-    total = options.copies * ROUNDS
+    start, owners, targets = encode(fields, counts)
+    lacking = list(batches(np.array([field.is_gap for field in fields]).T, owners))
+    shared, *streams = np.random.default_rng(options.seed).spawn(1 + options.copies)
+    total = _SHARED_ROUNDS + options.copies * (_OWN_ROUNDS + _CHAINED_ROUNDS)
     with serial_blas(), progress_bar(progress, "Imputation", "rounds", total) as tick:
-        copies = spread(
-            lambda seed: _chain(design.copy(), targets, counts, np.random.default_rng(seed), tick),
-            seeds,
-            1 if len(design) < _ROWS_FOR_THREADS else None,
-        )
+
+        def make_copy(rng: np.random.Generator) -> dict[int, Indices]:
+            design, bootstrap = start.copy(), rng.standard_gamma(counts)
+            for _ in range(_OWN_ROUNDS):
+                _draw_jointly(design[:, 1:], lacking, bootstrap, rng)
+                tick()
+            return _chain(design, targets, bootstrap, rng, tick)
+
+        for _ in range(_SHARED_ROUNDS):
+            _draw_jointly(start[:, 1:], lacking, counts, shared)
+            tick()
+        copies = spread(make_copy, streams, 1 if len(start) < _ROWS_FOR_THREADS else None)
     return [
         np.array([copy[position] for copy in copies]) if position in copies[0] else None
         for position in range(len(fields))
     ]
 
 
-def _design(fields: Sequence[Field], repeats: Floats) -> tuple[Singles, list[_Target]]:
-    """An intercept and the fields' columns, and the fields to impute, with fewest gaps first."""
-    blocks, targets, width = [np.ones((len(repeats), 1), np.float32)], [], 1
-    for position, field in enumerate(fields):
-        gaps, seen = np.flatnonzero(field.is_gap), np.flatnonzero(~field.is_gap)
-        if not len(seen):
-            raise GlmkitError("A column with no values cannot be imputed. Leave it out.")
-        classes = None
-        if field.levels:
-            common = field.common_levels(repeats)
-            ranks = np.full(field.levels, len(common) - 1)
-            ranks[common] = np.arange(len(common))
-            classes = ranks[field.values]
-            # Doubled, an even split has the spread of a standardized number.
-            block = (classes[:, None] == np.arange(1, len(common))) * np.float32(2)
-        else:
-            columns = _number_columns(field, seen, repeats[seen])
-            block = np.zeros((len(repeats), len(columns)), np.float32)
-            block[seen] = np.transpose(columns)
-        blocks.append(block)
-        width += block.shape[1]
-        if len(gaps):
-            place = slice(width - block.shape[1], width)
-            targets.append(_Target(position, place, gaps, seen, repeats[seen].sum(), classes))
-    return np.hstack(blocks), sorted(targets, key=lambda target: -target.count)
-
-
-def _number_columns(field: Field, seen: Indices, repeats: Floats) -> list[Floats]:
-    """The observed numbers standardized and, if they are skewed, their normal scores too.
-
-    A count or an amount often goes with other columns by its logarithm, which the scores resemble.
-    """
-    centre, scale = field.centre_and_scale()
-    values = (field.values[seen] - centre) / scale
-    deviations = values - np.average(values, weights=repeats)
-    variance, third = np.average([deviations**2, deviations**3], axis=1, weights=repeats)
-    if abs(third) <= _SKEW * variance**1.5:
-        return [values]
-    ranks = np.unique(values, return_inverse=True)[1]
-    shares = np.bincount(ranks, repeats) / repeats.sum()
-    return [values, ndtri(shares.cumsum() - shares / 2)[ranks]] if len(shares) > 2 else [values]
+def _draw_jointly(
+    columns: Singles, lacking: list[Batch], weights: Floats, rng: np.random.Generator
+) -> None:
+    """Redraw the gaps in `columns` from the normal distribution that has their present moments."""
+    shares = weights / weights.sum()
+    means = shares @ columns
+    scales, correlations = standardized((columns.T * shares) @ columns, means)
+    root = cholesky(shrunk(correlations, weights.sum()))
+    precision = inverse(root)
+    for batch in lacking:
+        noise = rng.standard_normal((len(batch.rows), len(root))) @ root
+        scores = (columns[batch.rows] - means) / scales
+        columns[batch.rows] = means + (batch.completed(scores - noise, precision) + noise) * scales
 
 
 def _chain(
     design: Singles,
-    targets: list[_Target],
-    repeats: Floats,
+    targets: list[Target],
+    bootstrap: Floats,
     rng: np.random.Generator,
     tick: Callable[[], object],
 ) -> dict[int, Indices]:
     """The donors of one copy, by their fields' positions. It fills `design` as it goes."""
-    bootstrap = rng.standard_gamma(repeats)
     gram = (design.T * bootstrap) @ design
-    # A field predicts others only once it is filled. Starting from random values would take many
-    # more rounds where correlated fields are missing together.
-    is_ready = np.ones(len(gram), bool)
-    for target in targets:
-        is_ready[target.block] = False
     donors: dict[int, Indices] = {}
     logits: dict[int, Floats] = {}
-    for _ in range(ROUNDS):
+    for _ in range(_CHAINED_ROUNDS):
         for target in targets:
             block, gaps, seen, classes = target.block, target.gaps, target.seen, target.classes
             rows = design.take(gaps, axis=0).astype(float)
             observed = gram - (rows.T * bootstrap[gaps]) @ rows
             weights = bootstrap.copy()
             weights[gaps] = 0
-            is_ready[block] = False
-            columns = np.flatnonzero(is_ready)
+            columns = np.delete(np.arange(len(gram)), block)
             penalty = np.where(columns > 0, ridge(len(columns), target.count), 0)
             model = Equation(columns, observed[columns][:, columns], penalty)
             if classes is None:
@@ -163,6 +127,5 @@ def _chain(
             design[gaps, block] = rows[:, block] = design[chosen, block]
             gram[block] = observed[block] + (rows[:, block].T * bootstrap[gaps]) @ rows
             gram[:, block] = gram[block].T
-            is_ready[block] = True
         tick()
     return donors

@@ -6,16 +6,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.optimize import minimize
 
 from glmkit.engine.arrays import Floats, Indices
-
-# Single precision halves the time and memory, and its error is far below that of a draw.
-Singles: TypeAlias = NDArray[np.float32]
+from glmkit.imputation.encoding import Singles
 
 _NEIGHBOURS = 5
 # A prior standard deviation of 2.5 keeps the log odds of a separated level finite.

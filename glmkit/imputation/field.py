@@ -38,8 +38,3 @@ class Field:
         # Dividing first keeps the squares of huge or tiny numbers in range.
         reach = float(np.abs(seen - centre).max())
         return centre, reach * float(np.std((seen - centre) / reach)) if reach else 1.0
-
-
-def ridge(columns: int, count: float) -> float:
-    """A penalty on standardized slopes that matters only when observations are few for them."""
-    return columns**2 / count + 1e-7 * count

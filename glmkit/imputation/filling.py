@@ -12,10 +12,8 @@ from numpy.typing import NDArray
 from glmkit.engine.arrays import Floats, Indices
 from glmkit.engine.blas import serial_blas
 from glmkit.engine.linalg import cholesky, inverse
-from glmkit.imputation.field import Field, ridge
-
-# Rows are taken a few at a time, so that no temporary has many more cells than this.
-_CELLS = 1 << 20
+from glmkit.imputation.field import Field
+from glmkit.imputation.normal import batches, parts, shrunk, standardized
 
 
 @dataclass(frozen=True)
@@ -72,18 +70,13 @@ class Filler:
                 for values, field, rows in zip(completed, fields, donors, strict=True):
                     if rows is not None:
                         values[field.is_gap] = values[rows[copy]]
-                for part in _parts(np.arange(size), len(owners)):
+                for part in parts(np.arange(size), len(owners)):
                     block = (_encoded(completed, part, owners, codes) - centres) / scales
                     means += shares[part] @ block
                     products += (block.T * shares[part]) @ block
-        covariance = products - np.outer(means, means)
-        spreads = np.sqrt(np.where(covariance.diagonal() > 1e-12, covariance.diagonal(), 1))
-        moments = (
-            centres + means * scales,
-            scales * spreads,
-            covariance / np.outer(spreads, spreads),
-        )
-        return cls(owners, codes, lows, highs, *moments, float(counts.sum()))
+        spreads, correlations = standardized(products, means)
+        means, scales = centres + means * scales, scales * spreads
+        return cls(owners, codes, lows, highs, means, scales, correlations, float(counts.sum()))
 
     def narrowed(self, positions: Sequence[int]) -> Filler:
         """Keep some of the fields.
@@ -117,38 +110,22 @@ class Filler:
         is_gap = np.array([field.is_gap for field in fields]).T
         if not is_gap.any():
             return filled
-        width = len(self.owners)
-        unknowns = is_gap @ np.bincount(self.owners).astype(np.int32)
         with serial_blas():
-            penalty = ridge(width, self.count) / self.count
-            precision = inverse(cholesky(self.correlations + penalty * np.eye(width)))
-            # Rows that lack equally many columns are solved together, whichever those are.
-            for size in np.unique(unknowns[unknowns > 0]):
-                for rows in _parts(np.flatnonzero(unknowns == size), width + size**2):
-                    known = _encoded(filled, rows, self.owners, self.codes)
-                    expected = self._expected(known, is_gap[rows], precision)
-                    for owner in np.flatnonzero(is_gap[rows].any(axis=0)).tolist():
-                        gaps, own = is_gap[rows, owner], self.owners == owner
-                        found, codes = expected[np.ix_(gaps, own)], self.codes[own]
-                        filled[owner][rows[gaps]] = (
-                            codes[found.argmax(axis=1)]
-                            if fields[owner].levels
-                            else found[:, 0].clip(self.lows[own], self.highs[own])
-                        )
+            precision = inverse(cholesky(shrunk(self.correlations, self.count)))
+            for batch in batches(is_gap, self.owners):
+                known = _encoded(filled, batch.rows, self.owners, self.codes)
+                scores = batch.completed((known - self.means) / self.scales, precision)
+                expected = self.means + scores * self.scales
+                lacking = is_gap[batch.rows]
+                for owner in np.flatnonzero(lacking.any(axis=0)).tolist():
+                    gaps, own = lacking[:, owner], self.owners == owner
+                    found = expected[np.ix_(gaps, own)]
+                    filled[owner][batch.rows[gaps]] = (
+                        self.codes[own][found.argmax(axis=1)]
+                        if fields[owner].levels
+                        else found[:, 0].clip(self.lows[own], self.highs[own])
+                    )
         return filled
-
-    def _expected(self, known: Floats, is_gap: NDArray[np.bool_], precision: Floats) -> Floats:
-        """The rows with conditional means in their gaps, which span equally many columns."""
-        is_unknown = is_gap[:, self.owners]
-        scores = np.where(is_unknown, 0, (known - self.means) / self.scales)
-        pulls = (scores @ precision)[is_unknown].reshape(len(known), -1, 1)
-        packed = np.ascontiguousarray(np.packbits(is_gap, axis=1))
-        patterns = packed.view(f"V{packed.shape[1]}").ravel()
-        _, first, pattern = np.unique(patterns, return_index=True, return_inverse=True)
-        columns = np.nonzero(is_unknown[first])[1].reshape(len(first), -1)
-        inverses = np.linalg.inv(precision[columns[:, :, None], columns[:, None, :]])
-        scores[is_unknown] = -(inverses[pattern] @ pulls).ravel()
-        return self.means + scores * self.scales
 
 
 def _encoded(
@@ -156,7 +133,3 @@ def _encoded(
 ) -> Floats:
     columns = np.reshape([field[rows] for field in values], (len(values), len(rows)))[owners].T
     return np.where(codes < 0, columns, columns == codes)
-
-
-def _parts(rows: Indices, width: int) -> list[Indices]:
-    return np.array_split(rows, min(len(rows), 1 + len(rows) * int(width) // _CELLS))
