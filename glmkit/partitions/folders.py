@@ -61,7 +61,9 @@ def read_files(
     typed = {name for head in heads for name, kind in head.dtypes.items() if kind.kind in "if"}
     options = {**options, "text": [*options.get("text", ()), *(typed & set().union(*labels))]}
     read = partial(_read_one, options=options, order=list(heads[0].columns))
-    return _frame(read, list(files.items()), heads[0]), notes
+    frame = _frame(read, list(files.items()), heads[0])
+    frame.attrs = heads[0].attrs  # The variable labels, which Dask does not carry over.
+    return frame, notes
 
 
 def read_parquet_files(files: Mapping[str, int], options: Mapping[str, Any]) -> dd.DataFrame:

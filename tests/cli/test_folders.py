@@ -122,9 +122,11 @@ def test_a_scheduler_that_does_not_answer(run):
 def test_stata_files_are_read_unless_they_may_be_copies(run, claims):
     pytest.importorskip("pyreadstat")
     Path("waves").mkdir()
-    claims[:60].to_stata("waves/a.dta", write_index=False)
+    claims[:60].to_stata("waves/a.dta", write_index=False, variable_labels={"size": "Floor"})
     claims[60:].to_stata("waves/b.dta", write_index=False)
     assert_as_in_memory(run("stepwise", "waves", *SEARCH).json, claims)
+    assert run("fit", "waves", "claims ~ size", "--save", "m.json").status == 0
+    assert glmkit.load("m.json").record.origin.labels == {"size": "Floor"}
     claims.to_csv("waves/all.csv", index=False)
     result = run("stepwise", "waves", *SEARCH)
     assert_as_in_memory(result.json, claims)
