@@ -37,7 +37,7 @@ def check(record: Record) -> Findings:
         found += misfits(record, design)
         found += excess_zeros(record, design.arrays)
         found += _influential(record, design)
-    found += collinearity(record)
+    found += collinearity(record) if has_residuals else ()
     found.sort(key=lambda finding: not finding.serious)
     return Findings(tuple(found), tuple(notes), record.origin.simulated)
 

@@ -17,8 +17,8 @@ from glmkit.diagnostics.results import Finding
 from glmkit.engine.arrays import Floats
 from glmkit.errors import GlmkitError
 from glmkit.fitting.record import Record
-from glmkit.labels import spelling
 from glmkit.messages import say
+from glmkit.wording import shown
 
 _MANY = 0.1
 
@@ -86,8 +86,9 @@ def _difference(record: Record) -> str:
     if not response.classes:
         return f", and their mean outcome is {theirs:,.4g} where the rest imply {others:,.4g}"
     place = int(evidence["dropped class"]) if record.family.for_classes else -1
-    label = spelling(response.classes[place % len(response.classes)])
-    return f", and {theirs:.1%} of them are {label!r}, against {others:.1%} of the rest"
+    label = shown(response.classes[place % len(response.classes)])
+    outcome = f"{response.name!r} = {label}"
+    return f", and {theirs:.1%} of them have {outcome}, against {others:.1%} of the rest"
 
 
 def _sums(record: Record, frame: pd.DataFrame) -> tuple[float, float, Floats | None]:

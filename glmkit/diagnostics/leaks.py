@@ -24,7 +24,7 @@ def rounding_evidence(record: Record, design: Design) -> dict[str, float]:
         return {}
     variance = float(record.family.variance(np.array([totals.response / totals.weight]))[0])
     variance *= fit.pearson / totals.weight * totals.rows / max(record.df_resid, 1)
-    if record.df_resid < 10 or not 0 < variance < np.inf:
+    if record.df_resid < 20 or not 0 < variance < np.inf:
         return {}
     # Rounding adds a variance of unit² / 12. This allows for a total and five rounded parts.
     least = np.sqrt(2 * variance)
