@@ -196,9 +196,11 @@ FAULTS = [
          kind="poor calibration"),
     Case("two terms with a correlation of 0.97", 300,
          lambda r: {"y": r.eta + r.normal(), "b": r.a + r.normal() / 4}, kind="collinearity"),
-    Case("one predictor mistyped as 15 SD", 200, lambda r: with_typo(r, "a", r.eta + r.normal(), 15),
+    Case("one predictor mistyped as 15 SD", 200,
+         lambda r: with_typo(r, "a", r.eta + r.normal(), 15),
          kind="influential rows", names="row 0 "),
-    Case("one response mistyped as 30 SD", 200, lambda r: with_typo(r, "y", r.eta + r.normal(), 30),
+    Case("one response mistyped as 30 SD", 200,
+         lambda r: with_typo(r, "y", r.eta + r.normal(), 30),
          kind="influential rows", names="row 0 "),
 ]
 # fmt: on

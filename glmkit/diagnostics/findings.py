@@ -47,6 +47,15 @@ def events_of(record: Record) -> tuple[float, float] | None:
 
 def _separation(record: Record) -> Iterator[Finding]:
     recipe, response = record.recipe, record.recipe.response
+    for note in record.notes:
+        if note.kind == "penalised":
+            yield Finding(
+                "separation",
+                f"no plain estimates exist for {note.fields['terms']}, so all are Firth's.",
+                say("Make sure that no such term is derived from the response."),
+                serious=False,  # The note is printed with the model already.
+                warns=True,
+            )
     if not record.fit.separated:
         return
     terms = record.separated_terms

@@ -66,7 +66,7 @@ def test_sound_fits_draw_no_finding(seed):
     ("formula", "options", "kind", "words"),
     [
         ("never ~ x + g", {}, "separation", ["for 'g' do", "penalty=Firth()"]),
-        ("never ~ x + g", {"link": "probit"}, "separation", ["penalty=Ridge"]),
+        ("never ~ x + g", {"link": "log"}, "separation", ["penalty=Ridge"]),
         ("y ~ x + z + both", {}, "aliasing", ["'both' is determined by 'x', 'z'"]),
         ("line ~ x", {}, "perfect fit", ["'line'"]),
         ("y ~ x + z + twin", {}, "collinearity", ["'x' (GVIF", "'twin' (GVIF"]),
