@@ -4,10 +4,15 @@ The tests run a few seeds of the same checks. Each check returns what it found w
 """
 
 import argparse
+import subprocess
+import tempfile
 import warnings
 from collections import Counter
+from functools import partial
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from scipy import special
 
 import glmkit
@@ -128,10 +133,8 @@ def check_search(seed):
             plain.refit_from(glm(case, chosen))
         if loss() > tie(plain.score(chosen)):
             return f"another model: {sorted(chosen)} is worse by {loss():.3g}"
-    if any("could not be fitted" in reason for reason in found.excluded["reason"]) or any(
-        note.kind == "passed over" for note in found.record.notes
-    ):
-        return "passed over a candidate"
+    if any(note.kind == "passed over" for note in found.record.notes):
+        return "passed over: a candidate could not be fitted"
     gap = plain.misfit_of(glm(case, found.terms)), plain.misfit_of(found)
     alone, searched = map(plain.on_criterion_scale, gap)
     if abs(alone - searched) > tie(alone):
@@ -147,31 +150,60 @@ def check_fit(seed):
 
 def _compare(plain, model):
     if model.deviance > model.null_deviance * (1 + 1e-9):
-        return "worse than the null model"
+        return "worse than null: its deviance is above the null deviance"
     if plain.gap(model) < 0:
         plain.refit_from(model)
     return f"another maximum: worse by {gap:.3g}" if (gap := plain.gap(model)) else None
 
 
+def check_against_r(seeds):
+    """Wherever R converges, from the null model or from near the plain maximum, so must `glm`."""
+    cases, rows = [ordinary_case(seed) for seed in seeds], []
+    with tempfile.TemporaryDirectory() as folder:
+        for number, case in enumerate(cases):
+            plain, file = PlainSearch(case), f"{folder}/{number}.csv"
+            null, best = plain.fit([]).eta, plain.fit(case.terms)
+            case.frame.assign(start1=null, start2=0.999 * best.eta + 0.001 * null).to_csv(file)
+            rows.append({"file": file, "theta": min(best.theta, 1e6), **case.options})
+        pd.DataFrame(rows).to_csv(f"{folder}/cases.csv")
+        command = ["Rscript", Path(__file__).with_suffix(".R"), f"{folder}/cases.csv"]
+        printed = subprocess.run(command, capture_output=True, check=True, text=True).stdout
+
+    def compare(case, theirs):
+        model = glm(case, case.terms)
+        gap = (-2 * model.llf if model.theta else model.deviance) - theirs
+        if theirs == np.inf:
+            return "only glmkit converged"
+        if abs(gap) <= 1e-7 * theirs:
+            return None
+        return f"R is better: by {gap:.3g}" if gap > 0 else "glmkit is better"
+
+    return map(partial(outcome, compare), cases, map(float, printed.split()))
+
+
+def outcome(check, *arguments):
+    try:
+        return check(*arguments) or "agreed"
+    except glmkit.GlmkitError as error:
+        return f"error: {error}"
+
+
 def main():
-    checks = {"search": (check_search, extreme_case), "fit": (check_fit, ordinary_case)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("check", choices=checks)
+    parser.add_argument("check", choices=["search", "fit", "r"])
     parser.add_argument("first_seed", type=int)
     parser.add_argument("count", type=int)
-    parser.add_argument("--every", type=int, default=1, help="the gap between seeds")
     options = parser.parse_args()
-    check, case_of = checks[options.check]
+    seeds = range(options.first_seed, options.first_seed + options.count)
     warnings.simplefilter("ignore", glmkit.GlmkitWarning)
-    counts = Counter()
-    for seed in options.first_seed + options.every * np.arange(options.count):
-        try:
-            fault = check(int(seed))
-        except glmkit.GlmkitError as error:
-            fault = f"error: {error}"
-        counts[(fault or "agreed").partition(":")[0]] += 1
-        if fault:
-            print(seed, *case_of(seed).options.values(), "-", fault, flush=True)
+    searches, counts = options.check == "search", Counter()
+    one_by_one = map(partial(outcome, check_search if searches else check_fit), seeds)
+    outcomes = check_against_r(seeds) if options.check == "r" else one_by_one
+    for seed, found in zip(seeds, outcomes, strict=True):
+        counts[found.partition(":")[0]] += 1
+        if ":" in found:
+            case = (extreme_case if searches else ordinary_case)(seed)
+            print(seed, *case.options.values(), "-", found, flush=True)
     print(dict(counts))
 
 

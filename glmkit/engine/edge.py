@@ -90,7 +90,7 @@ class InRange:
 
     def _behind_barrier(self, objective: Objective, point: Point, strength: float) -> Job[Iterate]:
         """An interior-point method. Its gap to the minimum shrinks with the barrier's strength."""
-        problem, accuracy = self.problem, self.accuracy
+        problem, accuracy, usual = self.problem, self.accuracy, self.problem.accuracy(exact=False)
         barrier = Deviance(_Barrier("identity", problem.null_predictor), self.columns)
         row_weight = problem.totals.weight / problem.totals.rows
         hessian, gap, steps = None, np.inf, 0
@@ -108,10 +108,10 @@ class InRange:
             if stage and gap <= accuracy.negligible(point.value):
                 break
             strength /= _SHRINK
-            if gap <= 1e6 * accuracy.negligible(point.value):
+            if gap <= 1e6 * usual.negligible(point.value):
                 # A stage now takes a few steps, unless rounding hides how far the edge is.
                 accuracy = replace(accuracy, most_iterations=15)
-        converged = gap <= 1e6 * accuracy.negligible(point.value)
+        converged = gap <= max(1e6 * usual.negligible(point.value), accuracy.resolution)
         return Iterate(point, np.zeros_like(point.beta), 0.0, steps, converged)
 
 

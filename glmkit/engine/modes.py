@@ -7,7 +7,7 @@ So each row that a maximum has given up on is pulled to its response, and then l
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
@@ -54,11 +54,12 @@ def bend_to_outliers(
     while end.converged and end.point.value > problem.perfect_fit:
         beta, ends, family = end.point.beta, [end], problem.family
         family = family.with_solved_extras(beta[size:]) if len(beta) > size else family
+        rough = replace(solver, accuracy=Accuracy(1e-4 * end.point.value, exact=False))
         (found,) = yield from read(partial(_outliers, family, columns, beta[:size], root))
         for row in sorted(found, key=lambda row: -row.influence)[:_MOST_OUTLIERS]:
             along = np.pad(row.columns, (0, len(beta) - size)) / row.miss
             pulled = _Pulled(objective, along, along @ beta - 1, 10 * end.point.value)
-            bent = yield from solver.minimise(pulled, (yield from pulled(start, True)))
+            bent = yield from rough.minimise(pulled, (yield from pulled(start, True)))
             released = yield from objective(bent.point.beta, True)
             ends.append((yield from solver.minimise(objective, released, nearby=True)))
         if (best := lowest(ends, solver.accuracy)) is end:
