@@ -95,11 +95,11 @@ class InRange:
         row_weight = problem.totals.weight / problem.totals.rows
         hessian, gap, steps = None, np.inf, 0
         for stage in range(_MOST_STAGES):
-            fenced, near = _Fenced(objective, barrier, strength), 0.01 * strength * row_weight
-            first = yield from fenced(point.beta, hessian is None)
+            total, near = _Fenced(objective, barrier, strength), 0.01 * strength * row_weight
+            first = yield from total(point.beta, hessian is None)
             # With the last stage's Hessian, the first step lands close to the new minimum.
             first = first if hessian is None else first._replace(hessian=hessian)
-            end = yield from minimise(fenced, first, accuracy, enough=partial(_is_centred, near))
+            end = yield from minimise(total, first, accuracy, enough=partial(_is_centred, near))
             if not end.converged:
                 break
             before, hessian, steps = point.value, end.point.hessian, steps + end.number
@@ -113,6 +113,18 @@ class InRange:
                 accuracy = replace(accuracy, most_iterations=15)
         converged = gap <= max(1e6 * usual.negligible(point.value), accuracy.resolution)
         return Iterate(point, np.zeros_like(point.beta), 0.0, steps, converged)
+
+
+def fenced(
+    problem: Problem, columns: Columns, objective: Objective, dispersion: float
+) -> Objective:
+    """With a barrier too faint to move a profile, along which one that meets the edge can go on."""
+    if not problem.family.has_edge:
+        return objective
+    barrier = Deviance(_Barrier("identity", problem.null_predictor), columns)
+    return _Fenced(
+        objective, barrier, 1e-6 * dispersion * problem.totals.rows / problem.totals.weight
+    )
 
 
 def _is_centred(near: float, end: Iterate) -> bool:

@@ -7,7 +7,7 @@ So each row that a maximum has given up on is pulled to its response, and then l
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -20,7 +20,7 @@ from glmkit.engine.edge import InRange
 from glmkit.engine.jobs import Job, read
 from glmkit.engine.likelihood import Likelihood
 from glmkit.engine.newton import Accuracy, Iterate
-from glmkit.engine.objective import Objective, Point, predictor
+from glmkit.engine.objective import Objective, Pulled, predictor
 
 _MOST_OUTLIERS = 3
 # With less leverage than this, bending to one row costs the other rows too much.
@@ -58,7 +58,7 @@ def bend_to_outliers(
         (found,) = yield from read(partial(_outliers, family, columns, beta[:size], root))
         for row in sorted(found, key=lambda row: -row.influence)[:_MOST_OUTLIERS]:
             along = np.pad(row.columns, (0, len(beta) - size)) / row.miss
-            pulled = _Pulled(objective, along, along @ beta - 1, 10 * end.point.value)
+            pulled = Pulled(objective, along, along @ beta - 1, 10 * end.point.value)
             bent = yield from rough.minimise(pulled, (yield from pulled(start, True)))
             released = yield from objective(bent.point.beta, True)
             ends.append((yield from solver.minimise(objective, released, nearby=True)))
@@ -83,22 +83,3 @@ def _outliers(
     rows = np.flatnonzero(concave & (leverage > _LEAST_LEVERAGE))
     rows = rows[np.argsort(-influence[rows], kind="stable")[:_MOST_OUTLIERS]]
     return ([_Outlier(influence[i], matrix.transposed()[:, i].copy(), miss[i]) for i in rows],)
-
-
-@dataclass(frozen=True)
-class _Pulled:
-    """An objective plus strength × (along'beta - target)²."""
-
-    objective: Objective
-    along: Floats
-    target: float
-    strength: float
-
-    def __call__(self, beta: Floats, hessian: bool) -> Job[Point]:
-        point = yield from self.objective(beta, hessian)
-        gap, pull = float(self.along @ beta - self.target), self.strength * self.along
-        return point._replace(
-            value=point.value + self.strength * gap * gap,
-            gradient=point.gradient - gap * pull,
-            hessian=None if point.hessian is None else point.hessian + np.outer(pull, self.along),
-        )

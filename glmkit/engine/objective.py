@@ -94,6 +94,25 @@ def _measure_jointly(
     return *_sums(matrix, family.local(eta, block), hessian), *own, crossed
 
 
+@dataclass(frozen=True)
+class Pulled:
+    """An objective plus strength × (along'beta - target)²."""
+
+    objective: Objective
+    along: Floats
+    target: float
+    strength: float
+
+    def __call__(self, beta: Floats, hessian: bool) -> Job[Point]:
+        point = yield from self.objective(beta, hessian)
+        gap, pull = float(self.along @ beta - self.target), self.strength * self.along
+        return point._replace(
+            value=point.value + self.strength * gap * gap,
+            gradient=point.gradient - gap * pull,
+            hessian=None if point.hessian is None else point.hessian + np.outer(pull, self.along),
+        )
+
+
 def predictor(family: Likelihood, matrix: Matrix, beta: Floats, block: Block) -> Floats:
     eta = matrix.times(beta.reshape(-1, family.predictors).T if family.several_equations else beta)
     if block.offset is not None:

@@ -14,7 +14,7 @@ from glmkit.engine import linalg
 from glmkit.engine.arrays import Floats
 from glmkit.engine.jobs import Job
 from glmkit.engine.newton import Accuracy, Iterate, minimise
-from glmkit.engine.objective import Objective, Point
+from glmkit.engine.objective import Objective, Point, Pulled
 
 _MOST_ROUNDS = 60
 # From this near, one more step leaves an error of about its square, in standard errors.
@@ -23,7 +23,7 @@ _NO_GAIN = 1e-8
 _FLAT = 1e-6
 
 
-class Spot(NamedTuple):
+class ProfilePoint(NamedTuple):
     """A point of a profile. `path` is the move of all coefficients for one unit of the held one."""
 
     held: float
@@ -50,57 +50,65 @@ class Profile:
 
     def limit(self, side: int, height: float) -> Job[float]:
         """Where the rise is `height`², below (-1) or above (1) the estimate. NaN if not found."""
-        start = self._summit()
-        error = float(np.sqrt(self.dispersion * self.contrast @ self.inverse @ self.contrast))
+        start, error = self._at_estimate(), self._error
         return self._cross(start, start.held + side * height * error, side, height, error)
 
     def open_limits(self, cold: Floats, height: float, unit: float) -> Job[tuple[float, float]]:
         """For an estimate that does not exist. Its profile only falls, only rises, or is flat."""
-        hessian = self._summit().hessian
+        hessian = self._at_estimate().hessian
         # Other terms may predict the separated rows so well that the rise begins beyond zero.
         for held in (0.0, -3 * unit, 3 * unit):
-            spot = yield from self._solve(held, cold, hessian, height, borrow=False)
-            if spot is None and not held:
+            here = yield from self._solve(held, cold, hessian, height, borrow=False)
+            if here is None and not held:
                 return np.nan, np.nan
-            if spot is not None and spot.rise >= _FLAT:
+            if here is not None and here.rise >= _FLAT:
                 break
         else:
             return -np.inf, np.inf
-        side = 1 if spot.slope > 0 else -1
-        found = yield from self._cross(spot, spot.held, side, height, unit)
+        side = 1 if here.slope > 0 else -1
+        found = yield from self._cross(here, here.held, side, height, unit)
         return (-np.inf, found) if side > 0 else (found, np.inf)
 
     def rise_at_zero(self) -> Job[float]:
         """The likelihood-ratio statistic."""
-        spot, goal = self._summit(), 0.0
+        here, goal = self._at_estimate(), 0.0
         for _ in range(_MOST_ROUNDS):
-            found = yield from self._move(spot, goal, None)
+            found = yield from self._move(here, goal, None)
             if found is None:
-                goal = (goal + spot.held) / 2
-            elif goal:
-                spot, goal = found, 0.0
+                goal = (goal + here.held) / 2
+            elif found.held and not self._is_stuck(here, found, goal):
+                here, goal = found, 0.0
             else:
-                return max(found.rise, 0.0)
+                # Where the range ends short of zero, the tangent gives a lower limit.
+                return max(found.rise - found.slope * found.held, 0.0)
         return np.nan
 
-    def _summit(self) -> Spot:
+    @property
+    def _error(self) -> float:
+        return float(np.sqrt(self.dispersion * self.contrast @ self.inverse @ self.contrast))
+
+    def _at_estimate(self) -> ProfilePoint:
         top, pull = self.top, self.inverse @ self.contrast
         assert top.hessian is not None
         path = pull / (self.contrast @ pull)
-        return Spot(float(self.contrast @ top.beta), top.beta, 0.0, 0.0, path, top.hessian)
+        return ProfilePoint(float(self.contrast @ top.beta), top.beta, 0.0, 0.0, path, top.hessian)
 
-    def _cross(self, spot: Spot, goal: float, side: int, height: float, unit: float) -> Job[float]:
+    def _cross(
+        self, here: ProfilePoint, goal: float, side: int, height: float, unit: float
+    ) -> Job[float]:
         # Positions are multiplied by `side`, so that the profile always rises with them.
-        origin, goal = side * spot.held, side * goal
-        inside, outside = -np.inf if spot.rise else origin, np.inf
+        origin, goal = side * here.held, side * goal
+        inside, outside = -np.inf if here.rise else origin, np.inf
         for _ in range(_MOST_ROUNDS):
-            found = yield from self._move(spot, side * goal, height)
+            found = yield from self._move(here, side * goal, height)
             if found is None:
-                goal = (goal + side * spot.held) / 2
+                goal = (goal + side * here.held) / 2
                 continue
-            spot, root = found, np.sqrt(max(found.rise, 0.0))
+            if self._is_stuck(here, found, side * goal):
+                return found.held
+            here, goal, root = found, side * found.held, np.sqrt(max(found.rise, 0.0))
             inside, outside = (goal, outside) if root < height else (inside, goal)
-            slope = side * spot.slope
+            slope = side * here.slope
             usable = slope > 0 and root > 0
             step = (height - root) * 2 * root / slope if usable else (height - root) * np.inf
             if usable and abs(root - height) < _NEAR:
@@ -111,13 +119,30 @@ class Profile:
                 goal = (inside + outside) / 2
         return np.nan
 
-    def _move(self, spot: Spot, held: float, height: float | None) -> Job[Spot | None]:
-        start = spot.beta + (held - spot.held) * spot.path
-        return self._solve(held, start, spot.hessian, height, borrow=self.borrows)
+    def _move(
+        self, here: ProfilePoint, held: float, height: float | None
+    ) -> Job[ProfilePoint | None]:
+        """The profile at `held`, or as near to it as the link's range allows."""
+        start = here.beta + (held - here.held) * here.path
+        found = yield from self._solve(held, start, here.hessian, height, borrow=self.borrows)
+        if found is not None or held == here.held:
+            return found
+        # The straight path may have left the range. A pull on the coefficient never does.
+        pulled = Pulled(self.objective, self.contrast, held, 1e3 * self.dispersion / self._error**2)
+        point = yield from pulled(here.beta, True)
+        end = yield from minimise(pulled, point, Accuracy(_NO_GAIN * self.dispersion, exact=False))
+        start, held = end.point.beta, float(self.contrast @ end.point.beta)
+        if not end.converged:
+            return None
+        return (yield from self._solve(held, start, here.hessian, height, borrow=False))
+
+    def _is_stuck(self, here: ProfilePoint, found: ProfilePoint, goal: float) -> bool:
+        """Whether the coefficient is at the end of the values that keep every mean in range."""
+        return found.held != goal and abs(found.held - here.held) < 1e-6 * abs(goal - here.held)
 
     def _solve(
         self, held: float, start: Floats, hessian: Floats, height: float | None, *, borrow: bool
-    ) -> Job[Spot | None]:
+    ) -> Job[ProfilePoint | None]:
         def settled(end: Iterate) -> bool:
             rise, gain = self._rise(end.point.value), end.gain / self.dispersion
             # Far from the height, a rough minimum is enough to aim the next step.
@@ -139,7 +164,7 @@ class Profile:
             if settled(end) or (end.converged and not stand_in):
                 beta, slope, path, hessian = slice_.around(end)
                 rise = self._rise(end.point.value - end.gain)
-                return Spot(held, beta, rise, slope / self.dispersion, path, hessian)
+                return ProfilePoint(held, beta, rise, slope / self.dispersion, path, hessian)
             start = slice_.whole(end.point.beta)
         return None
 
