@@ -38,6 +38,10 @@ class Penalty(ABC):
         """The call on a fitted model that applies it, if it is not an option of the fit."""
         return None
 
+    def in_r(self, family: Any) -> tuple[str, ...] | None:
+        """What R's glm needs for the same fit, or None if it has no such fit."""
+        return None
+
     @abstractmethod
     def estimator(self, plain: str, intercept: bool) -> str:
         """For a paper's methods, where the unpenalised fit would be by `plain`."""

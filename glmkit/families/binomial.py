@@ -41,10 +41,6 @@ class Binomial(Family):
         return () if self.is_quasi else ("quasi-binomial",)
 
     @property
-    def suits_firth(self) -> bool:
-        return self.link == "logit" and not self.is_quasi
-
-    @property
     def ratio(self) -> Ratio | None:
         return _RATIOS.get(self.link)
 
@@ -180,7 +176,7 @@ class CLogLog(Binomial):
 
     def expected_curvature(self, eta: Floats) -> Floats:
         hazard, _, pull = _hazards(eta)
-        return hazard * pull
+        return np.minimum(hazard, -LOWEST_ETA) * pull
 
     def rates(self, eta: Floats, block: Block) -> tuple[Any, Any]:
         hazard, _, pull = _hazards(eta)

@@ -111,7 +111,8 @@ class Family(Likelihood):
 
     @property
     def suits_firth(self) -> bool:
-        return False
+        """The information is infinite at an edge, so the penalty would draw a fit there."""
+        return self.can_separate and not self.has_edge
 
     @property
     def ratio(self) -> Ratio | None:

@@ -28,7 +28,6 @@ class NegativeBinomial(Poisson):
     aliases = ("negbin",)
     extra_names = ("theta",)
     extra_count = 1
-    suits_firth = False
     wider_families = ()
     remarks = ("The shape parameter θ was estimated with the coefficients.",)
 

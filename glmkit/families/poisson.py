@@ -32,10 +32,6 @@ class Poisson(Family):
         return () if self.is_quasi else ("negative-binomial", "quasi-poisson")
 
     @property
-    def suits_firth(self) -> bool:
-        return self.link == "log" and not self.is_quasi
-
-    @property
     def ratio(self) -> Ratio | None:
         return Ratio("Rate ratio", "rate ratios", "rate") if self.link == "log" else None
 

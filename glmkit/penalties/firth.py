@@ -12,21 +12,24 @@ from glmkit.engine import linalg
 from glmkit.engine.arrays import Floats
 from glmkit.engine.blocks import Block, Columns
 from glmkit.engine.jobs import Job, read
-from glmkit.engine.likelihood import Likelihood
+from glmkit.engine.likelihood import ClassCurvature, Likelihood
+from glmkit.engine.matrix import Matrix
 from glmkit.engine.newton import Iterate
-from glmkit.engine.objective import Objective, Point, predictor
+from glmkit.engine.objective import Objective, Point, predictor, weighted_gram
 from glmkit.engine.penalty import Penalty
 from glmkit.engine.submodel import Guess, Submodel
 from glmkit.errors import GlmkitError
 from glmkit.families import Family
 from glmkit.messages import say
 
+_NUDGE = 2.0**-15
+
 
 @dataclass(frozen=True)
 class Firth(Penalty):
     """Firth's (1993) bias reduction, which gives finite estimates under separation.
 
-    It takes no arguments, and suits logistic and Poisson regression.
+    It takes no arguments. It suits counts with the log link, and classes with any other link.
     """
 
     kind = "firth"
@@ -45,37 +48,25 @@ class Firth(Penalty):
     def estimator(self, plain: str, intercept: bool) -> str:
         return self.label
 
+    def in_r(self, family: Family) -> tuple[str, ...] | None:
+        if family.is_quasi or family.extra_count or family.several_equations:
+            return None
+        kind = "AS_mean" if family.observed_is_expected else "MPL_Jeffreys"
+        return "method = brglm2::brglmFit", f'type = "{kind}"', "epsilon = 1e-10", "maxit = 1000"
+
     def check(self, family: Family, *, descent: bool) -> None:
         if not family.suits_firth:
             raise GlmkitError(
-                f"Firth's penalty is for logistic and Poisson regression, not {family.name} "
-                f"with the {family.link} link.",
+                f"Firth's penalty does not suit the {family.name} family with the {family.link} "
+                "link. It is for counts with the log link, and for classes with any other link.",
                 say("Use {penalty=Ridge(1.0)}."),
             )
         if descent:
             raise GlmkitError("Firth's penalty needs the exact solver. Leave out solver=.")
 
     def objective(self, model: Submodel, intercept: bool) -> Objective:
-        """The deviance less log det(information), which is his penalty under a canonical link."""
-        deviance = model.objective()
-
-        def total(beta: Floats, hessian: bool) -> Job[Point]:
-            point = yield from deviance(beta, True)
-            if not np.isfinite(point.value):
-                return point
-            assert point.hessian is not None
-            factor = linalg.cholesky(point.hessian)
-            whitening = linalg.triangular_inverse(factor).T
-            pull, extra = yield from read(
-                partial(_leverage_sums, model.problem.family, model.columns, beta, whitening)
-            )
-            return point._replace(
-                value=point.value - 2 * np.log(factor.diagonal()).sum(),
-                gradient=point.gradient + pull,
-                hessian=point.hessian + extra,
-            )
-
-        return total
+        """The deviance less log det(information), which is Jeffreys' prior."""
+        return partial(_penalised, model)
 
     def solve(self, model: Submodel, intercept: bool, guesses: Sequence[Guess]) -> Job[Iterate]:
         # The maximum always exists, but the Hessian is only roughly known, so progress can be slow.
@@ -88,13 +79,86 @@ class Firth(Penalty):
         return model.size
 
 
-def _leverage_sums(
-    family: Likelihood, columns: Columns, beta: Floats, whitening: Floats, block: Block
-) -> tuple[Floats, Floats]:
+def _penalised(model: Submodel, beta: Floats, hessian: bool) -> Job[Point]:
+    size, held = model.size, len(beta) == model.size
+    point = yield from replace(model, holds_extras=held).objective()(beta, True)
+    if not np.isfinite(point.value):
+        return point
+    assert point.hessian is not None
+    family = model.problem.family if held else model.holding_extras(beta).problem.family
+    information = point.hessian
+    if not family.observed_is_expected:
+        (information,) = yield from read(partial(_information, family, model.columns, beta[:size]))
+    factor = linalg.cholesky(information)
+    root = linalg.triangular_inverse(factor)
+    pull, bend = yield from read(partial(_derivatives, family, model.columns, beta, root))
+    return point._replace(
+        value=point.value - 2 * np.log(factor.diagonal()).sum(),
+        gradient=point.gradient + pull,
+        hessian=point.hessian + np.pad(bend, (0, len(beta) - size)),
+    )
+
+
+def _information(family: Likelihood, columns: Columns, beta: Floats, block: Block) -> tuple[Floats]:
     matrix = columns.of(block)
-    eta = predictor(family, matrix, beta, block)
-    white = matrix.times(whitening)
-    leverage = np.einsum("ij,ij->j", white, white) * family.information(eta, block)
-    # The curvature's logarithm has slope `down - up` in the predictor.
-    up, down = family.rates(eta, block)
-    return matrix.transposed_times(leverage * (down - up) / 2), matrix.gram(leverage * up * down)
+    return (
+        weighted_gram(matrix, family.information(predictor(family, matrix, beta, block), block)),
+    )
+
+
+def _derivatives(
+    family: Likelihood, columns: Columns, beta: Floats, root: Floats, block: Block
+) -> tuple[Floats, Floats]:
+    """The gradient of half the log determinant, and the main part of its curvature.
+
+    A row's part in the gradient is half the derivative of tr(VW), where W is its information and
+    V is the variance of its predictors, held fixed. Differences give it for any family.
+    """
+    matrix, size, count = columns.of(block), len(root), family.predictors
+    eta = predictor(family, matrix, beta[:size], block)
+
+    def information(family: Likelihood, eta: Floats) -> ClassCurvature:
+        found = family.information(eta, block)
+        return found if family.several_equations else ClassCurvature(found[None])
+
+    here = information(family, eta)
+    variances, coupled = _variances(matrix, root.reshape(matrix.width, count, size), here.coupling)
+
+    def slope(below: ClassCurvature, above: ClassCurvature) -> Floats:
+        change = variances * (above.diagonal - below.diagonal)
+        if below.coupling is not None and above.coupling is not None:
+            change -= 2 * coupled * (above.coupling - below.coupling)
+        return change.sum(axis=0) / (4 * _NUDGE)
+
+    pulls, concavity = np.empty((2, count, len(block)))
+    for k, nudge in enumerate(np.eye(count) * _NUDGE):
+        shift = nudge[:, None] if family.several_equations else nudge
+        below, above = information(family, eta - shift), information(family, eta + shift)
+        pulls[k], own = slope(below, above), here.diagonal[k]
+        concavity[k] = 1 - (below.diagonal[k] / own) * (above.diagonal[k] / own)
+    extras = [
+        slope(
+            *(information(family.with_solved_extras(beta[size:] + d), eta) for d in (-n, n))
+        ).sum()
+        for n in np.eye(len(beta) - size) * _NUDGE
+    ]
+    gradient = np.append(matrix.transposed_times(pulls).T, extras)
+    # The penalty acts like extra observations on each row, in proportion to its leverage.
+    leverage = (variances * here.diagonal).sum(axis=0)
+    if here.coupling is not None:
+        leverage -= (coupled * here.coupling).sum(axis=0)
+    bend = (concavity / (2 * _NUDGE**2)).clip(0, 5).sum(axis=0) / here.diagonal.sum(axis=0)
+    return gradient, weighted_gram(matrix, here * (leverage.clip(0) * bend))
+
+
+def _variances(matrix: Matrix, root: Floats, coupling: Floats | None) -> tuple[Floats, Floats]:
+    """The diagonal of each row's V, and the rest of V times the row's `coupling`."""
+    count, rows = root.shape[1], matrix.dense.shape[1]
+    variances, coupled = np.zeros((2, count, rows))
+    for part in np.array_split(root.T, min(count**2, len(root.T)) or 1):
+        white = matrix.times(part.reshape(len(part) * count, matrix.width))
+        white = white.reshape(-1, count, rows)
+        variances += np.einsum("rkn,rkn->kn", white, white)
+        if coupling is not None:
+            coupled += np.einsum("rkn,rn->kn", white, np.einsum("rkn,kn->rn", white, coupling))
+    return variances, coupled if coupling is None else coupled - variances * coupling
