@@ -15,6 +15,8 @@ import pandas as pd
 
 Level: TypeAlias = str | int | float | bool
 
+# What UCI's files, and SAS and Stata, write for a missing value.
+MARKERS = ("?", ".")
 _MOST_SORTED_ONE_BY_ONE = 10_000
 _TIME = r"(?:[ T]\d\d?:\d\d(?::\d\d(?:\.\d+)?)? ?(?:Z|[-+]\d\d:?\d\d|[AP]M)?)?"
 _TEXT = re.compile(

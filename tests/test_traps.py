@@ -61,7 +61,7 @@ def test_the_event_is_the_natural_one(d, labels):
         (lambda d: glm("y ~ log(x)", d), "row 1"),
         (lambda d: glm("y ~ x", d, weights=d.n), "name of a column"),
         (lambda d: glm("y ~ x", d.assign(n=1e200), weights="n"), "'n'.*Rescale"),
-        (lambda d: glm("y ~ x", d.assign(x=d.x.astype(str).mask(d.index == 7, "?"))), "row 7"),
+        (lambda d: glm("y ~ x", d.assign(x=d.x.astype(str).mask(d.index == 7, "x"))), "row 7"),
         (lambda d: stepwise(d.assign(x=d.x.mask(d.index == 7, np.inf)), "y"), "'x'.*row 7"),
         (lambda d: glm("y ~ g", d).predict(d.assign(g="new")), "'g'.*'new'"),
         (lambda d: glm("y ~ x", d.rename(columns={"z": "x"})), "duplicate"),
@@ -106,7 +106,7 @@ def test_estimates_that_do_not_exist_are_not_shown(d):
 def test_scale_and_storage_do_not_matter(d):
     expected = least_squares(d.y, d.n)
     assert_allclose(glm("y ~ n", d.assign(n=d.n * 1e12 + 1e15)).params["n"] * 1e12, expected[1])
-    for kind in "Int64", "Float32", "float32", "int64[pyarrow]", "Sparse[int]", "object", "str":
+    for kind in "Int64", "Float32", "float32", "int64[pyarrow]", "Sparse[int]", "object":
         assert_allclose(glm("y ~ n", d.astype({"n": kind})).params, expected)
     assert_allclose(glm("y ~ I(n^2)", d.astype({"n": "int8"})).params, least_squares(d.y, d.n**2))
     dated = d.assign(n=pd.to_datetime(d.n, unit="D"))

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from glmkit.data.columns import Column, days, read_column
 from glmkit.errors import GlmkitError
-from glmkit.labels import as_number, content, plain, tidied
+from glmkit.labels import MARKERS, as_number, content, plain, tidied
 from glmkit.messages import Message, Remedy, RowLabel, say
 from glmkit.wording import nearest, shown
 
@@ -22,8 +22,9 @@ _CORRECT_IT = say("Correct it, or {}.", Remedy.MAKE_MISSING)
 class Cells:
     """Columns by name, for all the rows of `frame` or for those at `positions`."""
 
-    def __init__(self, frame: pd.DataFrame) -> None:
+    def __init__(self, frame: pd.DataFrame, markers: Collection[str] = MARKERS) -> None:
         self.frame = frame
+        self.markers = markers
         self.positions: NDArray[np.intp] | None = None
         # Whole columns, which every choice of rows from this frame shares.
         self._whole: dict[str, Column] = {}
@@ -48,7 +49,7 @@ class Cells:
         """The rows at these positions of the frame."""
         if positions is None:
             return self
-        chosen = Cells(self.frame)
+        chosen = Cells(self.frame, self.markers)
         chosen._whole, chosen._places, chosen._labels = self._whole, self._places, self._labels
         chosen.positions = positions
         return chosen
@@ -68,8 +69,15 @@ class Cells:
     def column(self, name: str) -> Column:
         whole, positions = self._whole.get(name), self.positions
         if whole is None:
-            whole = self._whole[name] = read_column(self._array(name))
+            whole = self._whole[name] = read_column(self._array(name), self.markers)
         return whole if positions is None else self.remember(name, lambda: whole.take(positions))
+
+    def sample(self, name: str, size: int) -> Any:
+        """At most so many of a column's cells as they are stored, without reading the others."""
+        rows = self.positions
+        if len(self) > size:
+            rows = np.random.default_rng(0).choice(len(self) if rows is None else rows, size, False)
+        return self._array(name) if rows is None else self._array(name)[rows]
 
     def numbers(self, name: str, *, date: bool = False) -> NDArray[Any]:
         """A column with no missing cell, as finite numbers in its own type."""

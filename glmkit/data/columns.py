@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, field
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from numpy.typing import NDArray
 from pandas.api.types import infer_dtype
 
 from glmkit.engine.arrays import Floats
-from glmkit.labels import Level, plain, with_sorted_categories
+from glmkit.labels import MARKERS, Level, plain, with_sorted_categories
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,17 +40,26 @@ class Column:
         return Column(self.storage, self.values[rows], missing, self.labels, self.may_be_infinite)
 
 
-def read_column(array: Any) -> Column:
-    """`array` is a NumPy array or a pandas extension array."""
+def read_column(array: Any, markers: Collection[str] = MARKERS) -> Column:
+    """`array` is a NumPy or pandas extension array. Blank text and `markers` are missing."""
+    column = _stored(array)
+    gaps = {"", *markers}
+    is_gap = [isinstance(label, str) and label.strip() in gaps for label in column.labels]
+    if not any(is_gap):
+        return column
+    return replace(column, missing=_if_any(np.array([*is_gap, True])[column.values]))
+
+
+def _stored(array: Any) -> Column:
     dtype = array.dtype
     if isinstance(array, np.ndarray) and dtype.kind in "fiub":
         return numeric_column(array)
     if isinstance(dtype, pd.CategoricalDtype):
         return _coded("category", array.codes, dtype.categories)
     if isinstance(dtype, pd.PeriodDtype):
-        return read_column(array.to_timestamp())
+        return _stored(array.to_timestamp())
     if isinstance(dtype, pd.SparseDtype):
-        return read_column(np.asarray(array))
+        return _stored(np.asarray(array))
     if dtype.kind in "fiub":
         missing = _if_any(np.asarray(array.isna()))
         gap = np.nan if dtype.kind == "f" else dtype.numpy_dtype.type(0)
@@ -59,9 +69,9 @@ def read_column(array: Any) -> Column:
         return numeric_column(days(array), "date" if dtype.kind == "M" else "duration")
     if isinstance(dtype, pd.ArrowDtype) and str(dtype).startswith("dictionary"):
         if dtype.pyarrow_dtype.ordered:
-            return read_column(pa.array(array).to_pandas().array)
+            return _stored(pa.array(array).to_pandas().array)
         cells = pd.DataFrame({0: array.to_numpy(dtype=object, na_value=None)}, dtype="category")
-        return read_column(with_sorted_categories(cells)[0].array)
+        return _stored(with_sorted_categories(cells)[0].array)
     try:
         codes, labels = pd.factorize(array) if isinstance(array, np.ndarray) else array.factorize()
     except (TypeError, NotImplementedError):  # cells that hold lists and the like
@@ -106,9 +116,7 @@ def _coded(storage: str, codes: NDArray[Any], values: Any) -> Column:
     labels = values.tolist()
     if not isinstance(values.dtype, pd.StringDtype):
         labels = [plain(label) for label in labels]
-    blank = [isinstance(label, str) and not label.strip() for label in labels]
-    missing = np.array([*blank, True])[codes] if any(blank) else codes < 0
-    return Column(storage, codes, _if_any(missing), labels)
+    return Column(storage, codes, _if_any(codes < 0), labels)
 
 
 def _if_any(mask: NDArray[np.bool_]) -> NDArray[np.bool_] | None:

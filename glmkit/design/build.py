@@ -8,8 +8,11 @@ from typing import Any
 
 from glmkit.data.cells import check_names, places_of
 from glmkit.data.dataset import Dataset
+from glmkit.design.column_notes import factor_notes, marker_notes, number_notes
 from glmkit.design.column_types import Contents, survey
 from glmkit.design.design import Design
+from glmkit.design.error_cells import refuse_error_cells
+from glmkit.design.identifiers import cluster_notes, named_as_identifiers
 from glmkit.design.levels import arranged, find_levels
 from glmkit.design.outcome import needs_classes, needs_numbers, settle_response
 from glmkit.design.recipe import Recipe
@@ -17,6 +20,7 @@ from glmkit.design.response import outcome_of
 from glmkit.design.roles import Roles
 from glmkit.design.row_rule import FILL_GAPS, RowRule, trials_of
 from glmkit.design.row_summary import RowSummariser, RowSummary
+from glmkit.design.sentinels import sentinel_notes
 from glmkit.design.strays import check_strays
 from glmkit.design.terms import (
     Variable,
@@ -33,7 +37,7 @@ from glmkit.formula.arguments import SIGNATURES, columns_read
 from glmkit.formula.calculator import Calculator, unwrapped
 from glmkit.formula.expressions import Expression, quoted
 from glmkit.formula.syntax import parse_formula
-from glmkit.labels import folded, in_order
+from glmkit.labels import MARKERS, folded, in_order
 from glmkit.messages import say
 from glmkit.notes import Note
 from glmkit.wording import listed
@@ -113,8 +117,9 @@ def build(
     """The design, and the terms that were dropped from it as constant."""
     roles, inputs, nodes = draft.roles, draft.inputs, draft.variables
     _check_draft(draft, nodes)
-    dataset = dataset.narrowed(inputs)
     kinds = {name: surveyed[name].kind for name in inputs}
+    whole, dataset = dataset, dataset.narrowed(inputs)
+    refuse_error_cells([name for name in inputs if kinds[name] == "factor"], surveyed, dataset)
     dates = [name for name in inputs if kinds[name] == "date"]
     calculator = Calculator.trained(dataset, [draft.response, *nodes, *draft.offsets], dates)
     rule = RowRule(inputs, roles.weights, trials_of(draft.response, roles.trials))
@@ -125,19 +130,29 @@ def build(
     is_factor = _is_factor(outcome, kinds) and not as_numbers
     held_as_text = outcome.kind == "column" and surveyed[outcome.value].examples is not None
     tallied = is_factor or needs_classes(roles) or (held_as_text and not as_numbers)
-    notes = _reading_notes([outcome] * (not is_factor) + numbers, surveyed)
+    measured = [outcome] * (not is_factor)
+    notes = marker_notes(inputs, surveyed) + number_notes(measured + numbers, surveyed)
+    notes += factor_notes([outcome] * is_factor + factors, surveyed)
 
-    counted = factors + [outcome] * tallied
-    measured = None if is_factor else outcome
-    found = dataset.read(
-        RowSummariser(rule, calculator, counted, numbers, measured, not dataset.in_memory)
+    numeric = measured + [node for node in nodes if not _is_factor(node, kinds)]
+    identifiers = [] if roles.cluster else _identifiers(whole, [outcome, *factors], roles)
+    summariser = RowSummariser(
+        rule,
+        calculator,
+        factors + [outcome] * tallied,
+        numbers,
+        None if is_factor else outcome,
+        not dataset.in_memory,
+        _measurements(numeric, kinds),
+        identifiers,
     )
+    found = whole.narrowed([*inputs, *identifiers]).read(summariser)
     if not (counts := found.counts).used:
         raise GlmkitError(f"No rows are left of {counts.given:,}: {counts.losses}.", FILL_GAPS)
-    has_offset = bool(draft.offsets) or roles.offset is not None or roles.exposure is not None
+    notes += sentinel_notes(found.extremes) + cluster_notes(found.recurrences)
     tally = found.tallies[outcome.key] if tallied else None
     response = settle_response(
-        draft.response, roles, found.outcome, tally, found.trials, has_offset, notes
+        draft.response, roles, found.outcome, tally, found.trials, draft.offsets, notes
     )
     check_strays(response, found.outcome, tally, dataset, rule, calculator)
     variables = {node.key: _variable(node, found, surveyed, notes) for node in nodes}
@@ -179,19 +194,22 @@ def _is_factor(node: Expression, kinds: dict[str, str]) -> bool:
     return core.calls("C") or core.is_logical
 
 
-def _reading_notes(nodes: Iterable[Expression], surveyed: dict[str, Contents]) -> list[Note]:
-    """What to say of columns that are read as numbers and are not stored as such."""
-    texts, times = {}, {}
-    for name in (name for node in nodes for name in columns_read(node)):
-        contents = surveyed[name]
-        if "number" in contents.cells and contents.examples is None:
-            continue
-        if contents.kind in ("date", "duration"):
-            times[name] = contents.kind
-        elif contents.kind == "number":
-            texts[name] = contents.kind
-    notes = [Note.of("text numbers", columns=listed(texts))] * bool(texts)
-    return notes + [Note.of(kind, column=name) for name, kind in times.items()]
+def _measurements(nodes: Iterable[Expression], kinds: dict[str, str]) -> list[str]:
+    """The columns of numbers that these read, unless by a test, which may allow for sentinels."""
+    names: list[str] = []
+    tested: set[str] = set()
+    for node in nodes:
+        names += node.inputs
+        if node.parts and any(part.is_logical for part in node.walk()):
+            tested.update(node.inputs)
+    return [n for n in dict.fromkeys(names) if n not in tested and kinds.get(n) == "number"]
+
+
+def _identifiers(dataset: Dataset, modelled: list[Expression], roles: Roles) -> list[str]:
+    """The columns named as identifiers that the model makes no allowance for."""
+    places = places_of(dataset.frame)
+    taken = {*roles.columns, *(name for node in modelled for name in node.inputs)}
+    return named_as_identifiers(n for n, place in places.items() if n not in taken and place >= 0)
 
 
 def _variable(
@@ -204,9 +222,9 @@ def _variable(
     levels = arranged(node, name, find_levels(name, tally, notes))
     given = surveyed[inner.value].tally if inner.kind == "column" else None
     if given is not None:
-        present = {folded(level) for level in levels}
+        present = {"", *MARKERS, *map(folded, levels)}
         known = given.declared or in_order(given.counts or ())
-        if absent := [x for x in known if folded(x) and folded(x) not in present]:
+        if absent := [x for x in known if folded(x) not in present]:
             notes.append(Note.of("absent levels", column=name, cells=listed(absent)))
     return Variable(node, tuple(levels))
 

@@ -11,12 +11,16 @@ from numpy.typing import NDArray
 
 from glmkit import limits
 from glmkit.data.cells import Cells
+from glmkit.data.columns import Column
 from glmkit.data.dataset import Dataset, merge
 from glmkit.data.summaries import Tally, Variety, label_counts
 from glmkit.errors import GlmkitError
 from glmkit.labels import Level, content
 
 FEW_STRAYS = 10
+# Text is a set of codes, whatever they look like, if it has so few values in so many rows each.
+_FEW_VALUES = 30
+_ROWS_A_VALUE = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,7 +48,8 @@ class Contents:
     """`cells` counts the cells that are present, by their storage or, for text, their content.
 
     `examples` has the first text cell of each content, with its row. `words` has the different
-    pieces of text that are no number or date, until they are more than a few.
+    pieces of text that are no number or date, until they are more than a few. `markers` are those
+    that stand in some cell for a gap.
     """
 
     rows: int
@@ -54,6 +59,7 @@ class Contents:
     tally: Tally | None = None
     examples: dict[str, tuple[Level, str]] | None = None
     words: frozenset[Level] = frozenset()
+    markers: frozenset[str] = frozenset()
 
     def merge(self, other: Contents) -> Contents:
         runs = all(part.run or not part.cells for part in (self, other))
@@ -65,6 +71,7 @@ class Contents:
             merge(self.tally, other.tally),
             (other.examples or {}) | (self.examples or {}) or None,
             self.words | other.words if len(self.words) <= FEW_STRAYS else self.words,
+            self.markers | other.markers,
         )
 
     @property
@@ -82,9 +89,21 @@ class Contents:
             return "other"
         if 2 * (cells.get("date", 0) + cells.get("written_date", 0)) > self.present:
             return "date"
-        if "code" in cells or "number" not in cells:
+        if "code" in cells or "number" not in cells or self._few_codes():
             return "factor"
-        return "number" if 2 * cells["number"] > self.present or self._many_numbers() else "factor"
+        return "number" if self.is_mostly_numbers or self._many_numbers() else "factor"
+
+    @property
+    def is_mostly_numbers(self) -> bool:
+        return 2 * self.cells.get("number", 0) > self.present
+
+    def _few_codes(self) -> bool:
+        """Numbers that are text only because a marker is among them are no codes."""
+        labels = self.tally and self.tally.counts
+        if not labels or len(labels) > min(_FEW_VALUES, self.present / _ROWS_A_VALUE):
+            return False
+        as_text = set(self.cells) == {"number"} and all(isinstance(x, str) for x in labels)
+        return bool(self.words) or (as_text and not self.markers)
 
     def _many_numbers(self) -> bool:
         """Whether these are measurements, although most cells hold some mark for a gap."""
@@ -105,14 +124,15 @@ def _contents(cells: Cells, name: str) -> Contents:
     column = cells.column(name)
     rows = len(column.values)
     values = column.values if column.missing is None else column.values[~column.missing]
+    markers = _markers(column)
     if not len(values):
-        return Contents(rows, {})
+        return Contents(rows, {}, markers=markers)
     if not column.is_coded:
         run = _run(values, cells) if column.storage == "number" else None
         return Contents(rows, {column.storage: len(values)}, Variety.of(values), run)
     tally = cells.remember(("tally", name), lambda: Tally.of(column))
     if column.storage == "category":
-        return Contents(rows, {"category": len(values)}, tally=tally)
+        return Contents(rows, {"category": len(values)}, tally=tally, markers=markers)
     counts: dict[str, int] = {}
     examples: dict[str, tuple[Level, str]] = {}
     words: list[Level] = []
@@ -128,7 +148,15 @@ def _contents(cells: Cells, name: str) -> Contents:
                 examples[found] = column.labels[code], cells.row((column.values == code).argmax())
             counts[found] = counts.get(found, 0) + count
     run = _run(cells.numbers(name), cells) if _may_count(counts, rows, column.labels) else None
-    return Contents(rows, counts, None, run, tally, examples, frozenset(words[: FEW_STRAYS + 1]))
+    few = frozenset(words[: FEW_STRAYS + 1])
+    return Contents(rows, counts, None, run, tally, examples, few, markers)
+
+
+def _markers(column: Column) -> frozenset[str]:
+    if column.missing is None or not column.is_coded:
+        return frozenset()
+    codes = np.unique(column.values[column.missing]).tolist()
+    return frozenset(str(column.labels[code]).strip() for code in codes if code >= 0) - {""}
 
 
 def _may_count(counts: dict[str, int], rows: int, labels: list[Level]) -> bool:

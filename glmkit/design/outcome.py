@@ -2,23 +2,27 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
 
 from glmkit.data.summaries import Spread, Tally
+from glmkit.design.events import is_the_event
 from glmkit.design.levels import Matcher, arranged, find_levels
 from glmkit.design.response import Response
 from glmkit.design.roles import Roles
 from glmkit.errors import GlmkitError
 from glmkit.families import Family, family_named
 from glmkit.formula.expressions import Expression
-from glmkit.labels import Level, as_number, content, folded
+from glmkit.labels import Level, as_number
 from glmkit.messages import say
 from glmkit.notes import Note
 from glmkit.wording import listed, shown
 
-_EVENT_WORDS = {"yes", "true", "case", "positive", "pos", "event", "success", "present"}
-_EVENT_LETTERS = {frozenset("yn"): "y", frozenset("tf"): "t"}
-_SMALL_COUNT = 100
+# Whole numbers pass for counts if all are small, or if they trail off upwards from near zero.
+_SMALL_COUNT, _NEAR_ZERO = 20, 10
+_NAMED_AS_LOG = re.compile(
+    r"^(?i:log|ln)(?:[\W_A-Z]|exp|pop|time|year|pyr|py$|n$)|[\W_](?i:log|ln)$"
+)
 
 
 def needs_numbers(node: Expression, roles: Roles) -> bool:
@@ -36,7 +40,7 @@ def settle_response(
     spread: Spread | None,
     tally: Tally | None,
     trials: Spread | None,
-    has_offset: bool,
+    offsets: tuple[Expression, ...],
     notes: list[Note],
 ) -> Response:
     """`spread` is there if the values are numbers, and `tally` if they may be labels."""
@@ -46,7 +50,8 @@ def settle_response(
         labels = arranged(node, name, find_levels(name, tally, notes))
     elif spread is not None and not spread.between:
         labels = list(dict.fromkeys([spread.low, spread.high]))
-    guess = _guess(roles, labels, spread, trials is not None)
+    has_offset = bool(offsets) or roles.offset is not None or roles.exposure is not None
+    guess = _guess(roles, labels, spread, trials is not None, offsets)
     family = roles.family or family_named(guess, roles.link)
     _check_roles(family, roles, trials is not None)
     if has_offset and not family.takes_offset:
@@ -93,14 +98,30 @@ def needs_classes(roles: Roles) -> bool:
     return roles.family is not None and roles.family.for_classes
 
 
-def _guess(roles: Roles, labels: list[Level], spread: Spread | None, trials: bool) -> str:
+def _guess(
+    roles: Roles,
+    labels: list[Level],
+    spread: Spread | None,
+    trials: bool,
+    offsets: tuple[Expression, ...],
+) -> str:
     if trials:
         return "binomial"
     if roles.exposure is not None:
         return "poisson"
+    counts = spread is not None and spread.whole and spread.low >= 0
+    if counts and not labels and roles.link in (None, "log") and _has_log_offset(roles, offsets):
+        return "poisson"
     if labels:
         return "binomial" if len(labels) <= 2 else "multinomial"
     return "gaussian"
+
+
+def _has_log_offset(roles: Roles, offsets: tuple[Expression, ...]) -> bool:
+    """Whether an offset is a logarithm, by its formula or by its column's name."""
+    names = [roles.offset or "", *(node.value for node in offsets if node.kind == "column")]
+    calls = (part.calls("log") for node in offsets for part in node.walk())
+    return any(calls) or any(map(_NAMED_AS_LOG.search, names))
 
 
 def _check_roles(family: Family, roles: Roles, trials: bool) -> None:
@@ -147,14 +168,10 @@ def _event_last(name: str, labels: list[Level], event: object) -> tuple[Level, .
             f"A binomial response has two values, and {name!r} has {len(labels):,}:",
             say("{}. Correct them, or use {family='multinomial'}.", listed(labels)),
         )
-    words = [folded(label) for label in labels]
-    plain_words = _EVENT_WORDS | {_EVENT_LETTERS.get(frozenset(words))}
-    if event is not None:
-        first = Matcher(labels).chosen(event, "The event", name) == 0
-    elif all(content(label) in ("number", "code", "boolean") for label in labels):
-        first = as_number(labels[0]) > as_number(labels[1])
+    if event is None:
+        first = is_the_event(*labels)
     else:
-        first = words[0] in plain_words and words[1] not in plain_words
+        first = Matcher(labels).chosen(event, "The event", name) == 0
     return tuple(labels[::-1] if first else labels)
 
 
@@ -169,9 +186,11 @@ def _share(classes: tuple[Level, ...], tally: Tally | None, spread: Spread | Non
 
 def _hints(response: Response, spread: Spread, trials: Spread | None) -> list[Note]:
     name, family = response.name, response.family
-    small = spread.whole and spread.low >= 0 and spread.high <= _SMALL_COUNT
-    if response.guessed and family.normal_errors and small:
-        return [Note.of("small counts", column=name)]
+    if response.guessed and family.normal_errors and spread.whole and spread.low >= 0:
+        if spread.high <= _SMALL_COUNT:
+            return [Note.of("small counts", column=name)]
+        if spread.low <= _NEAR_ZERO and spread.mean < (spread.low + spread.high) / 2:
+            return [Note.of("counts", column=name)]
     if not (response.has_likelihood or family.is_quasi):
         return [Note.of("not counts", column=name, family=family.name)]
     ambiguous = trials and trials.high > 1 and spread.high == 1 and response.successes

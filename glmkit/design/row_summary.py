@@ -8,14 +8,16 @@ from glmkit.data.cells import Cells
 from glmkit.data.checksum import checksum
 from glmkit.data.dataset import merge
 from glmkit.data.summaries import Spread, Tally, Variety
+from glmkit.design.identifiers import Recurrence
 from glmkit.design.row_rule import Counts, RowRule, total
+from glmkit.design.sentinels import Extremes
 from glmkit.formula.calculator import Calculator, unwrapped
 from glmkit.formula.expressions import Expression
 
 
 @dataclass(frozen=True)
 class RowSummary:
-    """What a census found. `tallies` and `varieties` are by the key of each variable."""
+    """What the pass found. `tallies` and `varieties` are by the key of each variable."""
 
     counts: Counts
     tallies: dict[str, Tally]
@@ -23,6 +25,8 @@ class RowSummary:
     outcome: Spread | None
     trials: Spread | None
     checksum: int | None
+    extremes: dict[str, Extremes]
+    recurrences: dict[str, Recurrence | None]
 
     def merge(self, other: RowSummary) -> RowSummary:
         return RowSummary(**merge(vars(self), vars(other)))
@@ -32,7 +36,8 @@ class RowSummary:
 class RowSummariser:
     """`outcome` is the response, if it is to be read as numbers.
 
-    Rows that will be `read_again` get a checksum.
+    Rows that will be `read_again` get a checksum. The `measurements` are searched for sentinels,
+    and the `identifiers` for repeats.
     """
 
     rule: RowRule
@@ -41,6 +46,8 @@ class RowSummariser:
     numbers: list[Expression]
     outcome: Expression | None
     read_again: bool
+    measurements: list[str]
+    identifiers: list[str]
 
     def __call__(self, given: Cells) -> RowSummary:
         calculator, trials = self.calculator, self.rule.trials
@@ -52,6 +59,8 @@ class RowSummariser:
             None if self.outcome is None else Spread.of(calculator.numbers(self.outcome, cells)),
             Spread.of(total(trials, calculator, cells)) if trials else None,
             checksum(given, self.rule.inputs) if self.read_again else None,
+            {name: Extremes.of(cells.numbers(name)) for name in self.measurements},
+            {name: Recurrence.of(cells, name) for name in self.identifiers},
         )
 
     def _tally(self, node: Expression, cells: Cells) -> Tally:

@@ -4,26 +4,22 @@ from __future__ import annotations
 
 import math
 import re
+import statistics
 
 from glmkit import limits
 from glmkit.design.column_types import FEW_STRAYS, Contents
+from glmkit.design.identifiers import NAMED_AS_ID, NAMED_AS_NUMBERING
 from glmkit.design.levels import spellings
 from glmkit.messages import say
 from glmkit.notes import Note
 from glmkit.wording import shown
 
 _LEVELS_A_ROW = 0.8
-_NAMED_AS_ID = re.compile(
-    r"(?i:(?:^|[\W_])(?:id|uuid|guid|identifier)\W*$|^id[\W_]|^unnamed: 0$|^row[._ ]?names?$)"
-    r"|[^\W_A-Z](?:ID|Id)$|^ID[a-z]{2}|^[Ii]d[A-Z]"
-)
-# These are identifiers only where they hold whole numbers that do not repeat.
-_NAMED_AS_NUMBERING = re.compile(
-    r"(?:patient|subject|participant|respondent|mrn)|(?:(?:patient|subject|participant|respondent"
-    r"|case|record|customer|account|sample|serial|order|invoice|policy|member|student|employee)"
-    r"[\W_]*)(?:no\.?|nr\.?|num|number|#)",
-    re.IGNORECASE,
-)
+# Labels are too thin to estimate if they pass the first count with too few rows on average, or
+# the second with too few rows in most.
+_MANY_LEVELS, _VERY_MANY_LEVELS = 20, 100
+_ROWS_A_LEVEL = 5
+_NAMED_AS_INDEX = re.compile(r"unnamed: 0|row[._ ]?names?", re.IGNORECASE)
 # A series or an experiment often has one row for each of these, from 0 or 1.
 _NAMED_AS_QUANTITY = re.compile(
     r"^[tx]$|(?:^|(?<=[\W_])|(?<=[a-z])(?=[A-Z]))"
@@ -36,9 +32,9 @@ def objection(
     name: str, contents: Contents, intercept: bool, most_missing: float = 0.2
 ) -> Note | None:
     kind, present = contents.kind, contents.present
-    if _NAMED_AS_ID.search(name.strip()):
+    if NAMED_AS_ID.search(name.strip()) or _NAMED_AS_INDEX.fullmatch(name.strip()):
         return Note("identifier")
-    if contents.run and _NAMED_AS_NUMBERING.fullmatch(name.strip()):
+    if contents.run and NAMED_AS_NUMBERING.fullmatch(name.strip()):
         return Note("identifier")
     if _counts_rows(contents) and not _NAMED_AS_QUANTITY.search(name):
         return Note("identifier")
@@ -55,14 +51,25 @@ def objection(
         return Note("constant") if only == 0 or (only is not None and intercept) else None
     if kind == "number":
         return _mixed(contents)
-    levels = None if contents.tally.counts is None else len(spellings(contents.tally))
+    counts = contents.tally.counts
+    if counts is None:
+        return Note.of("countless levels", limit=limits.COLUMNS)
+    return _of_levels([sum(map(counts.__getitem__, group)) for group in spellings(contents.tally)])
+
+
+def _of_levels(sizes: list[int]) -> Note | None:
+    """`sizes` are the rows of each level."""
+    levels, rows = len(sizes), sum(sizes)
     if levels == 1:
         return Note("constant")
-    if levels is None:
-        return Note.of("countless levels", limit=limits.COLUMNS)
-    if levels >= _LEVELS_A_ROW * present:
+    if levels >= _LEVELS_A_ROW * rows:
         return Note("identifier")
-    return Note.of("many levels", levels=levels) if levels > limits.COLUMNS else None
+    if levels > limits.COLUMNS:
+        return Note.of("many levels", levels=levels)
+    typical = statistics.median(sizes) if levels > _VERY_MANY_LEVELS else rows / levels
+    if levels > _MANY_LEVELS and min(typical, rows / levels) < _ROWS_A_LEVEL:
+        return Note.of("near identifier", levels=levels, rows=rows)
+    return None
 
 
 def _mixed(contents: Contents) -> Note | None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
@@ -19,7 +19,7 @@ from glmkit.errors import GlmkitError
 from glmkit.formula import splines, transforms
 from glmkit.formula.arguments import ONE_NUMBER, arguments
 from glmkit.formula.expressions import COMPARISONS, Expression
-from glmkit.labels import folded, plain, spelling
+from glmkit.labels import MARKERS, folded, plain, spelling
 from glmkit.messages import say
 from glmkit.wording import shown
 
@@ -62,10 +62,14 @@ _FUNCTIONS: dict[str, Any] = {
 
 @dataclass(frozen=True)
 class Calculator:
-    """`dates` are the columns read as days. `states` is what each call has learnt, by its key."""
+    """`dates` are the columns read as days. `states` is what each call has learnt, by its key.
+
+    `markers` is the text that was missing in the training rows, and so is in any others.
+    """
 
     dates: tuple[str, ...]
     states: dict[str, transforms.State]
+    markers: tuple[str, ...] = field(default=MARKERS, kw_only=True)
 
     @classmethod
     def trained(

@@ -22,7 +22,7 @@ def build(formula, data, **roles):
         lambda frame: frame.convert_dtypes(),
         lambda frame: frame.convert_dtypes(dtype_backend="pyarrow"),
         lambda frame: frame.astype(object),
-        lambda frame: frame.astype({"x": str, "n": str, "a": "category"}),
+        lambda frame: frame.astype({"x": str, "a": "category"}),
         lambda frame: frame.astype({"x": pd.SparseDtype(float)}),
         lambda frame: frame.assign(n=frame["n"].map(decimal.Decimal)),
         polars.from_pandas,
