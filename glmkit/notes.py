@@ -74,6 +74,7 @@ _WORDING: dict[str, tuple[str, str | Callable[..., str]]] = {
         "{terms}. The search, the deviance and AIC are unpenalised.",
         "",
     ),
+    "passed over": ("The search passed over models that could not be fitted: {models}.", ""),
     # Why a column was no candidate.
     "excluded": ("excluded by you", ""),
     "constant": ("constant", ""),
@@ -90,6 +91,7 @@ _WORDING: dict[str, tuple[str, str | Callable[..., str]]] = {
     "aliased": ("aliased with {terms}", ""),
     "zero": ("zero in every row", ""),
     "saturates": ("adding it would leave no residual degrees of freedom", ""),
+    "unfitted": ("the model with it could not be fitted", ""),
     "ties": ("adding it leaves {criterion} as it is", ""),
     "raises": ("adding it raises {criterion} by {size}", ""),
     "lowers": ("adding it lowers {criterion} by {size}, but {why}", ""),
