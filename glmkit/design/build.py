@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -134,7 +134,6 @@ def build(
     notes = marker_notes(inputs, surveyed) + number_notes(measured + numbers, surveyed)
     notes += factor_notes([outcome] * is_factor + factors, surveyed)
 
-    numeric = measured + [node for node in nodes if not _is_factor(node, kinds)]
     identifiers = [] if roles.cluster else _identifiers(whole, [outcome, *factors], roles)
     summariser = RowSummariser(
         rule,
@@ -143,7 +142,7 @@ def build(
         numbers,
         None if is_factor else outcome,
         not dataset.in_memory,
-        _measurements(numeric, kinds),
+        _measurements(measured + nodes, kinds),
         identifiers,
     )
     found = whole.narrowed([*inputs, *identifiers]).read(summariser)
@@ -194,15 +193,16 @@ def _is_factor(node: Expression, kinds: dict[str, str]) -> bool:
     return core.calls("C") or core.is_logical
 
 
-def _measurements(nodes: Iterable[Expression], kinds: dict[str, str]) -> list[str]:
-    """The columns of numbers that these read, unless by a test, which may allow for sentinels."""
-    names: list[str] = []
-    tested: set[str] = set()
-    for node in nodes:
-        names += node.inputs
-        if node.parts and any(part.is_logical for part in node.walk()):
-            tested.update(node.inputs)
-    return [n for n in dict.fromkeys(names) if n not in tested and kinds.get(n) == "number"]
+def _measurements(nodes: list[Expression], kinds: dict[str, str]) -> list[str]:
+    """The columns of numbers that these read, unless a test or C() may allow for sentinels."""
+    exempt = {
+        name
+        for node in nodes
+        if node.parts and any(part.is_logical or part.calls("C") for part in node.walk())
+        for name in node.inputs
+    }
+    names = dict.fromkeys(name for node in nodes for name in node.inputs)
+    return [name for name in names if name not in exempt and kinds.get(name) == "number"]
 
 
 def _identifiers(dataset: Dataset, modelled: list[Expression], roles: Roles) -> list[str]:
