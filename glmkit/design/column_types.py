@@ -103,7 +103,7 @@ class Contents:
         if not labels or len(labels) > min(_FEW_VALUES, self.present / _ROWS_A_VALUE):
             return False
         as_text = set(self.cells) == {"number"} and all(isinstance(x, str) for x in labels)
-        return bool(self.words) or (as_text and not self.markers)
+        return 0 < len(self.words) <= FEW_STRAYS or (as_text and not self.markers)
 
     def _many_numbers(self) -> bool:
         """Whether these are measurements, although most cells hold some mark for a gap."""
