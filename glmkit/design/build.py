@@ -142,13 +142,13 @@ def build(
         numbers,
         None if is_factor else outcome,
         not dataset.in_memory,
-        _measurements(measured + nodes, kinds),
+        _sentinels(measured + nodes, surveyed),
         identifiers,
     )
     found = whole.narrowed([*inputs, *identifiers]).read(summariser)
     if not (counts := found.counts).used:
         raise GlmkitError(f"No rows are left of {counts.given:,}: {counts.losses}.", FILL_GAPS)
-    notes += sentinel_notes(found.extremes) + cluster_notes(found.recurrences)
+    notes += sentinel_notes(found.sentinels) + cluster_notes(found.recurrences)
     tally = found.tallies[outcome.key] if tallied else None
     response = settle_response(
         draft.response, roles, found.outcome, tally, found.trials, draft.offsets, notes
@@ -193,16 +193,16 @@ def _is_factor(node: Expression, kinds: dict[str, str]) -> bool:
     return core.calls("C") or core.is_logical
 
 
-def _measurements(nodes: list[Expression], kinds: dict[str, str]) -> list[str]:
-    """The columns of numbers that these read, unless a test or C() may allow for sentinels."""
+def _sentinels(nodes: list[Expression], surveyed: dict[str, Contents]) -> dict[str, list[float]]:
+    """Those of the columns that these read, unless a test or C() may allow for them."""
     exempt = {
         name
         for node in nodes
         if node.parts and any(part.is_logical or part.calls("C") for part in node.walk())
         for name in node.inputs
     }
-    names = dict.fromkeys(name for node in nodes for name in node.inputs)
-    return [name for name in names if name not in exempt and kinds.get(name) == "number"]
+    names = (name for node in nodes for name in columns_read(node) if name not in exempt)
+    return {name: values for name in names if (values := surveyed[name].sentinels)}
 
 
 def _identifiers(dataset: Dataset, modelled: list[Expression], roles: Roles) -> list[str]:

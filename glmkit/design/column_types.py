@@ -14,8 +14,9 @@ from glmkit.data.cells import Cells
 from glmkit.data.columns import Column
 from glmkit.data.dataset import Dataset, merge
 from glmkit.data.summaries import Tally, Variety, label_counts
+from glmkit.design.sentinels import Extremes
 from glmkit.errors import GlmkitError
-from glmkit.labels import Level, content
+from glmkit.labels import Level, as_number, content
 
 FEW_STRAYS = 10
 # Text is a set of codes, whatever they look like, if it has so few values in so many rows each.
@@ -60,6 +61,7 @@ class Contents:
     examples: dict[str, tuple[Level, str]] | None = None
     words: frozenset[Level] = frozenset()
     markers: frozenset[str] = frozenset()
+    extremes: Extremes | None = None
 
     def merge(self, other: Contents) -> Contents:
         runs = all(part.run or not part.cells for part in (self, other))
@@ -72,6 +74,7 @@ class Contents:
             (other.examples or {}) | (self.examples or {}) or None,
             self.words | other.words if len(self.words) <= FEW_STRAYS else self.words,
             self.markers | other.markers,
+            merge(self.extremes, other.extremes),
         )
 
     @property
@@ -92,6 +95,11 @@ class Contents:
         if "code" in cells or "number" not in cells or self._few_codes():
             return "factor"
         return "number" if self.is_mostly_numbers or self._many_numbers() else "factor"
+
+    @property
+    def sentinels(self) -> list[float]:
+        found = self.extremes.sentinels() if self.extremes else []
+        return found if found and self.kind == "number" else []
 
     @property
     def is_mostly_numbers(self) -> bool:
@@ -128,12 +136,14 @@ def _contents(cells: Cells, name: str) -> Contents:
     if not len(values):
         return Contents(rows, {}, markers=markers)
     if not column.is_coded:
-        run = _run(values, cells) if column.storage == "number" else None
-        return Contents(rows, {column.storage: len(values)}, Variety.of(values), run)
+        counts, variety = {column.storage: len(values)}, Variety.of(values)
+        if column.storage != "number":
+            return Contents(rows, counts, variety)
+        return Contents(rows, counts, variety, _run(values, cells), extremes=Extremes.of(values))
     tally = cells.remember(("tally", name), lambda: Tally.of(column))
     if column.storage == "category":
         return Contents(rows, {"category": len(values)}, tally=tally, markers=markers)
-    counts: dict[str, int] = {}
+    counts = {}
     examples: dict[str, tuple[Level, str]] = {}
     words: list[Level] = []
     for code, count in enumerate(label_counts(column).tolist()):
@@ -149,7 +159,11 @@ def _contents(cells: Cells, name: str) -> Contents:
             counts[found] = counts.get(found, 0) + count
     run = _run(cells.numbers(name), cells) if _may_count(counts, rows, column.labels) else None
     few = frozenset(words[: FEW_STRAYS + 1])
-    return Contents(rows, counts, None, run, tally, examples, few, markers)
+    extremes = None
+    if "number" in counts and len(words) <= FEW_STRAYS:
+        numbers = np.array([as_number(label) for label in column.labels])[values]
+        extremes = Extremes.of(numbers[~np.isnan(numbers)])
+    return Contents(rows, counts, None, run, tally, examples, few, markers, extremes)
 
 
 def _markers(column: Column) -> frozenset[str]:

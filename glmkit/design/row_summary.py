@@ -10,7 +10,7 @@ from glmkit.data.dataset import merge
 from glmkit.data.summaries import Spread, Tally, Variety
 from glmkit.design.identifiers import Recurrence
 from glmkit.design.row_rule import Counts, RowRule, total
-from glmkit.design.sentinels import Extremes
+from glmkit.design.sentinels import count_sentinels
 from glmkit.formula.calculator import Calculator, unwrapped
 from glmkit.formula.expressions import Expression
 
@@ -25,7 +25,7 @@ class RowSummary:
     outcome: Spread | None
     trials: Spread | None
     checksum: int | None
-    extremes: dict[str, Extremes]
+    sentinels: dict[str, dict[float, int]]
     recurrences: dict[str, Recurrence | None]
 
     def merge(self, other: RowSummary) -> RowSummary:
@@ -36,8 +36,8 @@ class RowSummary:
 class RowSummariser:
     """`outcome` is the response, if it is to be read as numbers.
 
-    Rows that will be `read_again` get a checksum. The `measurements` are searched for sentinels,
-    and the `identifiers` for repeats.
+    Rows that will be `read_again` get a checksum. Each column's `sentinels` are counted, and the
+    `identifiers` are searched for repeats.
     """
 
     rule: RowRule
@@ -46,7 +46,7 @@ class RowSummariser:
     numbers: list[Expression]
     outcome: Expression | None
     read_again: bool
-    measurements: list[str]
+    sentinels: dict[str, list[float]]
     identifiers: list[str]
 
     def __call__(self, given: Cells) -> RowSummary:
@@ -59,7 +59,7 @@ class RowSummariser:
             None if self.outcome is None else Spread.of(calculator.numbers(self.outcome, cells)),
             Spread.of(total(trials, calculator, cells)) if trials else None,
             checksum(given, self.rule.inputs) if self.read_again else None,
-            {name: Extremes.of(cells.numbers(name)) for name in self.measurements},
+            {n: count_sentinels(cells.numbers(n), its) for n, its in self.sentinels.items()},
             {name: Recurrence.of(cells, name) for name in self.identifiers},
         )
 

@@ -6,6 +6,7 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from glmkit.data.dataset import merge
@@ -51,29 +52,34 @@ class Extremes:
         suspects = merge(self.suspects, other.suspects)
         return Extremes(suspects, min(self.low, other.low), max(self.high, other.high))
 
-    def sentinels(self) -> dict[float, int]:
+    def sentinels(self) -> list[float]:
         """The suspects that lie far from the rest. Each that does not joins the rest."""
-        low, high, found = self.low, self.high, {}
-        if low >= high:
-            return {}
+        low, high, found = self.low, self.high, []
+        if low >= high or not self.suspects:
+            return []
         for value in sorted(self.suspects, key=lambda x: (max(self.low - x, x - self.high), x)):
             rows, gap = self.suspects[value], max(low - value, value - high)
             far = gap > (high - low) * (1 if rows > 1 else _RANGES_IF_ALONE)
             # -200, 0 and 200 are a scale, and -200 among lengths or counts is not.
             wrong_sign = value < 0 <= low and high != -value
             if gap >= _LEAST_GAP and (far or wrong_sign):
-                found[value] = rows
+                found.append(value)
             else:
                 low, high = min(low, value), max(high, value)
         return found
 
 
-def sentinel_notes(extremes: dict[str, Extremes]) -> list[Note]:
+def count_sentinels(values: NDArray[Any], sentinels: list[float]) -> dict[float, int]:
+    rounded = values.astype(np.float64).round(3)
+    return {value: int(np.count_nonzero(rounded == value)) for value in sentinels}
+
+
+def sentinel_notes(counts: dict[str, dict[float, int]]) -> list[Note]:
     """A note for each value, naming the columns that hold it."""
     holders: dict[float, list[str]] = {}
-    for name, ends in extremes.items():
-        for value, rows in ends.sentinels().items() if ends.suspects else ():
-            holders.setdefault(value, []).append(f"{name!r} ({counted(rows, 'row')})")
+    for name, rows in counts.items():
+        for value in filter(rows.get, rows):
+            holders.setdefault(value, []).append(f"{name!r} ({counted(rows[value], 'row')})")
     return [
         Note.of("sentinel", value=spelling(value), columns=some(columns, 20))
         for value, columns in sorted(holders.items())

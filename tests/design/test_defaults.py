@@ -151,6 +151,7 @@ def test_sentinels_are_named(d, design, rest, codes):
 def test_sentinels_that_the_model_allows_for_or_leaves_out(d, design):
     d["z"] = d.claims.mask(d.index < 9, -999)
     assert said(design("z ~ x", d), "sentinel")
+    assert said(design("y ~ z", d.assign(z=d.x.mask(d.z < 0, -999).astype(str))), "sentinel")
     assert not said(design("y ~ z + I(z == -999)", d), "sentinel")
     assert not said(design("y ~ z + x", d.assign(x=d.x[9:])), "sentinel")
 
