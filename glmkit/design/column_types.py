@@ -110,6 +110,8 @@ class Contents:
         labels = self.tally and self.tally.counts
         if not labels or len(labels) > min(_FEW_VALUES, self.present / _ROWS_A_VALUE):
             return False
+        if sum(labels.values()) < self.present:
+            return False  # Other partitions store numbers, which are not tallied.
         as_text = set(self.cells) == {"number"} and all(isinstance(x, str) for x in labels)
         return 0 < len(self.words) <= FEW_STRAYS or (as_text and not self.markers)
 
