@@ -20,8 +20,6 @@ class Penalty(ABC):
     # Whether it biases the estimates on purpose. They then depend on the columns' units, exist
     # for aliased columns and for more columns than rows, and have no errors or tests.
     shrinks: ClassVar[bool]
-    # What R's glm needs for the same fit, or None if it has no such fit.
-    r_arguments: ClassVar[tuple[str, ...] | None] = None
 
     @property
     @abstractmethod

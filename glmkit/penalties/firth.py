@@ -34,12 +34,6 @@ class Firth(Penalty):
 
     kind = "firth"
     shrinks = False
-    r_arguments = (
-        "method = brglm2::brglmFit",
-        'type = "AS_mean"',
-        "epsilon = 1e-10",
-        "maxit = 1000",
-    )
 
     @property
     def label(self) -> str:

@@ -33,8 +33,8 @@ def r_call(record: Record) -> str:
 
 def _check(record: Record) -> None:
     recipe, notes = record.recipe, {note.kind for note in record.notes}
-    if record.penalty and record.penalty.r_arguments is None:
-        raise NotInRError(f"R's glm has no {record.penalty.kind} penalty")
+    if record.penalty and record.penalty.in_r(record.family) is None:
+        raise NotInRError(f"R's glm has no {record.penalty.kind} penalty for this family")
     if not record.fit.at_optimum:
         raise NotInRError("the descent stopped short of the optimum that R's glm would find")
     if (twin := record.family.in_r()) is None:
@@ -151,7 +151,7 @@ def _fit(record: Record, target: str, terms: Sequence[Term], widest: Recipe) -> 
         coded = lay_out(products, contrasts_in_model(products, True), True)
         slopes = sum(len(term.columns) for term in coded)
         arguments += [f"start = c({start:.4g}, rep(0, {slopes}))", "maxit = 500"]
-    arguments += (record.penalty and record.penalty.r_arguments) or ()
+    arguments += (record.penalty and record.penalty.in_r(record.family)) or ()
     return call(f"{target} <- {twin.function}", arguments)
 
 

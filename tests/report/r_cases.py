@@ -45,6 +45,7 @@ CASES = {name: fit for name, fit in SAVED.items() if name not in ("stepwise", *_
     "large_integers": _glm(f"y ~ I({' * '.join(['tries'] * 12)})"),
     "search_without_margins": _stepwise("y ~ flag:group + group:z + x:z", start="full"),
     "firth_factor": _glm("ill ~ x + z + group", penalty=glmkit.Firth()),
+    "firth_probit": _glm("ill ~ x + group", link="probit", penalty=glmkit.Firth()),
     "proportions": _glm("share ~ x", trials="tries", link="cloglog"),
     "cbind": _glm("cbind(wins, tries - wins) ~ x", family="quasi-binomial", weights="w"),
     "log_binomial": _glm("ill ~ flag + group", link="log"),
