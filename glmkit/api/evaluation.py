@@ -6,20 +6,29 @@ import math
 from typing import Any
 
 from glmkit.errors import GlmkitError
-from glmkit.evaluation.assessment import Assessment
+from glmkit.evaluation.assessment import SYNONYMS, Assessment
 from glmkit.tables import Table
 from glmkit.tables.evaluation_tables import METRIC_NAMES, confusion_table, evaluation_table
 from glmkit.wording import nearest
 
 
 def _metric(name: str, meaning: str) -> Any:
-    return property(lambda self: self.metrics.get(name, math.nan), doc=meaning)
+    def value(self: Assessment) -> float:
+        return self.metrics.get(name, math.nan)
+
+    return property(value, doc=meaning)
 
 
 class Evaluation(Assessment):
-    """Metrics as attributes. One that is undefined or does not suit the family is NaN: see `why`.
+    """What `Model.evaluate` found. Each metric is an attribute, and `intervals` has their limits.
 
+    A metric that is undefined, or that does not suit the family, is NaN: see `why`.
     `confusion` is a frame with the observed classes down and the predicted across, or None.
+
+    Example:
+        >>> result = glmkit.glm("low ~ lwt + smoke", glmkit.datasets.load("birthwt")).evaluate()
+        >>> result.intervals.loc["auc"].round(2).tolist()
+        [0.64, 0.56, 0.72]
     """
 
     def __init__(self, assessment: Assessment) -> None:
@@ -32,20 +41,32 @@ class Evaluation(Assessment):
     mae = _metric("mae", "The mean absolute error.")
     r2 = _metric("r2", "One less the SSE over the sum of squares about these rows' own mean.")
     deviance = _metric("deviance", "The family's deviance on these rows.")
+    baseline_deviance = _metric("baseline_deviance", "The deviance of that same baseline.")
     accuracy = _metric("accuracy", "The share of outcomes that are classed rightly.")
-    precision = _metric("precision", "The share of predicted events that are events.")
-    recall = _metric("recall", "The share of events that are predicted; the sensitivity.")
+    sensitivity = _metric("sensitivity", "The share of events that are predicted.")
     specificity = _metric("specificity", "The share of other outcomes that are classed rightly.")
+    positive_predictive_value = _metric(
+        "positive_predictive_value", "The share of predicted events that are events."
+    )
+    negative_predictive_value = _metric(
+        "negative_predictive_value", "The share of the other predictions that are right."
+    )
+    precision = _metric("precision", "Another name for the positive predictive value.")
+    recall = _metric("recall", "Another name for the sensitivity.")
     f1 = _metric("f1", "The harmonic mean of precision and recall.")
     auc = _metric("auc", "The area under the ROC curve.")
     log_loss = _metric("log_loss", "The mean of minus the log of the outcome's probability.")
     brier = _metric("brier", "The mean squared error of the probabilities.")
     calibration_slope = _metric("calibration_slope", "Below 1 where predictions are too sure.")
+    calibration_intercept = _metric("calibration_intercept", "Above 0 where they are too low.")
+    observed_over_expected = _metric(
+        "observed_over_expected", "The total of the outcomes over that of the predictions."
+    )
 
     @property
     def nobs(self) -> int:
-        """The rows that were scored."""
-        return self.coverage.scored
+        """The rows that were scored, each counted by any frequency weight."""
+        return self.coverage.observations
 
     @property
     def unscored(self) -> int:
@@ -58,33 +79,60 @@ class Evaluation(Assessment):
         return dict(self.coverage.causes)
 
     def why(self, metric: str) -> str | None:
-        """Why a metric is NaN, or None if it is not."""
-        if metric not in METRIC_NAMES:
-            raise GlmkitError(
-                f"There is no metric {metric!r}. {nearest(str(metric), METRIC_NAMES)}"
-            )
+        """Explain a metric that is NaN.
+
+        Args:
+            metric: Its name as an attribute, such as "auc".
+
+        Returns:
+            The reason, or None if the metric has a value.
+        """
+        if metric not in (names := [*METRIC_NAMES, *SYNONYMS]):
+            raise GlmkitError(f"There is no metric {metric!r}. {nearest(str(metric), names)}")
         if metric not in self.metrics:
             return f"it does not suit a {self.family} model"
         return self.reasons.get(metric)
 
     def table(self, *, digits: int = 4) -> Table:
-        """The metrics, to print or to save."""
+        """The metrics and their intervals.
+
+        Args:
+            digits: Decimal places.
+
+        Returns:
+            A `Table`, to print or save.
+        """
         return evaluation_table(self, digits=digits)
 
     def confusion_table(self) -> Table:
-        """The confusion matrix, to print or to save."""
+        """The confusion matrix.
+
+        Returns:
+            A `Table`, to print or save.
+        """
         return confusion_table(self)
 
     def to_dict(self) -> dict[str, Any]:
-        """Plain data that strict JSON can hold. A metric that is not finite is None."""
+        """Everything here, as plain data that strict JSON can hold.
+
+        Returns:
+            Each metric, or None where it is not finite, with `intervals`, `reasons` and `notes`.
+        """
         finite = {name: x if math.isfinite(x) else None for name, x in self.metrics.items()}
         infinite = {name: "it is infinite" for name, x in self.metrics.items() if math.isinf(x)}
         found = {"nobs": self.nobs, "unscored": self.unscored, "causes": self.causes, **finite}
         if self.confusion is not None:
             classes, counts = self.confusion.index.tolist(), self.confusion.to_numpy().tolist()
             found["confusion"] = {"classes": classes, "counts": counts}
-        about = {"training": self.training, "simulated": self.simulated, "notes": list(self.notes)}
-        return found | {"reasons": self.reasons | infinite} | about
+        limits = self.intervals[["conf_low", "conf_high"]]
+        return found | {
+            "intervals": limits[limits.abs().lt(math.inf).all(axis=1)].to_dict("index"),
+            "reasons": self.reasons | infinite,
+            "training": self.training,
+            "overlap": self.overlap,
+            "simulated": self.simulated,
+            "notes": list(self.notes),
+        }
 
     def __repr__(self) -> str:
         return "\n\n".join(repr(table) for table in self._tables())

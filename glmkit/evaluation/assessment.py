@@ -1,41 +1,48 @@
-"""How well a model predicts some rows. Every figure comes from sums that partitions can merge."""
+"""How well a model predicts some rows."""
 
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, replace
-from functools import partial
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, partial
+from statistics import fmean
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import entr
 
-from glmkit.engine.arrays import Floats, weighted_sum
-from glmkit.engine.fit import fit_rows
-from glmkit.evaluation import metrics
-from glmkit.evaluation.metrics import Moments
-from glmkit.evaluation.ranking import MOST_BINS, Ranking
-from glmkit.evaluation.scoring import Coverage, Scored, dataset_for, summarise
+from glmkit.engine.arrays import Floats
+from glmkit.evaluation.baseline import baseline_of, has_offset
+from glmkit.evaluation.metrics import against_the_rest, rate_parts, ratio
+from glmkit.evaluation.overlap import Overlap
+from glmkit.evaluation.ranking import MOST_BINS
+from glmkit.evaluation.scoring import Coverage, dataset_for, summarise
+from glmkit.evaluation.sums import Sums
+from glmkit.evaluation.uncertainty import interval_note, limits_of, rows_with_clusters
 from glmkit.fitting.classes import check_threshold, class_labels
-from glmkit.fitting.design_rows import rows_of
 from glmkit.fitting.record import Record
+from glmkit.labels import Level
 from glmkit.wording import listed
 
-_CONSTANT = "the outcome does not vary in these rows"
-_OUT_OF_RANGE = "a prediction is outside the family's range"
+# Machine learning's names for two of the rates.
+SYNONYMS = {"precision": "positive_predictive_value", "recall": "sensitivity"}
+
+_NO_BASELINE = "the model with no terms is not known, or has no prediction for some row"
 _ONE_CLASS = "these rows hold only one class"
 _WHY_UNDEFINED = {
-    "baseline_sse": "the model with no terms is not known, or has no prediction for some row",
+    "baseline_sse": _NO_BASELINE,
+    "baseline_deviance": _NO_BASELINE,
     "correlation": "the outcome or the prediction does not vary in these rows",
-    "r2": _CONSTANT,
-    "deviance": _OUT_OF_RANGE,
-    "precision": "a class is never predicted",
-    "recall": "these rows hold no event",
+    "r2": "the outcome does not vary in these rows",
+    "observed_over_expected": "every prediction is 0",
+    "sensitivity": "these rows hold no event",
     "specificity": _ONE_CLASS,
+    "positive_predictive_value": "a class is never predicted",
+    "negative_predictive_value": "the same class is always predicted",
     "f1": "no event is observed or predicted",
     "auc": _ONE_CLASS,
-    "log_loss": _OUT_OF_RANGE,
+    "calibration_intercept": _ONE_CLASS,
     "calibration_slope": "the predictions for the classes do not overlap, or do not vary",
 }
 
@@ -45,40 +52,69 @@ class Assessment:
     """`metrics` are those that suit the family. Each one that is NaN has an entry in `reasons`."""
 
     response: str
+    event: Level | None
     family: str
     metrics: dict[str, float]
     reasons: dict[str, str]
     confusion: pd.DataFrame | None
     coverage: Coverage
-    training: bool  # whether these are the rows that the model was fitted on
     simulated: bool
     notes: tuple[str, ...]
+    # It reads the rows again, so it waits until someone asks.
+    find_limits: Callable[[], dict[str, tuple[float, float]]]
+
+    @property
+    def overlap(self) -> Overlap:
+        """What the rows are to the model: "training", "overlapping", "held-out" or "unknown"."""
+        return self.coverage.overlap
+
+    @property
+    def training(self) -> bool:
+        """Whether these are the rows that the model was fitted on."""
+        return self.overlap == "training"
+
+    @cached_property
+    def intervals(self) -> pd.DataFrame:
+        """The `estimate`, `conf_low` and `conf_high` of each metric that has a 95% interval."""
+        limits = self.find_limits()
+        rows = {
+            name: (value, *limits[own])
+            for name, value in self.metrics.items()
+            if (own := SYNONYMS.get(name, name)) in limits
+        }
+        columns = ["estimate", "conf_low", "conf_high"]
+        return pd.DataFrame.from_dict(rows, "index", columns=columns).rename_axis("metric")
 
 
 def evaluate(record: Record, data: Any = None, *, threshold: float = 0.5) -> Assessment:
     check_threshold(record, threshold)
-    binned = not dataset_for(record, data, "evaluate()").in_memory
-    gather = partial(_sums, record.without_rows(), _null_intercepts(record), threshold, binned)
+    binned, light = not dataset_for(record, data, "evaluate()").in_memory, record.without_rows()
+    gather = partial(Sums.of, light, baseline_of(record), threshold, binned)
     sums, coverage = summarise(record, data, "evaluate()", gather)
-    values, notes = _error_metrics(record, sums), _notes(record, threshold)
-    confusion = None
-    if record.family.has_classes:
-        values |= _class_metrics(record, sums)
+    values, notes = _error_metrics(record, sums, coverage), _notes(record, threshold)
+    why, confusion = _WHY_UNDEFINED, None
+    if sums.confusion is not None:
+        values |= _class_metrics(record, sums, sums.confusion)
+        values |= {name: values[own] for name, own in SYNONYMS.items()}
         notes += _class_notes(record, sums)
-        confusion = confusion_frame(record, sums["confusion"])
-    why = _WHY_UNDEFINED
-    if confusion is not None and np.count_nonzero(confusion.sum(axis=1)) < 2:
-        why = why | {"calibration_slope": _ONE_CLASS}
+        confusion = confusion_frame(record, sums.confusion)
+        if len(sums.present) < 2:
+            why = why | {"calibration_slope": _ONE_CLASS}
+    if not record.family.for_classes and record.family.mean_range[0] == 0:
+        values["observed_over_expected"] = ratio(*sums.moments[0].centres)
+    undefined = [name for name, value in values.items() if math.isnan(value)]
+    dataset = rows_with_clusters(record, data)
     return Assessment(
-        record.recipe.response.name,
-        record.family.name,
-        values,
-        {name: why.get(name, "a sum overflowed") for name in values if math.isnan(values[name])},
-        confusion,
-        coverage,
-        data is None,
-        is_simulated(record, data),
-        tuple(notes),
+        response=record.recipe.response.name,
+        event=record.recipe.response.event,
+        family=record.family.name,
+        metrics=values,
+        reasons={name: why.get(SYNONYMS.get(name, name), "a sum overflowed") for name in undefined},
+        confusion=confusion,
+        coverage=coverage,
+        simulated=is_simulated(record, data),
+        notes=(interval_note(record, dataset), *notes),
+        find_limits=partial(limits_of, light, dataset, sums, values, threshold),
     )
 
 
@@ -97,97 +133,36 @@ def confusion_frame(record: Record, counts: Floats) -> pd.DataFrame:
     )
 
 
-def _null_intercepts(record: Record) -> Floats:
-    """Those of the model with no terms, or NaN where it cannot be had."""
-    design = record.design
-    if record.recipe.intercept:
-        return record.fit.null_intercepts
-    if design is None or not (record.family.for_classes or _has_offset(record)):
-        return np.full(record.family.predictors, np.nan)
-    recipe, arrays = replace(record.recipe, terms=(), intercept=True), design.arrays
-    if arrays is not None:
-        arrays = replace(arrays, parts=(np.broadcast_to(1.0, len(arrays)),))
-    rows = rows_of(replace(design, recipe=recipe, arrays=arrays), many_passes=False)
-    return fit_rows(rows, record.family, intercept=True).coefficients
-
-
-def _has_offset(record: Record) -> bool:
-    return bool(record.recipe.all_offsets) or record.recipe.exposure is not None
-
-
-def _baseline(record: Record, intercepts: Floats, offset: Floats | None) -> Floats:
-    """The prediction without any term: a row for each class, and a column for each offset."""
-    if offset is None and not record.family.for_classes:
-        return np.array([[record.fit.totals.response / record.fit.totals.weight]])
-    with np.errstate(all="ignore"):
-        return record.family.mean(intercepts[:, None] + (0 if offset is None else offset))
-
-
-def _sums(
-    record: Record, intercepts: Floats, threshold: float, binned: bool, scored: Scored
-) -> dict[str, Any]:
-    y, weights, pairs = scored.arrays.y, scored.arrays.weights, scored.by_class()
-    baselines = zip(pairs, _baseline(record, intercepts, scored.arrays.offset), strict=True)
-    sums: dict[str, Any] = {
-        "moments": tuple(Moments.of(*pair, weights) for pair in pairs),
-        "baseline_sse": sum(
-            weighted_sum((seen - mean) ** 2, weights) for (seen, _), mean in baselines
-        ),
-        "deviance": 2 * float(scored.losses.sum()),
-    }
-    if not record.family.has_classes:
-        return sums
-    sums["confusion"] = metrics.confusion(y, scored.mean, weights, threshold)
-    sums["rankings"] = scored.rankings(record, binned=binned)
+def _error_metrics(record: Record, sums: Sums, coverage: Coverage) -> dict[str, float]:
+    moments = sums.moments
+    values = {"sse": sums.sse, "baseline_sse": sums.baseline_sse}
     if record.family.for_classes:
-        chances = scored.mean[y.astype(np.intp), np.arange(len(y))]
-        return sums | {"log_loss": -weighted_sum(np.log(chances), weights)}
-    # Trials that share a row differ from its proportion, which the sums above do not see.
-    mixed = (y > 0) & (y < 1)
-    shares, sizes = y[mixed], None if weights is None else weights[mixed]
-    sums["log_loss"] = sums["deviance"] / 2 + weighted_sum(entr(shares) + entr(1 - shares), sizes)
-    return sums | {"within_rows": weighted_sum(shares * (1 - shares), sizes)}
-
-
-def _error_metrics(record: Record, sums: dict[str, Any]) -> dict[str, float]:
-    moments: tuple[Moments, ...] = sums["moments"]
-    sse, variation = sum(m.sse for m in moments), sum(m.variation for m in moments)
-    values = {"sse": sse, "baseline_sse": sums["baseline_sse"]}
-    if record.family.for_classes:
-        values["correlation"] = _average([moments[k].correlation for k in _present(sums)])
+        values["correlation"] = fmean(moments[k].correlation for k in sums.present)
     else:
         (only,) = moments
         values |= {"correlation": only.correlation, "rmse": only.rmse, "mae": only.mae}
-    return values | {"r2": 1 - metrics.ratio(sse, variation), "deviance": sums["deviance"]}
-
-
-def _class_metrics(record: Record, sums: dict[str, Any]) -> dict[str, float]:
-    counts, weight = sums["confusion"], sums["moments"][0].weight
-    rankings: list[Ranking] = list(sums["rankings"])
-    if record.family.for_classes:
-        rankings = [rankings[k] for k in _present(sums)]
-    rates = [
-        metrics.class_rates(counts, k)
-        for k in (_present(sums) if record.family.for_classes else [1])
-    ]
-    squares = sum(m.sse for m in sums["moments"]) + sums.get("within_rows", 0.0)
-    return {
-        "accuracy": float(counts.trace() / counts.sum()),
-        **{name: _average([each[name] for each in rates]) for name in rates[0]},
-        "auc": _average([ranking.auc for ranking in rankings]),
-        "log_loss": sums["log_loss"] / weight,
-        "brier": squares / weight,
-        "calibration_slope": _average([ranking.calibration_slope for ranking in rankings]),
+    return values | {
+        "r2": 1 - ratio(sums.sse, sum(each.variation for each in moments)),
+        "deviance": float(coverage.deviance),
+        "baseline_deviance": sums.baseline_deviance,
     }
 
 
-def _present(sums: dict[str, Any]) -> list[int]:
-    """The classes that occur among the outcomes."""
-    return np.flatnonzero(sums["confusion"].sum(axis=1)).tolist()
-
-
-def _average(values: list[float]) -> float:
-    return sum(values) / len(values)
+def _class_metrics(record: Record, sums: Sums, counts: Floats) -> dict[str, float]:
+    rankings = [sums.rankings[row] for row, _ in sums.averaged]
+    rates = [rate_parts(*against_the_rest(counts, k)) for _, k in sums.averaged]
+    values = {
+        "accuracy": float(counts.trace() / counts.sum()),
+        **{name: fmean(ratio(*each[name]) for each in rates) for name in rates[0]},
+        "auc": fmean(ranking.auc for ranking in rankings),
+        "log_loss": sums.log_loss / sums.weight,
+        "brier": (sums.sse + sums.within_rows) / sums.weight,
+        "calibration_slope": fmean(ranking.calibration_slope for ranking in rankings),
+    }
+    # Over several classes, what one is given too much another is given too little.
+    if not record.family.for_classes:
+        values["calibration_intercept"] = rankings[0].calibration_intercept
+    return values
 
 
 def _notes(record: Record, threshold: float) -> list[str]:
@@ -199,7 +174,7 @@ def _notes(record: Record, threshold: float) -> list[str]:
         )
     if recipe.exposure is not None and not recipe.all_offsets:
         notes.append("The baseline predicts the training rate times each row's exposure.")
-    elif _has_offset(record):
+    elif has_offset(record):
         notes.append("The baseline is the model with only an intercept and the offset.")
     elif record.family.for_classes:
         notes.append("The baseline predicts each class's share of the training rows.")
@@ -213,20 +188,22 @@ def _notes(record: Record, threshold: float) -> list[str]:
         notes.append(
             "Errors are of proportions, weighted by their trials. Class metrics count each trial."
         )
-    if recipe.weights is not None:
+    if recipe.weight_type == "frequency":
+        notes.append(f"Each row counts as many times as {recipe.weights!r} says.")
+    elif recipe.weights is not None:
         notes.append(f"Every metric is weighted by {recipe.weights!r}.")
     return notes
 
 
-def _class_notes(record: Record, sums: dict[str, Any]) -> list[str]:
-    notes, present = [], _present(sums)
+def _class_notes(record: Record, sums: Sums) -> list[str]:
+    notes, present = [], sums.present
     absent = [label for k, label in enumerate(class_labels(record)) if k not in present]
     if record.family.for_classes and absent:
         notes.append(f"The averages leave out {listed(absent)}, which these rows do not hold.")
-    errors = [ranking.auc_error for ranking in sums["rankings"] if ranking.auc_error > 0]
+    errors = [ranking.auc_error for ranking in sums.rankings if ranking.auc_error > 0]
     if errors:
         notes.append(
-            f"AUC and the calibration slope come from at most {MOST_BINS:,} bins of the "
+            f"AUC and calibration come from at most {MOST_BINS:,} bins of the "
             f"predictions. AUC is within {max(errors):.1e} of its exact value."
         )
     return notes

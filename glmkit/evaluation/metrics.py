@@ -8,10 +8,13 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 
-from glmkit.engine.arrays import Floats, weighted_sum
+from glmkit.engine.arrays import Floats, Indices, weighted_sum
+
+T = TypeVar("T", float, Floats)
 
 
 def ratio(part: float, whole: float) -> float:
@@ -95,16 +98,27 @@ def confusion(y: Floats, mean: Floats, weights: Floats | None, threshold: float)
     )
 
 
-def class_rates(counts: Floats, k: int) -> dict[str, float]:
-    """From a confusion matrix, the rates of class `k` against all the others."""
-    hits, observed, predicted = counts[k, k], counts[k].sum(), counts[:, k].sum()
-    others = np.delete(counts, k, axis=0)
+def rate_parts(hits: T, misses: T, alarms: T, rest: T) -> dict[str, tuple[T, T]]:
+    """Each rate's numerator and denominator, from the cells of a two-class confusion matrix."""
     return {
-        "precision": ratio(hits, predicted),
-        "recall": ratio(hits, observed),
-        "specificity": 1 - ratio(others[:, k].sum(), others.sum()),
-        "f1": ratio(2 * hits, observed + predicted),
+        "sensitivity": (hits, hits + misses),
+        "specificity": (rest, rest + alarms),
+        "positive_predictive_value": (hits, hits + alarms),
+        "negative_predictive_value": (rest, rest + misses),
+        "f1": (2 * hits, 2 * hits + misses + alarms),
     }
+
+
+def against_the_rest(counts: Floats, k: int) -> tuple[float, float, float, float]:
+    """From a confusion matrix, the hits, misses, false alarms and the rest of class `k`."""
+    others = np.arange(len(counts)) != k
+    rest = counts[others][:, others].sum()
+    return counts[k, k], counts[k, others].sum(), counts[others, k].sum(), rest
+
+
+def predicted_class(mean: Floats, threshold: float) -> Indices:
+    """The event (1) where its probability reaches the threshold, or the likeliest of several."""
+    return mean.argmax(axis=0) if mean.ndim == 2 else (mean >= threshold).astype(np.intp)
 
 
 def _centred(values: Floats, weights: Floats | None, weight: float) -> tuple[float, Floats]:

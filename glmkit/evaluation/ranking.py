@@ -1,4 +1,4 @@
-"""How well scores tell events from the rest: the ROC curve, its area and the calibration slope.
+"""How well scores tell events from the rest: the ROC curve, its area and the calibration line.
 
 Scores are log odds. `y` is each row's share of events, and `weights` include its trials.
 """
@@ -9,11 +9,12 @@ import math
 from bisect import bisect_left
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from scipy.special import logit
 
-from glmkit.engine.arrays import Arrays, Floats, weighted_sum
+from glmkit.engine.arrays import Arrays, Floats, Indices, weighted_sum
 from glmkit.engine.gram_factor import GramFactor
 from glmkit.engine.problem import Problem
 from glmkit.engine.rows import LocalRows
@@ -77,7 +78,7 @@ class Ranking:
         return replace(self._pooled(starts), width=width)
 
     def _pooled(self, starts: np.ndarray) -> Ranking:
-        sizes = self.events + self.others
+        sizes = self.sizes
         sums, events, others = (
             np.add.reduceat(x, starts) for x in (self.scores * sizes, self.events, self.others)
         )
@@ -104,27 +105,47 @@ class Ranking:
         return false / false[-1], true / true[-1]
 
     @property
-    def calibration_slope(self) -> float:
-        """The slope of a logistic regression of the outcome on the scores, which are log odds."""
-        events, others = np.flatnonzero(self.events > 0), np.flatnonzero(self.others > 0)
-        if not (len(events) and len(others) and events[0] < others[-1] and others[0] < events[-1]):
-            return math.nan  # without overlap there is no maximum
-        try:
-            return float(self._calibration()[0].coefficients[1])
-        except ConvergenceError:
-            return math.nan
+    def sizes(self) -> Floats:
+        return self.events + self.others
 
-    def _calibration(self) -> tuple[Guess, GramFactor]:
+    def places(self, scores: Floats) -> Indices:
+        """Where some of the scores that were ranked lie in `self.scores`."""
+        own, given = (np.floor(x / self.width) if self.width else x for x in (self.scores, scores))
+        return np.searchsorted(own, given + _TIE / 2, side="right").clip(1) - 1
+
+    @cached_property
+    def calibration_line(self) -> Floats:
+        """The intercept and slope of a logistic regression of the outcome on the scores."""
+        events, others = np.flatnonzero(self.events > 0), np.flatnonzero(self.others > 0)
+        # Without overlap there is no maximum.
+        if len(events) and len(others) and events[0] < others[-1] and others[0] < events[-1]:
+            with suppress(ConvergenceError):
+                return self._regression(slope=True)[0].coefficients
+        return np.full(2, np.nan)
+
+    @property
+    def calibration_slope(self) -> float:
+        return float(self.calibration_line[1])
+
+    @cached_property
+    def calibration_intercept(self) -> float:
+        """What must be added to every score for as many events to be expected as were seen."""
+        if self._pairs:
+            with suppress(ConvergenceError):
+                return float(self._regression(slope=False)[0].coefficients[0])
+        return math.nan
+
+    def _regression(self, *, slope: bool) -> tuple[Guess, GramFactor]:
         """Among many scores, the fit to runs of neighbours leaves only a last step to take."""
-        sizes, guesses, gram = self.events + self.others, [], None
+        sizes, guesses, gram = self.sizes, [], None
         if len(sizes) > 4 * MOST_BINS:
             with suppress(ConvergenceError):
-                guess, gram = self._pooled(np.arange(0, len(sizes), 64))._calibration()
+                guess, gram = self._pooled(np.arange(0, len(sizes), 64))._regression(slope=slope)
                 guesses.append(guess)
-        arrays = Arrays((np.broadcast_to(1.0, len(sizes)), self.scores), self.events / sizes, sizes)
-        family = family_named("binomial")
-        problem = Problem.of(LocalRows(arrays, packed=False), family, gram=gram)
-        if len(basis := problem.gram.basis(np.arange(2))) < 2:
+        parts = (np.broadcast_to(1.0, len(sizes)), self.scores)[: 1 + slope]
+        arrays = Arrays(parts, self.events / sizes, sizes, None if slope else self.scores)
+        problem = Problem.of(LocalRows(arrays, packed=False), family_named("binomial"), gram=gram)
+        if len(basis := problem.gram.basis(np.arange(len(parts)))) < len(parts):
             raise ConvergenceError("The scores do not vary.")
         model = Submodel.of(problem, basis)
         end = problem.rows.run(model.solve(problem.accuracy(exact=False), guesses))

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from glmkit.data.cells import Cells, check_names, places_of
 from glmkit.data.dataset import merge
@@ -17,10 +18,13 @@ from glmkit.engine.arrays import Arrays, Floats
 from glmkit.engine.objective import predictor
 from glmkit.engine.rows import for_each_row
 from glmkit.errors import GlmkitError
+from glmkit.evaluation.overlap import Overlap, overlap_by_rows, overlap_by_totals
 from glmkit.evaluation.ranking import Ranking, log_odds
+from glmkit.families import Family
 from glmkit.fitting.record import Record
+from glmkit.messages import Code, say
 from glmkit.partitions import require_same_rows
-from glmkit.wording import shown
+from glmkit.wording import counted, shown
 
 T = TypeVar("T")
 
@@ -32,10 +36,24 @@ class Coverage:
     given: int
     scored: int
     causes: dict[str, int]
+    observations: int = 0  # the scored rows, each counted by any frequency weight
+    deviance: float = 0.0
+    overlap: Overlap = "training"  # with the rows that the model was fitted on
 
     def merge(self, other: Coverage) -> Coverage:
-        causes = merge(self.causes, other.causes)
-        return Coverage(self.given + other.given, self.scored + other.scored, causes)
+        return Coverage(
+            self.given + other.given,
+            self.scored + other.scored,
+            merge(self.causes, other.causes),
+            self.observations + other.observations,
+            self.deviance + other.deviance,
+        )
+
+    def rows(self, *, simulated: bool = False) -> str:
+        """Such as "57 training rows"."""
+        kind = "simulated " * simulated + "training " * (self.overlap == "training")
+        noun = "row" if self.observations == self.scored else "observation"
+        return counted(self.observations, kind + noun)
 
     @property
     def explanation(self) -> str:
@@ -54,6 +72,7 @@ class Scored:
     mean: Floats
     eta: Floats
     losses: Floats
+    cells: Cells | None = None  # the rows' other columns, where they were read from a frame
 
     def by_class(self) -> list[tuple[Floats, Floats]]:
         """Outcomes and predictions: one pair, or one for each class against the rest."""
@@ -62,20 +81,27 @@ class Scored:
             return [(y, self.mean)]
         return [((y == k).astype(np.float64), chances) for k, chances in enumerate(self.mean)]
 
-    def rankings(self, record: Record, *, binned: bool) -> tuple[Ranking, ...]:
+    def log_odds(self, family: Family) -> Floats:
+        """A row for each pair of `by_class`."""
         # Where the predictor is the log odds, it keeps digits that a probability near 1 has lost.
-        direct = not record.family.for_classes and record.family.link == "logit"
-        found = (
-            Ranking.of(y, self.eta if direct else log_odds(mean), self.arrays.weights)
-            for y, mean in self.by_class()
-        )
+        direct = not family.for_classes and family.link == "logit"
+        return np.atleast_2d(self.eta if direct else log_odds(self.mean))
+
+    def rankings(self, record: Record, *, binned: bool) -> tuple[Ranking, ...]:
+        pairs = zip(self.by_class(), self.log_odds(record.family), strict=True)
+        found = (Ranking.of(y, odds, self.arrays.weights) for (y, _), odds in pairs)
         return tuple(ranking.binned() if binned else ranking for ranking in found)
+
+
+def are_predictions(family: Family, mean: Floats) -> NDArray[np.bool_]:
+    """Which rows have means that the family's distribution can have."""
+    return np.logical_and.reduce(np.atleast_2d(np.isfinite(mean) & family.in_range(mean)))
 
 
 def dataset_for(record: Record, data: Any, purpose: str) -> Dataset:
     """The columns that scoring reads, of `data` or else of the training rows."""
     if data is None:
-        return record.rows_for(purpose).dataset
+        return record.rows_for(say("{}", Code(purpose))).dataset
     dataset, inputs = Dataset.of(data), record.recipe.inputs
     check_names(inputs, places_of(dataset.frame), besides=inputs)
     return dataset.narrowed(inputs)
@@ -86,17 +112,29 @@ def summarise(
 ) -> tuple[T, Coverage]:
     """`function` of the scored rows of `data`, or of the rows used. For Dask its results merge."""
     dataset, light = dataset_for(record, data, purpose), record.without_rows()
-    if data is not None:
-        result, coverage = dataset.scan(partial(_of_new_rows, light, function))
-    elif (design := record.rows_for(purpose)).arrays is not None:
-        result, coverage = _of_arrays(record, function, design.arrays)
+    design = record.design
+    if data is None:
+        assert design is not None
+        if design.arrays is not None:
+            result, coverage = _of_arrays(record, function, design.arrays)
+        else:
+            scan = partial(_of_partition, light, function, design.encoder)
+            (result, coverage), checksum = dataset.scan(scan)
+            require_same_rows(checksum, design.checksum)
+    elif dataset.in_memory and design is not None and design.arrays is not None:
+        cells, arrays, causes = _encoded(record, dataset.frame)
+        result, coverage = _of_encoded(record, function, cells, arrays, causes)
+        index = cells.frame.index if cells.positions is None else cells.frame.index[cells.positions]
+        coverage = replace(coverage, overlap=overlap_by_rows(record, arrays, index))
     else:
-        scan = partial(_of_partition, light, function, design.encoder)
-        (result, coverage), checksum = dataset.scan(scan)
-        require_same_rows(checksum, design.checksum)
+        result, coverage = dataset.scan(partial(of_frame, light, function))
+        overlap = overlap_by_totals(record, coverage.scored, coverage.deviance)
+        coverage = replace(coverage, overlap=overlap)
     if result is None:
-        problem = coverage.explanation or "The data has no rows."
-        raise GlmkitError(f"{problem} {purpose} needs a row with its outcome and its predictors.")
+        raise GlmkitError(
+            coverage.explanation or "The data has no rows.",
+            say("{} needs a row with its outcome and its predictors.", Code(purpose)),
+        )
     return result, coverage
 
 
@@ -120,23 +158,15 @@ def score(record: Record, arrays: Arrays) -> Scored:
     return Scored(arrays, rows[2], rows[1], rows[0])
 
 
-def _of_arrays(
-    record: Record, function: Callable[[Scored], T], arrays: Arrays
-) -> tuple[T | None, Coverage]:
-    if not len(arrays):
-        return None, Coverage(0, 0, {})
-    scored = score(record, arrays)
-    finite = np.isfinite(np.atleast_2d(scored.mean)).all(axis=0)
-    if finite.all():
-        return function(scored), Coverage(len(arrays), len(arrays), {})
-    result, coverage = _of_arrays(record, function, arrays[np.flatnonzero(finite)])
-    lost = int(np.count_nonzero(~finite))
-    return result, coverage.merge(Coverage(lost, 0, {"the prediction is not finite": lost}))
-
-
-def _of_new_rows(
+def of_frame(
     record: Record, function: Callable[[Scored], T], frame: pd.DataFrame
 ) -> tuple[T | None, Coverage]:
+    """`function` of the scored rows of one partition, if it has any."""
+    return _of_encoded(record, function, *_encoded(record, frame))
+
+
+def _encoded(record: Record, frame: pd.DataFrame) -> tuple[Cells, Arrays, dict[str, int]]:
+    """The rows that the model can read, and why the others are left out."""
     recipe = record.recipe
     cells, counts = recipe.rule.apply(recipe.calculator, Cells(frame))
     causes = {f"{name!r} is missing": rows for name, rows in counts.lost.items()}
@@ -144,5 +174,33 @@ def _of_new_rows(
         causes["the weight or the number of trials is zero"] = counts.zero
     cells, unseen = recipe.without_unseen(cells, response=True)
     causes |= {f"{shown(name)} has a level unseen in the fit": n for name, n in unseen.items()}
-    result, coverage = _of_arrays(record, function, recipe.arrays(cells))
-    return result, replace(coverage, given=len(frame), causes=causes | coverage.causes)
+    return cells, recipe.arrays(cells), causes
+
+
+def _of_encoded(
+    record: Record,
+    function: Callable[[Scored], T],
+    cells: Cells,
+    arrays: Arrays,
+    causes: dict[str, int],
+) -> tuple[T | None, Coverage]:
+    result, coverage = _of_arrays(record, function, arrays, cells)
+    return result, replace(coverage, given=len(cells.frame), causes=causes | coverage.causes)
+
+
+def _of_arrays(
+    record: Record, function: Callable[[Scored], T], arrays: Arrays, cells: Cells | None = None
+) -> tuple[T | None, Coverage]:
+    if not len(arrays):
+        return None, Coverage(0, 0, {})
+    scored = replace(score(record, arrays), cells=cells)
+    valid = are_predictions(record.family, scored.mean)
+    if valid.all():
+        rows = len(arrays)
+        observations = rows if arrays.repeats is None else round(arrays.repeats.sum())
+        return function(scored), Coverage(rows, rows, {}, observations, 2 * scored.losses.sum())
+    rest = arrays[np.flatnonzero(valid)], None if cells is None else cells.where(valid)
+    result, coverage = _of_arrays(record, function, *rest)
+    lost = int(np.count_nonzero(~valid))
+    cause = "the prediction is outside the family's range"
+    return result, coverage.merge(Coverage(lost, 0, {cause: lost}))

@@ -2,5 +2,6 @@
 
 from glmkit.penalties.firth import Firth
 from glmkit.penalties.ridge import Ridge
+from glmkit.penalties.shrinkage import Shrinkage
 
-PENALTIES = (Ridge, Firth)
+PENALTIES = (Ridge, Firth, Shrinkage)

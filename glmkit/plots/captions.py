@@ -11,7 +11,7 @@ from glmkit.evaluation.scoring import Coverage
 from glmkit.fitting.record import Record
 from glmkit.plots import canvas
 from glmkit.plots.lettering import name_of
-from glmkit.wording import counted, printable
+from glmkit.wording import printable
 
 
 def event_of(record: Record) -> str:
@@ -23,8 +23,8 @@ def event_of(record: Record) -> str:
 def finish_scored(
     ax: Axes, record: Record, data: Any, coverage: Coverage, notes: list[str]
 ) -> Axes:
-    rows = counted(coverage.scored, "training row" if data is None else "row") + "."
-    notes = [rows, *notes, printable(coverage.explanation)]
+    rows = coverage.rows() + ", which include training rows" * (coverage.overlap == "overlapping")
+    notes = [f"{rows}.", *notes, printable(coverage.explanation)]
     return canvas.finish(ax, simulated=is_simulated(record, data), notes=notes)
 
 

@@ -184,17 +184,18 @@ def test_rows_that_cannot_be_scored_are_counted_by_cause():
 def test_predictions_out_of_range():
     train = pd.DataFrame({"x": [1, 2, 3, 4, 5, 6], "y": [2, 3, 7, 8, 12, 13]})
     test = pd.DataFrame({"x": [-50, 2, 3], "y": [1, 3, 4]})
-    found = glmkit.glm("y ~ x", train, family="poisson", link="sqrt").evaluate(test)
-    assert found.causes == {"the prediction is not finite": 1}
-    found = glmkit.glm("y ~ x", train, family="poisson", link="identity").evaluate(test)
-    assert np.isnan(found.deviance)
-    assert "range" in found.why("deviance")
+    for family, link in [("poisson", "sqrt"), ("poisson", "identity"), ("gamma", "identity")]:
+        model = glmkit.glm("y ~ x", train, family=family, link=link)
+        found = model.evaluate(test)
+        assert found.causes == {"the prediction is outside the family's range": 1}
+        assert found.metrics == model.evaluate(test[1:]).metrics
 
 
 def test_an_undefined_metric_is_nan_with_a_reason():
     data = simulated(0)
     found = glmkit.glm("flag ~ x", data).evaluate(data[data["flag"] == "no"], threshold=1)
     undefined = {"correlation", "r2", "precision", "recall", "f1", "auc", "calibration_slope"}
+    undefined |= {"sensitivity", "positive_predictive_value", "calibration_intercept"}
     assert {name for name, x in found.metrics.items() if np.isnan(x)} == undefined
     assert set(found.reasons) == undefined
     assert "one class" in found.why("auc")
