@@ -57,7 +57,7 @@ def _numeric_variables(record: Record, design: Design) -> Iterator[tuple[Express
             node = column(node.inputs[0])
         elif node.calls(*transforms.BASES):
             node = operands(node)[0]
-        yield node, record.recipe.calculator.numbers(node, cells)
+        yield node, np.asarray(record.recipe.calculator.numbers(node, cells), dtype=np.float64)
 
 
 def _misfitted(residuals: Residuals, node: Expression, values: Floats, gap: Gap) -> Finding:
