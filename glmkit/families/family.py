@@ -112,7 +112,7 @@ class Family(Likelihood):
     @property
     def suits_firth(self) -> bool:
         """The information is infinite at an edge, so the penalty would draw a fit there."""
-        return self.can_separate and not self.has_edge
+        return self.can_separate and not (self.has_edge or self.has_scale)
 
     @property
     def ratio(self) -> Ratio | None:

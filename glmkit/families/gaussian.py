@@ -36,6 +36,22 @@ class Gaussian(Family):
     def convex(self) -> bool:
         return self.quadratic
 
+    @property
+    def can_separate(self) -> bool:
+        """Under a log or inverse link, a group that averages zero or less has no estimate."""
+        return not self.quadratic
+
+    def unsettled(self, eta: Floats, block: Block, negligible: float) -> Floats:
+        size = np.abs(self.mean(eta))
+        change = size * (size + 2 * np.abs(block.y))  # in the deviance, if the mean were zero
+        return 1.0 - (change * (1 if block.weights is None else block.weights) <= negligible)
+
+    def inspect(
+        self, eta: Floats, local: Local, information: Any, block: Block, negligible: float
+    ) -> tuple[float, bool]:
+        settled = self.can_separate and not self.unsettled(eta, block, negligible).all()
+        return 2 * float(local.loss.sum()), settled
+
     def in_mean(self, mu: Floats, block: Block) -> Local:
         residual = block.y - mu
         return Local(0.5 * residual * residual, residual, np.ones(len(mu)))

@@ -71,6 +71,17 @@ def test_an_offset_that_puts_the_usual_start_out_of_range(family, link, offsets)
         assert found == pytest.approx(plain.misfit, rel=1e-8)
 
 
+@pytest.mark.parametrize("link", ["log", "inverse"])
+@pytest.mark.parametrize("value", [0, -1])
+def test_a_gaussian_group_with_no_positive_mean_has_no_estimate(link, value):
+    frame = skewed(n=60).assign(low=np.arange(60) < 6)
+    frame.loc[frame["low"], "y"] = value
+    model = glmkit.glm("y ~ x + low", frame, family="gaussian", link=link)
+    rest = glmkit.glm("y ~ x", frame[6:], family="gaussian", link=link)
+    assert list(model.params) == pytest.approx([*rest.params, np.nan], rel=1e-6, nan_ok=True)
+    assert not model.converged
+
+
 def test_a_ridge_reaches_the_edge_of_the_range_too():
     chd = glmkit.datasets.load("chd")
     slight = glmkit.glm("chd ~ age", chd, link="log", penalty=glmkit.Ridge(1e-9))
