@@ -37,7 +37,9 @@ def misfits(record: Record, design: Design) -> list[Finding]:
     }
     found: list[Finding] = []
     for node, gap in sorted(gaps.items(), key=lambda item: -item[1].gain):
-        if len(found) < _MOST_NAMED and residuals.along(gap.groups, level):
+        # A term is named only if most of its misfit outlasts the mending of worse ones.
+        left = residuals.along(gap.groups, level) if len(found) < _MOST_NAMED else None
+        if left and left.gain > gap.gain / 2:
             found.append(_misfitted(residuals, node, values[node], gap))
             residuals.mend(gap)
     if overall and all(overall.gain > 1.5 * gap.gain for gap in gaps.values()):
