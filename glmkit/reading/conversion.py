@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from glmkit.reading.dates import dates_from_numbers, dates_from_text, looks_like_date
-from glmkit.reading.numbers import Conventions, as_plain, plain_numbers
+from glmkit.reading.numbers import Conventions, numbers_from_text, plain_numbers
 from glmkit.reading.numerals import is_numeral
 from glmkit.wording import listed
 
@@ -77,10 +77,8 @@ def _from_text(name: str, cells: pa.ChunkedArray, file: Conventions) -> tuple[pd
             truth = lower == "true"
             return (truth.astype("boolean").mask(lower.isna()) if lower.hasnans else truth), notes
     if is_mostly_numbers(sample):
-        # Beside a stray word the column stays text, in which only the stray is no plain number.
-        values, changes = as_plain(name, values, file)
-        numbers = plain_numbers(values, ".")
-        return (as_text(values) if numbers is None else numbers), notes + changes
+        column, changes = numbers_from_text(name, values, file)
+        return column, notes + changes
     if not looks_like_date(sample[0]):
         return as_text(cells), _near_twins(cells, file.rows)
     dates, note = dates_from_text(values, sample[0])

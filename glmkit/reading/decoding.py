@@ -27,7 +27,7 @@ def as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
     encoding = encoding or _detect(data)
     try:
         name = codecs.lookup(encoding).name.removesuffix("-sig")
-        text = data.decode(name).encode()
+        text = data.decode(name).encode()  # For UTF-8, this checks it.
     except LookupError:
         raise GlmkitError(f"There is no encoding {encoding!r}. Try 'cp1252'.") from None
     except UnicodeError as error:

@@ -83,10 +83,10 @@ def _series(numbers: pa.ChunkedArray) -> pd.Series:
     return pd.Series(np.require(numbers.to_numpy(), requirements="W"), copy=False)
 
 
-def as_plain(
+def numbers_from_text(
     name: str, column: pa.ChunkedArray, file: Conventions
-) -> tuple[pa.ChunkedArray, list[str]]:
-    """The column with each number as Python writes it, and what was done to them."""
+) -> tuple[pd.Series, list[str]]:
+    """Numbers; or, beside a stray cell, text in which only the stray is not a plain number."""
     distinct = column.unique().drop_null()
     codes, cells = pc.index_in(column, distinct), distinct.to_numpy(zero_copy_only=False)
     groups = _written_alike(cells)
@@ -94,7 +94,7 @@ def as_plain(
     numerals = [numeral(cell) for cell in examples]
     found = [(each, group) for each, group in zip(numerals, groups, strict=True) if each]
     if any(each.is_code for each, _ in found):
-        return column, []
+        return pd.Series(column, dtype="str"), []
 
     def place(group: np.ndarray) -> str:
         row = file.rows[pc.index(codes, group[0]).as_py()]
@@ -118,9 +118,8 @@ def as_plain(
             raise GlmkitError(
                 f"{place(group)} does not fit a column of numbers like {f'1{mark}5{unit}'!r}. "
                 "Write them all alike,",
-                say(
-                    "check {decimal=}, or keep the column as text with {}.", option("text", [name])
-                ),
+                say("check {decimal=}, or keep the column as text"),
+                say("with {}.", option("text", [name])),
             )
         plain[group] = each.all_plain(cells[group].tolist(), mark)
     notes = {
@@ -130,9 +129,10 @@ def as_plain(
         f"{unit} signs dropped": unit not in ("", "%"),
         "full-width digits": any(re.search("[０-９]", cell) for cell in examples),
     }
-    return pa.array(plain, column.type).take(codes), [
-        note for note, holds in notes.items() if holds
-    ]
+    column = pa.array(plain, column.type).take(codes)
+    numbers = plain_numbers(column, ".")
+    told = [note for note, holds in notes.items() if holds]
+    return pd.Series(column, dtype="str") if numbers is None else numbers, told
 
 
 def _written_alike(cells: np.ndarray) -> list[np.ndarray]:
