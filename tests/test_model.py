@@ -84,7 +84,7 @@ REFUSED = {
     "aliased classes": {"HC3", "statsmodels"},
     "one-vs-rest": {"HC3", "statsmodels", "drop1", "effects", "bands", "no bands"},
     "ridge": NEEDS_ERRORS | {"drop1", "statsmodels"},
-    "firth": {"HC1", "HC3", "cluster", "drop1", "statsmodels"},
+    "firth": {"drop1", "statsmodels"},
     "quasi-separated": {"statsmodels"},
     "separated": {"statsmodels"},
     "perfect": NEEDS_ERRORS | {"drop1", "statsmodels"},

@@ -16,6 +16,7 @@ from glmkit.fitting import prediction
 from glmkit.fitting.record import Record
 from glmkit.inference.choices import Inference
 from glmkit.inference.coefficients import infer
+from glmkit.inference.estimates import Estimates
 from glmkit.inference.tidy import coefficient_frame, model_frame
 from glmkit.labels import Level
 
@@ -86,12 +87,13 @@ class Model:
     @property
     def bse(self) -> pd.Series | pd.DataFrame:
         """Standard errors, in the shape of `params`."""
-        return self._by_coefficient(self.record.errors)
+        record = self.record
+        return self._by_coefficient(Estimates.of(record).errors if record.robust else record.errors)
 
     @property
     def pvalues(self) -> pd.Series | pd.DataFrame:
-        """Of Wald tests, in the shape of `params`: t tests where the dispersion is estimated."""
-        return self._by_coefficient(infer(self.record).p_value)
+        """In the shape of `params`. They allow for any search, and are otherwise Wald tests'."""
+        return self._by_coefficient(infer(self.record).tests.p_value)
 
     @property
     def aic(self) -> float:
@@ -177,13 +179,14 @@ class Model:
         labels = pd.Index(self.record.recipe.labels)
         if self.record.equations:
             labels = pd.MultiIndex.from_product([labels, self.record.equations])
-        return pd.DataFrame(self.record.covariance, index=labels, columns=labels)
+        source = Estimates.of(self.record) if self.record.robust else self.record
+        return pd.DataFrame(source.covariance, index=labels, columns=labels)
 
     def tidy(
         self,
         *,
         level: float = 0.95,
-        interval: str = "wald",
+        interval: str | None = None,
         exponentiate: bool = False,
         errors: str | None = None,
         cluster: str | None = None,
@@ -191,7 +194,8 @@ class Model:
         """The coefficients as a frame, at full precision.
 
         Args:
-            level, interval, errors, cluster: As in `summary`.
+            level, errors, cluster: As in `summary`.
+            interval: "selective", the default after a search; "wald", otherwise; or "profile".
             exponentiate: Turn the estimate and its limits into ratios, and leave the rest.
 
         Returns:
@@ -238,9 +242,10 @@ class Model:
 
         Args:
             level: The intervals' confidence level.
-            interval: "profile", the default for binomial and Poisson models, or "wald".
+            interval: "selective", the default after a search; "profile", the default for other
+                binomial and Poisson models; or "wald". P-values come from the same test.
             exponentiate: Show ratios. By default they are shown where the link gives them.
-            errors: "HC0" to "HC3", for robust errors and Wald intervals.
+            errors: "HC0" to "HC3" for robust errors, or "model" for the family's own.
             cluster: A column by which to cluster the errors.
             labels: Other names for columns and levels: `{"lwt": "Weight", "race[2]": "Black"}`.
             digits: Decimal places.
@@ -278,7 +283,8 @@ class Model:
         """Test each whole term, by refitting without it.
 
         Args:
-            test: "LR", or "F", which is the default where the dispersion is estimated.
+            test: "LR"; "F", the default where the dispersion is estimated; or "Wald", the default
+                where the errors are robust.
 
         Returns:
             A row for each term: `df`, `deviance`, `aic`, `test`, `statistic` and `p_value`.
@@ -298,19 +304,25 @@ class Model:
         return gvif_frame(self.record)
 
     def marginal_effects(
-        self, *, level: float = 0.95, errors: str | None = None, cluster: str | None = None
+        self,
+        *,
+        level: float = 0.95,
+        interval: str | None = None,
+        errors: str | None = None,
+        cluster: str | None = None,
     ) -> pd.DataFrame:
         """How the mean moves with each column, on the response's scale, averaged over the rows.
 
         Args:
             level, errors, cluster: As in `summary`.
+            interval: "selective", the default after a search, or "wald".
 
         Returns:
             A row for each column's `contrast`, with the figures of `tidy`.
         """
         from glmkit.inference.effects import effect_frame
 
-        return effect_frame(self.record, Inference(level, "wald", errors, cluster))
+        return effect_frame(self.record, Inference(level, interval, errors, cluster))
 
     def predict(
         self, data: Any = None, *, scale: str = "response", unseen: str = "raise"
@@ -339,6 +351,7 @@ class Model:
         *,
         kind: str = "mean",
         level: float = 0.95,
+        interval: str | None = None,
         errors: str | None = None,
         cluster: str | None = None,
         unseen: str = "raise",
@@ -348,14 +361,14 @@ class Model:
         Args:
             data, unseen: As in `predict`.
             kind: "mean", or in a Gaussian model a new "observation".
-            level, errors, cluster: As in `summary`.
+            level, interval, errors, cluster: As in `marginal_effects`.
 
         Returns:
             `fitted`, `std_error`, `low` and `high` for each row, or for each row and class.
         """
         from glmkit.inference.bands import interval_frame
 
-        asked = Inference(level, "wald", errors, cluster)
+        asked = Inference(level, interval, errors, cluster)
         return interval_frame(self.record, data, kind, asked, unseen)
 
     def classify(

@@ -16,6 +16,7 @@ from glmkit.fitting.estimation import fit_design
 from glmkit.fitting.plan import SearchPlan
 from glmkit.fitting.record import Origin, Record
 from glmkit.fitting.selecting import select
+from glmkit.inference.sandwich import with_default_errors
 from glmkit.resampling.splitting import split_of
 from glmkit.search.criteria import PValues
 from glmkit.selectors import BestSubset, Stepwise
@@ -70,7 +71,7 @@ def glm(
     design = model_design(formula, data, roles)
     origin = _origin(glm, formula, data, roles, {"penalty": penalty, "solver": solver})
     record = fit_design(design, origin, penalty, solver)
-    return Model(examined(record))
+    return Model(examined(with_default_errors(record)))
 
 
 def stepwise(
@@ -128,7 +129,7 @@ def stepwise(
     plan = SearchPlan(scope, selector)
     options = terms | {"intercept": intercept, "direction": direction, "criterion": criterion}
     record = select(plan, _origin(stepwise, response, data, roles, options), progress)
-    return Selection(examined(record))
+    return Selection(examined(with_default_errors(record)))
 
 
 def best_subset(
@@ -179,7 +180,7 @@ def best_subset(
     limits = {"top": top, "time_limit": time_limit}
     options = terms | {"intercept": intercept, "criterion": criterion} | limits
     record = select(plan, _origin(best_subset, response, data, roles, options), progress)
-    return Selection(examined(record))
+    return Selection(examined(with_default_errors(record)))
 
 
 def load(path: str | os.PathLike[str]) -> Model:

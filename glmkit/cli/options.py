@@ -166,8 +166,14 @@ TABLE = Group(
     "The table for a paper",
     [
         one("--level", "P", "The intervals' confidence level (default 0.95).", _CHANCE),
-        choice("--interval", "profile wald", "profile (the default where it suits) or wald."),
-        choice("--errors", "HC0 HC1 HC2 HC3", "Robust standard errors: HC0, HC1, HC2 or HC3."),
+        choice(
+            "--interval",
+            "selective profile wald",
+            "selective (the default after a search), profile or wald.",
+        ),
+        choice(
+            "--errors", "HC0 HC1 HC2 HC3 model", "Robust errors (HC0 to HC3), or the model's own."
+        ),
         flag("--exponentiate/--no-exponentiate", "By default, ratios where the link gives them."),
         many("--label", "NAME=TEXT", "Show a column or a level by another name."),
         one("--digits", "N", "Decimal places (default 2).", click.IntRange(0, 15)),

@@ -15,6 +15,7 @@ from glmkit.api.selection import Selection
 from glmkit.cli.flags import reworded
 from glmkit.cli.sources import Source
 from glmkit.diagnostics.findings import serious_findings
+from glmkit.inference.coefficients import infer
 from glmkit.labels import plain, spelling
 from glmkit.tables import Table
 from glmkit.tables.formats.text import paragraph
@@ -73,6 +74,10 @@ def as_json(outcome: Outcome, source: Source) -> str:
         }
         found |= {
             "criterion": record.search_history.criterion,
+            "interval": infer(record).method,
+            "coefficients": model.tidy().assign(
+                wald_p_value=model.tidy(interval="wald")["p_value"]
+            ),
             "path": model.path,
             "excluded": excluded,
         }

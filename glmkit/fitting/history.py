@@ -10,10 +10,13 @@ import numpy as np
 
 from glmkit.engine.arrays import Floats
 from glmkit.fitting.exclusions import explain
+from glmkit.fitting.hurdles import selection_event
 from glmkit.fitting.plan import SearchPlan
+from glmkit.fitting.selection_event import SelectionEvent
 from glmkit.notes import Note
 from glmkit.search.fitter import Fitted
 from glmkit.search.selector import Selector
+from glmkit.search.walk import Step
 
 
 class PathStep(NamedTuple):
@@ -33,7 +36,7 @@ class RankedModel(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class SearchHistory:
-    """A saved model has `reasons`. Any other has the `plan` and its `end`, which give them."""
+    """A saved model has `reasons` and its event. Any other has the `plan` and its `steps`."""
 
     selector: Selector
     criterion: str  # as it is shown: "AIC", "BIC", "p-value", ...
@@ -43,8 +46,14 @@ class SearchHistory:
     proven: bool | None = None  # None where no proof was sought
     floor: float | None = None  # if unproven, a criterion that no model is under
     reasons: dict[str, Note] | None = None
+    saved_event: SelectionEvent | None = None
     plan: SearchPlan | None = None
-    end: Fitted | None = None
+    steps: tuple[Step, ...] = ()
+
+    @property
+    def end(self) -> Fitted | None:
+        """The selected model, as the search fitted it."""
+        return self.steps[-1].fitted if self.steps else None
 
     @property
     def name(self) -> str:
@@ -56,6 +65,13 @@ class SearchHistory:
         """Of each ranked model against the best, which the unlisted models do not change."""
         criteria = np.array([model.criterion for model in self.ranking])
         return np.exp((criteria.min() - criteria) / 2)
+
+    @cached_property
+    def event(self) -> SelectionEvent | None:
+        """What selective figures need. It reads the rows, so it waits until someone asks."""
+        if self.plan is None:
+            return self.saved_event
+        return selection_event(self.plan, self.steps, greedy=not self.proven)
 
     @cached_property
     def excluded(self) -> dict[str, Note]:

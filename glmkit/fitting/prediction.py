@@ -75,7 +75,7 @@ def _predict(record: Record, frame: pd.DataFrame, *, scale: str, unseen: str) ->
     arrays, scored = record.recipe.encode(frame, response=False, unseen=unseen)
     if record.fit.aliases and len(arrays):
         _warn_of_broken_aliases(record, arrays)
-    values = linear_predictor(record, arrays) if scale == "link" else _in_range(record, arrays)
+    values = linear_predictor(record, arrays) if scale == "link" else means_in_range(record, arrays)
     values = spread_over(values, scored)
     response = record.recipe.response
     if values.ndim == 1:
@@ -84,7 +84,7 @@ def _predict(record: Record, frame: pd.DataFrame, *, scale: str, unseen: str) ->
     return pd.DataFrame(np.atleast_2d(values).T, index=frame.index, columns=list(classes or ()))
 
 
-def _in_range(record: Record, arrays: Arrays) -> Floats:
+def means_in_range(record: Record, arrays: Arrays) -> Floats:
     """The means, with NaN for those that the link has taken where the family has none."""
     family, values = record.family, means(record, arrays)
     if lost := np.count_nonzero(outside := ~family.in_range(values)):

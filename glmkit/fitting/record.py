@@ -17,6 +17,7 @@ from glmkit.engine.penalty import Penalty
 from glmkit.errors import GlmkitError
 from glmkit.families import Family
 from glmkit.fitting.history import SearchHistory
+from glmkit.fitting.robust import RobustCovariance
 from glmkit.messages import Remedy, say
 from glmkit.notes import Note
 
@@ -54,6 +55,8 @@ class Record:
     fingerprint: str | None = None
     # Figures from the rows, by name, for findings that must outlast them.
     evidence: dict[str, float] = field(default_factory=dict)
+    summary_has_wald_tests: bool = False  # even beside profile intervals, as in format version 1
+    robust: RobustCovariance | None = None  # the default errors, where the fit's own are wrong
 
     def rows_for(self, purpose: str, *, in_memory: bool = False) -> Design:
         """The design with its rows, or an error that says what needed them."""

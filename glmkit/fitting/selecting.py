@@ -37,7 +37,7 @@ def select(plan: SearchPlan, origin: Origin, progress: bool | None) -> Record:
         found.proven,
         found.floor,
         plan=plan,
-        end=found.end,
+        steps=tuple(found.steps),
     )
     return replace(_final_fit(plan, search, found.end, origin), search_history=history)
 

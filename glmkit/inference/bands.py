@@ -12,61 +12,77 @@ from scipy import special
 from glmkit.data.cells import Cells
 from glmkit.engine.arrays import Floats
 from glmkit.engine.blocks import Block
-from glmkit.engine.links import LINKS
 from glmkit.engine.matrix import Matrix
 from glmkit.engine.objective import predictor
-from glmkit.engine.rows import for_each_row
 from glmkit.errors import GlmkitError
 from glmkit.fitting import prediction
 from glmkit.fitting.aliases import broken_aliases
 from glmkit.fitting.record import Record
 from glmkit.inference.choices import Inference
-from glmkit.inference.coefficients import critical_value
-from glmkit.inference.information import predictor_covariances
-from glmkit.inference.sandwich import mean_root
+from glmkit.inference.estimates import Estimates
+from glmkit.inference.information import by_slices
+from glmkit.messages import say
 
 _FIGURES = ["fitted", "std_error", "low", "high"]
 # A linear predictor as loose as this, in a separated fit, has no estimate.
 _LOOSE = 100.0
 
 
-def interval_frame(record: Record, data: Any, kind: str, asked: Inference, unseen: str) -> Any:
-    family = record.family
+def interval_frame(
+    record: Record, data: Any, kind: str, asked: Inference, unseen: str
+) -> pd.DataFrame:
+    """Predictions with their errors and limits.
+
+    Args:
+        record: The model.
+        data, unseen: As in `predict`.
+        kind: "mean", or "observation" for a new response.
+        asked: How to make errors and intervals.
+
+    Returns:
+        A frame with a row for each of the data's; lazy for Dask.
+    """
     if kind not in ("mean", "observation"):
         raise GlmkitError(f"kind is {kind!r}. Give 'mean' or 'observation'.")
-    if kind == "observation" and (not family.normal_errors or asked.robust):
+    if kind == "observation" and (not record.family.normal_errors or asked.robust):
         raise GlmkitError(
-            "An interval for a new observation needs the gaussian family and its own variance, "
-            "with no errors= or cluster=. Use kind='mean'."
+            "An interval for a new observation needs the gaussian family and its own variance,",
+            say("with no {errors=} or {cluster=}. Use {kind='mean'}."),
         )
-    function = partial(
-        _frame,
-        root=mean_root(record, asked, "predict_interval()"),
-        reach=critical_value(record, asked.level),
-        kind=kind,
-        unseen=unseen,
-    )
-    return prediction.on_rows(record, data, "predict_interval()", function)
+    purpose = say("{predict_interval()}")
+    estimates = Estimates.of(record, asked, to_combine=purpose)
+    function = partial(_frame, estimates=estimates, level=asked.level, kind=kind, unseen=unseen)
+    return prediction.on_rows(record, data, purpose, function)
 
 
 def _frame(
-    record: Record, frame: pd.DataFrame, *, root: Floats, reach: float, kind: str, unseen: str
+    record: Record,
+    frame: pd.DataFrame,
+    *,
+    estimates: Estimates,
+    level: float,
+    kind: str,
+    unseen: str,
 ) -> pd.DataFrame:
     arrays, scored = record.recipe.encode(frame, response=False, unseen=unseen)
-    figures = for_each_row(arrays, partial(_figures, record, root, reach))
+    cells = len(estimates.values) * max(record.family.classes, 1)
+    figures = by_slices(arrays, cells, partial(_figures, record, estimates, level))
+    figures[:, np.isnan(prediction.means_in_range(record, arrays))] = np.nan
     figures = prediction.spread_over(figures, scored)
     if record.family.for_classes:
         columns = pd.MultiIndex.from_product([_FIGURES, record.recipe.response.classes or ()])
         return pd.DataFrame(figures.reshape(len(columns), -1).T, index=frame.index, columns=columns)
     if kind == "observation":
-        figures[1] = np.sqrt(figures[1] ** 2 + record.dispersion / _weights(record, frame))
-        figures[2:] = figures[0] - reach * figures[1], figures[0] + reach * figures[1]
+        noise = np.sqrt(record.dispersion / _weights(record, frame))
+        reach = np.nanmax(estimates.quantile((1 - level) / 2)) * noise
+        figures[1] = np.hypot(figures[1], noise)
+        figures[2:] = figures[0] + [[-1], [1]] * np.hypot(figures[2:] - figures[0], reach)
     return pd.DataFrame(figures.T, index=frame.index, columns=_FIGURES)
 
 
 def _weights(record: Record, frame: pd.DataFrame) -> Any:
     name = record.recipe.weights
-    if name is None:
+    if name is None or record.recipe.weight_type != "precision":
         return 1.0
     cells = Cells(frame)
     known = cells.complete([name])
@@ -76,23 +92,28 @@ def _weights(record: Record, frame: pd.DataFrame) -> Any:
     return prediction.spread_over(values, known)
 
 
-def _figures(record: Record, root: Floats, reach: float, matrix: Matrix, block: Block) -> Floats:
+def _figures(
+    record: Record, estimates: Estimates, level: float, matrix: Matrix, block: Block
+) -> Floats:
     """Limits are set on the link scale, so that they stay in the mean's range."""
     family = record.family
     eta = predictor(family, matrix, record.fit.coefficients, block)
-    mean, variance = family.mean(eta), predictor_covariances(matrix, root, family.predictors)
-    if record.family.for_classes:
-        # The derivatives of each class's log odds against all the others.
-        rest = np.array([np.delete(mean, k, axis=0).sum(axis=0) for k in range(len(mean))])
-        slopes = np.where(np.eye(len(mean))[:, 1:, None], 1.0, -mean[1:] / rest[:, None])
-        spread = np.sqrt(np.einsum("cjn,jkn,ckn->cn", slopes, variance, slopes))
-        error, centre = mean * rest * spread, np.log(mean / rest)
-        limits = special.expit([centre - reach * spread, centre + reach * spread])
+    mean, jacobian = family.mean(eta), family.jacobian(eta)
+    if family.for_classes:
+        # Each class has its log odds against all the others.
+        rest = (1 - np.eye(len(mean))) @ mean
+        centre, steepness = np.log(mean / rest), mean * rest
+        slopes = jacobian / steepness[:, None]
     else:
-        spread = np.sqrt(variance[0, 0])
-        error = np.abs(LINKS[family.link].derivative(eta)) * spread
-        limits = _limits(record, eta, reach * spread)
-    figures = np.array([mean, error, *limits])
+        centre, steepness, slopes = eta, np.abs(jacobian[0, 0]), np.ones_like(jacobian)
+    gradients = np.einsum("pn,ckn->cnpk", matrix.transposed(), slopes)
+    combined = estimates.combined(
+        centre.ravel(), gradients.reshape(centre.size, len(estimates.values))
+    )
+    spread, tests = combined.errors.reshape(centre.shape), combined.tests(level)
+    ends = np.reshape([tests.low, tests.high], (2, *centre.shape))
+    limits = special.expit(ends) if family.for_classes else _limits(record, eta, ends)
+    figures = np.array([mean, steepness * spread, *limits])
     if record.fit.separated:
         figures[1:, spread > _LOOSE] = np.nan
     if record.fit.aliases and len(block):
@@ -100,10 +121,8 @@ def _figures(record: Record, root: Floats, reach: float, matrix: Matrix, block: 
     return figures
 
 
-def _limits(record: Record, eta: Floats, reach: Floats) -> Floats:
-    response = record.recipe.response
-    ends = np.array([eta - reach, eta + reach])
-    if response.family.link in ("inverse", "sqrt"):
-        ends = np.copysign(np.where(ends * eta > 0, ends, 0.0), eta)
-    limits = np.sort(record.family.mean(ends), axis=0)
-    return limits.clip(*record.family.mean_range)
+def _limits(record: Record, eta: Floats, ends: Floats) -> Floats:
+    family = record.family
+    if family.link in ("inverse", "sqrt"):
+        ends = np.copysign(np.where(ends * eta <= 0, 0.0, ends), eta)
+    return np.sort(family.mean(ends), axis=0).clip(*family.mean_range)

@@ -1,102 +1,114 @@
-"""Estimates with their errors, tests and intervals."""
+"""A model's coefficients with their errors, tests and intervals."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Literal
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import special
 
 from glmkit.engine.arrays import Floats
 from glmkit.errors import GlmkitError
+from glmkit.families.family import Ratio
 from glmkit.fitting.record import Record
-from glmkit.inference.choices import (
-    WALD,
-    Inference,
-    prefers_profile,
-    profile_is_quick,
-    why_no_errors,
-)
+from glmkit.inference.choices import USUAL, Inference, prefers_profile, profile_is_quick
+from glmkit.inference.estimates import Estimates, Tests
 from glmkit.inference.profile_intervals import profile
-from glmkit.inference.sandwich import robust_root
+from glmkit.inference.sandwich import counts_events
+from glmkit.messages import say
+
+Method = Literal["wald", "profile", "selective"]
+
+_RISK_RATIO = Ratio("Risk ratio", "risk ratios", "risk")
 
 
 @dataclass(frozen=True, eq=False)
 class Coefficients:
-    """Arrays have an entry for each coefficient, with NaN where there is no figure to give."""
+    """Estimates, and the tests and intervals that the `method` gives them."""
 
-    estimate: Floats
-    error: Floats
-    statistic: Floats
-    p_value: Floats
-    low: Floats
-    high: Floats
+    estimates: Estimates
+    tests: Tests
+    method: Method
     asked: Inference
-    profiled: bool
-    clusters: int | None
 
 
-def infer(record: Record, asked: Inference = WALD) -> Coefficients:
-    estimate, error, clusters = record.params, record.errors, None
-    reason = why_no_errors(record)
-    if reason and (asked.robust or asked.interval == "profile"):
-        raise GlmkitError(f"{reason} Leave out interval=, errors= and cluster=.")
-    if reason:
-        error = np.full(len(error), np.nan)
-    elif asked.robust:
-        root, clusters = robust_root(record, asked.errors, asked.cluster)
-        robust = np.linalg.norm(root, axis=1)
-        # A coefficient that fits its own row or cluster exactly has an error of zero: no error.
-        error = np.where(robust > 1e-6 * error, robust, np.nan)
-    statistic, p_value, low, high = wald(record, estimate, error, asked.level)
-    profiled = asked.interval == "profile" or (
-        asked.interval is None
-        and not asked.robust
-        and prefers_profile(record)
-        and record.design is not None
-        and profile_is_quick(record)
-    )
+def infer(record: Record, asked: Inference = USUAL, *, may_profile: bool = False) -> Coefficients:
+    """Every p-value comes from the test that its interval inverts.
+
+    Args:
+        record: The model.
+        asked: By default, figures allow for any search.
+        may_profile: Whether the default may be a profile, which reads the rows many times.
+
+    Returns:
+        Figures for each coefficient.
+    """
+    estimates = Estimates.of(record, asked)
+    method = method_for(estimates, record, asked, may_profile and record.design is not None)
+    if method == "profile" and estimates.robust:
+        raise GlmkitError(
+            "A profile interval trusts the likelihood, and this model's errors are robust.",
+            say("Leave out {interval=}, or add {errors='model'}."),
+        )
     # The profile of a sum of squares is a parabola, whose exact interval is Wald's with t.
-    if profiled and not record.family.quadratic and len(estimate):
-        low, high, rises = profile(record, asked.level)
-        if rises is not None:
-            statistic, p_value = np.sign(estimate) * np.sqrt(rises), special.chdtrc(1, rises)
-    return Coefficients(estimate, error, statistic, p_value, low, high, asked, profiled, clusters)
+    if method != "profile" or record.family.quadratic or not len(estimates.values):
+        return Coefficients(estimates, estimates.tests(asked.level), method, asked)
+    low, high, rises = profile(record, asked.level)
+    statistic = np.sign(record.fit.coefficients) * np.sqrt(rises)
+    return Coefficients(
+        estimates, Tests(statistic, special.chdtrc(1, rises), low, high), method, asked
+    )
 
 
-def wald(record: Record, estimate: Floats, error: Floats, level: float) -> tuple[Floats, ...]:
-    """The statistic, its p-value, and the lower and upper limits."""
-    with np.errstate(all="ignore"):
-        statistic = estimate / error
-    if record.family.estimates_dispersion:
-        tail = special.stdtr(record.df_resid, -np.abs(statistic))
-    else:
-        tail = special.ndtr(-np.abs(statistic))
-    reach = critical_value(record, level) * error
-    return statistic, 2 * tail, estimate - reach, estimate + reach
+def method_for(estimates: Estimates, record: Record, asked: Inference, may_profile: bool) -> Method:
+    """How `infer` makes its figures.
+
+    Args:
+        estimates: The model's coefficients.
+        record, asked, may_profile: As in `infer`.
+
+    Returns:
+        The method's name.
+    """
+    if estimates.event is not None:
+        return "selective"
+    usual = may_profile and asked.interval is None and not estimates.robust
+    suits = usual and prefers_profile(record) and profile_is_quick(record)
+    return "profile" if suits or asked.interval == "profile" else "wald"
 
 
-def critical_value(record: Record, level: float) -> float:
-    if record.family.estimates_dispersion:
-        return float(special.stdtrit(record.df_resid, (1 + level) / 2))
-    return float(special.ndtri((1 + level) / 2))
+def ratio_of(record: Record, exponentiate: bool | None = None) -> Ratio | None:
+    """What exp(coefficient) is.
+
+    Args:
+        record: The model.
+        exponentiate: Whether ratios are wanted; by default, where they are usual.
+
+    Returns:
+        Its names, or None where the coefficients are to stay as they are.
+    """
+    if exponentiate not in (None, True, False):
+        raise GlmkitError(f"exponentiate is {exponentiate!r}. Give True or False.")
+    ratio = record.family.ratio
+    if ratio is None and exponentiate:
+        raise GlmkitError(
+            f"Under the {record.family.link} link, exp(coefficient) is no ratio.",
+            say("Leave out {exponentiate=}, or see {marginal_effects()}."),
+        )
+    if ratio is None or not (ratio.usual if exponentiate is None else exponentiate):
+        return None
+    return _RISK_RATIO if counts_events(record) else ratio
 
 
 def ratio_name(record: Record, exponentiate: bool | None) -> str | None:
-    """What exp(coefficient) is called, or None where the coefficients are to stay as they are."""
-    if exponentiate not in (None, True, False):
-        raise GlmkitError(f"exponentiate is {exponentiate!r}. Give True or False.")
-    ratio, link = record.family.ratio, record.family.link
-    name = ratio.name if ratio and (ratio.usual or exponentiate) else None
-    if exponentiate and name is None:
-        raise GlmkitError(
-            f"Under the {link} link, exp(coefficient) is no ratio. Leave out exponentiate=, "
-            "or see marginal_effects()."
-        )
-    return name if exponentiate is None or exponentiate else None
+    """The name that `ratio_of` gives."""
+    ratio = ratio_of(record, exponentiate)
+    return None if ratio is None else ratio.name
 
 
-def as_ratio(values: Any) -> Any:
+def as_ratio(values: ArrayLike) -> Floats:
+    """exp(values), which may be infinite."""
     with np.errstate(over="ignore"):
         return np.exp(values)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 from scipy import special
@@ -10,8 +12,11 @@ from glmkit.engine.jobs import Job, together
 from glmkit.engine.problem import Problem
 from glmkit.engine.submodel import Guess, Submodel
 from glmkit.errors import GlmkitError
+from glmkit.fitting.aliases import alias_relations
 from glmkit.fitting.design_rows import rows_of
 from glmkit.fitting.record import Record
+from glmkit.inference.estimates import Estimates
+from glmkit.messages import say
 
 _AT_ONCE = 16
 _COLUMNS = ["term", "df", "deviance", "aic", "test", "statistic", "p_value"]
@@ -19,26 +24,52 @@ _COLUMNS = ["term", "df", "deviance", "aic", "test", "statistic", "p_value"]
 
 def chosen_test(record: Record, test: str | None) -> str:
     """The test's name, or an error that says why this fit has no such test."""
-    if test not in (None, "LR", "F"):
-        raise GlmkitError(f"test is {test!r}. Give 'LR' or 'F', or leave it out.")
+    if test not in (None, "LR", "F", "Wald"):
+        raise GlmkitError(f"test is {test!r}. Give 'LR', 'F' or 'Wald', or leave it out.")
+    if test in ("LR", "F") and record.recipe.design_based:
+        raise GlmkitError(
+            "With clusters or sampling weights, the likelihood overstates the evidence.",
+            say("Leave out {test=}, for Wald tests with robust errors."),
+        )
     if record.penalty is not None or not record.fit.at_optimum:
         raise GlmkitError(
-            "These tests need the plain maximum of the likelihood. Fit without penalty= and "
-            "solver=. Under Firth's penalty, summary() tests each coefficient."
+            say("These tests need the plain maximum of the likelihood. Fit without {penalty=} and"),
+            say("{solver=}. Under Firth's penalty, {summary()} tests each coefficient."),
         )
     if not record.family.is_joint:
         raise GlmkitError(
-            "One-vs-rest fits share their rows, so their summed deviance has no test. "
-            "Use family='multinomial'."
+            "One-vs-rest fits share their rows, so their summed deviance has no test.",
+            say("Use {family='multinomial'}."),
         )
     if record.family.estimates_dispersion and (record.fit.perfect or record.df_resid <= 0):
         raise GlmkitError("A perfect fit leaves no scatter to test against. Use fewer terms.")
     if test == "F" and not record.family.estimates_dispersion:
         raise GlmkitError(
-            f"An F test needs an estimated dispersion, and the {record.family.name} "
-            "family has none. Use test='LR', or a quasi family."
+            f"An F test needs an estimated dispersion, and the {record.family.name} family",
+            say("has none. Use {test='LR'}, or a quasi family."),
         )
-    return test or ("F" if record.family.estimates_dispersion else "LR")
+    usual = "F" if record.family.estimates_dispersion else "LR"
+    return test or ("Wald" if record.robust else usual)
+
+
+def wald_test(record: Record, estimates: Estimates, columns: Sequence[int]) -> tuple[float, float]:
+    """Test whether some columns add anything to a model's others.
+
+    Args:
+        record: The model.
+        estimates: Its coefficients.
+        columns: The columns to test.
+
+    Returns:
+        The statistic and its p-value.
+    """
+    # Only the combinations of their coefficients that aliases leave alone can be tested.
+    relations, each = alias_relations(record)[:, columns], np.eye(record.family.predictors)
+    free = np.linalg.svd(relations)[2][np.linalg.matrix_rank(relations) if relations.size else 0 :]
+    contrasts = np.kron(free @ np.eye(len(record.recipe.labels))[columns], each)
+    if contrasts[:, record.fit.undetermined].any():
+        return np.nan, np.nan
+    return estimates.combined(contrasts @ record.fit.coefficients, contrasts).joint_test()
 
 
 def deletion_frame(record: Record, test: str | None) -> pd.DataFrame:
@@ -54,12 +85,14 @@ def deletion_frame(record: Record, test: str | None) -> pd.DataFrame:
         jobs = [_without(record, problem, t.columns) for t in tested[start : start + _AT_ONCE]]
         fits += problem.rows.run(together(jobs))
 
-    rows = []
+    rows, estimates = [], Estimates.of(record)
     for term, (rank, deviance, minus_two_loglik) in zip(tested, fits, strict=True):
         df, loss = round(fit.df) - rank, minus_two_loglik - fit.minus_two_loglik
         rise = max(deviance - fit.deviance, 0.0)
         if not df:
             statistic = p_value = np.nan
+        elif test == "Wald":
+            statistic, p_value = wald_test(record, estimates, list(term.columns))
         elif test == "F":
             statistic = rise / df / (fit.deviance / record.df_resid)
             p_value = special.fdtrc(df, record.df_resid, statistic)

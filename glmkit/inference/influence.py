@@ -13,11 +13,10 @@ from glmkit.engine.arrays import Arrays, Floats
 from glmkit.engine.blocks import Block
 from glmkit.engine.matrix import Matrix
 from glmkit.engine.objective import predictor
-from glmkit.engine.rows import for_each_row
 from glmkit.errors import GlmkitError
 from glmkit.fitting import prediction
 from glmkit.fitting.record import Record
-from glmkit.inference.information import predictor_covariances, unit_root
+from glmkit.inference.information import by_slices, predictor_covariances, unit_root
 
 FULL_LEVERAGE = 1 - 1e-9
 _ADDED = (".fitted", ".class", ".resid", ".deviance_resid", ".std_resid", ".hat", ".cooksd")
@@ -74,7 +73,9 @@ def _augment(record: Record, frame: pd.DataFrame, *, root: Floats | None, unseen
 
 
 def _influence(record: Record, arrays: Arrays, root: Floats | None) -> Influence:
-    return Influence(*for_each_row(arrays, partial(_figures, record, root)))
+    return Influence(
+        *by_slices(arrays, record.family.predictors**2, partial(_figures, record, root))
+    )
 
 
 def _figures(record: Record, root: Floats | None, matrix: Matrix, block: Block) -> Floats:
@@ -85,10 +86,12 @@ def _figures(record: Record, root: Floats | None, matrix: Matrix, block: Block) 
         residual = 1 - mean[block.y.astype(np.intp), np.arange(len(block))]
     else:
         residual = block.y - mean
-    deviance = np.copysign(np.sqrt(2 * local.loss.clip(0)), residual)
+    # A row that stands for several observations gets the figures of one of them.
+    repeats = 1.0 if block.repeats is None else block.repeats
+    deviance = np.copysign(np.sqrt(2 * local.loss.clip(0) / repeats), residual)
     if root is None:
         return np.vstack([residual, deviance, np.full((3, len(block)), np.nan)])
-    variance = predictor_covariances(matrix, root, count)
+    variance = predictor_covariances(matrix, root, count) / repeats
     if record.family.for_classes:
         leverage, shift = _for_classes(variance, local.curvature, local.score)
     else:
@@ -98,7 +101,9 @@ def _figures(record: Record, root: Floats | None, matrix: Matrix, block: Block) 
     exact = (leverage > FULL_LEVERAGE) & (count == 1) | record.fit.perfect
     scale = np.where(exact, np.nan, record.dispersion)
     standardised = deviance / np.sqrt(scale * (1 - leverage / count))
-    return np.array([residual, deviance, standardised, leverage, shift / scale / record.fit.df])
+    return np.array(
+        [residual, deviance, standardised, leverage, shift / repeats / scale / record.fit.df]
+    )
 
 
 def _for_classes(variance: Floats, curvature: Any, slope: Floats) -> tuple[Floats, Floats]:
@@ -106,7 +111,7 @@ def _for_classes(variance: Floats, curvature: Any, slope: Floats) -> tuple[Float
     weights = np.zeros_like(variance)
     for (j, k), values in curvature.items():
         weights[j, k] = weights[k, j] = values
-    hat = np.einsum("jkn,kln->njl", weights, variance)
+    hat = np.matmul(*(np.moveaxis(each, -1, 0).copy() for each in (weights, variance)))
     rest = np.eye(len(variance)) - FULL_LEVERAGE * hat
     pull = np.linalg.solve(rest, slope.T[..., None])[..., 0]
     return np.einsum("njj->n", hat), np.einsum("nj,jkn,nk->n", pull, variance, pull)

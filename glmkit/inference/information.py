@@ -6,25 +6,29 @@ from the covariance itself would cancel, as for a timestamp or a high power.
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
 
 import numpy as np
 
 from glmkit.engine import linalg
-from glmkit.engine.arrays import Floats, Indices
+from glmkit.engine.arrays import Arrays, Floats, Indices
 from glmkit.engine.blocks import Block, Columns
 from glmkit.engine.jobs import read
 from glmkit.engine.matrix import Matrix
 from glmkit.engine.objective import coefficient_numbers, predictor, weighted_gram
 from glmkit.engine.problem import Problem
+from glmkit.engine.rows import for_each_row
 from glmkit.engine.submodel import Guess, Submodel
 from glmkit.errors import GlmkitError
 from glmkit.families import Family
 from glmkit.fitting.design_rows import rows_of
 from glmkit.fitting.record import Record
+from glmkit.messages import say
 
 _ROOT_COLUMNS_AT_ONCE = 64
+_SLICE_CELLS = 2**20
 _BOUNDLESS = 1e12
 # Separated rows keep this much, or rounding in the unbounded variances would swamp all others.
 _LEAST_CURVATURE = 1e-10
@@ -32,7 +36,7 @@ _LEAST_CURVATURE = 1e-10
 
 @dataclass(frozen=True, eq=False)
 class Solved:
-    """`beta` leaves out aliased columns and theta. `numbers` are its places in the record."""
+    """`beta` leaves out aliased columns and the extras. `numbers` are its places in the record."""
 
     record: Record
     model: Submodel
@@ -68,24 +72,44 @@ class Solved:
         return spread
 
 
+def stored_root(record: Record) -> Floats:
+    """The root at unit dispersion, without the rows. It is huge where no estimate exists."""
+    fit, known = record.fit, _known(record)
+    root = np.zeros((len(fit.coefficients), len(known)))
+    root[known] = linalg.cholesky(fit.covariance[np.ix_(known, known)]).T
+    return np.hstack([root, _BOUNDLESS * np.eye(len(root))[:, fit.undetermined]])
+
+
 def unit_root(record: Record, purpose: str) -> Floats:
-    """The root at unit dispersion. It is huge in directions where no estimate exists."""
-    fit = record.fit
-    known = np.flatnonzero(~(record.aliased | fit.undetermined))
-    covariance = fit.covariance[np.ix_(known, known)]
-    factor = linalg.cholesky(covariance) if np.isfinite(covariance).all() else None
+    """As `stored_root`, but from the rows where the stored covariance has too few digits."""
+    root, known = stored_root(record), _known(record)
+    factor = root[known, : len(known)].T
+    finite = np.isfinite(factor).all()
     if record.design is not None:
-        if factor is None or fit.separated or not linalg.well_conditioned(factor):
+        if not finite or record.fit.separated or not linalg.well_conditioned(factor):
             solved = Solved.of(record, purpose)
             return solved.in_design(solved.root)
-    elif factor is None or not linalg.well_conditioned(factor, 1e11):
+    elif not finite or not linalg.well_conditioned(factor, 1e11):
         raise GlmkitError(
-            f"{purpose} needs the training rows for columns as nearly collinear as these. "
-            "Fit the model again, or centre its columns before it is saved."
+            say("{} needs the training rows for columns as nearly collinear as these.", purpose),
+            "Fit the model again, or centre its columns before it is saved.",
         )
-    root = np.zeros((len(fit.coefficients), len(known)))
-    root[known] = factor.T
-    return np.hstack([root, _BOUNDLESS * np.eye(len(root))[:, fit.undetermined]])
+    return root
+
+
+def _known(record: Record) -> Indices:
+    return np.flatnonzero(~(record.aliased | record.fit.undetermined))
+
+
+def in_slices(arrays: Arrays, cells: int) -> Iterator[Arrays]:
+    """The rows, so few at a time that work which holds `cells` numbers for each stays small."""
+    size = max(_SLICE_CELLS // max(cells, 1), 1)
+    return (arrays[start : start + size] for start in range(0, max(len(arrays), 1), size))
+
+
+def by_slices(arrays: Arrays, cells: int, function: Callable[[Matrix, Block], Floats]) -> Floats:
+    """As `for_each_row`, for a function that holds `cells` numbers for each row."""
+    return np.concatenate([for_each_row(part, function) for part in in_slices(arrays, cells)], -1)
 
 
 def predictor_covariances(matrix: Matrix, root: Floats, predictors: int) -> Floats:
@@ -95,7 +119,7 @@ def predictor_covariances(matrix: Matrix, root: Floats, predictors: int) -> Floa
     for start in range(0, root.shape[1], _ROOT_COLUMNS_AT_ONCE):
         parts = by_predictor[:, start : start + _ROOT_COLUMNS_AT_ONCE]
         white = np.array([matrix.times(np.ascontiguousarray(part)) for part in parts])
-        total += np.einsum("jrn,krn->jkn", white, white)
+        total += np.einsum("jrn,krn->jkn", white, white, optimize=predictors > 4)
     return total
 
 

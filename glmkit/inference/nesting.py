@@ -19,7 +19,9 @@ from glmkit.errors import GlmkitError
 from glmkit.families import family_named
 from glmkit.fitting.fingerprint import fingerprint
 from glmkit.fitting.record import Record
-from glmkit.inference.deletions import chosen_test
+from glmkit.inference.deletions import chosen_test, wald_test
+from glmkit.inference.estimates import Estimates
+from glmkit.messages import say
 
 _COLUMNS = ["formula", "df_resid", "deviance", "aic", "df", "test", "statistic", "p_value"]
 
@@ -42,8 +44,9 @@ def require_same_rows(records: Sequence[Record], otherwise: str = "") -> None:
                 "responses or weights differ"
             )
         raise GlmkitError(
-            f"Models 1 and {number} {cause}, so their likelihoods cannot be compared. "
-            f"{remedy} {otherwise}".rstrip()
+            f"Models 1 and {number} {cause}, so their likelihoods cannot be compared.",
+            remedy,
+            otherwise,
         )
 
 
@@ -56,6 +59,9 @@ def nested_frame(records: Sequence[Record], test: str | None) -> pd.DataFrame:
     for small, large in pairwise(records):
         _require_nested(small, large)
         df = round(large.parameters - small.parameters)
+        if tests[-1] == "Wald":
+            rows.append((*_about(large), df, "Wald", *_wald(small, large)))
+            continue
         if large.family.estimates_dispersion:
             statistic = max(small.fit.deviance - large.fit.deviance, 0.0) / largest.dispersion
         else:
@@ -72,6 +78,17 @@ def nested_frame(records: Sequence[Record], test: str | None) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=_COLUMNS)
 
 
+def _wald(small: Record, large: Record) -> tuple[float, float]:
+    inner, outer = set(small.recipe.labels), large.recipe.labels
+    if not inner < set(outer):
+        raise GlmkitError(
+            "A Wald test needs the smaller model's coefficients among the larger one's. "
+            f"Write the larger model as {small.recipe.formula!r} with more terms."
+        )
+    added = [column for column, label in enumerate(outer) if label not in inner]
+    return wald_test(large, Estimates.of(large), added)
+
+
 def _about(record: Record) -> tuple[str, float, float, float]:
     return record.recipe.formula, record.df_resid, record.fit.deviance, record.aic
 
@@ -86,7 +103,9 @@ def _require_nested(small: Record, large: Record) -> None:
         cause = f"{small.recipe.formula!r} is no special case of {large.recipe.formula!r}"
     else:
         return
-    raise GlmkitError(f"The models are not nested: {cause}. Set them side by side with compare().")
+    raise GlmkitError(
+        say("The models are not nested: {}. Set them side by side with {compare()}.", cause)
+    )
 
 
 def _spans(small: Record, large: Record) -> bool:

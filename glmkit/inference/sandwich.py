@@ -1,75 +1,102 @@
-"""Errors that do not trust the family's variance: HC0 to HC3, and clustered."""
+"""Errors that do not trust the family's variance: HC0 to HC3, clustered, and for sampling."""
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import partial
 from itertools import combinations_with_replacement
 
 import numpy as np
+import pandas as pd
 
+from glmkit.data.cells import Cells
+from glmkit.data.summaries import coded
+from glmkit.design import Encoder
 from glmkit.design.roles import column_name
-from glmkit.engine.arrays import Floats, Indices
+from glmkit.engine.arrays import Floats
 from glmkit.engine.blocks import Block, Columns
 from glmkit.engine.jobs import read
+from glmkit.engine.matrix import Matrix
 from glmkit.engine.objective import predictor
-from glmkit.engine.rows import LocalRows
+from glmkit.engine.rows import for_each_row
 from glmkit.errors import GlmkitError
 from glmkit.families import Family
 from glmkit.fitting.record import Record
-from glmkit.inference.choices import Inference, why_no_errors
+from glmkit.fitting.robust import RobustCovariance
+from glmkit.inference.choices import model_df, why_no_errors
 from glmkit.inference.influence import FULL_LEVERAGE
-from glmkit.inference.information import Solved, predictor_covariances, unit_root
+from glmkit.inference.information import Solved, in_slices, predictor_covariances
+from glmkit.messages import say
 
 # The power of 1 - leverage that divides a row's score.
 _POWERS = {"HC2": 0.5, "HC3": 1.0}
 
 
-def mean_root(record: Record, asked: Inference, purpose: str) -> Floats:
-    """The root from which the errors of fitted means follow, robust if that was asked for."""
-    if reason := why_no_errors(record):
-        raise GlmkitError(f"{reason} {purpose} needs them; predict() does not.")
-    if not record.family.is_joint:
-        raise GlmkitError(
-            f"{purpose} needs the classes' joint errors, which one-vs-rest fits do not have. "
-            "Use family='multinomial'."
-        )
-    if asked.robust:
-        return robust_root(record, asked.errors, asked.cluster)[0]
-    return unit_root(record, purpose) * np.sqrt(record.dispersion)
+def with_default_errors(record: Record) -> Record:
+    """Give a new fit robust errors, if its own would be wrong.
+
+    Args:
+        record: A fit, with its rows.
+
+    Returns:
+        The record, with `robust` set for clusters, sampling weights, or counts of 0 and 1 alone.
+    """
+    design_based = record.recipe.design_based
+    wanted = design_based or (counts_events(record) and record.penalty is None)
+    if not wanted or why_no_errors(record) or record.df_resid <= 0:
+        return record
+    return replace(record, robust=robust_covariance(record, None if design_based else "HC0", None))
 
 
-def robust_root(record: Record, kind: str | None, cluster: str | None) -> tuple[Floats, int | None]:
-    """A root of the covariance, and the number of clusters. Factors are those of R's sandwich."""
-    power = _POWERS.get(kind or "", 0.0)
-    if record.penalty is not None:
-        raise GlmkitError("Robust errors are for unpenalised fits. Leave out errors= and cluster=.")
+def counts_events(record: Record) -> bool:
+    """Whether a family for counts has a 0/1 response and no exposure, so that means are risks."""
+    recipe, totals = record.recipe, record.fit.totals
+    plain = record.family.for_counts and recipe.exposure is None and not recipe.all_offsets
+    # Of whole numbers, only 0 and 1 do not grow when squared.
+    return plain and recipe.response.whole and totals.squares == totals.response
+
+
+def robust_covariance(record: Record, kind: str | None, cluster: str | None) -> RobustCovariance:
+    """The sandwich, with the factors of R's sandwich package, or for sampling of its `svyglm`.
+
+    Args:
+        record: A fit, with its rows.
+        kind: "HC0" to "HC3", or None for the usual form with clusters or sampling weights.
+        cluster: A column; by default the fit's own, if it has one.
+
+    Returns:
+        The covariance and the degrees of freedom of its tests.
+    """
+    cluster = record.recipe.cluster if cluster is None else column_name(cluster, "cluster")
+    power, sampled = _POWERS.get(kind or "", 0.0), record.recipe.weight_type == "sampling"
     if power and (cluster is not None or record.equations):
         case = "several classes" if cluster is None else "clusters"
         raise GlmkitError(f"{kind} errors are not offered for {case}. Use 'HC0' or 'HC1'.")
     if record.df_resid <= 0:
         raise GlmkitError("A saturated model has no residuals for robust errors. Use fewer terms.")
-    codes = None
-    if cluster is not None:
-        design = record.rows_for("cluster=", in_memory=True)
-        codes = design.clusters(column_name(cluster, "cluster"))
-    solved = Solved.of(record, "A robust error")
-    model, rows = solved.model, record.counts.used
-    if codes is None:
-        job = partial(_meat, record.family, model.columns, solved.beta, solved.root, power)
-        meat, alone = model.problem.rows.run(read(job))
+    solved, units, df = Solved.of(record, "A robust error"), record.nobs, model_df(record)
+    if cluster is None:
+        job = partial(_meat, record.family, solved.model.columns, solved.beta, solved.root, power)
+        meat, alone = solved.model.problem.rows.run(read(job))
+        meat = solved.root.T @ meat @ solved.root
         if alone:
             raise GlmkitError(
-                f"{kind} errors are infinite here: {alone:,} of the rows each decide a coefficient "
-                "alone (leverage 1). Use errors='HC1', or merge rare levels."
+                f"{kind} errors are infinite here: {alone:,} of the rows each decide a coefficient",
+                say("alone (leverage 1). Use {errors='HC1'}, or merge rare levels."),
             )
-        clusters, factor = None, rows / record.df_resid if kind == "HC1" else 1.0
     else:
-        clusters = int(codes.max()) + 1
-        sums = _cluster_sums(solved, codes, clusters)
-        meat, factor = sums.T @ sums, clusters / (clusters - 1)
-        factor *= (rows - 1) / record.df_resid if kind == "HC1" else 1.0
-    values, vectors = np.linalg.eigh(solved.root.T @ meat @ solved.root)
-    return solved.in_design(solved.root @ (vectors * np.sqrt(factor * values.clip(0)))), clusters
+        sums = _cluster_sums(record, cluster) @ solved.in_design(solved.root)
+        meat, units, df = sums.T @ sums, len(sums), len(sums) - 1
+    if cluster is not None or kind in (None, "HC1"):
+        meat *= units / (units - 1)
+    if kind == "HC1":
+        meat *= (record.nobs - 1) / record.df_resid
+    values, vectors = np.linalg.eigh(meat)
+    # The residuals of separated rows are too small, so a penalised fit's own errors are a floor.
+    root = solved.root @ (vectors * np.sqrt(values.clip(0 if record.penalty is None else 1)))
+    df = max(units - record.fit.df, 1) if sampled else df
+    clusters = None if cluster is None else units
+    return RobustCovariance(solved.in_design(root), df, kind, cluster, clusters)
 
 
 def _meat(
@@ -77,9 +104,11 @@ def _meat(
 ) -> tuple[Floats, int]:
     matrix, count = columns.of(block), family.predictors
     eta = predictor(family, matrix, beta, block)
-    scores, alone = np.atleast_2d(family.local(eta, block).score), 0
+    repeats = 1.0 if block.repeats is None else block.repeats
+    scores, alone = np.atleast_2d(family.local(eta, block).score) / np.sqrt(repeats), 0
     if power:
-        leverage = family.information(eta, block) * predictor_covariances(matrix, root, 1)[0, 0]
+        variance = predictor_covariances(matrix, root, 1)[0, 0]
+        leverage = family.information(eta, block) / repeats * variance
         scores, alone = scores / (1 - leverage) ** power, int((leverage > FULL_LEVERAGE).sum())
     meat = np.zeros((matrix.width, count, matrix.width, count))
     for j, k in combinations_with_replacement(range(count), 2):
@@ -89,19 +118,37 @@ def _meat(
     return meat.reshape(len(beta), len(beta)), alone
 
 
-def _cluster_sums(solved: Solved, codes: Indices, clusters: int) -> Floats:
-    from scipy import sparse
+def _cluster_sums(record: Record, name: str) -> Floats:
+    """The scores summed within each cluster, whose rows may lie in many partitions."""
+    design = record.rows_for(say("{cluster=}"))
+    if design.dataset.in_memory:
+        design.clusters(name)  # for its refusals
+    scores = partial(_scores, record.family, record.fit.coefficients)
+    of_partition = partial(_partition_sums, design.encoder, name, scores, len(record.params))
+    sums = design.dataset.scan(of_partition, _merged)
+    if len(sums) < 2 or sums.index.hasnans:
+        raise GlmkitError(f"The cluster column {name!r} must have many values and no gaps.")
+    return sums.to_numpy()
 
-    family, rows, columns = solved.record.family, solved.model.problem.rows, solved.model.columns
-    assert isinstance(rows, LocalRows)
-    sums, start = np.zeros((clusters, len(columns), family.predictors)), 0
-    for block in rows.blocks:
-        matrix = columns.of(block)
-        with np.errstate(all="ignore"):
-            scores = family.local(predictor(family, matrix, solved.beta, block), block).score
-        present, which = np.unique(codes[start : start + len(block)], return_inverse=True)
-        for k, score in enumerate(np.atleast_2d(scores)):
-            members = sparse.csr_array((score, (which, np.arange(len(block)))))
-            sums[present, :, k] += members @ matrix.transposed().T
-        start += len(block)
-    return sums.reshape(clusters, -1)
+
+def _partition_sums(
+    encoder: Encoder, name: str, scores: partial[Floats], size: int, frame: pd.DataFrame
+) -> pd.DataFrame:
+    column, start = coded(Cells(encoder.rows(frame)).column(name)), 0
+    codes = column.values if column.missing is None else np.where(column.missing, -1, column.values)
+    sums = np.zeros((len(column.labels) + 1, size))
+    for part in in_slices(encoder(frame), size):
+        own = pd.DataFrame(for_each_row(part, scores).T).groupby(codes[start:][: len(part)]).sum()
+        sums[own.index] += own.to_numpy()
+        start += len(part)
+    present = np.unique(codes)
+    return pd.DataFrame(sums[present], pd.Index([*column.labels, None], dtype=object)[present])
+
+
+def _merged(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
+    return pd.concat([first, second]).groupby(level=0, sort=False, dropna=False).sum()
+
+
+def _scores(family: Family, beta: Floats, matrix: Matrix, block: Block) -> Floats:
+    scores = np.atleast_2d(family.local(predictor(family, matrix, beta, block), block).score)
+    return (matrix.transposed()[:, None] * scores).reshape(len(beta), len(block))

@@ -5,28 +5,45 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 
+from glmkit.engine.arrays import Floats
 from glmkit.fitting.record import Record
 from glmkit.inference.choices import Inference
-from glmkit.inference.coefficients import as_ratio, infer, ratio_name
+from glmkit.inference.coefficients import as_ratio, infer, ratio_of
+from glmkit.inference.estimates import Estimates, Tests
 
 
 def coefficient_frame(record: Record, asked: Inference, exponentiate: bool) -> pd.DataFrame:
-    """`outcome` is the response's name or, with several classes, the coefficient's class."""
-    scale = as_ratio if ratio_name(record, exponentiate) else np.asarray
+    """A row for each coefficient.
+
+    Args:
+        record: The model.
+        asked: How to make errors and intervals.
+        exponentiate: Whether to give estimates and limits as ratios.
+
+    Returns:
+        The frame, whose `outcome` is the response's name, or the coefficient's class.
+    """
+    ratios = ("estimate", "conf_low", "conf_high") if ratio_of(record, exponentiate) else ()
     found = infer(record, asked)
+    figures = figure_columns(found.estimates, found.tests)
+    figures |= {name: as_ratio(figures[name]) for name in ratios}
     labels, outcomes = record.recipe.labels, record.equations or (record.recipe.response.name,)
-    return pd.DataFrame(
-        {
-            "term": [label for label in labels for _ in outcomes],
-            "estimate": scale(found.estimate),
-            "std_error": found.error,
-            "statistic": found.statistic,
-            "p_value": found.p_value,
-            "conf_low": scale(found.low),
-            "conf_high": scale(found.high),
-            "outcome": list(outcomes) * len(labels),
-        }
-    )
+    terms = [label for label in labels for _ in outcomes]
+    return pd.DataFrame({"term": terms, **figures, "outcome": list(outcomes) * len(labels)})
+
+
+def figure_columns(estimates: Estimates, tests: Tests) -> dict[str, Floats]:
+    """The columns that every frame of estimates has.
+
+    Args:
+        estimates: The values and errors.
+        tests: Their tests and intervals.
+
+    Returns:
+        The columns by name, in order.
+    """
+    names = "estimate", "std_error", "statistic", "p_value", "conf_low", "conf_high"
+    return dict(zip(names, (estimates.values, estimates.errors, *tests), strict=True))
 
 
 def model_frame(record: Record) -> pd.DataFrame:
@@ -35,7 +52,7 @@ def model_frame(record: Record) -> pd.DataFrame:
     row = {
         "family": response.family.name,
         "link": response.family.link,
-        "nobs": record.counts.used,
+        "nobs": record.nobs,
         "rows_left_out": record.counts.given - record.counts.used,
         "df": fit.df,
         "df_resid": record.df_resid,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -11,10 +11,12 @@ from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, StrMethodF
 from glmkit.errors import GlmkitError
 from glmkit.fitting.record import Record
 from glmkit.inference.choices import Inference, why_no_errors
-from glmkit.inference.coefficients import as_ratio, infer, ratio_name
+from glmkit.inference.coefficients import Coefficients, as_ratio, infer, ratio_name
 from glmkit.plots import canvas
 from glmkit.plots.canvas import HasRecord
 from glmkit.plots.lettering import name_of
+from glmkit.tables import sentences
+from glmkit.tables.lines import coefficient_names, display_labels
 from glmkit.wording import nearest, shown
 
 _MOST_ROWS = 150
@@ -32,17 +34,28 @@ def coefficient_forest(
     interval: str | None = None,
     errors: str | None = None,
     cluster: str | None = None,
+    labels: Mapping[str, str] | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """The estimates and intervals of `summary()`, but for the intercept; as ratios if apt."""
+    """The estimates and intervals of `summary()`, but for the intercept.
+
+    Args:
+        model: A fitted model.
+        terms: The terms to draw; by default all.
+        level, exponentiate, interval, errors, cluster, labels: As in `Model.summary`.
+        ax: The axes to draw on; by default new ones.
+
+    Returns:
+        The axes.
+    """
     record = canvas.record_of(model)
     columns, outcomes = _columns(record, terms), record.equations or (None,)
     canvas.check_classes(record.recipe.response.name, len(outcomes))
     ratio = ratio_name(record, exponentiate)
-    found = infer(record, Inference(level, interval, errors, cluster))
-    values = np.array([found.estimate, found.low, found.high])
+    found = infer(record, Inference(level, interval, errors, cluster), may_profile=True)
+    values = np.array([found.estimates.values, found.tests.low, found.tests.high])
     values = values.reshape(3, -1, len(outcomes))[:, columns]
-    notes = [why_no_errors(record) or _interval_note(found.asked, found.profiled)]
+    notes = [why_no_errors(record) or _interval_note(record, found)]
     values[:, np.isnan(values[0])] = np.nan
     finite = np.append(values[np.isfinite(values)], 0.0)
     if ratio and np.abs(finite).max() > _WIDEST_RATIO:
@@ -70,7 +83,8 @@ def coefficient_forest(
         box = {"facecolor": "white", "edgecolor": "none", "pad": 1}
         where = ax.get_yaxis_transform()
         ax.text(0.02, place, words, transform=where, va="center", style="italic", size=9, bbox=box)
-    canvas.name_ticks(ax.yaxis, [record.recipe.labels[column] for column in columns])
+    names = coefficient_names(record, display_labels(labels, [record]))
+    canvas.name_ticks(ax.yaxis, [names[column] for column in columns])
     ax.tick_params(axis="y", length=0)
     ax.grid(axis="y", color="#EBEBEB")
     ax.set(ylim=(len(columns) - 0.4, -0.6), ylabel="Term", axisbelow=True)
@@ -101,9 +115,13 @@ def _columns(record: Record, chosen: Sequence[str] | None) -> list[int]:
     return columns
 
 
-def _interval_note(asked: Inference, profiled: bool) -> str:
-    kind = "profile-likelihood" if profiled else "robust Wald" if asked.robust else "Wald"
-    return f"Bars are {100 * asked.level:g}% {kind} intervals."
+def _interval_note(record: Record, found: Coefficients) -> str:
+    kind = "robust " * bool(found.estimates.robust)
+    kind += sentences.method_names(record, found.estimates, found.method)[0]
+    note = f"Bars are {100 * found.asked.level:g}% {kind} intervals"
+    if sentences.ignores_search(record, found.estimates):
+        return f"{note}. They do not allow for the selection."
+    return note + (", which allow for the search." if found.method == "selective" else ".")
 
 
 def _notes(record: Record, columns: list[int]) -> list[str]:
@@ -123,8 +141,6 @@ def _notes(record: Record, columns: list[int]) -> list[str]:
         notes.append(f"Reference: {', '.join(references)}.")
     if record.fit.separated:
         notes.append("Estimates that do not exist, because of separation, are not drawn.")
-    if record.search_history is not None and not why_no_errors(record):
-        notes.append("The intervals do not allow for the selection.")
     return notes
 
 

@@ -8,8 +8,9 @@ import numpy as np
 
 from glmkit.fitting.history import SearchHistory
 from glmkit.fitting.record import Record
-from glmkit.inference.choices import why_no_errors
-from glmkit.inference.coefficients import ratio_name
+from glmkit.inference.choices import USUAL, was_selected, why_no_errors
+from glmkit.inference.coefficients import method_for, ratio_of
+from glmkit.inference.estimates import Estimates
 from glmkit.labels import spelling
 from glmkit.report.python_call import intact_split
 from glmkit.report.subject import Subject
@@ -24,8 +25,11 @@ _CRITERIA = {
     "BIC": "the Bayesian information criterion (BIC)",
     "EBIC": "the extended Bayesian information criterion (EBIC, with γ = 1)",
 }
-
-_RATIOS = {"Ratio of means": "ratios of means"}
+_WEIGHTS = {
+    "precision": "Rows had prior weights given by {}.",
+    "frequency": "Each row stood for the number of observations given by {}.",
+    "sampling": "Rows had sampling weights given by {}.",
+}
 
 
 def methods(subject: Subject) -> str:
@@ -55,7 +59,7 @@ def _model(record: Record) -> Iterator[str]:
     if recipe.trials is not None:
         yield f"Each row had the number of trials given by {recipe.trials}."
     if recipe.weights is not None:
-        yield f"Rows had prior weights given by {recipe.weights}."
+        yield _WEIGHTS[recipe.weight_type or "precision"].format(recipe.weights)
     offsets = [node.label for node in recipe.all_offsets]
     offsets += [f"the logarithm of {recipe.exposure}"] * (recipe.exposure is not None)
     if offsets:
@@ -91,6 +95,10 @@ def _rows(record: Record) -> Iterator[str]:
 
 
 def _search(record: Record, history: SearchHistory) -> Iterator[str]:
+    terms = [term.name for term in record.recipe.terms]
+    if len(terms) == history.candidates and not (why_no_errors(record) or was_selected(record)):
+        yield f"The model had {_few(terms, 'term')}, none of which was subject to selection."
+        return
     options, candidates = record.origin.options, counted(history.candidates, "candidate term")
     yield history.selector.method(candidates, _start(record, history), _goal(record, history))
     if history.proven is False:
@@ -100,7 +108,6 @@ def _search(record: Record, history: SearchHistory) -> Iterator[str]:
         yield f"Every model included {_few(kept, 'given term')}."
     if record.counts.lost:
         yield "All models were compared on the same rows."
-    terms = [term.name for term in record.recipe.terms]
     yield f"The final model had {_few(terms, 'term')}." if terms else "No term was selected."
 
 
@@ -125,8 +132,8 @@ def _goal(record: Record, history: SearchHistory) -> str:
 
 
 def _inference(subject: Subject) -> Iterator[str]:
-    record, ratio = subject.record, ratio_name(subject.record, None)
-    effects = _RATIOS.get(ratio, f"{ratio.lower()}s") if ratio else "coefficients"
+    record, ratio = subject.record, ratio_of(subject.record)
+    effects = ratio.plural if ratio else "coefficients"
     if reason := why_no_errors(record):
         yield f"We report {effects} alone. {reason}"
         return
@@ -134,20 +141,26 @@ def _inference(subject: Subject) -> Iterator[str]:
         if record.fit.separated:
             yield "Because of separation, no coefficient has a finite estimate."
         return
-    # A saved model's table says how its intervals were made, and nothing else does.
-    profiled = any(
-        note.startswith(("Profile-likelihood", "Penalised profile")) for note in subject.table.notes
-    )
-    intervals = "profile-likelihood" if profiled else "Wald"
-    tests = f"Wald {'t' if record.family.estimates_dispersion else 'z'}"
-    if profiled and record.penalty:
-        intervals, tests = "penalised profile-likelihood", "penalised likelihood-ratio"
-    yield (
-        f"We report {effects} with 95% {intervals} confidence intervals, and p-values from "
-        f"two-sided {tests} tests."
-    )
-    if record.search_history is not None:
+    estimates = Estimates.of(record, USUAL)
+    method = method_for(estimates, record, USUAL, may_profile=True)
+    intervals, tests = sentences.method_names(record, estimates, method)
+    if record.summary_has_wald_tests:
+        tests = sentences.method_names(record, estimates, "wald")[1]
+    if method == "selective":
+        yield (
+            f"We report {effects} with 95% confidence intervals and two-sided p-values that allow "
+            "for the selection of terms, by a large-sample form of the hybrid method of "
+            "McCloskey (2024)."
+        )
+    else:
+        yield (
+            f"We report {effects} with 95% {intervals} confidence intervals, and p-values from "
+            f"two-sided {tests} tests."
+        )
+    if sentences.ignores_search(record, estimates):
         yield "These do not allow for the selection of terms, and so overstate the evidence."
+    if estimates.robust:
+        yield f"We used {sentences.errors_name(estimates.robust)}, from the sandwich estimator."
     if record.fit.separated:
         yield "Because of separation, some estimates do not exist and are not reported."
     if record.fit.aliases:

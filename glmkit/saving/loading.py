@@ -13,9 +13,11 @@ from glmkit.engine.fit import Fit
 from glmkit.engine.likelihood import Totals
 from glmkit.fitting.history import PathStep, RankedModel, SearchHistory
 from glmkit.fitting.record import Origin, Record
+from glmkit.fitting.selection_event import SelectionEvent
 from glmkit.notes import Note
 from glmkit.penalties import PENALTIES
 from glmkit.saving.fields import SETTINGS, Fields
+from glmkit.saving.inference import read_event, read_robust
 from glmkit.saving.recipes import read_recipe
 from glmkit.selectors import SELECTORS
 from glmkit.tables import Table
@@ -29,9 +31,11 @@ def record(file: Fields) -> Record:
     lost = {gap.text("column"): gap.whole("rows") for gap in rows.parts("missing")}
     used, origin = rows.whole("used", least=1), _origin(file.part("origin"))
     evidence = file.part("evidence")
+    fit, inference = _fit(file.part("fit"), recipe), file.part("inference")
+    event = read_event(inference, len(fit.coefficients))
     return Record(
         recipe=recipe,
-        fit=_fit(file.part("fit"), recipe),
+        fit=fit,
         counts=Counts(rows.whole("given", least=used), used, lost, rows.whole("weightless")),
         notes=tuple(map(_note, file.parts("notes"))),
         evidence={name: evidence.number(name) for name in evidence.values},
@@ -40,9 +44,11 @@ def record(file: Fields) -> Record:
         solver=_setting(file, "solver", "gradient-descent"),
         search_history=None
         if file.is_null("search")
-        else _search_history(file.part("search"), origin),
+        else _search_history(file.part("search"), origin, event),
         summary=Table.from_dict(file.get("table", dict)).to_dict(),
         fingerprint=rows.get("fingerprint", str, _NULL),
+        summary_has_wald_tests=inference.flag("wald_tests_in_table"),
+        robust=read_robust(inference, len(fit.coefficients)),
     )
 
 
@@ -144,7 +150,7 @@ def _history(history: Fields, size: int) -> DescentHistory:
     )
 
 
-def _search_history(search: Fields, origin: Origin) -> SearchHistory:
+def _search_history(search: Fields, origin: Origin, event: SelectionEvent | None) -> SearchHistory:
     def scores(model: Fields) -> tuple[int, float, float]:
         return model.whole("df"), model.number("deviance"), model.number("criterion")
 
@@ -165,5 +171,6 @@ def _search_history(search: Fields, origin: Origin) -> SearchHistory:
         ranking=tuple(RankedModel(model.items("terms", str), *scores(model)) for model in ranking),
         proven=search.get("proven", bool, _NULL),
         floor=None if search.is_null("floor") else search.number("floor"),
+        saved_event=event,
         reasons={out.text("term"): _note(out.part("reason")) for out in search.parts("excluded")},
     )

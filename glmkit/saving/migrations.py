@@ -27,6 +27,12 @@ def _from_version_1(file: Fields) -> None:
     alike = not any(map(recipe.values.get, ("exposure", "offset", "offsets", "weights")))
     ratio = fit.number("pearson") / file.part("rows").whole("used", least=1)
     fit.values["sandwich_ratio"] = ratio if alike else "nan"
+    wald_tests = file.is_null("penalty")  # Firth's fits had likelihood-ratio tests already
+    file.values["inference"] = {
+        "robust": None,
+        "selection": None,
+        "wald_tests_in_table": wald_tests,
+    }
     if not file.is_null("search"):
         file.part("search").values["floor"] = None
         for candidate in file.part("search").parts("excluded"):

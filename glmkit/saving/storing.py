@@ -17,6 +17,7 @@ from glmkit.fitting.record import Origin, Record
 from glmkit.labels import plain
 from glmkit.notes import Note
 from glmkit.saving.fields import SETTINGS, number, numbers
+from glmkit.saving.inference import write_inference
 from glmkit.saving.recipes import write_recipe
 from glmkit.tables.summary_table import summary_table
 
@@ -41,6 +42,7 @@ def sections(record: Record, inclusion: Mapping[str, float] | None) -> dict[str,
         "solver": _option(record.solver),
         "fit": _fit(record.fit),
         "search": record.search_history and _search(record.search_history),
+        "inference": write_inference(record),
         "table": summary_table(record, inclusion=inclusion).to_dict(),
     }
 

@@ -43,7 +43,7 @@ def comparison_table(
     criteria: bool,
 ) -> Table:
     shown, columns = display_labels(labels, records), [Column("Term")]
-    results = [infer(record, asked) for record in records]
+    results = [infer(record, asked, may_profile=True) for record in records]
     entries: dict[tuple[str, Hashable], _Entry] = {}
     for model, (record, found) in enumerate(zip(records, results, strict=True)):
         ratio = ratio_name(record, exponentiate)
@@ -79,7 +79,7 @@ def comparison_table(
 
 def _figures(records: Sequence[Record], criteria: bool) -> list[Row]:
     figures = {
-        "n": [count(record.counts.used) for record in records],
+        "n": [count(record.nobs) for record in records],
         "Parameters": [count(record.parameters) for record in records],
     }
     if criteria:
@@ -112,7 +112,7 @@ def _notes(
             sentences.rows_left_out(record),
             sentences.roles(record),
             sentences.method(record, found, tests=False),
-            sentences.AFTER_SELECTION * (record.search_history is not None),
+            sentences.AFTER_SELECTION * sentences.ignores_search(record, found.estimates),
             *(finding.statement for finding in serious_findings(record)),
         ]
         for note in filter(None, notes):

@@ -39,9 +39,10 @@ class Group:
 
 
 def display_labels(labels: Any, records: Sequence[Record]) -> dict[str, str]:
-    """The user's labels as text. A key that names nothing in the data is taken for a slip."""
+    """The data's own labels, and over them the user's. A key that names nothing is a slip."""
+    own = {name: text for record in records for name, text in record.origin.labels.items()}
     if labels is None:
-        return {}
+        return own
     if not isinstance(labels, Mapping):
         raise GlmkitError(f"labels is {labels!r}. Give a dict, such as {{'lwt': 'Weight (lb)'}}.")
     known, unused = {INTERCEPT}, set()
@@ -60,7 +61,7 @@ def display_labels(labels: Any, records: Sequence[Record]) -> dict[str, str]:
             raise GlmkitError(
                 f"labels has {key!r}, which names nothing. {nearest(key, known | unused)}"
             )
-    return {str(key): str(text) for key, text in labels.items()}
+    return own | {str(key): str(text) for key, text in labels.items()}
 
 
 def groups(record: Record, labels: Mapping[str, str]) -> Iterator[Group]:
@@ -78,13 +79,23 @@ def groups(record: Record, labels: Mapping[str, str]) -> Iterator[Group]:
         yield Group(key, term.label, heading, tuple(lines))
 
 
+def coefficient_names(record: Record, labels: Mapping[str, str]) -> list[str]:
+    """Each coefficient's name on one line, in the words of any labels that apply to it."""
+    names = list(record.recipe.labels)
+    for group, plain in zip(groups(record, labels), groups(record, {}), strict=True):
+        for line in group.lines if group != plain else ():
+            if line.column is not None:
+                names[line.column] = ": ".join(filter(None, [group.heading, line.text]))
+    return names
+
+
 def estimate_cells(
     record: Record, found: Coefficients, at: int, *, ratio: bool, digits: int
 ) -> tuple[Cell, Cell]:
     """One coefficient's estimate and interval, or words for why it has none."""
     if record.aliased[at]:
         return absent("aliased"), ""
-    figures = [found.estimate[at], found.low[at], found.high[at]]
+    figures = [found.estimates.values[at], found.tests.low[at], found.tests.high[at]]
     value, limits = estimate(*(as_ratio(figures) if ratio else figures), digits=digits, ratio=ratio)
     return absent("not estimable") if record.fit.undetermined[at] else value, limits
 

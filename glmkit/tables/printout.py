@@ -1,4 +1,4 @@
-"""What `print(model)` shows. It is made from the record alone, with no pass over the rows."""
+"""What `print(model)` shows. It never profiles, so it is quick."""
 
 from __future__ import annotations
 
@@ -10,8 +10,8 @@ import numpy as np
 
 from glmkit.diagnostics.findings import serious_findings
 from glmkit.fitting.record import Record
-from glmkit.inference.choices import prefers_profile, why_no_errors
-from glmkit.inference.coefficients import infer, ratio_name
+from glmkit.inference.choices import WALD, prefers_profile, why_no_errors
+from glmkit.inference.coefficients import Coefficients, infer, ratio_name
 from glmkit.labels import spelling
 from glmkit.messages import Message, say, spaced
 from glmkit.tables import sentences
@@ -39,7 +39,7 @@ def printout(record: Record, word: Callable[[str], str] = str) -> str:
         Paragraphs and tables, with blank lines between them.
     """
     blocks = []
-    for block in _blocks(record, word):
+    for block in _blocks(record):
         if isinstance(block, Table):
             # Blank lines set the tables apart, so their outer rules would only cost room.
             blocks.append("\n".join(text.plain(block).split("\n")[1:-1]))
@@ -61,13 +61,13 @@ def printout_html(record: Record) -> str:
         html.fragment(block)
         if isinstance(block, Table)
         else f"<p>{'<br>'.join(escape(printable(line)) for line in block)}</p>"
-        for block in _blocks(record, str)
+        for block in _blocks(record)
     ]
     opening = f'<div class="{html.NO_MATHS}">'
     return "\n".join([f"<style>{html.CSS}</style>", opening, *parts, "</div>"])
 
 
-def _blocks(record: Record, word: Callable[[str], str]) -> Iterator[list[str] | Table]:
+def _blocks(record: Record) -> Iterator[list[str] | Table]:
     findings, history = serious_findings(record), record.search_history
     first = [finding.text for finding in findings if finding.leads]
     head = [*first, *filter(None, _head(record))]
@@ -79,12 +79,16 @@ def _blocks(record: Record, word: Callable[[str], str]) -> Iterator[list[str] | 
         yield replace(table, rows=_shortened(table), title="", notes=())
         if history.proven:
             yield [table.notes[0]]
+    found = infer(record)
     if np.isfinite(record.params).any():
-        yield _coefficients(record, word)
+        table = _coefficients(record, found)
+        # The second p-value takes the place of the error, where a terminal has no room for both.
+        crowded = found.method == "selective" and len(text.plain(table).split("\n")[0]) > text.WIDTH
+        yield _coefficients(record, found, with_errors=False) if crowded else table
     elif record.recipe.labels:
         yield [f"Coefficients: {len(record.params):,}, all not estimable."]
     rest = [finding.text for finding in findings if not finding.leads]
-    yield [*filter(None, _foot(record)), *(note.message for note in record.notes), *rest]
+    yield [*filter(None, _foot(record, found)), *(note.message for note in record.notes), *rest]
 
 
 def _head(record: Record) -> Iterator[str]:
@@ -103,7 +107,8 @@ def _head(record: Record) -> Iterator[str]:
         yield f"{outcome} None left out."
     else:
         yield outcome
-        yield f"Rows: {record.counts.used:,} used. {left_out or 'None left out.'}"
+        standing = f", for {record.nobs:,} observations" * (record.nobs != record.counts.used)
+        yield f"Rows: {record.counts.used:,} used{standing}. {left_out or 'None left out.'}"
     if history is not None and history.plan is not None and (unused := history.plan.scope.excluded):
         by_reason: dict[str, list[str]] = {}
         for column, reason in unused.items():
@@ -126,49 +131,66 @@ def _shortened(table: Table) -> list[Row]:
     return [*rows[:4], Row(cells), *rows[-3:]]
 
 
-def _coefficients(record: Record, word: Callable[[str], str]) -> Table:
-    found, ratio = infer(record), ratio_name(record, None)
-    has_errors = bool(np.isfinite(found.error).any())
+def _coefficients(record: Record, found: Coefficients, *, with_errors: bool = True) -> Table:
+    ratio, errors = ratio_name(record, None), found.estimates.errors
+    has_errors, p_values = bool(np.isfinite(errors).any()), {"p-value": found.tests.p_value}
+    if found.method == "selective":
+        p_values = {"Wald p": infer(record, WALD).tests.p_value, "Adj. p": found.tests.p_value}
     headers = ["Term", *["Class"] * bool(record.equations), "Estimate"]
-    headers += ["SE", "p-value"] * has_errors + ([ratio] if ratio else [])
+    headers += [*["SE"] * with_errors, *p_values] * has_errors + ([ratio] if ratio else [])
     headers += [sentences.interval_header(0.95)] * has_errors
     labels, classes = record.recipe.labels, [[spelling(c)] for c in record.equations] or [[]]
     places = [(k, column) for k in range(len(classes)) for column in range(len(labels))]
-    shown = len(places) if len(places) <= _MOST_COEFFICIENTS else 20
     rows = []
-    for position, column in places[:shown]:
+    for position, column in places[: _shown(record)]:
         at = column * len(classes) + position
         value, limits = estimate_cells(record, found, at, ratio=False, digits=3)
         cells: list[Cell] = [labels[column], *classes[position], value]
         if not (record.aliased[at] or record.fit.undetermined[at]):
-            cells += [number(found.error[at], digits=3), p_value(found.p_value[at])] * has_errors
+            if has_errors:
+                cells += [number(errors[at], digits=3)] * with_errors
+                cells += [p_value(each[at]) for each in p_values.values()]
             if ratio:
                 value, limits = estimate_cells(record, found, at, ratio=True, digits=2)
                 cells.append(value)
             cells += [limits] * has_errors
         rows.append(Row(cells))
-    if shown < len(places):
-        rows.append(Row([word(say("+ {} more in {summary()}", f"{len(places) - shown:,}"))]))
     return Table(list(map(Column, headers)), rows)
 
 
-def _foot(record: Record) -> Iterator[str]:
+def _shown(record: Record) -> int:
+    return len(record.params) if len(record.params) <= _MOST_COEFFICIENTS else 20
+
+
+def _foot(record: Record, found: Coefficients) -> Iterator[str]:
     references = {
         f"{variable.name} = {spelling(variable.reference)}": None
         for term in record.recipe.terms
         for variable in term.references
     }
     estimated = np.isfinite(record.params).any()
+    if estimated and (left := len(record.params) - _shown(record)):
+        yield say("+ {} more in {summary()}", f"{left:,}")
     if references and estimated:
         yield f"Reference level{'s' * (len(references) > 1)}: {some(list(references))}."
-    reason = why_no_errors(record)
-    method = f"Wald intervals and {'t' if record.family.estimates_dispersion else 'z'} tests"
-    method += say("; {summary()} has profile intervals.") if prefers_profile(record) else "."
     # A search by AIC has just shown it.
     yield sentences.fit_figures(
         record,
         aic=record.search_history is None or record.search_history.selector.criterion != "aic",
     )
     if estimated:
-        yield reason or method
-        yield sentences.AFTER_SELECTION * (record.search_history is not None and not reason)
+        yield why_no_errors(record) or _method(record, found)
+        if found.method == "selective":
+            yield "Adj. p is that p-value. Wald p is the ordinary one, which ignores the search."
+        yield sentences.AFTER_SELECTION * sentences.ignores_search(record, found.estimates)
+
+
+def _method(record: Record, found: Coefficients) -> str:
+    if found.method == "selective":
+        return sentences.method(record, found)
+    method = f"Wald intervals and {'t' if found.estimates.uses_t else 'z'} tests"
+    if errors := sentences.errors_name(found.estimates.robust):
+        return f"{method}; {errors}."
+    if prefers_profile(record):
+        return say("{}; {summary()} has profile intervals.", method)
+    return f"{method}."

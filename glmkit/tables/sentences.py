@@ -8,15 +8,19 @@ import numpy as np
 
 from glmkit.diagnostics.findings import events_of
 from glmkit.fitting.record import Record
-from glmkit.inference.choices import prefers_profile, why_no_errors
-from glmkit.inference.coefficients import Coefficients
+from glmkit.fitting.robust import RobustCovariance
+from glmkit.inference.choices import prefers_profile, was_selected, why_no_errors
+from glmkit.inference.coefficients import Coefficients, Method
+from glmkit.inference.estimates import Estimates
 from glmkit.labels import spelling
+from glmkit.messages import say, spaced
 from glmkit.tables.rounding import count, number
 from glmkit.wording import some
 
 AFTER_SELECTION = "The terms were selected, so p-values are too small and intervals too narrow."
 
 _ENOUGH_CLUSTERS = 30
+_WEIGHTS = {"frequency": "Frequency weights", "sampling": "Sampling weights"}
 
 
 def model_name(record: Record, response_label: str | None = None) -> str:
@@ -41,9 +45,12 @@ def outcome(record: Record) -> str:
     if response.event is not None:
         rows = round((response.mean or 0.0) * record.counts.used)
         event = f"{response.name} = {spelling(response.event)}"
+        if record.recipe.weight_type == "frequency":
+            return f"Event: {event}, in {hits} of {tries} observations."
         return f"Event: {event}, in {rows:,} of {record.counts.used:,} rows."
     if response.successes or record.recipe.trials:
-        return f"{hits} events in {tries} {'weighted ' * bool(record.recipe.weights)}trials."
+        weighted = record.recipe.weight_type not in (None, "frequency")
+        return f"{hits} events in {tries} {'weighted ' * weighted}trials."
     return ""
 
 
@@ -61,7 +68,8 @@ def roles(record: Record) -> str:
     """The weights, exposure and offset, and the penalty."""
     recipe, penalty = record.recipe, record.penalty
     offset = " + ".join(node.label for node in recipe.all_offsets)
-    columns = {"Weights": recipe.weights, "Exposure": recipe.exposure, "Offset": offset}
+    weights = _WEIGHTS.get(recipe.weight_type or "", "Weights")
+    columns = {weights: recipe.weights, "Exposure": recipe.exposure, "Offset": offset}
     said = [f"{role}: {name}." for role, name in columns.items() if name]
     return " ".join([*said, f"{penalty.label}."] if penalty else said)
 
@@ -87,29 +95,63 @@ def fit_figures(record: Record, *, aic: bool = True) -> str:
 
 
 def method(record: Record, found: Coefficients, *, tests: bool = True) -> str:
-    """How the intervals were made, and the p-values if `tests` are shown."""
+    """How a table's figures were made.
+
+    Args:
+        record: The model.
+        found: The figures.
+        tests: Whether the table has p-values.
+
+    Returns:
+        A line that names the method, and any warning about it.
+    """
     if reason := why_no_errors(record):
         return reason
-    asked, firth = found.asked, found.profiled and record.penalty is not None
-    kind = "Penalised profile-likelihood" if firth else "Profile-likelihood"
-    parts = [f"{kind if found.profiled else 'Wald'} intervals"]
-    if tests and np.isfinite(found.p_value).any():
-        wald = f"Wald {'t' if record.family.estimates_dispersion else 'z'} tests"
-        parts.append(f"p-values from {'penalised likelihood-ratio tests' if firth else wald}")
-    if found.clusters is not None:
-        detail = ", ".join(filter(None, [asked.errors, f"{found.clusters:,} clusters"]))
-        parts.append(f"errors clustered by {asked.cluster} ({detail})")
-    elif asked.errors:
-        parts.append(f"{asked.errors} robust errors")
-    text = "; ".join(parts) + "."
-    if found.clusters is not None and found.clusters < _ENOUGH_CLUSTERS:
-        text += " With so few clusters, the errors are likely to be too small."
-    if found.profiled and np.isnan([found.low, found.high])[:, ~record.aliased].any():
-        text += " A limit is blank where the profile could not be followed to it."
-    if asked.interval is None and prefers_profile(record) and not (found.profiled or asked.robust):
-        slow = "are slow at this size; interval='profile' asks for them"
-        text += f" Profile intervals {'need the training rows' if record.design is None else slow}."
-    return text
+    asked, robust = found.asked, found.estimates.robust
+    intervals, test = method_names(record, found.estimates, found.method)
+    parts = [f"{intervals[0].upper()}{intervals[1:]} intervals"]
+    tests = tests and bool(np.isfinite(found.tests.p_value).any())
+    if found.method == "selective":
+        parts[0] += f"{' and p-values' * tests}, which allow for the search (hybrid method)"
+    elif tests:
+        parts.append(f"p-values from {test} tests")
+    said = ["; ".join([*parts, *filter(None, [errors_name(robust)])]) + "."]
+    if robust and robust.clusters and robust.clusters < _ENOUGH_CLUSTERS:
+        said.append("With so few clusters, the errors are likely to be too small.")
+    limits = np.array([found.tests.low, found.tests.high])
+    if found.method == "profile" and np.isnan(limits[:, ~record.aliased]).any():
+        said.append("A limit is blank where the profile could not be followed to it.")
+    if asked.interval is None and found.method == "wald" and prefers_profile(record) and not robust:
+        slow = say("are slow at this size; {interval='profile'} asks for them")
+        why = "need the training rows" if record.design is None else slow
+        said.append(say("Profile intervals {}.", why))
+    return spaced(said)
+
+
+def method_names(record: Record, estimates: Estimates, method: Method) -> tuple[str, str]:
+    """What the intervals are called, and the tests that they invert."""
+    wald = f"Wald {'t' if estimates.uses_t else 'z'}"
+    if method != "profile":
+        return ("Wald", wald) if method == "wald" else ("selective", "selective")
+    penalised = "penalised " * (record.penalty is not None)
+    test = wald if record.family.quadratic else f"{penalised}likelihood-ratio"
+    return f"{penalised}profile-likelihood", test
+
+
+def errors_name(robust: RobustCovariance | None) -> str:
+    """Such as "HC3 robust errors". Empty for a model's own."""
+    if robust is None:
+        return ""
+    if robust.cluster is None:
+        return f"{robust.kind or 'design-based'} robust errors"
+    detail = ", ".join(filter(None, [robust.kind, f"{robust.clusters:,} clusters"]))
+    return f"errors clustered by {robust.cluster} ({detail})"
+
+
+def ignores_search(record: Record, estimates: Estimates) -> bool:
+    """Whether figures are shown that do not allow for the selection of their terms."""
+    shown = estimates.event is None and np.isfinite(estimates.errors).any()
+    return bool(shown) and was_selected(record)
 
 
 def interval_header(level: float) -> str:

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from glmkit.diagnostics.findings import serious_findings
+from glmkit.families.family import Ratio
 from glmkit.fitting.record import Record
 from glmkit.inference.choices import USUAL, Inference, why_no_errors
-from glmkit.inference.coefficients import Coefficients, infer, ratio_name
+from glmkit.inference.coefficients import Coefficients, infer, ratio_of
 from glmkit.labels import spelling
 from glmkit.tables import sentences
 from glmkit.tables.grid import Column, Row
@@ -29,10 +30,10 @@ def summary_table(
     stored = record.summary
     if stored and (asked, exponentiate, labels, digits) == (USUAL, None, None, 2):
         return Table.from_dict(stored)
-    ratio, names = ratio_name(record, exponentiate), display_labels(labels, [record])
-    found = infer(record, asked)
+    ratio, names = ratio_of(record, exponentiate), display_labels(labels, [record])
+    found = infer(record, asked, may_profile=True)
 
-    headers = [ratio or "Estimate"]
+    headers = [ratio.name if ratio else "Estimate"]
     if not why_no_errors(record):
         headers += ["Std. error"] * (not ratio) + [
             sentences.interval_header(asked.level),
@@ -44,8 +45,8 @@ def summary_table(
             return [absent("Reference"), *[""] * (len(headers) - 1)]
         at = column * record.family.predictors + position
         value, limits = estimate_cells(record, found, at, ratio=bool(ratio), digits=digits)
-        error = [] if ratio else [number(found.error[at], digits=digits)]
-        return [value, *error, limits, p_value(found.p_value[at])][: len(headers)]
+        error = [] if ratio else [number(found.estimates.errors[at], digits=digits)]
+        return [value, *error, limits, p_value(found.tests.p_value[at])][: len(headers)]
 
     rows: list[Row] = []
     for position, outcome in enumerate([[spelling(c)] for c in record.equations] or [[]]):
@@ -70,17 +71,13 @@ def summary_table(
     return Table(list(map(Column, headers)), rows, sentences.titled(title, record), notes)
 
 
-def _notes(record: Record, found: Coefficients, ratio: str | None) -> list[str]:
-    sample = [f"n = {record.counts.used:,}.", sentences.outcome(record)]
+def _notes(record: Record, found: Coefficients, ratio: Ratio | None) -> list[str]:
+    sample = [f"n = {record.nobs:,}.", sentences.outcome(record)]
     sample += [sentences.rows_left_out(record), sentences.roles(record)]
     notes = [" ".join(filter(None, sample)), sentences.fit_figures(record)]
     notes.append(sentences.method(record, found))
-    excludes_zero = (found.low > 0) | (found.high < 0)
-    if (excludes_zero != (found.p_value < 1 - found.asked.level))[found.p_value >= 0].any():
-        notes[-1] += " Where the two disagree, the interval is the more reliable."
     if ratio and record.recipe.intercept:
-        baseline = "mean" if ratio == "Ratio of means" else ratio.split()[0].lower()
-        notes.append(f"The intercept is the baseline {baseline}.")
-    if record.search_history is not None and not why_no_errors(record):
+        notes.append(f"The intercept is the baseline {ratio.baseline}.")
+    if sentences.ignores_search(record, found.estimates):
         notes.append(sentences.AFTER_SELECTION)
     return notes + [finding.statement for finding in serious_findings(record)]

@@ -23,7 +23,7 @@ def data():
 
 
 def test_in_a_linear_model_effects_are_the_coefficients(data):
-    model = glmkit.glm("y ~ day + g + z + I(z > 0) + floor(x)", data)
+    model = glmkit.glm("y ~ day + g + z + I(w > 1) + floor(x)", data)
     effects = model.marginal_effects(errors="HC2")
     expected = ["slope", "b vs a", "c vs a", "slope", "True vs False", "+1"]
     assert list(effects["contrast"]) == expected

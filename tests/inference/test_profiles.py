@@ -56,7 +56,9 @@ def test_limits_are_infinite_just_where_a_linear_programme_says(seed):
     for side, name in ((-1, "conf_low"), (1, "conf_high")):
         assert list(table[name] == side * np.inf) == [runs_off(x, y, j, side) for j in range(4)]
     assert_limits_reach_the_cut(table, logistic(x, y))
-    assert table["p_value"].isna().equals(table["estimate"].isna())
+    rises = [least(logistic(x, y), 4, held) - least(logistic(x, y), 4) for held in range(4)]
+    assert_allclose(table["statistic"] ** 2, rises, atol=1e-4)
+    assert table["p_value"].lt(0.05).equals(table["conf_low"].gt(0) | table["conf_high"].lt(0))
 
 
 def test_a_profile_that_is_flat_at_zero_may_still_rise():

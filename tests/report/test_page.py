@@ -218,7 +218,7 @@ def _search(**options):
         ("descent", ["strength 2", "gradient descent", "20 steps"], ["95%"]),
         ("stepwise", ["seed 3, stratified by ill", "included z", "both directions"], []),
         ("p_values", ["F tests (p < 0.01 to enter and p > 0.2 to leave)"], ["AIC"]),
-        ("best_subset", ["branch and bound", "(BIC)", "do not allow"], ["time limit", "stepwise"]),
+        ("best_subset", ["branch and bound", "(BIC)", "McCloskey"], ["time limit", "stepwise"]),
         (_search(direction="backward"), ["backward elimination", "the full model"], ["alone"]),
         (_search(start=["noise"], criterion=3), ["the model with noise", "k = 3"], ["full"]),
         (_search(direction="forward", criterion=glmkit.PValues()), ["to enter"], ["to leave"]),

@@ -5,6 +5,7 @@ import pytest
 
 import glmkit
 from glmkit.datasets import load
+from glmkit.inference.choices import WALD
 from glmkit.tables.formats.layout import width
 from glmkit.tables.search_tables import excluded_table, ranking_table
 from glmkit.tables.summary_table import summary_table
@@ -31,16 +32,16 @@ def test_an_odds_ratio_table(births):
         "95% CI",
         "p-value",
     ]
-    # exp(coef()), exp(confint()) and summary() in R.
+    # exp(coef()), exp(confint()) and anova() without each column, in R.
     assert texts(table)[1:] == [
         ["race", "", "", ""],
         ["White", "Reference", "", ""],
-        ["black", "2.96", "1.13, 7.81", "0.027"],
-        ["other", "3.03", "1.41, 6.81", "0.006"],
-        ["Smoker", "3.05", "1.50, 6.44", "0.003"],
+        ["black", "2.96", "1.13, 7.81", "0.028"],
+        ["other", "3.03", "1.41, 6.81", "0.004"],
+        ["Smoker", "3.05", "1.50, 6.44", "0.002"],
     ]
     assert "low = 1, in 59 of 189 rows" in table.notes[0]
-    assert table.notes[2].startswith("Profile-likelihood intervals; p-values from Wald z tests.")
+    assert table.notes[2].startswith("Profile-likelihood intervals; p-values from likelihood-ratio")
 
 
 @pytest.mark.parametrize(
@@ -69,7 +70,9 @@ def test_a_selection_says_so_and_can_show_inclusion(births):
     record = glmkit.stepwise(births, "low ~ race + smoke + ftv").record
     table = summary_table(record, inclusion={"race": 0.8, "smoke": 0.915})
     assert {row[0]: row[-1] for row in texts(table) if row[-1]} == {"race": "80%", "smoke": "92%"}
-    assert "p-values are too small" in " ".join(table.notes)
+    assert "allow for the search" in " ".join(table.notes)
+    assert "too small" not in " ".join(table.notes)
+    assert "p-values are too small" in " ".join(summary_table(record, WALD).notes)
     assert [row[0] for row in texts(excluded_table(record))] == ["ftv"]
     with pytest.raises(glmkit.GlmkitError, match="best_subset"):
         ranking_table(record)

@@ -1,0 +1,192 @@
+"""Estimates as a value, from which every error, Wald test and selective interval follows."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from glmkit.engine import linalg
+from glmkit.engine.arrays import Floats
+from glmkit.errors import GlmkitError
+from glmkit.fitting.record import Record
+from glmkit.fitting.robust import RobustCovariance
+from glmkit.fitting.selection_event import SelectionEvent
+from glmkit.inference.choices import WALD, Inference, event_of, model_df, why_no_errors
+from glmkit.inference.information import stored_root, unit_root
+from glmkit.inference.sandwich import robust_covariance
+from glmkit.inference.selective import selective
+from glmkit.messages import say
+
+
+class Tests(NamedTuple):
+    """For each estimate, a test that it is zero and the interval that inverts that test."""
+
+    statistic: Floats
+    p_value: Floats
+    low: Floats
+    high: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Estimates:
+    """Jointly normal estimates. NaN marks a value or an error that does not exist.
+
+    Attributes:
+        names: One for each estimate.
+        values: The estimates.
+        errors: Their standard errors.
+        root: A matrix L for which LL' is their covariance. It keeps digits that LL' would lose.
+        df: For t tests: one for all, or one for each. Infinite for z tests.
+        event: What a search asked of them, along the columns of `root`, if tests allow for it.
+        robust: The covariance, where it is not the model's own.
+    """
+
+    names: Sequence[Hashable]
+    values: Floats
+    errors: Floats
+    root: Floats
+    df: float | Floats = np.inf
+    event: SelectionEvent | None = None
+    robust: RobustCovariance | None = None
+
+    @classmethod
+    def of(cls, record: Record, asked: Inference = WALD, *, to_combine: str = "") -> Estimates:
+        """A model's coefficients, with the errors that suit its fit unless others are asked for.
+
+        Args:
+            record: The model.
+            asked: Its `interval` says whether tests allow for a search.
+            to_combine: The name of a call that will combine them. That may take a pass over the
+                rows, and is refused for a model with no joint errors.
+
+        Returns:
+            An estimate for each coefficient.
+        """
+        values, errors, labels = record.params, record.errors, record.recipe.labels
+        names = [(x, c) for x in labels for c in record.equations] or labels
+        if reason := why_no_errors(record):
+            if to_combine:
+                raise GlmkitError(reason, say("{} needs them; {predict()} does not.", to_combine))
+            if asked.robust or asked.interval in ("profile", "selective"):
+                raise GlmkitError(reason, say("Leave out {interval=}, {errors=} and {cluster=}."))
+            return cls(names, values, values * np.nan, np.zeros((len(values), 0)))
+        if to_combine and asked.interval == "profile":
+            raise GlmkitError(
+                say("{} has no profile intervals. Use {interval='wald'}.", to_combine)
+            )
+        if to_combine and not record.family.is_joint:
+            raise GlmkitError(
+                say("{} needs the classes' joint errors, which this fit lacks.", to_combine),
+                say("Use {family='multinomial'}."),
+            )
+        robust = None if asked.errors == "model" else record.robust
+        if asked.robust:
+            robust = robust_covariance(record, asked.errors, asked.cluster)
+        if robust is None:
+            root = unit_root(record, to_combine) if to_combine else stored_root(record)
+            root, df = root * np.sqrt(record.dispersion), model_df(record)
+        else:
+            root, df, sizes = robust.root, robust.df, linalg.column_norms(robust.root.T)
+            # A coefficient that fits its own row or cluster exactly has an error of zero: no error.
+            errors = np.where(sizes > 1e-6 * errors * _weight_scale(record), sizes, np.nan)
+        event = event_of(record, asked) if np.isfinite(errors).any() else None
+        return cls(names, values, errors, root, df, event and event.along(root), robust)
+
+    @property
+    def covariance(self) -> Floats:
+        """With NaN in the row and column of an estimate that has no error."""
+        return self.root @ self.root.T + 0 * np.outer(self.errors, self.errors)
+
+    def combined(
+        self, values: Floats, gradients: Floats, names: Sequence[Hashable] | None = None
+    ) -> Estimates:
+        """Smooth functions of these estimates, by the delta method.
+
+        Args:
+            values: The functions' values.
+            gradients: Their derivatives, with a row for each function.
+            names: Their names; by default their numbers.
+
+        Returns:
+            The new estimates. They allow for a search if these do.
+        """
+        root, df = gradients @ self.root, self.df
+        if np.ndim(df):
+            # Each estimate's df counts by its share of the variance.
+            shares = np.nan_to_num(gradients * self.errors) ** 2 + 1e-300
+            with np.errstate(divide="ignore"):
+                df = shares.sum(axis=1) / np.nansum(shares / df, axis=1)
+        errors = linalg.column_norms(root.T) + 0 * values
+        names = range(len(values)) if names is None else names
+        return replace(self, names=names, values=values, errors=errors, root=root, df=df)
+
+    @np.errstate(all="ignore")
+    def tests(self, level: float) -> Tests:
+        """Wald tests and intervals, or selective ones if there is an `event`.
+
+        Args:
+            level: The intervals' confidence level.
+
+        Returns:
+            Figures for each estimate. The statistic is always the estimate over its error.
+        """
+        statistic = self.values / self.errors
+        tail = self._tail(np.abs(statistic))
+        p_value, reaches = 2 * tail, [self.quantile((1 - level) / 2)] * 2
+        if self.event is not None:
+            # A t statistic goes in as the normal deviate with the same tail, and limits come back.
+            z, lines = np.copysign(special.ndtri(tail), statistic), self.root / self.errors[:, None]
+            p_value, *deviates = selective(self.event, lines, z, level)
+            reaches = [self.quantile(special.ndtr(-each)) for each in deviates]
+        # A combination that no coefficient moves is known exactly.
+        below, above = (np.where(self.errors == 0, 0, each * self.errors) for each in reaches)
+        return Tests(statistic, p_value, self.values - below, self.values + above)
+
+    def joint_test(self) -> tuple[float, float]:
+        """Wald's test that all the estimates are zero. It does not allow for a search.
+
+        Returns:
+            The statistic, as chi-squared or else as F, and its p-value. NaN if there is none.
+        """
+        count, df = len(self.values), float(np.min(self.df, initial=np.inf))
+        if not (0 < count <= self.root.shape[1] and (self.errors > 0).all()):
+            return np.nan, np.nan
+        vectors, sizes, _ = np.linalg.svd(self.root / self.errors[:, None], full_matrices=False)
+        if sizes[-1] < 1e-7:  # as with more estimates than clusters
+            return np.nan, np.nan
+        wald = float((((self.values / self.errors) @ vectors / sizes) ** 2).sum())
+        if df == np.inf:
+            return wald, float(special.chdtrc(count, wald))
+        return wald / count, float(special.fdtrc(count, df, wald / count))
+
+    @property
+    def uses_t(self) -> bool:
+        """Whether tests are t and F tests, and not z and chi-squared tests."""
+        return bool(np.isfinite(self.df).any())
+
+    def quantile(self, tail: float | Floats) -> Floats:
+        """The critical value of t or z.
+
+        Args:
+            tail: The area above it.
+
+        Returns:
+            A value for each tail or df.
+        """
+        return -(special.stdtrit(self._finite_df, tail) if self.uses_t else special.ndtri(tail))
+
+    def _tail(self, size: Floats) -> Floats:
+        return special.stdtr(self._finite_df, -size) if self.uses_t else special.ndtr(-size)
+
+    @property
+    def _finite_df(self) -> Floats:
+        return np.minimum(self.df, 1e12)
+
+
+def _weight_scale(record: Record) -> float:
+    """What tiny weights, which a robust covariance ignores, have done to the model's errors."""
+    return min(record.fit.totals.weight / record.nobs, 1.0) ** 0.5
