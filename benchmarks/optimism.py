@@ -1,4 +1,4 @@
-"""How much optimism does each method of `Selection.validate` leave? A seeded simulation.
+"""How much optimism does each method of `Model.validate` leave? A seeded simulation.
 
 Each simulated data set has 200 rows, a binary outcome and 30 independent normal candidates. The
 truth is the selected model's AUC on 20,000 new rows. Run it as `python benchmarks/optimism.py`.

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import pandas as pd
 
@@ -24,9 +24,9 @@ if TYPE_CHECKING:
     from statsmodels.genmod.generalized_linear_model import GLMResultsWrapper
 
     from glmkit.api.evaluation import Evaluation
+    from glmkit.api.validation import Validation
     from glmkit.diagnostics.checks import Findings
     from glmkit.evaluation.boundary import Line
-    from glmkit.resampling.scheme import ValidationRecord
     from glmkit.tables import Table
 
 
@@ -36,6 +36,8 @@ class Model:
     `glmkit.glm` makes one, and `glmkit.load` reads one. Printing it shows the coefficients.
     Wherever a method takes `data`, a Dask frame gives a lazy result.
     """
+
+    validation: Validation | None = None  # the latest result of `validate`
 
     def __init__(self, record: Record) -> None:
         self.record = record
@@ -400,6 +402,68 @@ class Model:
 
         return Evaluation(evaluate(self.record, data, threshold=threshold))
 
+    def validate(
+        self,
+        resamples: int = 200,
+        *,
+        seed: int = 0,
+        n_jobs: int = -1,
+        groups: str | None = None,
+        method: str = "cross-validation",
+        folds: int = 10,
+        repeats: int = 2,
+        progress: bool | None = None,
+    ) -> Validation:
+        """Repeat the fit, and any search, on resamples, to see how well it predicts new rows.
+
+        Args:
+            resamples: Bootstrap resamples, which show how stable the terms and estimates are.
+            seed: Fixes every resample and fold.
+            n_jobs: The most processes to share long work among. The result is the same.
+            groups: A column of clusters, which are drawn whole. By default, the model's `cluster`.
+            method: Where performance comes from: "cross-validation", or the resamples' optimism
+                with "bootstrap".
+            folds, repeats: Of the cross-validation.
+            progress: Show a bar. By default, one shows on a terminal after a second.
+
+        Returns:
+            A `Validation`. The latest is kept as `validation`, for `summary`, `report` and
+            `shrink`.
+
+        Example:
+            >>> model = glmkit.glm("low ~ lwt + smoke + ht", glmkit.datasets.load("birthwt"))
+            >>> auc = model.validate(20).performance.loc["auc"]
+            >>> bool(auc["corrected"] < auc["apparent"])
+            True
+        """
+        from glmkit.api.validation import Validation
+        from glmkit.resampling.scheme import Scheme
+        from glmkit.resampling.validating import validate
+
+        scheme = Scheme(resamples, seed, method, folds, repeats, groups)
+        self.validation = Validation(validate(self.record, scheme, n_jobs, progress))
+        return self.validation
+
+    def shrink(self, *, factor: float | None = None) -> Self:
+        """Take the optimism out of the predictions: shrink the slopes, and refit the intercept.
+
+        Args:
+            factor: What to multiply the slopes by, from 0 to 1. By default, the corrected
+                calibration slope of the latest `validate`, or of one with its defaults.
+
+        Returns:
+            A new model with the same terms, for prediction. It has no errors or p-values.
+
+        Example:
+            >>> model = glmkit.stepwise(glmkit.datasets.load("birthwt"), "low", exclude="bwt")
+            >>> ratios = model.shrink().params / model.params
+            >>> bool(0 < ratios["lwt"] < 1)
+            True
+        """
+        from glmkit.resampling.shrinking import shrink
+
+        return type(self)(shrink(self.record, factor, self.validation))
+
     def decision_boundary(self, *, threshold: float = 0.5) -> float | Line:
         """Find where the event's probability reaches a threshold.
 
@@ -431,7 +495,7 @@ class Model:
         """
         from glmkit.report import write_report
 
-        write_report(self.record, path, data, self._validation(), notes, threshold)
+        write_report(self.record, path, data, self.validation, notes, threshold)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model as JSON, without its rows. `glmkit.load` reads it.
@@ -451,11 +515,8 @@ class Model:
 
     def _inclusion(self) -> Mapping[str, float] | None:
         """Each term's share of bootstrap resamples, once a selection has been validated."""
-        validation = self._validation()
-        return None if validation is None else validation.inclusion.to_dict()
-
-    def _validation(self) -> ValidationRecord | None:
-        return None
+        found = self.validation
+        return found.inclusion.to_dict() if found is not None and found.searched else None
 
     def _by_coefficient(self, values: Floats) -> Any:
         labels, classes = list(self.record.recipe.labels), list(self.record.equations)

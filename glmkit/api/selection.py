@@ -11,14 +11,11 @@ from glmkit.errors import GlmkitError
 from glmkit.fitting.history import PathStep, RankedModel, SearchHistory
 
 if TYPE_CHECKING:
-    from glmkit.api.validation import Validation
     from glmkit.tables import Table
 
 
 class Selection(Model):
     """A `Model`, with the story of how its terms were chosen. Every selector returns one."""
-
-    validation: Validation | None = None  # the latest result of `validate`
 
     @property
     def path(self) -> pd.DataFrame:
@@ -58,35 +55,6 @@ class Selection(Model):
         from glmkit.tables.search_tables import path_table
 
         return path_table(self.record)
-
-    def validate(
-        self,
-        resamples: int = 200,
-        *,
-        seed: int = 0,
-        n_jobs: int = -1,
-        groups: str | None = None,
-        method: str = "cross-validation",
-        folds: int = 10,
-        repeats: int = 2,
-        progress: bool | None = None,
-    ) -> Validation:
-        """Repeat the whole search on resamples, to see how stable it is and how well it predicts.
-
-        Stability comes from bootstrap `resamples`. Performance comes from `repeats` rounds of
-        cross-validation in `folds`, or with `method="bootstrap"` from those resamples' optimism.
-        `groups` names a column of clusters, which are then drawn whole. Long work is shared among
-        `n_jobs` processes, with the same result. `summary` and `report` show the latest result.
-        """
-        from glmkit.api.validation import Validation
-        from glmkit.resampling.scheme import Scheme, validate
-
-        scheme = Scheme(resamples, seed, method, folds, repeats, groups)
-        self.validation = Validation(validate(self.record, scheme, n_jobs, progress))
-        return self.validation
-
-    def _validation(self) -> Validation | None:
-        return self.validation
 
     @property
     def _search_history(self) -> SearchHistory:

@@ -38,7 +38,7 @@ def _command(
 
 def _search_command(search: Group) -> Callable[[Callable[..., None]], None]:
     arguments = [_FILES, click.Argument(["subject"], metavar="RESPONSE")]
-    return _command(arguments, search, options.ROLES, options.VALIDATING, *_SHARED)
+    return _command(arguments, search, options.ROLES, options.TESTING, *_SHARED)
 
 
 @_search_command(options.STEPS)

@@ -135,7 +135,6 @@ def _completed(
                 found = model.evaluate(test.frame, threshold=threshold)
             outcome = replace(outcome, evaluation=found)
         if "validate" in testing:
-            assert isinstance(model, glmkit.Selection)
             with source.blamed():
                 validation = model.validate(
                     testing["validate"],

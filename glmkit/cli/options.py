@@ -143,12 +143,12 @@ TESTING = Group(
         one("--seed", "N", "For the random rows (default 0).", click.IntRange(0, 2**32 - 1)),
         _THRESHOLD,
         flag("--check", "Look for influential rows, collinearity and other trouble."),
+        one(
+            "--validate", "N", "Repeat the fit, and any search, on N resamples.", click.IntRange(2)
+        ),
+        one("--groups", "COLUMN", "Resample whole clusters."),
+        one("--jobs", "N", "Processes for the resamples. By default, one a core.", _COUNT),
     ],
-)
-VALIDATING = TESTING.plus(
-    one("--validate", "N", "Repeat the whole search on N resamples.", click.IntRange(min=2)),
-    one("--groups", "COLUMN", "Resample whole clusters."),
-    one("--jobs", "N", "Processes for the resamples. By default, one a core.", _COUNT),
 )
 OUTPUT = Group(
     "output",

@@ -21,6 +21,10 @@ def alias_relations(record: Record) -> Floats:
 
 def broken_aliases(record: Record, matrix: Matrix) -> NDArray[np.bool_]:
     """For each relation, the rows where it fails, and so where the fit cannot speak."""
-    relations = alias_relations(record)
+    return breaks(alias_relations(record), matrix)
+
+
+def breaks(relations: Floats, matrix: Matrix) -> NDArray[np.bool_]:
+    """For each combination of columns, the rows where it is not zero."""
     sizes = np.abs(relations) @ np.abs(matrix.extremes()).max(axis=0)
     return np.abs(matrix.times(relations)) > 1e-6 * sizes[:, None]

@@ -21,7 +21,7 @@ def stability(selection: Any, *, ax: Axes | None = None) -> Axes:
     Give the result of `validate`, or a selection on which that has been called.
     """
     found = getattr(selection, "validation", selection)
-    if not isinstance(found, ValidationRecord):
+    if not (isinstance(found, ValidationRecord) and found.searched):
         raise GlmkitError(
             "This plot takes a validated search. Call validate() on the result of stepwise() or "
             "best_subset(), and give either one."

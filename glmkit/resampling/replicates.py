@@ -1,14 +1,15 @@
-"""The whole search again, on a resample of the rows that were encoded for the first."""
+"""All that made a model, done again on a resample of its rows."""
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from numpy.typing import NDArray
 
-from glmkit.design import Dataset
+from glmkit.design import Dataset, Recipe
 from glmkit.engine.arrays import Arrays, Floats, Indicators, Indices, Part
 from glmkit.engine.blocks import Block
 from glmkit.engine.fit import fit_columns
@@ -16,9 +17,12 @@ from glmkit.engine.gram_factor import GramFactor
 from glmkit.engine.objective import coefficient_numbers, predictor
 from glmkit.engine.problem import Problem
 from glmkit.engine.rows import LocalRows
+from glmkit.engine.submodel import Guess
 from glmkit.errors import GlmkitError
 from glmkit.families import Family
 from glmkit.fitting.plan import SearchPlan
+from glmkit.fitting.record import Record
+from glmkit.resampling.estimability import broken_relations, predictable_part
 from glmkit.search.fitter import Fitted
 
 LOST_LEVEL = "lost a level"
@@ -29,95 +33,133 @@ CONSTANT = "had a constant outcome"
 FAILED = "failed"
 INCIDENTS = (LOST_LEVEL, SEPARATED, PERFECT, UNPROVEN, CONSTANT, FAILED)
 
-# A search leaves separated rows far nearer than this to the end of their range.
+# A fit leaves separated rows far nearer than this to the end of their range.
 _NEAR_LIMIT = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
 class Replicate:
-    """What one search found. Arrays span the scope's coefficients, with 0 for absent terms.
+    """The model that one resample gave. `terms` is None if it gave none.
 
-    `terms` is None if there is no model. `coefficients` give the predictions. `estimates` are the
-    same, but infinite under separation, and NaN where these rows cannot tell the value.
+    `estimates` span the largest model's coefficients, with 0 for absent terms. They are infinite
+    under separation, and NaN where the resample cannot tell the value. `predict()` gives the linear
+    predictor of all the rows, without any offset, and NaN for a row that it cannot speak for.
     """
 
     incidents: frozenset[str]
     terms: frozenset[int] | None = None
-    coefficients: Floats | None = None
     estimates: Floats | None = None
     extras: tuple[float, ...] = ()
+    predict: Callable[[], Floats] | None = None
     failure: str | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class Replicator:
-    """`gram` is that of all the rows."""
+    """From a count for each row to a `Replicate`. Validation fits in no other way.
 
-    plan: SearchPlan
+    `arrays` are the rows of the largest model, each as one observation, and `gram` is theirs.
+    """
+
+    record: Record
+    plan: SearchPlan | None
+    arrays: Arrays
     gram: GramFactor
 
     @classmethod
-    def of(cls, plan: SearchPlan, gram: GramFactor) -> Replicator:
+    def of(
+        cls, record: Record, plan: SearchPlan | None, arrays: Arrays, gram: GramFactor
+    ) -> Replicator:
         """Without the user's frame, which other processes have no use for."""
-        design = replace(plan.scope.design, dataset=Dataset(None))
-        return cls(replace(plan, scope=replace(plan.scope, design=design)), gram)
+        if plan is not None:
+            design = replace(plan.scope.design, dataset=Dataset(None))
+            plan = replace(plan, scope=replace(plan.scope, design=design))
+        if arrays.repeats is not None:
+            arrays = replace(arrays, weights=arrays.row_weights / arrays.repeats, repeats=None)
+        return cls(record.without_rows(), plan, arrays, gram)
 
     @property
-    def arrays(self) -> Arrays:
-        return self.plan.scope.design.held
+    def recipe(self) -> Recipe:
+        """That of the largest model."""
+        return self.record.recipe if self.plan is None else self.plan.scope.design.recipe
 
-    @cached_property
+    @property
     def family(self) -> Family:
-        return self.plan.scope.design.recipe.response.family
+        return self.recipe.response.family
 
     def __call__(self, counts: Indices) -> Replicate:
-        """Search with each row taken so many times. It is read once, with its count as weight."""
+        """A row that is taken several times is read once, with its count as a weight."""
         chosen = np.flatnonzero(counts)
         rows, counts = self.arrays[chosen], counts[chosen]
         if self._is_constant(rows):
             return Replicate(frozenset([CONSTANT]))
-        if counts.max() > 1:
-            rows = rows.repeated(counts)
+        taken = LocalRows(rows.repeated(counts) if counts.max() > 1 else rows, packed=True)
         try:
-            search = self.plan.on(LocalRows(rows, packed=True))
-            selected = self.plan.selector.run(search, resample=True)
-            found, proven = (
-                self.describe(search.problem, selected.end),
-                selected.proven is not False,
-            )
+            if self.plan is None:
+                problem, end, proven = Problem.of(taken, self.family), None, None
+            else:
+                search = self.plan.on(taken)
+                selected = self.plan.selector.run(search, resample=True)
+                problem, end, proven = search.problem, selected.end, selected.proven
+            found = self.estimate(problem, end)
         except (GlmkitError, np.linalg.LinAlgError) as error:
-            return Replicate(frozenset([FAILED]), failure=str(error))
-        lost = not search.problem.gram.plain and list(map(_variety, rows.parts)) != self._varieties
-        more = {name for name, happened in ((LOST_LEVEL, lost), (UNPROVEN, not proven)) if happened}
-        return replace(found, incidents=found.incidents | more)
+            reason = error.message if isinstance(error, GlmkitError) else str(error)
+            return Replicate(frozenset([FAILED]), failure=reason)
+        lost = not problem.gram.plain and list(map(_variety, rows.parts)) != self._varieties
+        more = [LOST_LEVEL] * lost + [UNPROVEN] * (proven is False)
+        return replace(found, incidents=found.incidents.union(more))
 
-    def describe(self, problem: Problem, end: Fitted) -> Replicate:
-        """A search's last model, with the estimates that do not exist marked as such."""
-        family, coefficients = self.family, end.guess.coefficients.copy()
-        infinite = np.zeros(len(coefficients), dtype=bool)
-        if family.can_separate and _nears_limit(family, problem, end):
-            intercept, own = self.plan.space.intercept, coefficient_numbers(end.basis, family)
-            fit = fit_columns(problem, end.basis, intercept=intercept, guess=end.guess)
-            coefficients[own], infinite[own] = fit.coefficients, fit.undetermined
+    def estimate(self, problem: Problem, end: Fitted | None) -> Replicate:
+        """The model at which a search ended or, without a search, that of all the terms."""
+        record, family, intercept = self.record, self.family, self.recipe.intercept
+        first, *later = record.penalty.stages if record.penalty else (None,)
+        fit_of = partial(fit_columns, problem, intercept=intercept)
+        infinite = np.zeros(problem.size, dtype=bool)
+        if end is None:
+            terms = tuple(range(len(self.recipe.terms)))
+            columns = np.arange(len(self.recipe.labels))
+            start = Guess(record.fit.coefficients, record.fit.extras)
+            fit = fit_of(
+                columns,
+                guess=start if record.converged else None,
+                penalty=first,
+                solver=record.solver,
+            )
+            basis = np.setdiff1d(columns, list(fit.aliases)).astype(np.intp)
+            coefficients, extras, infinite = fit.coefficients, fit.extras, fit.undetermined
+            perfect, stages = fit.perfect, later
+        else:
+            assert self.plan is not None
+            terms, columns, basis = end.terms, self.plan.space.columns_of(end.terms), end.basis
+            coefficients, extras = end.guess.coefficients.copy(), end.guess.extras
+            perfect = end.misfit <= problem.perfect_fit
+            # Only an exact fit tells which estimates do not exist.
+            doubtful = family.can_separate and _nears_limit(family, problem, end)
+            stages = [None] * doubtful + later
+        own = coefficient_numbers(basis, family)
+        for penalty in stages:
+            fit = fit_of(basis, guess=Guess(coefficients, extras), penalty=penalty)
+            coefficients[own], extras = fit.coefficients, fit.extras
+            infinite[own] |= fit.undetermined
+
+        # A penalty that shrinks can predict any row but one of a level that it has not seen.
+        sets = self._factors(terms) if first and first.shrinks else [columns]
+        broken = broken_relations(problem.gram, self.gram, sets, len(self.recipe.labels))
         estimates = np.where(infinite, np.copysign(np.inf, coefficients), coefficients)
-        incidents = {SEPARATED} if infinite.any() else set()
-        if family.has_scale and end.misfit <= problem.perfect_fit:
-            incidents.add(PERFECT)
-        if not problem.gram.plain:
-            estimates[coefficient_numbers(self._unestimable(problem.gram, end), family)] = np.nan
-        terms = frozenset(end.terms)
-        return Replicate(frozenset(incidents), terms, coefficients, estimates, end.guess.extras)
+        unestimable = np.union1d(np.setdiff1d(columns, basis), np.flatnonzero(broken.any(axis=0)))
+        estimates[coefficient_numbers(unestimable, family)] = np.nan
+        incidents = [SEPARATED] * bool(infinite.any()) + [PERFECT] * (family.has_scale and perfect)
+        predict = partial(predictable_part, family, self.arrays, coefficients, broken)
+        return Replicate(frozenset(incidents), frozenset(terms), estimates, extras, predict)
 
-    def _unestimable(self, gram: GramFactor, end: Fitted) -> Indices:
-        """The aliased columns, and those whose meaning changes because only these rows alias one.
-
-        Without a factor's reference level, say, the other levels are measured against another.
-        """
-        columns = self.plan.space.columns_of(end.terms)
-        aliased = np.setdiff1d(columns, end.basis)
-        newly = np.intersect1d(aliased, self.gram.basis(columns)) if aliased.size else aliased
-        partners = gram.partners(end.basis, newly) if newly.size and end.basis.size else []
-        return np.array([*aliased, *(column for its in partners for column in its)], dtype=np.intp)
+    def _factors(self, numbers: Sequence[int]) -> list[Indices]:
+        """The columns of each of these terms that is a factor, with the intercept's."""
+        terms = (self.recipe.terms[number] for number in numbers)
+        return [
+            np.array([*range(self.recipe.intercept), *term.columns], dtype=np.intp)
+            for term in terms
+            if len(term.variables) == 1 and term.variables[0].levels
+        ]
 
     def _is_constant(self, rows: Arrays) -> bool:
         """Equal counts over unequal exposures are still different rates."""
@@ -141,6 +183,7 @@ def _nears_limit(family: Family, problem: Problem, end: Fitted) -> bool:
     """A quick test that every separated fit meets, and few others do."""
     columns = problem.rows.layout.choose(end.basis)
     beta = end.guess.coefficients[coefficient_numbers(end.basis, family)]
+    family = replace(family, extras=end.guess.extras)
 
     def count(block: Block) -> tuple[int]:
         mean = family.mean(predictor(family, columns.of(block), beta, block))

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -20,36 +21,47 @@ from glmkit.search.selector import Search
 LEVEL = 0.95
 
 
-def term_frame(
-    plan: SearchPlan, whole: Search, end: Fitted, found: Sequence[Replicate]
-) -> pd.DataFrame:
+class FirstSearch(NamedTuple):
+    """The search on all the rows."""
+
+    plan: SearchPlan
+    search: Search
+    end: Fitted
+
+
+def term_frame(first: FirstSearch | None, found: Sequence[Replicate]) -> pd.DataFrame:
     """A row for each candidate, the most often chosen first."""
-    terms = plan.scope.design.recipe.terms
-    times = Counter(term for replicate in found for term in replicate.terms or ())
-    rows = [
-        (number in end.terms, times[number] / len(found), _noise(plan, whole, end, number))
-        for number in range(len(terms))
-    ]
-    labels = pd.Index([term.label for term in terms], name="term", dtype=str)
-    frame = pd.DataFrame(rows, index=labels, columns=["chosen", "inclusion", "noise"])
-    frame = frame.astype({"chosen": bool, "inclusion": float, "noise": float})
+    rows = []
+    if first is not None:
+        times = Counter(term for replicate in found for term in replicate.terms or ())
+        rows = [
+            (term.label, k in first.end.terms, times[k] / len(found), _noise(*first, k))
+            for k, term in enumerate(first.plan.scope.design.recipe.terms)
+        ]
+    frame = _frame(rows, term=str, chosen=bool, inclusion=float, noise=float).set_index("term")
     return frame.sort_values("inclusion", ascending=False, kind="stable")
 
 
-def model_frame(plan: SearchPlan, end: Fitted, found: Sequence[Replicate]) -> pd.DataFrame:
+def model_frame(first: FirstSearch | None, found: Sequence[Replicate]) -> pd.DataFrame:
     """Each model that came up, the commonest first, and the chosen one even if it never did."""
-    terms, chosen = plan.scope.design.recipe.terms, frozenset(end.terms)
-    times = Counter({chosen: 0})
-    times.update(replicate.terms or frozenset() for replicate in found)
-    rows = [
-        (tuple(terms[term].label for term in sorted(model)), n, n / len(found), model == chosen)
-        for model, n in times.most_common()
-    ]
-    return pd.DataFrame(rows, columns=["terms", "count", "share", "chosen"])
+    rows = []
+    if first is not None:
+        terms, chosen = first.plan.scope.design.recipe.terms, frozenset(first.end.terms)
+        times = Counter({chosen: 0})
+        times.update(replicate.terms or frozenset() for replicate in found)
+        rows = [
+            (tuple(terms[term].label for term in sorted(model)), n, n / len(found), model == chosen)
+            for model, n in times.most_common()
+        ]
+    return _frame(rows, terms=object, count=int, share=float, chosen=bool)
+
+
+def _frame(rows: Sequence[tuple[object, ...]], **types: type) -> pd.DataFrame:
+    return pd.DataFrame(rows, columns=list(types)).astype(types)
 
 
 def coefficient_frame(
-    record: Record, plan: SearchPlan, estimates: Floats, found: Sequence[Replicate]
+    record: Record, labels: Sequence[str], estimates: Floats, found: Sequence[Replicate]
 ) -> pd.DataFrame:
     """Percentiles over all the resamples, where a term that was not selected counts as zero."""
     draws = np.array([replicate.estimates for replicate in found])
@@ -68,7 +80,6 @@ def coefficient_frame(
         "infinite": np.isinf(draws).sum(axis=0),
         "unestimable": len(found) - known,
     }
-    labels = plan.scope.design.recipe.labels
     index = pd.Index(labels, name="coefficient")
     if record.equations:
         index = pd.MultiIndex.from_product([labels, record.equations], names=[index.name, "class"])

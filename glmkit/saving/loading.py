@@ -99,7 +99,13 @@ def _setting(owner: Fields, name: str, *kinds: str) -> Any:
         return None
     saved = owner.part(name)
     setting = SETTINGS[saved.text("kind", kinds)]
-    return setting(**{f.name: saved.get(f.name, *_SCALARS) for f in fields(setting)})
+    return setting(**{f.name: _field(saved, f.name, kinds) for f in fields(setting)})
+
+
+def _field(setting: Fields, name: str, kinds: tuple[str, ...]) -> Any:
+    """A penalty may hold the one that came before it."""
+    nested = isinstance(setting.values.get(name), dict)
+    return _setting(setting, name, *kinds) if nested else setting.get(name, *_SCALARS)
 
 
 def _fit(fit: Fields, recipe: Recipe) -> Fit:

@@ -1,4 +1,4 @@
-"""The tables of a validated search."""
+"""The tables of a validation."""
 
 from __future__ import annotations
 
@@ -7,6 +7,8 @@ from typing import Any
 
 import pandas as pd
 
+from glmkit.errors import GlmkitError
+from glmkit.messages import say, spaced
 from glmkit.resampling.replicates import (
     CONSTANT,
     FAILED,
@@ -24,7 +26,7 @@ from glmkit.tables.table import Table
 from glmkit.wording import counted
 
 _CONSEQUENCES = {
-    LOST_LEVEL: "searched without it",
+    LOST_LEVEL: "kept",
     SEPARATED: "kept",
     PERFECT: "kept",
     UNPROVEN: "kept, though the best model by then can differ from run to run",
@@ -40,11 +42,13 @@ def performance_table(found: ValidationRecord, *, digits: int = 3) -> Table:
     ]
     headers = ("Metric", "Apparent", "Optimism", "Corrected")
     notes = [*_performance_notes(found), *_incident_notes(found, "folds" if found.folds else None)]
-    return _table(found, "Performance, allowing for the search", headers, rows, notes)
+    title = f"Performance, allowing for the {'search' if found.searched else 'fit'}"
+    return _table(found, title, headers, rows, notes)
 
 
 def stability_table(found: ValidationRecord, *, most: int | None = None) -> Table:
     """With `most`, only so many of the terms that were not chosen."""
+    _require_search(found)
     frame = found.stability
     shown = frame if most is None else found.leading_terms(most)
     rows = [
@@ -66,6 +70,7 @@ def stability_table(found: ValidationRecord, *, most: int | None = None) -> Tabl
 
 
 def models_table(found: ValidationRecord, *, top: int = 10) -> Table:
+    _require_search(found)
     frame = found.models
     shown = frame[frame["chosen"] | (frame.index < top)]
     rows = [
@@ -77,27 +82,36 @@ def models_table(found: ValidationRecord, *, top: int = 10) -> Table:
     return _table(found, f"The commonest models in {_resamples(found)}", headers, rows, notes)
 
 
-def coefficient_table(found: ValidationRecord, *, digits: int = 3) -> Table:
+def coefficient_table(
+    found: ValidationRecord, *, digits: int = 3, most: int | None = None
+) -> Table:
+    """With `most`, only the first so many."""
     frame = found.coefficients
     counted = [name for name in ("infinite", "unestimable") if frame[name].any()]
     rows = [
         Row(
             [
                 _label(row.Index),
-                number(row.estimate, digits=digits) if row.estimate else absent("not chosen"),
+                absent("not chosen")
+                if found.searched and not row.estimate
+                else number(row.estimate, digits=digits),
                 number(row.median, digits=digits),
                 interval(row.low, row.high, digits=digits),
                 percent(row.same_sign, digits=0),
                 *(count(getattr(row, name)) for name in counted),
             ]
         )
-        for row in frame.itertuples()
+        for row in frame.iloc[:most].itertuples()
     ]
     headers = ("Coefficient", "Estimate", "Median", f"{LEVEL:.0%} interval", "Same sign")
     notes = [
         "Percentiles on the link scale, with 0 wherever a term was not selected. Same sign is the "
-        "share of a term's selections that agree with the estimate, or failing one, with the rest.",
+        "share of a term's selections that agree with the estimate, or failing one, with the rest."
+        if found.searched
+        else "Percentiles on the link scale. Same sign is the share that agree with the estimate."
     ]
+    if len(rows) < len(frame):
+        notes.insert(0, f"{len(frame) - len(rows):,} more coefficients are not shown.")
     if "infinite" in counted:
         notes.append("An estimate that is infinite under separation ranks beyond all the others.")
     if "unestimable" in counted:
@@ -112,6 +126,14 @@ def _table(
 ) -> Table:
     title += " (simulated data)" * found.simulated
     return Table([Column(header) for header in headers], rows, title, notes)
+
+
+def _require_search(found: ValidationRecord) -> None:
+    if not found.searched:
+        raise GlmkitError(
+            "This model's terms were not searched for, so every resample has them all.",
+            say("See {coefficient_table()}."),
+        )
 
 
 def _label(key: Any) -> str:
@@ -139,19 +161,29 @@ def _recurrence(found: ValidationRecord) -> str:
 
 def _performance_notes(found: ValidationRecord) -> Iterator[str]:
     scheme, frame = found.scheme, found.performance
+    work = "the whole search" if found.searched else "the fit"
     if found.folds:
         rounds = {1: "once", 2: "twice"}.get(scheme.repeats, f"{scheme.repeats:,} times")
         yield (
             f"Corrected by {found.folds:,}-fold cross-validation{_of(found)}, run {rounds}, with "
-            f"the whole search repeated in each fold (seed {scheme.seed})."
+            f"{work} repeated in each fold (seed {scheme.seed})."
         )
     else:
         yield (
-            f"Corrected by the whole search's optimism in {_resamples(found)} (seed "
-            f"{scheme.seed}). This leaves some optimism where candidates are many and weak."
+            f"Corrected by {work}'s optimism in {_resamples(found)} (seed {scheme.seed})."
+            + " This leaves some optimism where candidates are many and weak." * found.searched
+        )
+    if found.shrinkage:
+        yield (
+            "Each fit was shrunk by the model's own factor. If these rows gave that factor, a "
+            "calibration slope near 1 is no evidence for it."
         )
     if found.unscored:
-        yield f"{found.unscored:,} held-out predictions could not be made, and are left out."
+        yield (
+            f"{found.unscored:,} {'held-out ' * bool(found.folds)}predictions could not be made, "
+            "and are left out. That happens for a level that a fit has not seen, for a mean out of "
+            "range, and where there is no model."
+        )
     for metric, times in found.undefined.items():
         yield f"{METRIC_NAMES[metric]} had no value in {times:,} resamples, which it leaves out."
     separated = found.incidents.loc[SEPARATED, "folds" if found.folds else "resamples"]
@@ -172,5 +204,5 @@ def _incident_notes(found: ValidationRecord, kind: str | None = None) -> Iterato
     kind = kind or "resamples"
     for name, times in found.incidents[kind].items():
         if times:
-            reason = f" {found.failure}" if name == FAILED else ""
-            yield f"{times:,} of {total:,} {kind} {name} ({_CONSEQUENCES[name]}).{reason}"
+            said = f"{times:,} of {total:,} {kind} {name} ({_CONSEQUENCES[name]})."
+            yield spaced([said, found.failure if name == FAILED else None])

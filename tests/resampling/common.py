@@ -16,6 +16,5 @@ def resample(frame, number, seed=0):
 
 
 def folds_of(selection, repeat, count=10, groups=None):
-    return Sampler.of(selection.record.search_history.plan.scope.design, groups, 0).folds(
-        count, repeat
-    )
+    sampler = Sampler.of(selection.record.design, groups, 0)
+    return np.argmax([sampler.fold(number, count, repeat) for number in range(count)], axis=0)

@@ -6,8 +6,8 @@ import pytest
 
 import glmkit
 from glmkit import GlmkitError
-from glmkit.engine.arrays import Arrays
 from glmkit.resampling import workers
+from glmkit.resampling.resamples import Sampler
 from tests.resampling.common import folds_of, resample, select
 
 # Searches on resampled frames may separate, and say so.
@@ -90,8 +90,8 @@ def test_results_do_not_depend_on_n_jobs(data, monkeypatch, method):
     selection = select(data, "binary")
     alone = selection.validate(12, method=method, n_jobs=1)
     monkeypatch.setattr(workers, "_SECONDS_WORTH_SHARING", 0)
-    here, real = [], Arrays.repeated
-    monkeypatch.setattr(Arrays, "repeated", lambda *given: here.append(1) or real(*given))
+    here, real = [], Sampler.resample
+    monkeypatch.setattr(Sampler, "resample", lambda *given: here.append(1) or real(*given))
     shared = selection.validate(12, method=method, n_jobs=2)
     assert len(here) == 1
     for name in ("stability", "models", "coefficients", "performance", "incidents"):
@@ -106,7 +106,7 @@ def test_an_interruption_stops_it_and_keeps_the_last_result(data, monkeypatch):
     def interrupt(*given):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(Arrays, "repeated", interrupt)
+    monkeypatch.setattr(Sampler, "resample", interrupt)
     with pytest.raises(KeyboardInterrupt):
         selection.validate(5)
     assert selection.validation is earlier
@@ -164,7 +164,7 @@ def test_bad_options_are_named(data, options, message):
 
 def test_a_loaded_selection_is_refused(data, tmp_path):
     select(data, "normal").save(tmp_path / "model.json")
-    with pytest.raises(GlmkitError, match="Run the search again"):
+    with pytest.raises(GlmkitError, match="Fit the model again"):
         glmkit.load(tmp_path / "model.json").validate()
 
 

@@ -59,11 +59,11 @@ def test_each_resample_gets_the_search_of_the_resampled_frame(data, response, op
     np.testing.assert_allclose(limits.T, expected, atol=1e-5)
 
     def scores(model, frame=None):
-        return pd.Series(model.evaluate(frame).metrics)[found.performance.index]
+        return pd.Series(model.evaluate(frame).metrics)[found.performance.index[:-1]]
 
     optimism = pd.DataFrame([scores(model) - scores(model, data) for model in models]).mean()
     expected = [scores(selection), optimism, scores(selection) - optimism]
-    np.testing.assert_allclose(found.performance.T, expected, atol=1e-5)
+    np.testing.assert_allclose(found.performance[:-1].T, expected, atol=1e-5)
 
 
 def slope(y, odds):
@@ -121,6 +121,7 @@ def test_cross_validation_of_numbers_equals_a_plain_loop(data):
         "r2": 1 - mse / data["normal"].var(ddof=0),
         "rmse": mse**0.5,
         "correlation": centred["y"].corr(centred["mean"]),
+        "calibration_slope": np.polyfit(rows["mean"] - rows["base"], rows["y"], 1)[0],
     }
     assert found.to_dict() == pytest.approx(expected)
 

@@ -1,0 +1,77 @@
+"""A model with its optimism taken out."""
+
+from __future__ import annotations
+
+import math
+import warnings
+from dataclasses import replace
+
+import numpy as np
+
+from glmkit.engine.fit import fit_columns
+from glmkit.engine.problem import Problem
+from glmkit.engine.submodel import Guess
+from glmkit.errors import GlmkitError, GlmkitWarning
+from glmkit.fitting.design_rows import rows_of
+from glmkit.fitting.record import Record
+from glmkit.messages import say
+from glmkit.penalties.shrinkage import Shrinkage
+from glmkit.resampling.scheme import Scheme, ValidationRecord
+from glmkit.resampling.validating import validate
+
+# The slope comes from the folds alone. The resamples are as few as a scheme may have a use for.
+_FOR_THE_SLOPE = Scheme(resamples=5)
+
+
+def shrink(record: Record, factor: float | None, validation: ValidationRecord | None) -> Record:
+    """By `factor` or, without one, by the calibration slope of a validation."""
+    design = record.rows_for(say("{shrink()}"), in_memory=factor is None)
+    _check(record)
+    if factor is None:
+        slope = _slope(record, validation or validate(record, _FOR_THE_SLOPE, -1, None))
+        penalty = Shrinkage(min(max(slope, 0.0), 1.0), 0 <= slope <= 1, record.penalty)
+    else:
+        penalty = Shrinkage(factor, earlier=record.penalty)
+    fit = fit_columns(
+        Problem.of(rows_of(design, many_passes=False), record.recipe.response.family),
+        np.arange(len(record.recipe.labels)),
+        intercept=True,
+        guess=Guess(record.fit.coefficients, record.fit.extras),
+        penalty=penalty,
+    )
+    return replace(record, fit=replace(fit, aliases=record.fit.aliases), penalty=penalty)
+
+
+def _check(record: Record) -> None:
+    if record.penalty and len(record.penalty.stages) > 1:
+        raise GlmkitError("This model is shrunk already. Shrink the one that it came from.")
+    if not record.recipe.intercept:
+        raise GlmkitError(
+            say("{shrink()} pulls predictions towards their mean, which needs an intercept."),
+            "Fit the model with one.",
+        )
+    if record.fit.separated:
+        raise GlmkitError(
+            "The data is separated, so some slopes are infinite, and no factor makes them finite.",
+            say("Fit the model with {penalty=Firth()} or {penalty=Ridge(1.0)}."),
+        )
+
+
+def _slope(record: Record, validation: ValidationRecord) -> float:
+    slope = float(validation.performance.loc["calibration_slope", "corrected"])
+    if not record.recipe.terms:
+        return math.inf
+    if math.isnan(slope):
+        raise GlmkitError(
+            "There is no validated calibration slope: the held-out predictions do not vary, or "
+            "those for the classes do not overlap.",
+            say("Give a {factor=} of your own."),
+        )
+    if slope <= 0:
+        warnings.warn(
+            f"The validated calibration slope is {slope:.2f}: on rows that it has not seen, the "
+            "model is no better than the mean. So its slopes are shrunk to 0.",
+            GlmkitWarning,
+            stacklevel=4,
+        )
+    return slope
