@@ -48,6 +48,8 @@ def _refit(search: Search, end: Fitted, moves: list[Move]) -> Job[list[Fitted]]:
 
 @np.errstate(all="ignore")
 def _verdict(plan: SearchPlan, search: Search, end: Fitted, move: Move, fitted: Fitted) -> Note:
+    if fitted.failure:
+        return Note("unfitted")
     rule, name = search.rule, plan.criterion_name
     figure = rule.figure(end, move, fitted)
     why = "the search had ended" if plan.selector.adds else "a backward search adds nothing"

@@ -13,9 +13,11 @@ from glmkit.fitting.estimation import fit_design
 from glmkit.fitting.history import PathStep, RankedModel, SearchHistory
 from glmkit.fitting.plan import SearchPlan
 from glmkit.fitting.record import Origin, Record
+from glmkit.notes import Note
 from glmkit.search.fitter import Fitted
 from glmkit.search.selector import Search
 from glmkit.search.walk import Step
+from glmkit.wording import listed
 
 
 @serial_blas()
@@ -39,7 +41,16 @@ def select(plan: SearchPlan, origin: Origin, progress: bool | None) -> Record:
         plan=plan,
         steps=tuple(found.steps),
     )
-    return replace(_final_fit(plan, search, found.end, origin), search_history=history)
+    record = _final_fit(plan, search, found.end, origin)
+    notes = (*record.notes, *_passed_over(search, labels))
+    return replace(record, notes=notes, search_history=history)
+
+
+def _passed_over(search: Search, labels: Sequence[str]) -> Iterator[Note]:
+    failed = sorted((model.terms for model in search.fitter.failed.values()), key=len)
+    if failed:
+        models = [" + ".join(labels[term] for term in terms) or "no terms" for terms in failed]
+        yield Note.of("passed over", models=listed(models, 3))
 
 
 def _df(search: Search, model: Fitted) -> int:
