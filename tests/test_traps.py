@@ -142,6 +142,19 @@ def test_later_changes_to_the_frame_or_its_array_have_no_effect(d):
     pd.testing.assert_frame_equal(selection.augment(), expected.augment())
 
 
+def test_a_frame_too_large_to_copy_cannot_change_the_model_unnoticed(d, monkeypatch, tmp_path):
+    monkeypatch.setattr("glmkit.data.dataset._MOST_COPIED_CELLS", 10)
+    new, selection = d.copy(), stepwise(d, "ill", candidates=["x", "z"])
+    expected = selection.predict(new)
+    d["x"].array[:] = d["z"].to_numpy()
+    pd.testing.assert_series_equal(selection.predict(new), expected)
+    for use in ("predict", "summary", "augment", "evaluate", "check", "validate", "drop1"):
+        with pytest.raises(GlmkitError, match="'x' was overwritten"):
+            getattr(selection, use)()
+    with pytest.raises(GlmkitError, match="'x' was overwritten"):
+        selection.save(tmp_path / "model.json")
+
+
 @pytest.mark.parametrize(
     "name",
     ["a b", "x-z", "1", 2020, "class", "C", "I", "Q", "np", "体重（kg）", "µg", "ｘ", "exit()"],

@@ -13,7 +13,6 @@ from glmkit import limits
 from glmkit.data.columns import Column
 from glmkit.data.dataset import merge
 from glmkit.labels import Level, in_order, plain
-from glmkit.labels import sort_key as sort_key
 
 
 @dataclass(frozen=True, slots=True)

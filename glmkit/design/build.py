@@ -10,6 +10,7 @@ from glmkit.data.cells import check_names, places_of
 from glmkit.data.dataset import Dataset
 from glmkit.design.column_notes import factor_notes, marker_notes, number_notes
 from glmkit.design.column_types import Contents, survey
+from glmkit.design.constant_terms import without_constants
 from glmkit.design.design import Design
 from glmkit.design.error_cells import refuse_error_cells
 from glmkit.design.identifiers import cluster_notes, named_as_identifiers
@@ -32,7 +33,7 @@ from glmkit.design.terms import (
 from glmkit.design.weighting import with_weighting
 from glmkit.errors import GlmkitError
 from glmkit.formula import transforms
-from glmkit.formula.algebra import Product, expand, identity, label_of
+from glmkit.formula.algebra import Product, expand, label_of
 from glmkit.formula.arguments import SIGNATURES, columns_read
 from glmkit.formula.calculator import Calculator, unwrapped
 from glmkit.formula.expressions import Expression, quoted
@@ -155,7 +156,7 @@ def build(
     )
     check_strays(response, found.outcome, tally, dataset, rule, calculator)
     variables = {node.key: _variable(node, found, surveyed, notes) for node in nodes}
-    kept, dropped = _without_constants(draft, variables, found)
+    kept, dropped = without_constants(draft.products, draft.intercept, variables, found)
     if dropped and not searching:
         notes.append(Note.of("constant terms", terms=listed(map(label_of, dropped))))
 
@@ -227,28 +228,3 @@ def _variable(
         if absent := [x for x in known if folded(x) not in present]:
             notes.append(Note.of("absent levels", column=name, cells=listed(absent)))
     return Variable(node, tuple(levels))
-
-
-def _without_constants(
-    draft: Draft, variables: dict[str, Variable], found: RowSummary
-) -> tuple[list[Product], list[Product]]:
-    """A term with a constant in it goes, unless nothing else in the model stands for it."""
-    constants = {key: v.only for key, v in found.varieties.items() if v and v.only is not None}
-    constants |= {key: 1.0 for key, v in variables.items() if v.levels and len(v.levels) == 1}
-    if not constants:
-        return list(draft.products), []
-    present = {identity(product) for product in draft.products}
-    present = {key for key in present if key.isdisjoint(constants)}
-    if draft.intercept:
-        present.add(frozenset())
-    kept: list[Product] = []
-    dropped: list[Product] = []
-    for product in draft.products:
-        key = identity(product)
-        rest = key.difference(constants)
-        if rest != key and (rest in present or any(constants.get(k) == 0 for k in key)):
-            dropped.append(product)
-        else:
-            kept.append(product)
-            present.add(rest)
-    return kept, dropped
