@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from glmkit.data.columns import Column, days, read_column
+from glmkit.data.columns import ColumnValues, days, read_column
 from glmkit.errors import GlmkitError
 from glmkit.labels import MARKERS, as_number, content, plain, tidied
 from glmkit.messages import Message, Remedy, RowLabel, say
@@ -27,7 +27,7 @@ class Cells:
         self.markers = markers
         self.positions: NDArray[np.intp] | None = None
         # Whole columns, which every choice of rows from this frame shares.
-        self._whole: dict[str, Column] = {}
+        self._whole: dict[str, ColumnValues] = {}
         self._places: dict[str, int] = {}
         self._labels: list[Hashable] = []
         self._memory: dict[Hashable, Any] = {}
@@ -66,7 +66,7 @@ class Cells:
         place = position if self.positions is None else self.positions[position]
         return Message(RowLabel(shown(self.frame.index[place])))
 
-    def column(self, name: str) -> Column:
+    def column(self, name: str) -> ColumnValues:
         whole, positions = self._whole.get(name), self.positions
         if whole is None:
             whole = self._whole[name] = read_column(self._array(name), self.markers)

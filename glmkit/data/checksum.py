@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 
 from glmkit.data.cells import Cells
-from glmkit.data.columns import Column
+from glmkit.data.columns import ColumnValues
 
 _LANES = 1021  # a prime, so that no regular rearrangement leaves every row in its lane
 
 
-def seal(column: Column) -> int:
+def seal(column: ColumnValues) -> int:
     """A digest of a column in its order, at the cost of one sum over it."""
     digest = crc32(ascii(column.labels).encode())
     for values in (column.values, column.missing):

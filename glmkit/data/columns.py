@@ -18,7 +18,7 @@ from glmkit.labels import MARKERS, Level, plain, with_sorted_categories
 
 
 @dataclass(frozen=True, slots=True)
-class Column:
+class ColumnValues:
     """`storage` is number, boolean, date, duration, text, category or other.
 
     Text and categories have `labels`, and `values` are positions among them. Dates and durations
@@ -35,12 +35,14 @@ class Column:
     def is_coded(self) -> bool:
         return self.storage in ("text", "category")
 
-    def take(self, rows: NDArray[np.intp]) -> Column:
+    def take(self, rows: NDArray[np.intp]) -> ColumnValues:
         missing = None if self.missing is None else _if_any(self.missing[rows])
-        return Column(self.storage, self.values[rows], missing, self.labels, self.may_be_infinite)
+        return ColumnValues(
+            self.storage, self.values[rows], missing, self.labels, self.may_be_infinite
+        )
 
 
-def read_column(array: Any, markers: Collection[str] = MARKERS) -> Column:
+def read_column(array: Any, markers: Collection[str] = MARKERS) -> ColumnValues:
     """`array` is a NumPy or pandas extension array. Blank text and `markers` are missing."""
     column = _stored(array)
     gaps = {"", *markers}
@@ -50,7 +52,7 @@ def read_column(array: Any, markers: Collection[str] = MARKERS) -> Column:
     return replace(column, missing=_if_any(np.array([*is_gap, True])[column.values]))
 
 
-def _stored(array: Any) -> Column:
+def _stored(array: Any) -> ColumnValues:
     dtype = array.dtype
     if isinstance(array, np.ndarray) and dtype.kind in "fiub":
         return numeric_column(array)
@@ -64,7 +66,7 @@ def _stored(array: Any) -> Column:
         missing = _if_any(np.asarray(array.isna()))
         gap = np.nan if dtype.kind == "f" else dtype.numpy_dtype.type(0)
         found = numeric_column(array.to_numpy(dtype=dtype.numpy_dtype, na_value=gap))
-        return found if dtype.kind == "f" else Column(found.storage, found.values, missing)
+        return found if dtype.kind == "f" else ColumnValues(found.storage, found.values, missing)
     if dtype.kind in "Mm":
         return numeric_column(days(array), "date" if dtype.kind == "M" else "duration")
     if isinstance(dtype, pd.ArrowDtype) and str(dtype).startswith("dictionary"):
@@ -75,9 +77,9 @@ def _stored(array: Any) -> Column:
     try:
         codes, labels = pd.factorize(array) if isinstance(array, np.ndarray) else array.factorize()
     except (TypeError, NotImplementedError):  # cells that hold lists and the like
-        return Column("other", np.zeros(len(array)))
+        return ColumnValues("other", np.zeros(len(array)))
     if dtype.kind == "c":
-        return Column("other", codes)
+        return ColumnValues("other", codes)
     if isinstance(array, np.ndarray):
         _spell_as_numbers(labels, codes, array)
     return _coded("text", codes.astype(code_type(len(labels))), labels)
@@ -90,13 +92,13 @@ def _spell_as_numbers(labels: Any, codes: NDArray[Any], cells: Any) -> None:
             labels[code] = int(label)
 
 
-def numeric_column(values: NDArray[Any], storage: str = "number") -> Column:
+def numeric_column(values: NDArray[Any], storage: str = "number") -> ColumnValues:
     if values.dtype.kind != "f":
-        return Column("boolean" if values.dtype.kind == "b" else storage, values)
+        return ColumnValues("boolean" if values.dtype.kind == "b" else storage, values)
     with np.errstate(all="ignore"):
         if math.isfinite(np.add.reduce(values)):
-            return Column(storage, values)
-    return Column(storage, values, _if_any(np.isnan(values)), may_be_infinite=True)
+            return ColumnValues(storage, values)
+    return ColumnValues(storage, values, _if_any(np.isnan(values)), may_be_infinite=True)
 
 
 def days(times: Any) -> NDArray[np.float64]:
@@ -112,11 +114,11 @@ def code_type(count: int) -> np.dtype[Any]:
     return np.min_scalar_type(-count - 1)
 
 
-def _coded(storage: str, codes: NDArray[Any], values: Any) -> Column:
+def _coded(storage: str, codes: NDArray[Any], values: Any) -> ColumnValues:
     labels = values.tolist()
     if not isinstance(values.dtype, pd.StringDtype):
         labels = [plain(label) for label in labels]
-    return Column(storage, codes, _if_any(codes < 0), labels)
+    return ColumnValues(storage, codes, _if_any(codes < 0), labels)
 
 
 def _if_any(mask: NDArray[np.bool_]) -> NDArray[np.bool_] | None:

@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from glmkit import limits
-from glmkit.data.columns import Column
+from glmkit.data.columns import ColumnValues
 from glmkit.data.dataset import merge
 from glmkit.labels import Level, in_order, plain
 
@@ -23,7 +23,7 @@ class Tally:
     declared: tuple[Level, ...] | None = None
 
     @classmethod
-    def of(cls, column: Column) -> Tally:
+    def of(cls, column: ColumnValues) -> Tally:
         """The tally of a column from `coded`."""
         counts = label_counts(column)
         present = np.flatnonzero(counts).tolist()
@@ -48,18 +48,18 @@ class Tally:
         return Tally(counts, tuple(in_order({*self.declared, *other.declared})))
 
 
-def coded(column: Column) -> Column:
+def coded(column: ColumnValues) -> ColumnValues:
     """Any column as positions among labels."""
     if column.is_coded:
         return column
     if column.storage == "boolean":
-        return Column("text", column.values.view(np.int8), column.missing, [False, True])
+        return ColumnValues("text", column.values.view(np.int8), column.missing, [False, True])
     codes, values = _factorized(column.values)
     if column.storage == "date":
         moments = np.round(values * 86_400).astype("datetime64[s]")
         values = np.datetime_as_string(moments, unit="auto")
     short = values.dtype in (np.float16, np.float32)
-    return Column(
+    return ColumnValues(
         "text", codes, column.missing, list(map(plain, values)) if short else values.tolist()
     )
 
@@ -73,7 +73,7 @@ def _factorized(values: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
     return pd.factorize(values)
 
 
-def label_counts(column: Column) -> NDArray[np.intp]:
+def label_counts(column: ColumnValues) -> NDArray[np.intp]:
     codes = column.values if column.missing is None else column.values[~column.missing]
     return np.bincount(codes, minlength=len(column.labels))
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from glmkit import limits
 from glmkit.data.cells import Cells
-from glmkit.data.columns import Column
+from glmkit.data.columns import ColumnValues
 from glmkit.data.dataset import Dataset, merge
 from glmkit.data.summaries import Tally, Variety, label_counts
 from glmkit.design.sentinels import Extremes
@@ -168,7 +168,7 @@ def _contents(cells: Cells, name: str) -> Contents:
     return Contents(rows, counts, None, run, tally, examples, few, markers, extremes)
 
 
-def _markers(column: Column) -> frozenset[str]:
+def _markers(column: ColumnValues) -> frozenset[str]:
     if column.missing is None or not column.is_coded:
         return frozenset()
     codes = np.unique(column.values[column.missing]).tolist()

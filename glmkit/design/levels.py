@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from glmkit import limits
 from glmkit.data.cells import Cells
-from glmkit.data.columns import Column, code_type
+from glmkit.data.columns import ColumnValues, code_type
 from glmkit.data.summaries import Tally
 from glmkit.errors import GlmkitError
 from glmkit.formula.arguments import arguments
@@ -62,14 +62,14 @@ class Matcher:
             return -1 if isinstance(self.levels[code], str) else code
         return code
 
-    def codes(self, column: Column) -> NDArray[Any]:
+    def codes(self, column: ColumnValues) -> NDArray[Any]:
         """The level of each row, or -1."""
         found = [self.find(label) for label in column.labels]
         if found == list(range(len(found))):
             return column.values
         return np.array(found, dtype=code_type(len(self.levels)))[column.values]
 
-    def known_codes(self, column: Column, name: str, cells: Cells) -> NDArray[Any]:
+    def known_codes(self, column: ColumnValues, name: str, cells: Cells) -> NDArray[Any]:
         codes = self.codes(column)
         if len(codes) and codes.min() < 0:
             first = codes.argmin()

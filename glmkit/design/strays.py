@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from glmkit.data.cells import Cells
-from glmkit.data.columns import Column
+from glmkit.data.columns import ColumnValues
 from glmkit.data.dataset import Dataset
 from glmkit.data.summaries import Spread, Tally
 from glmkit.design.levels import spellings
@@ -65,12 +65,12 @@ def _may_have_strays(response: Response, spread: Spread | None) -> bool:
 
 def _labels(
     node: Expression, rule: RowRule, calculator: Calculator, given: Cells
-) -> tuple[Cells, Column]:
+) -> tuple[Cells, ColumnValues]:
     cells = rule.apply(calculator, given)[0]
     return cells, calculator.labels(node, cells)
 
 
-def _rows_of(labels: list[Level], cells: Cells, column: Column) -> dict[Level, list[str]]:
+def _rows_of(labels: list[Level], cells: Cells, column: ColumnValues) -> dict[Level, list[str]]:
     return {
         label: list(map(cells.row, np.flatnonzero(column.values == code)))
         for code, label in enumerate(column.labels)

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glmkit.data.cells import Cells
-from glmkit.data.columns import Column
+from glmkit.data.columns import ColumnValues
 from glmkit.data.dataset import Dataset
 from glmkit.data.summaries import coded
 from glmkit.engine.arrays import Floats
@@ -114,12 +114,16 @@ class Calculator:
                 found = splines.basis(node, values, self.states[node.key])
         return [self._finite(node, each, cells) for each in found]
 
-    def labels(self, node: Expression, cells: Cells) -> Column:
+    def labels(self, node: Expression, cells: Cells) -> ColumnValues:
         """The values of a factor, as positions among labels."""
         node = unwrapped(node)
         if node.kind != "column":
             values = self.numbers(node, cells)
-            return coded(Column("boolean", values != 0) if node.is_logical else Column("", values))
+            return coded(
+                ColumnValues("boolean", values != 0)
+                if node.is_logical
+                else ColumnValues("", values)
+            )
         column = cells.column(node.value)
         if column.may_be_infinite or column.storage == "other":
             self.numbers(node, cells)  # for its refusals
