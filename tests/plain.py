@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy import special, stats
 
+from tests.plain_fit import descend, span
+
 # link: (the mean, its derivative, the link itself)
 LINKS = {
     "identity": (lambda e: e, np.ones_like, lambda m: m),
@@ -60,28 +62,18 @@ def design(frame, terms, intercept=True):
 def fit(x, y, family, link, weights=None):
     """The least deviance, and the rank."""
     w = np.ones(len(y)) if weights is None else weights
-    x = x[:, x.any(axis=0)]
-    basis, sizes, _ = np.linalg.svd(x / np.linalg.norm(x, axis=0), full_matrices=False)
-    basis = basis[:, sizes > 1e-11]
+    basis = span(x)
     mean, rise, inverse = LINKS[link]
+
+    def step_at(eta):
+        spread = np.sqrt(variance(family, link, eta) / w)
+        live = spread > 1e-100
+        rows = (basis * (rise(eta) / spread)[:, None])[live]
+        return basis @ np.linalg.lstsq(rows, ((y - mean(eta)) / spread)[live], rcond=1e-9)[0]
+
     with np.errstate(all="ignore"):
-        eta = basis @ basis.sum(axis=0) * inverse(np.average(y, weights=w))
-        deviance = w @ unit_deviance(family, link, y, eta)
-        for _ in range(500):
-            spread = np.sqrt(variance(family, link, eta) / w)
-            live = spread > 1e-100
-            rows = (basis * (rise(eta) / spread)[:, None])[live]
-            step = basis @ np.linalg.lstsq(rows, ((y - mean(eta)) / spread)[live], rcond=1e-9)[0]
-            for _ in range(60):
-                new = w @ unit_deviance(family, link, y, eta + step)
-                if new <= deviance:
-                    break
-                step /= 2
-            else:
-                break
-            eta, gain, deviance = eta + step, deviance - new, new
-            if gain < 1e-14 * deviance + 1e-13:
-                break
+        start = basis @ basis.sum(axis=0) * inverse(np.average(y, weights=w))
+        deviance, _ = descend(lambda eta: w @ unit_deviance(family, link, y, eta), step_at, start)
     return deviance, basis.shape[1]
 
 

@@ -240,22 +240,12 @@ def span(x):
     return basis[:, sizes > 1e-11]
 
 
-def multinomial(basis, y, weights):
-    members = y[:, None] == np.unique(y)
-    count, eta = members.shape[1] - 1, np.zeros(members.shape)
-
-    def deviance_at(eta):
-        return 2 * weights @ np.logaddexp.reduce(eta - eta[members][:, None], axis=1)
-
+def descend(deviance_at, step_at, eta):
+    """Take steps, each halved until it helps, for as long as they do."""
     deviance = deviance_at(eta)
-    for _ in range(300):
-        p = special.softmax(eta, axis=1)[:, 1:]
-        spread = weights[:, None, None] * p[:, :, None] * (np.eye(count) - p[:, None])
-        hessian = np.tensordot(basis[:, :, None] * basis[:, None], spread, (0, 0)).swapaxes(1, 2)
-        gradient = (basis.T * weights @ (members[:, 1:] - p)).ravel()
-        solved = np.linalg.lstsq(hessian.reshape(len(gradient), -1), gradient, rcond=1e-15)[0]
-        step = np.pad(basis @ solved.reshape(-1, count), ((0, 0), (1, 0)))
-        for _ in range(50):
+    for _ in range(500):
+        step = step_at(eta)
+        for _ in range(60):
             if (new := deviance_at(eta + step)) <= deviance:
                 break
             step /= 2
@@ -265,6 +255,24 @@ def multinomial(basis, y, weights):
         if gain < 1e-14 * deviance + 1e-13:
             break
     return deviance, eta
+
+
+def multinomial(basis, y, weights):
+    members = y[:, None] == np.unique(y)
+    count = members.shape[1] - 1
+
+    def deviance_at(eta):
+        return 2 * weights @ np.logaddexp.reduce(eta - eta[members][:, None], axis=1)
+
+    def step_at(eta):
+        p = special.softmax(eta, axis=1)[:, 1:]
+        spread = weights[:, None, None] * p[:, :, None] * (np.eye(count) - p[:, None])
+        hessian = np.tensordot(basis[:, :, None] * basis[:, None], spread, (0, 0)).swapaxes(1, 2)
+        gradient = (basis.T * weights @ (members[:, 1:] - p)).ravel()
+        solved = np.linalg.lstsq(hessian.reshape(len(gradient), -1), gradient, rcond=1e-15)[0]
+        return np.pad(basis @ solved.reshape(-1, count), ((0, 0), (1, 0)))
+
+    return descend(deviance_at, step_at, np.zeros(members.shape))
 
 
 @np.errstate(all="ignore")

@@ -14,13 +14,14 @@ from glmkit.engine.blas import serial_blas
 from glmkit.engine.objective import Objective, Point
 from glmkit.engine.rows import LocalRows
 from glmkit.errors import GlmkitError
+from glmkit.messages import say
 
 StoppingRule = Literal["steps", "cost_change", "gradient_norm"]
 
 
 @dataclass(frozen=True, kw_only=True)
 class GradientDescent:
-    """Descend the cost, which is the deviance over twice the number of rows, from zero.
+    """Descend the cost, which is the deviance over twice the observations, from zero.
 
     Each step uses `batch_size` rows, reshuffled by `seed` after each round, or all rows if that is
     None. The descent stops after `steps`, or sooner if the cost changes by less than
@@ -63,20 +64,19 @@ class DescentHistory:
 
 
 def descend(
-    options: GradientDescent, rows: LocalRows, objective: Objective, start: Point
+    options: GradientDescent, rows: LocalRows, count: float, objective: Objective, start: Point
 ) -> tuple[Point, DescentHistory]:
-    """The last point, and the way there."""
-    count = rows.count
-    size = min(options.batch_size or count, count)
+    """The last point, and the way there. The rows stand for `count` observations."""
+    size = min(options.batch_size or rows.count, rows.count)
     batches = _batches(rows, size, options.seed)
     # A check reads all the rows, so make one for each round of batches, but enough to draw a curve.
-    interval = max(1, min(count // size, options.steps // 100))
+    interval = max(1, min(rows.count // size, options.steps // 100))
     point, beta = start, start.beta
     checks = [(0, start)]
     rule: StoppingRule = "steps"
     with serial_blas(), np.errstate(all="ignore"):
         for step in range(1, options.steps + 1):
-            seen = point if size == count else next(batches).run(objective(beta, False))
+            seen = point if size == rows.count else next(batches).run(objective(beta, False))
             beta = beta + options.rate / count * seen.gradient
             if step % interval and step < options.steps:
                 continue
@@ -94,7 +94,8 @@ def descend(
         raise GlmkitError(
             f"Gradient descent diverged: the cost rose from {start.value / 2 / count:.6g} to "
             f"{point.value / 2 / count:.6g} by step {step:,}. Lower the rate from "
-            f"{options.rate:g}, or put the columns on one scale with scale() in the formula."
+            f"{options.rate:g},",
+            say("or put the columns on one scale with {scale()} in the formula."),
         )
     return point, DescentHistory(
         np.array([step for step, _ in checks]),

@@ -22,6 +22,7 @@ from glmkit.engine.problem import Problem
 from glmkit.engine.rows import LocalRows, Rows
 from glmkit.engine.submodel import ConvergenceError, Guess, Submodel
 from glmkit.errors import GlmkitError
+from glmkit.messages import say
 
 
 @dataclass(frozen=True)
@@ -187,16 +188,16 @@ def _descend(
     problem = model.problem
     rows = problem.rows
     if not isinstance(rows, LocalRows):
-        raise GlmkitError("Gradient descent needs the rows in memory. Leave out solver=.")
+        raise GlmkitError(say("Gradient descent needs the rows in memory. Leave out {solver=}."))
     start = rows.run(objective(model.beta_of(Guess(np.zeros(problem.size))), False))
     if not np.isfinite(start.value):
         start = rows.run(model.cold_start(objective))
-    last, history = descend(solver, rows, objective, start)
+    last, history = descend(solver, rows, problem.totals.rows, objective, start)
     point = rows.run(objective(last.beta, True))
     assert point.hessian is not None
     # One Newton step tells how far away the optimum is, in squared standard errors.
     gain = float(point.gradient @ linalg.solve(linalg.cholesky(point.hessian), point.gradient))
-    dispersion = point.deviance / rows.count if problem.family.has_scale else 1.0
+    dispersion = point.deviance / problem.totals.rows if problem.family.has_scale else 1.0
     arrived = gain <= 1e-6 * min(dispersion, point.value)
     return Iterate(point, np.zeros_like(point.beta), gain, int(history.steps[-1]), arrived), history
 

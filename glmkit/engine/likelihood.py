@@ -64,10 +64,6 @@ class Totals(NamedTuple):
     squares: float
     constant: float  # the family's own part of -2 log-likelihood
 
-    @property
-    def average(self) -> float:
-        return self.response / self.weight
-
 
 @dataclass(frozen=True)
 class Likelihood:

@@ -46,10 +46,20 @@ class Problem:
         return self.rows.layout.width * self.family.predictors
 
     @cached_property
+    def typical_mean(self) -> float:
+        """The average response, or its root mean square if the link cannot give that average."""
+        totals = self.totals
+        average = totals.response / totals.weight
+        possible = average > 0 or np.isfinite(self._link_of(average))
+        return average if possible else float(np.sqrt(totals.squares / totals.weight))
+
+    @cached_property
     def null_predictor(self) -> float:
-        """The link of the average response."""
+        return self._link_of(self.typical_mean)
+
+    def _link_of(self, mean: float) -> float:
         with np.errstate(all="ignore"):
-            return float(self.family.predictor(self.totals.average))
+            return float(self.family.predictor(mean))
 
     @cached_property
     def perfect_fit(self) -> float:

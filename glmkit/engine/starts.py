@@ -22,7 +22,7 @@ def one_step(problem: Problem, columns: Columns, share: float) -> Job[Floats]:
     family = problem.family
     if family.several_equations:
         return np.zeros(len(columns) * family.predictors)
-    gram, products = yield from read(partial(_sums, family, columns, share, problem.totals.average))
+    gram, products = yield from read(partial(_sums, family, columns, share, problem.typical_mean))
     return linalg.solve(linalg.cholesky(gram), products)
 
 

@@ -28,6 +28,8 @@ from glmkit.engine.starts import one_step
 from glmkit.errors import GlmkitError
 from glmkit.messages import say
 
+_FRAGILE_LINKS = ("identity", "inverse", "sqrt")
+
 
 class ConvergenceError(GlmkitError):
     """No maximum of the likelihood was found."""
@@ -140,7 +142,7 @@ class Submodel:
         if not end.converged:
             raise ConvergenceError(
                 f"The fit did not converge with the {family.link} link. Look for extreme values "
-                "in the data" + ", or try the log link" * family.one_sided + "."
+                f"in the data{', or try the log link' * (family.link in _FRAGILE_LINKS)}."
             )
         return end
 

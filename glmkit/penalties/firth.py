@@ -56,7 +56,7 @@ class Firth(Penalty):
                 say("Use {penalty=Ridge(1.0)}."),
             )
         if descent:
-            raise GlmkitError("Firth's penalty needs the exact solver. Leave out solver=.")
+            raise GlmkitError(say("Firth's penalty needs the exact solver. Leave out {solver=}."))
 
     def objective(self, model: Submodel, intercept: bool) -> Objective:
         """The deviance less log det(information), which is Jeffreys' prior."""

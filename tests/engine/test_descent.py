@@ -84,3 +84,12 @@ def test_divergence_is_an_error():
 def test_bad_options_are_named(options):
     with pytest.raises(glmkit.GlmkitError, match=next(iter(options))):
         GradientDescent(**options)
+
+
+def test_frequency_weights_give_the_descent_of_the_expanded_rows():
+    table = datasets.load("chd").assign(n=lambda frame: 1 + np.arange(len(frame)) % 4)
+    solver = glmkit.GradientDescent(rate=1e-4, steps=5)
+    counted = glmkit.glm("chd ~ age", table, weights="n", weight_type="frequency", solver=solver)
+    expanded = glmkit.glm("chd ~ age", table.loc[table.index.repeat(table["n"])], solver=solver)
+    np.testing.assert_allclose(counted.params, expanded.params, rtol=1e-10)
+    np.testing.assert_allclose(counted.history["cost"], expanded.history["cost"], rtol=1e-10)

@@ -5,9 +5,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import optimize
 
 import glmkit
+from glmkit.engine import blocks, rows
 from tests import sweep
+from tests.plain import every_factor
 from tests.plain_fit import maximise
 
 pytestmark = pytest.mark.filterwarnings("ignore::glmkit.GlmkitWarning")
@@ -80,6 +83,25 @@ def test_a_gaussian_group_with_no_positive_mean_has_no_estimate(link, value):
     rest = glmkit.glm("y ~ x", frame[6:], family="gaussian", link=link)
     assert list(model.params) == pytest.approx([*rest.params, np.nan], rel=1e-6, nan_ok=True)
     assert not model.converged
+
+
+def test_a_gaussian_log_link_with_a_negative_average():
+    x = np.linspace(-3, 3, 40)
+    y = np.exp(2 * x - 3) - 3 * (x < 1.5)
+    model = glmkit.glm("y ~ x", pd.DataFrame({"x": x, "y": y}), family="gaussian", link="log")
+    tight = {"xtol": 1e-14, "ftol": 1e-14}
+    plain = optimize.least_squares(lambda b: np.exp(b[0] + b[1] * x) - y, [-3, 2], **tight)
+    assert y.mean() < 0
+    assert list(model.params) == pytest.approx(plain.x, rel=1e-5)
+
+
+@pytest.mark.parametrize(("seed", "terms"), [(8805, "abcf"), (9, "abf"), (24, "abcf")])
+def test_the_fit_does_not_depend_on_how_the_rows_are_cut(seed, terms, monkeypatch):
+    case = sweep.extreme_case(seed)
+    whole = sweep.glm(case, terms).deviance
+    monkeypatch.setattr(rows, "_BLOCK_ROWS", (13, 13))
+    monkeypatch.setattr(blocks, "_worth_coding", every_factor)
+    assert sweep.glm(case, terms).deviance == pytest.approx(whole, rel=1e-9)
 
 
 def test_a_ridge_reaches_the_edge_of_the_range_too():
