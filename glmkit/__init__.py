@@ -17,10 +17,10 @@ if TYPE_CHECKING:
     from glmkit.api.selection import Selection
     from glmkit.api.validation import Validation
     from glmkit.api.verbs import best_subset, glm, load, stepwise
-    from glmkit.diagnostics.checks import Findings
-    from glmkit.diagnostics.findings import Finding
+    from glmkit.diagnostics.results import Finding, Findings
     from glmkit.engine.descent import GradientDescent
     from glmkit.evaluation.boundary import Line
+    from glmkit.imputation.options import Impute
     from glmkit.penalties import Firth, Ridge
     from glmkit.reading import read
     from glmkit.resampling.splitting import split
@@ -35,6 +35,7 @@ __all__ = [
     "GlmkitError",
     "GlmkitWarning",
     "GradientDescent",
+    "Impute",
     "Line",
     "Model",
     "PValues",
@@ -60,9 +61,9 @@ _HOMES = {
     "penalties": ("Firth", "Ridge"),
     "api.evaluation": ("Evaluation",),
     "api.validation": ("Validation",),
-    "diagnostics.checks": ("Findings",),
-    "diagnostics.findings": ("Finding",),
+    "diagnostics.results": ("Finding", "Findings"),
     "evaluation.boundary": ("Line",),
+    "imputation.options": ("Impute",),
     "api.model": ("Model",),
     "reading": ("read",),
     "resampling.splitting": ("split",),

@@ -13,6 +13,7 @@ from glmkit.api.verbs import stepwise
 from glmkit.design import as_frame
 from glmkit.errors import GlmkitError
 from glmkit.families import family_named
+from glmkit.imputation.options import Impute
 from glmkit.search.criteria import PValues
 
 try:
@@ -51,6 +52,7 @@ class _Stepwise(BaseEstimator):
         exposure: str | None = None,
         weight_type: str | None = None,
         cluster: str | None = None,
+        missing: str | Impute = "auto",
     ) -> None:
         self.candidates = candidates
         self.exclude = exclude
@@ -66,6 +68,7 @@ class _Stepwise(BaseEstimator):
         self.exposure = exposure
         self.weight_type = weight_type
         self.cluster = cluster
+        self.missing = missing
 
     def _select(self, frame: pd.DataFrame, y: Any, family: Any, event: Any = None) -> Self:
         check_consistent_length(frame, y)
@@ -117,6 +120,7 @@ class StepwiseRegressor(RegressorMixin, _Stepwise):
         candidates, exclude, keep, intercept, start, direction, criterion: As in `glmkit.stepwise`.
         family, link: Gaussian unless given, or Poisson with an `exposure`.
         weights, offset, exposure, weight_type, cluster: As in `glmkit.glm`, with columns of X.
+        missing: As in `glmkit.stepwise`. X must be a table to have gaps.
     """
 
     def fit(self, X: Any, y: Any) -> Self:  # noqa: N803
@@ -154,6 +158,7 @@ class StepwiseClassifier(ClassifierMixin, _Stepwise):
         candidates, exclude, keep, intercept, start, direction, criterion: As in `glmkit.stepwise`.
         family, link: Binomial, with `classes_[1]` as its event, or multinomial for more classes.
         weights, offset, exposure, weight_type, cluster: As in `glmkit.glm`, with columns of X.
+        missing: As in `glmkit.stepwise`. X must be a table to have gaps.
     """
 
     def fit(self, X: Any, y: Any) -> Self:  # noqa: N803

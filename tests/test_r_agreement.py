@@ -26,6 +26,12 @@ def cases(file):
     return [pytest.param(case, id=f"{Path(file).stem}-{case['name']}") for case in records]
 
 
+def as_in_r(case):
+    """R leaves out rows with gaps, and counts a weighted row once."""
+    meaning = "precision" if "weights" in case["options"] else None
+    return {"missing": "drop", "weight_type": meaning, **case["options"]}
+
+
 def read_data(name):
     factors = json.loads((REFERENCE / "data" / "levels.json").read_bytes())
     if name not in factors:
@@ -73,7 +79,7 @@ def assert_same_coefficients(model, case):
 class TestFit:
     @pytest.fixture
     def model(self, case):
-        return glmkit.glm(case["formula"], read_data(case["data"]), **case["options"])
+        return glmkit.glm(case["formula"], read_data(case["data"]), **as_in_r(case))
 
     def test_coefficients(self, model, case):
         assert model.converged
@@ -103,7 +109,7 @@ class TestFit:
 
 @pytest.mark.parametrize("case", cases("step_searches.json") + cases("exact_searches.json"))
 def test_search(case):
-    selection = glmkit.stepwise(read_data(case["data"]), case["formula"], **case["options"])
+    selection = glmkit.stepwise(read_data(case["data"]), case["formula"], **as_in_r(case))
     path, expected = selection.path, case["path"]
 
     assert list(map(canonical, path["term"].iloc[1:])) == list(map(canonical, expected["term"][1:]))

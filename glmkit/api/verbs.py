@@ -9,6 +9,7 @@ from typing import Any
 from glmkit.api.model import Model
 from glmkit.api.selection import Selection
 from glmkit.design import Roles, model_design, search_scope
+from glmkit.design.missing import checked_missing
 from glmkit.diagnostics.evidence import examined
 from glmkit.engine.descent import GradientDescent
 from glmkit.engine.penalty import Penalty
@@ -16,9 +17,12 @@ from glmkit.fitting.estimation import fit_design
 from glmkit.fitting.plan import SearchPlan
 from glmkit.fitting.record import Origin, Record
 from glmkit.fitting.selecting import select
-from glmkit.inference.sandwich import with_default_errors
+from glmkit.imputation.options import Impute
+from glmkit.inference.design_effects import charged
+from glmkit.inference.pooling import concluded
 from glmkit.resampling.splitting import split_of
 from glmkit.search.criteria import PValues
+from glmkit.search.selector import Selector
 from glmkit.selectors import BestSubset, Stepwise
 
 Terms = str | Iterable[str]
@@ -37,6 +41,7 @@ def glm(
     exposure: str | None = None,
     weight_type: str | None = None,
     cluster: str | None = None,
+    missing: str | Impute = "drop",
     penalty: Penalty | None = None,
     solver: GradientDescent | None = None,
 ) -> Model:
@@ -56,6 +61,9 @@ def glm(
         weight_type: What the weights mean: "precision", "frequency" or "sampling". By default,
             the only reading that makes sense, or an error that asks.
         cluster: A column of clusters, which every error, test and resample then respects.
+        missing: What to do with rows that lack a predictor. "drop" leaves them out, "impute" or
+            `Impute(copies, seed)` pools multiple imputations, and "indicator" keeps gaps as a
+            level or a flag.
         penalty: `Ridge(strength)` or `Firth()`.
         solver: `GradientDescent()`, in place of the exact solver.
 
@@ -68,10 +76,10 @@ def glm(
         ('binomial', 230.34)
     """
     roles = Roles(family, link, event, weights, trials, offset, exposure, weight_type, cluster)
-    design = model_design(formula, data, roles)
-    origin = _origin(glm, formula, data, roles, {"penalty": penalty, "solver": solver})
-    record = fit_design(design, origin, penalty, solver)
-    return Model(examined(with_default_errors(record)))
+    design = model_design(formula, data, roles, checked_missing(missing))
+    options = {"missing": missing, "penalty": penalty, "solver": solver}
+    origin = _origin(glm, formula, data, roles, options)
+    return Model(examined(concluded(fit_design(design, origin, penalty, solver))))
 
 
 def stepwise(
@@ -95,6 +103,7 @@ def stepwise(
     exposure: str | None = None,
     weight_type: str | None = None,
     cluster: str | None = None,
+    missing: str | Impute = "auto",
 ) -> Selection:
     """Add and drop whole terms while that lowers the criterion, by the rules of R's `step`.
 
@@ -111,6 +120,8 @@ def stepwise(
             `PValues(enter, remove)`.
         progress: Whether to show a bar. By default, for long work on a terminal.
         family, link, event, weights, trials, offset, exposure, weight_type, cluster: As in `glm`.
+        missing: As in `glm`. "auto" uses the complete rows if they are at least 95% of those with
+            an outcome, and otherwise imputes.
 
     Returns:
         A `Selection`: the chosen `Model`, with its `path`.
@@ -122,14 +133,10 @@ def stepwise(
     """
     roles = Roles(family, link, event, weights, trials, offset, exposure, weight_type, cluster)
     terms = _scope_options(candidates=candidates, exclude=exclude, keep=keep, start=start)
-    selector, begin = Stepwise(criterion, direction), terms["start"]
-    if begin is None:
-        begin = "null" if selector.adds else "full"
-    scope = search_scope(data, response, roles, intercept=intercept, **terms | {"start": begin})
-    plan = SearchPlan(scope, selector)
-    options = terms | {"intercept": intercept, "direction": direction, "criterion": criterion}
-    record = select(plan, _origin(stepwise, response, data, roles, options), progress)
-    return Selection(examined(with_default_errors(record)))
+    selector = Stepwise(criterion, direction)
+    options = terms | {"intercept": intercept, "missing": missing}
+    record = _select(stepwise, selector, data, response, roles, options, progress)
+    return Selection(examined(record))
 
 
 def best_subset(
@@ -153,11 +160,13 @@ def best_subset(
     exposure: str | None = None,
     weight_type: str | None = None,
     cluster: str | None = None,
+    missing: str | Impute = "auto",
 ) -> Selection:
     """Find the model with the provably lowest criterion, by branch and bound.
 
     Args:
-        data, response, candidates, exclude, keep, intercept, criterion, progress: As in `stepwise`.
+        data, response, candidates, exclude, keep, intercept, criterion: As in `stepwise`.
+        progress, missing: As in `stepwise`.
         top: How many of the best models to list.
         time_limit: Seconds after which the best model so far is returned as unproven. Ctrl-C does
             the same.
@@ -175,12 +184,9 @@ def best_subset(
     selector = BestSubset(criterion, top, time_limit)
     roles = Roles(family, link, event, weights, trials, offset, exposure, weight_type, cluster)
     terms = _scope_options(candidates=candidates, exclude=exclude, keep=keep)
-    scope = search_scope(data, response, roles, intercept=intercept, **terms)
-    plan = SearchPlan(scope, selector)
-    limits = {"top": top, "time_limit": time_limit}
-    options = terms | {"intercept": intercept, "criterion": criterion} | limits
-    record = select(plan, _origin(best_subset, response, data, roles, options), progress)
-    return Selection(examined(with_default_errors(record)))
+    options = terms | {"intercept": intercept, "missing": missing}
+    record = _select(best_subset, selector, data, response, roles, options, progress)
+    return Selection(examined(record))
 
 
 def load(path: str | os.PathLike[str]) -> Model:
@@ -196,6 +202,24 @@ def load(path: str | os.PathLike[str]) -> Model:
 
     record: Record = load_record(path)
     return Model(record) if record.search_history is None else Selection(record)
+
+
+def _select(
+    verb: Callable[..., Selection],
+    selector: Selector,
+    data: Any,
+    response: str,
+    roles: Roles,
+    options: dict[str, Any],
+    progress: bool | None,
+) -> Record:
+    """`options` are those of the scope."""
+    settled: dict[str, Any] = options | {"missing": checked_missing(options["missing"])}
+    if settled.get("start") is None:
+        settled["start"] = "null" if selector.adds else "full"
+    plan = SearchPlan(search_scope(data, response, roles, progress=progress, **settled), selector)
+    origin = _origin(verb, response, data, roles, options | vars(selector))
+    return concluded(select(charged(plan), origin, progress))
 
 
 def _scope_options(**options: Any) -> dict[str, Any]:

@@ -19,6 +19,7 @@ SPELLINGS: dict[Symbol, str] = {
     Code("penalty=Firth()"): "glmkit fit --firth",
     Code("penalty=Ridge(1.0)"): "glmkit fit --ridge 1",
     Code("Ridge's strength"): "--ridge",
+    **{Code(f"missing='{way}'"): f"--gaps {way}" for way in ("drop", "impute", "indicator")},
     Code("labels="): "--label",
     Code("intercept="): "--no-intercept",
     Code("glmkit.PValues()"): "p-values",

@@ -87,6 +87,8 @@ def _model(request: Request, frame: Any, names: Names) -> Model:
         role: names.column(value) if role in COLUMN_ROLES else value
         for role, value in request.roles.items()
     }
+    if "gaps" in roles:
+        roles["missing"] = _missing(roles.pop("gaps"), roles.pop("copies", None), request.testing)
     intercept = not settings.pop("no_intercept", False)
     if request.verb == "glm":
         ridge = glmkit.Ridge(settings["ridge"]) if "ridge" in settings else None
@@ -101,6 +103,14 @@ def _model(request: Request, frame: Any, names: Names) -> Model:
     limits: Given = {name: settings.pop(name) for name in ("enter", "remove") if name in settings}
     settings["criterion"] = _criterion(settings.get("criterion"), limits)
     return getattr(glmkit, request.verb)(frame, subject, intercept=intercept, **settings, **roles)
+
+
+def _missing(way: str, copies: int | None, testing: Given) -> str | glmkit.Impute:
+    if way == "impute":
+        return glmkit.Impute(copies or glmkit.Impute.copies, testing.get("seed", 0))
+    if copies:
+        raise GlmkitError("--copies is for --gaps impute.")
+    return way
 
 
 def _criterion(typed: str | None, limits: dict[str, float]) -> Any:

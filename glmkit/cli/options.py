@@ -82,6 +82,7 @@ _FAMILIES = (
     "gaussian, binomial, poisson, gamma, negative-binomial, quasi-poisson, quasi-binomial, "
     "multinomial or one-vs-rest. By default it is inferred from the response."
 )
+_GAPS = "For missing predictors: drop, impute, indicator, or auto (the default of a search)."
 _THRESHOLD = one(
     "--threshold", "P", "The probability that counts as the event (default 0.5).", _CHANCE
 )
@@ -119,6 +120,8 @@ ROLES = Group(
         one("--weights", "COLUMN", "Weights."),
         one("--weight-type", "NAME", "What they mean: precision, frequency or sampling."),
         one("--cluster", "COLUMN", "Clusters, which the search and every error then respect."),
+        choice("--gaps", "auto drop impute indicator", _GAPS),
+        one("--copies", "N", "Impute so many copies (default 20).", click.IntRange(min=2)),
         one("--trials", "COLUMN", "The number of trials behind each binomial response."),
         one("--offset", "COLUMN", "Added to the linear predictor."),
         one("--exposure", "COLUMN", "The time or population behind each count."),
@@ -140,7 +143,12 @@ TESTING = Group(
         one("--test", "FILE", "Evaluate the model on this file."),
         one("--holdout", "SHARE", "Or on random rows left out of the fit: 0.3, or 50.", _POSITIVE),
         one("--stratify", "COLUMN", "Keep this column's shares in the held-out rows."),
-        one("--seed", "N", "For the random rows (default 0).", click.IntRange(0, 2**32 - 1)),
+        one(
+            "--seed",
+            "N",
+            "For random rows, and for --gaps impute (default 0).",
+            click.IntRange(0, 2**32 - 1),
+        ),
         _THRESHOLD,
         flag("--check", "Look for influential rows, collinearity and other trouble."),
         one(

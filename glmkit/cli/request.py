@@ -14,6 +14,7 @@ _NEEDS = {
     "threshold": ("test", "holdout"),
     "groups": ("validate",),
     "jobs": ("validate",),
+    "copies": ("gaps",),
 }
 _CLASHES = {
     ("test", "holdout"): "Give one of them.",

@@ -1,8 +1,8 @@
 """From a user's frame, formula and options to the engine's arrays, and back to names."""
 
 from glmkit.data.dataset import Dataset, as_frame, is_dask
-from glmkit.design.build import model_design
 from glmkit.design.design import Design, Encoder
+from glmkit.design.missing import model_design
 from glmkit.design.recipe import Recipe
 from glmkit.design.response import Response
 from glmkit.design.roles import Roles

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,6 +11,7 @@ import pandas as pd
 from glmkit.data.cells import Cells
 from glmkit.data.checksum import checksum
 from glmkit.data.dataset import Dataset
+from glmkit.design.imputed import Copies
 from glmkit.design.recipe import Recipe
 from glmkit.design.row_rule import Counts, RowRule
 from glmkit.design.terms import Term, contrasts_in_model, lay_out
@@ -58,6 +59,8 @@ class Design:
     arrays: Arrays | None
     chosen: Indices | None
     checksum: int | None
+    # Under imputation, fits read these. The rows above are then filled as new rows would be.
+    copies: Copies | None = None
 
     @property
     def encoder(self) -> Encoder:
@@ -106,6 +109,18 @@ class Design:
             fault = "has one value in the rows used. Name a column with many"
         raise GlmkitError(f"The cluster column {name!r}", fault + ".")
 
+    def imputed(self) -> Iterator[Design]:
+        """The design of each completed copy."""
+        assert self.copies is not None
+        recipe = replace(self.recipe, gaps=None)
+        names = dict.fromkeys(filter(None, [*recipe.inputs, recipe.cluster]))
+        for number in range(self.copies.options.copies):
+            yield replace(self._on(self.copies.copy(number, names), recipe), copies=None)
+
+    def _on(self, used: pd.DataFrame, recipe: Recipe) -> Design:
+        arrays = recipe.arrays(Cells(used))
+        return replace(self, recipe=recipe, dataset=Dataset(used), arrays=arrays, chosen=None)
+
     def restrict(self, term_numbers: Iterable[int]) -> tuple[Design, Indices | None]:
         """The design of some of the terms, on the same rows, and its columns' positions in this.
 
@@ -115,22 +130,25 @@ class Design:
         old = sorted((whole[i] for i in term_numbers), key=lambda term: len(term.variables))
         products = [term.variables for term in old]
         contrasts = contrasts_in_model(products, intercept)
-        if contrasts != [term.contrasts for term in old]:
+        columns = [0] * intercept + [column for term in old for column in term.columns]
+        recoded = contrasts != [term.contrasts for term in old]
+        if recoded:
             pairs = zip(lay_out(products, contrasts, intercept), old, strict=True)
             terms = [replace(new, label=term.label) for new, term in pairs]
-            recipe = replace(self.recipe, terms=tuple(terms))
-            arrays = None
-            if self.arrays is not None:
-                arrays = recipe.arrays(self.cells)
-            return replace(self, recipe=recipe, arrays=arrays), None
-        terms, columns = [], [0] * intercept
-        for t in old:
-            span = range(len(columns), len(columns) + len(t.columns))
-            terms.append(Term(t.label, t.variables, t.contrasts, span, t.labels, t.levels))
-            columns += t.columns
-        recipe = replace(self.recipe, terms=tuple(terms))
-        arrays = None if self.arrays is None else _with_columns(self.arrays, columns)
-        return replace(self, recipe=recipe, arrays=arrays), np.array(columns, dtype=np.intp)
+        else:
+            terms, start = [], int(intercept)
+            for t in old:
+                span = range(start, start := start + len(t.columns))
+                terms.append(Term(t.label, t.variables, t.contrasts, span, t.labels, t.levels))
+        recipe, positions = self.recipe.with_terms(terms), np.array(columns, dtype=np.intp)
+        design = replace(self, recipe=recipe)
+        if self.copies is not None:
+            # The smaller model has fewer columns from which to fill a gap.
+            design = self._on(recipe.filled(self.copies.frame), recipe)
+        elif self.arrays is not None:
+            arrays = recipe.arrays(self.cells) if recoded else _with_columns(self.arrays, columns)
+            design = replace(design, arrays=arrays)
+        return design, None if recoded else positions
 
 
 def _with_columns(arrays: Arrays, columns: list[int]) -> Arrays:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -10,6 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from glmkit.data.cells import Cells
+from glmkit.design.gaps import Gaps
 from glmkit.design.parts import term_parts
 from glmkit.design.response import Response
 from glmkit.design.row_rule import RowRule, total, total_offset, trials_of
@@ -36,7 +38,9 @@ class Recipe:
     exposure: str | None
     calculator: Calculator
     weight_type: str | None = None  # None without weights
+    weight_unit: float = 1.0  # sampling weights are divided by their mean in the fit
     cluster: str | None = None
+    gaps: Gaps | None = None  # how rows with gaps are filled, where they are not left out
 
     @property
     def design_based(self) -> bool:
@@ -62,7 +66,8 @@ class Recipe:
     def predictors(self) -> tuple[str, ...]:
         """The columns that a prediction reads."""
         nodes = [*(variable.expression for variable in self.variables), *self.all_offsets]
-        names = [name for node in nodes for name in columns_read(node)]
+        flags = self.gaps.flags if self.gaps else {}
+        names = [flags.get(name, name) for node in nodes for name in columns_read(node)]
         return tuple(name for name in dict.fromkeys([*names, self.exposure]) if name is not None)
 
     @cached_property
@@ -79,6 +84,13 @@ class Recipe:
     def rule(self) -> RowRule:
         return RowRule(self.inputs, self.weights, trials_of(self.response.expression, self.trials))
 
+    def with_terms(self, terms: Iterable[Term]) -> Recipe:
+        recipe = replace(self, terms=tuple(terms))
+        return replace(recipe, gaps=self.gaps.narrowed(recipe.predictors)) if self.gaps else recipe
+
+    def filled(self, frame: pd.DataFrame) -> pd.DataFrame:
+        return self.gaps.fill(frame) if self.gaps else frame
+
     def encode(
         self, frame: pd.DataFrame, *, response: bool, unseen: str = "raise"
     ) -> tuple[Arrays, NDArray[np.bool_]]:
@@ -88,9 +100,11 @@ class Recipe:
         """
         if unseen not in ("raise", "nan"):
             raise GlmkitError(f"unseen must be 'raise' or 'nan', not {shown(unseen)}.")
-        cells = Cells(frame)
         # The model's other columns are no misspellings of one that is absent.
-        cells.require_columns(self.inputs if response else self.predictors, besides=self.inputs)
+        Cells(frame).require_columns(
+            self.inputs if response else self.predictors, besides=self.inputs
+        )
+        cells = Cells(self.filled(frame))
         if response:
             cells, _ = self.rule.apply(self.calculator, cells)
         else:
@@ -127,7 +141,7 @@ class Recipe:
         weights = trials = total(nodes, calculator, cells) if nodes else None
         prior = None
         if self.weights is not None:
-            prior = total((column(self.weights),), calculator, cells)
+            prior = total((column(self.weights),), calculator, cells) / self.weight_unit
             weights = prior if trials is None else prior * trials
         y = self.response.values(calculator, cells, trials)
         repeats = prior if self.weight_type == "frequency" else None

@@ -9,9 +9,10 @@ from typing import Any
 
 from glmkit.data.cells import check_names, places_of
 from glmkit.data.dataset import Dataset
-from glmkit.design.build import Draft, build, check_calls, other_columns
+from glmkit.design.build import Draft, check_calls, other_columns
 from glmkit.design.column_types import survey
 from glmkit.design.design import Design
+from glmkit.design.missing import Missing, build_with_gaps, most_missing
 from glmkit.design.roles import Roles, column_name
 from glmkit.design.screening import objection
 from glmkit.errors import GlmkitError
@@ -62,6 +63,8 @@ def search_scope(
     keep: Any = (),
     start: Any = "null",
     intercept: bool = True,
+    missing: Missing = "drop",
+    progress: bool | None = None,
 ) -> Scope:
     roles, dataset = roles.resolved(), Dataset.of(data, to_keep=True)
     places = places_of(dataset.frame)
@@ -100,10 +103,13 @@ def search_scope(
     surveyed = survey(dataset, draft.inputs)
     named = offered.named | kept.named | first.named
     automatic = (name for name in others if name in surveyed and name not in named)
-    reasons = {n: why for n in automatic if (why := objection(n, surveyed[n], intercept))}
+    limit = most_missing(missing)
+    reasons = {n: why for n in automatic if (why := objection(n, surveyed[n], intercept, limit))}
     if reasons:
         draft = replace(draft, products=list(_screened(draft.products, reasons, excluded)))
-    design, constant = build(draft, dataset, surveyed, searching=True)
+    design, constant = build_with_gaps(
+        draft, dataset, surveyed, missing, searching=True, progress=progress
+    )
     excluded |= dict.fromkeys(map(label_of, constant), Note("constant"))
 
     numbers = {term.key: number for number, term in enumerate(design.recipe.terms)}
@@ -203,7 +209,7 @@ def _check_roles(draft: Draft) -> None:
     for node in draft.variables if special else ():
         if node.kind == "column" and node.value in special:
             raise GlmkitError(
-                f"{node.value!r} is the weights, trials, offset or exposure, so it is no "
+                f"{node.value!r} is the weights, trials, offset, exposure or cluster, so it is no "
                 f"candidate. Leave it out, or write I({node.text}) to try it as a term too."
             )
 

@@ -1,18 +1,76 @@
-"""What the weights mean."""
+"""What the weights mean: as the user says, or else the one reading that makes sense."""
 
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
 
+import numpy as np
+import pandas as pd
+
+from glmkit.data.cells import Cells, places_of
 from glmkit.data.dataset import Dataset
+from glmkit.data.summaries import Spread
 from glmkit.design.recipe import Recipe
 from glmkit.design.roles import Roles
 from glmkit.design.row_rule import RowRule
+from glmkit.errors import GlmkitError
+from glmkit.messages import say
 from glmkit.notes import Note
+
+# Counts and sampling weights give errors that differ by more than this only at the user's word.
+_MOST_DOUBT = 2.0
 
 
 def with_weighting(
     recipe: Recipe, roles: Roles, dataset: Dataset, rule: RowRule, notes: list[Note]
 ) -> Recipe:
-    weight_type = roles.weight_type or (None if roles.weights is None else "precision")
-    return replace(recipe, weight_type=weight_type, cluster=roles.cluster)
+    recipe = replace(recipe, cluster=roles.cluster)
+    name, response, meaning = roles.weights, recipe.response, roles.weight_type
+    if name is None:
+        return recipe
+    # A free dispersion absorbs the weights' unit, and a rate or a share is weighted by its base.
+    counted = response.whole and not response.family.estimates_dispersion
+    if meaning == "precision" or not (meaning or counted or response.classes):
+        return replace(recipe, weight_type="precision")
+    spread = dataset.read(partial(_spread, name, recipe, rule))
+    assert spread is not None
+    if meaning is None:
+        meaning = _guess(name, spread, dataset)
+        notes.append(Note.of(f"{meaning} weights", column=name))
+    if meaning == "frequency" and not spread.whole:
+        raise GlmkitError(
+            f"{name!r} is not all whole numbers, so it cannot count rows.",
+            say("For survey weights give {weight_type='sampling'}."),
+        )
+    unit = spread.mean if meaning == "sampling" else 1.0
+    return replace(recipe, weight_type=meaning, weight_unit=unit)
+
+
+def _spread(name: str, recipe: Recipe, rule: RowRule, given: Cells) -> Spread | None:
+    return Spread.of(rule.apply(recipe.calculator, given)[0].numbers(name))
+
+
+def _guess(name: str, spread: Spread, dataset: Dataset) -> str:
+    if not spread.whole:
+        return "sampling"
+    doubt = np.sqrt(spread.mean + spread.squares / spread.count / spread.mean)
+    if doubt <= _MOST_DOUBT or (dataset.in_memory and _is_table(dataset.frame, name)):
+        return "frequency"
+    raise GlmkitError(
+        f"The weights in {name!r} are whole numbers from {spread.low:,.0f} to {spread.high:,.0f}. "
+        f"As sampling weights they give errors about {doubt:,.0f} times as large as they do as "
+        "counts of rows.",
+        say("Give {weight_type='sampling'} or {weight_type='frequency'}."),
+    )
+
+
+def _is_table(frame: pd.DataFrame, weights: str) -> bool:
+    """Whether the rows are the cells of a cross-classification: all different, and most of them."""
+    cells, codes, size = Cells(frame), np.zeros(len(frame), dtype=np.int64), 1
+    for name in places_of(frame).keys() - {weights}:
+        own, levels = pd.factorize(cells.column(name).values, use_na_sentinel=False)
+        if (size := size * len(levels)) > 4 * len(frame):
+            return False
+        codes = codes * len(levels) + own
+    return len(np.unique(codes)) == len(frame)

@@ -19,5 +19,6 @@ def rows_of(design: Design, *, many_passes: bool) -> Rows:
             design.counts.used,
         )
         return PartitionedRows(frame, encode, count, design.checksum, many_passes=many_passes)
-    small = len(design.arrays) * len(design.arrays.parts) <= _MOST_PACKED_CELLS
-    return LocalRows(design.arrays, packed=many_passes or small)
+    arrays = design.copies.stacked(design.recipe) if design.copies else design.arrays
+    small = len(arrays) * len(arrays.parts) <= _MOST_PACKED_CELLS
+    return LocalRows(arrays, packed=many_passes or small)

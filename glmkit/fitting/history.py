@@ -71,6 +71,7 @@ class SearchHistory:
         """What selective figures need. It reads the rows, so it waits until someone asks."""
         if self.plan is None:
             return self.saved_event
+        self.plan.scope.design.dataset.require_unchanged()
         return selection_event(self.plan, self.steps, greedy=not self.proven)
 
     @cached_property

@@ -23,6 +23,7 @@ from glmkit.search.space import Space
 class SearchPlan:
     scope: Scope
     selector: Selector
+    charges: tuple[float, ...] = ()  # on each term's penalty, where they are not all 1
 
     def __post_init__(self) -> None:
         self._check_family()
@@ -37,6 +38,7 @@ class SearchPlan:
             self.scope.contains,
             frozenset(self.scope.keep),
             recipe.intercept,
+            self.charges,
         )
 
     @property
@@ -49,7 +51,8 @@ class SearchPlan:
 
     @property
     def criterion_name(self) -> str:
-        return criterion_name(self.selector.criterion, quasi=self.is_quasi)
+        name = criterion_name(self.selector.criterion, quasi=self.is_quasi)
+        return f"adjusted {name}" if self.charges else name
 
     def own_rows(self) -> Rows:
         # Least squares reads the rows once, and searches on what it learnt.

@@ -56,6 +56,7 @@ class Record:
     # Figures from the rows, by name, for findings that must outlast them.
     evidence: dict[str, float] = field(default_factory=dict)
     summary_has_wald_tests: bool = False  # even beside profile intervals, as in format version 1
+    copies: int = 0  # the imputed copies that were pooled; their covariance is then in `robust`
     robust: RobustCovariance | None = None  # the default errors, where the fit's own are wrong
 
     def rows_for(self, purpose: str, *, in_memory: bool = False) -> Design:

@@ -131,7 +131,7 @@ def _budget(source: Pieces) -> int:
 
 def _row_bytes(layout: Layout) -> int:
     """At most: a factor may carry values, and a row its response, weights and their like."""
-    return 8 * (len(layout.dense_columns) + 2 * len(layout.coded) + 7)
+    return 8 * (len(layout.dense_columns) + 2 * len(layout.coded) + 6)
 
 
 def _checked_total(results: Pieces, checksum: int | None) -> Sums:

@@ -11,13 +11,15 @@ import numpy as np
 
 from glmkit.engine.arrays import Floats
 from glmkit.engine.descent import GradientDescent
+from glmkit.imputation.options import Impute
+from glmkit.labels import Level, spelling
 from glmkit.penalties import PENALTIES
 from glmkit.search.criteria import PValues
 
 # The options that are objects. Each is saved as its kind and its fields.
 SETTINGS: dict[str, Any] = {
     setting.kind: setting  # type: ignore[attr-defined]
-    for setting in (*PENALTIES, GradientDescent, PValues)
+    for setting in (*PENALTIES, GradientDescent, Impute, PValues)
 }
 _NOT_FINITE = ("nan", "inf", "-inf")
 
@@ -71,6 +73,18 @@ class Fields:
         items = tuple(self.get(name, list))
         self.require(all(type(item) in types for item in items), name)
         return items
+
+    def finite(self, name: str, *types: type) -> tuple[Any, ...]:
+        items = self.items(name, *types)
+        self.require(all(math.isfinite(item) for item in items if isinstance(item, float)), name)
+        return items
+
+    def levels(self, name: str) -> tuple[Level, ...] | None:
+        if self.is_null(name):
+            return None
+        levels = self.finite(name, str, int, float, bool)
+        self.require(0 < len(levels) == len(set(map(spelling, levels))), name)
+        return levels
 
     def positions(self, name: str, below: int) -> list[int]:
         items = list(self.items(name, int))

@@ -11,7 +11,7 @@ from glmkit.fitting.record import Record
 from glmkit.fitting.robust import RobustCovariance
 from glmkit.fitting.selection_event import Hurdle, SelectionEvent
 from glmkit.inference.choices import why_no_errors
-from glmkit.saving.fields import Fields, number, numbers
+from glmkit.saving.fields import Fields, numbers
 
 _NULL = type(None)
 
@@ -24,7 +24,7 @@ def write_inference(record: Record) -> dict[str, Any]:
         "robust": robust
         and {
             "root": numbers(robust.root),
-            "df": number(robust.df),
+            "df": numbers(np.atleast_1d(robust.df)),
             "kind": robust.kind,
             "cluster": robust.cluster,
             "clusters": robust.clusters,
@@ -37,6 +37,7 @@ def write_inference(record: Record) -> dict[str, Any]:
                 for hurdle in event.hurdles
             ],
         },
+        "copies": record.copies,
         "wald_tests_in_table": record.summary_has_wald_tests,
     }
 
@@ -46,11 +47,12 @@ def read_robust(section: Fields, size: int) -> RobustCovariance | None:
     if section.is_null("robust"):
         return None
     saved = section.part("robust")
-    saved.require(saved.number("df") > 0, "df")
+    df = saved.vector("df", 1 if len(saved.get("df", list)) == 1 else size)
+    saved.require(bool((df > 0).all()), "df")
     kind, cluster = saved.get("kind", str, _NULL), saved.get("cluster", str, _NULL)
     clusters = None if cluster is None else saved.whole("clusters", least=2)
     root = _array(saved, "root", size, None)
-    return RobustCovariance(root, saved.number("df"), kind, cluster, clusters)
+    return RobustCovariance(root, df if len(df) > 1 else df.item(), kind, cluster, clusters)
 
 
 def read_event(section: Fields, size: int) -> SelectionEvent | None:

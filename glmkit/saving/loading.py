@@ -48,6 +48,7 @@ def record(file: Fields) -> Record:
         summary=Table.from_dict(file.get("table", dict)).to_dict(),
         fingerprint=rows.get("fingerprint", str, _NULL),
         summary_has_wald_tests=inference.flag("wald_tests_in_table"),
+        copies=inference.whole("copies"),
         robust=read_robust(inference, len(fit.coefficients)),
     )
 

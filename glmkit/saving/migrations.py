@@ -19,7 +19,7 @@ def _from_version_1(file: Fields) -> None:
     file.part("origin").values["labels"] = {}
     recipe, fit = file.part("recipe"), file.part("fit")
     meaning = None if recipe.is_null("weights") else "precision"
-    recipe.values.update(cluster=None, weight_type=meaning)
+    recipe.values.update(cluster=None, weight_type=meaning, weight_unit=1.0, gaps=None)
     fit.part("sums").values["observations"] = file.part("rows").whole("used")
     fit.values["extras"] = [] if fit.is_null("theta") else [fit.values["theta"]]
     file.values["evidence"] = {}
@@ -30,6 +30,7 @@ def _from_version_1(file: Fields) -> None:
     wald_tests = file.is_null("penalty")  # Firth's fits had likelihood-ratio tests already
     file.values["inference"] = {
         "robust": None,
+        "copies": 0,
         "selection": None,
         "wald_tests_in_table": wald_tests,
     }

@@ -17,8 +17,8 @@ from glmkit.formula.arguments import columns_read
 from glmkit.formula.calculator import Calculator
 from glmkit.formula.expressions import Expression
 from glmkit.formula.syntax import parse
-from glmkit.labels import Level, spelling
 from glmkit.saving.fields import Fields
+from glmkit.saving.gap_filling import read_gaps, write_gaps
 
 _FLAGS = ("guessed", "successes", "whole")
 _NONE = type(None)
@@ -53,7 +53,11 @@ def write_recipe(recipe: Recipe) -> dict[str, Any]:
         "offsets": [node.text for node in recipe.offsets],
         "dates": [name for name in calculator.dates if name in columns],
         "states": {key: list(state) for key, state in calculator.states.items() if key in calls},
-        **{name: getattr(recipe, name) for name in ("intercept", "weight_type", *COLUMN_ROLES)},
+        **{
+            name: getattr(recipe, name)
+            for name in ("intercept", "weight_type", "weight_unit", *COLUMN_ROLES)
+        },
+        "gaps": recipe.gaps and write_gaps(recipe.gaps),
     }
 
 
@@ -63,12 +67,14 @@ def read_recipe(saved: Fields) -> Recipe:
     variables = {}
     for text in factors.values:
         node = _expression(text)
-        variables[text] = Variable(node, _levels(factors, text), transforms.width(node))
+        variables[text] = Variable(node, factors.levels(text), transforms.width(node))
     offsets = tuple(map(_expression, saved.items("offsets", str)))
-    states = {key: tuple(map(float, _finite(learnt, key, int, float))) for key in learnt.values}
+    states = {key: tuple(map(float, learnt.finite(key, int, float))) for key in learnt.values}
     for tree in (response.expression, *offsets, *(v.expression for v in variables.values())):
         for call in filter(transforms.is_learnt, tree.walk()):
             learnt.require(len(states.get(call.key, ())) == transforms.state_size(call), call.key)
+    unit = saved.number("weight_unit")
+    saved.require(0 < unit < math.inf, "weight_unit")
     return Recipe(
         response=response,
         terms=_terms(saved, variables, intercept),
@@ -78,12 +84,14 @@ def read_recipe(saved: Fields) -> Recipe:
         weight_type=None
         if saved.is_null("weight_type")
         else saved.text("weight_type", WEIGHT_TYPES),
+        weight_unit=unit,
+        gaps=None if saved.is_null("gaps") else read_gaps(saved.part("gaps")),
         **{role: saved.get(role, str, _NONE) for role in COLUMN_ROLES},
     )
 
 
 def _response(saved: Fields) -> Response:
-    family, classes = FAMILIES[saved.text("family", FAMILIES)], _levels(saved, "classes")
+    family, classes = FAMILIES[saved.text("family", FAMILIES)], saved.levels("classes")
     count = len(classes or ())
     saved.require(
         count > 1 if family.for_classes else count in (0, 2 * family.for_events), "classes"
@@ -114,20 +122,6 @@ def _terms(saved: Fields, variables: dict[str, Variable], intercept: bool) -> tu
     every = [label for term in terms for label in term.labels]
     saved.require(len(set(every)) == len(every), "terms.labels")
     return tuple(terms)
-
-
-def _levels(saved: Fields, name: str) -> tuple[Level, ...] | None:
-    if saved.is_null(name):
-        return None
-    levels = _finite(saved, name, str, int, float, bool)
-    saved.require(0 < len(levels) == len(set(map(spelling, levels))), name)
-    return levels
-
-
-def _finite(saved: Fields, name: str, *types: type) -> tuple[Any, ...]:
-    items = saved.items(name, *types)
-    saved.require(all(math.isfinite(item) for item in items if isinstance(item, float)), name)
-    return items
 
 
 def _expression(text: str) -> Expression:

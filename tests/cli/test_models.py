@@ -42,7 +42,8 @@ def test_stepwise_gives_the_model_of_r(run):
         ("--no-intercept", {"intercept": False}),
         ("--family Binomial --link probit", {"link": "probit"}),
         ("--event 0", {"event": 0}),
-        ("--weights AGE", {"weights": "age"}),
+        ("--weights AGE --weight-type sampling", {"weights": "age", "weight_type": "sampling"}),
+        ("--cluster AGE", {"cluster": "age"}),
         ("--offset Smoke", {"offset": "smoke"}),
     ],
 )

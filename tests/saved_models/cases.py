@@ -76,6 +76,10 @@ CASES = {
     "descent": _glm(
         "ill ~ x + z", penalty=glmkit.Ridge(2.0), solver=glmkit.GradientDescent(steps=20)
     ),
+    "imputed": _glm("ill ~ x + z + group", missing=glmkit.Impute(copies=3)),
+    "flagged": _glm("y ~ z + group", missing="indicator"),
+    "frequencies": _glm("ill ~ x", weights="w"),
+    "sampled": _glm("ill ~ x", weights="years", cluster="tries"),
     "stepwise": lambda data: glmkit.stepwise(
         glmkit.split(data, 0.8, seed=3, stratify="ill")[0], "ill", candidates=_TERMS, keep="z"
     ),

@@ -1,0 +1,191 @@
+"""Building a design from rows with gaps: leaving them out, imputing them or flagging them."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import partial
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from glmkit.data.cells import Cells, places_of
+from glmkit.data.dataset import Dataset
+from glmkit.data.summaries import Spread, Tally
+from glmkit.design.build import Draft, build, model_draft
+from glmkit.design.column_types import Contents, survey
+from glmkit.design.design import Design
+from glmkit.design.gaps import MISSING_LEVEL, Gaps, Indicator, Source
+from glmkit.design.imputed import Copies
+from glmkit.design.levels import Matcher, find_levels
+from glmkit.design.roles import Roles
+from glmkit.errors import GlmkitError
+from glmkit.formula.algebra import Product
+from glmkit.formula.arguments import columns_read
+from glmkit.formula.calculator import Calculator, unwrapped
+from glmkit.formula.expressions import column
+from glmkit.imputation.field import Field
+from glmkit.imputation.options import Impute
+from glmkit.messages import say
+from glmkit.notes import Note
+from glmkit.wording import listed, nearest, shown, some
+
+Missing: TypeAlias = str | Impute
+
+_WAYS = ("auto", "drop", "impute", "indicator")
+# Under "auto", complete rows are used alone if they are this share of those with an outcome.
+_ENOUGH_COMPLETE = 0.95
+
+
+def checked_missing(given: Any) -> Missing:
+    if isinstance(given, Impute):
+        return given
+    way = str(given).strip().lower()
+    if way not in _WAYS:
+        raise GlmkitError(
+            f"{shown(given)} is no way to handle missing values. {nearest(way, _WAYS)}"
+        )
+    return Impute() if way == "impute" else way
+
+
+def most_missing(missing: Missing) -> float:
+    """The share of gaps past which a column is no automatic candidate."""
+    return 0.2 if missing == "drop" else 0.5
+
+
+def model_design(formula: str, data: Any, roles: Roles, missing: Missing = "drop") -> Design:
+    draft, dataset = model_draft(formula, data, roles)
+    return build_with_gaps(draft, dataset, survey(dataset, draft.inputs), missing, searching=False)[
+        0
+    ]
+
+
+def build_with_gaps(
+    draft: Draft,
+    dataset: Dataset,
+    surveyed: dict[str, Contents],
+    missing: Missing,
+    *,
+    searching: bool,
+    progress: bool | None = None,
+) -> tuple[Design, list[Product]]:
+    """As `build`. Rows that lack their outcome, weight, offset or cluster are always left out."""
+    bare = replace(draft, products=())
+    names = [name for name in draft.inputs if name not in bare.inputs]
+    whole = all(surveyed[name].present == surveyed[name].rows for name in names)
+    if missing == "drop" or not names or (missing == "auto" and whole):
+        return build(draft, dataset, surveyed, searching=searching)
+    base = build(bare, dataset, surveyed, searching=False)[0]
+    factors = {name: _is_factor(name, draft, surveyed[name]) for name in names}
+    dates = tuple(name for name in names if surveyed[name].kind == "date" and not factors[name])
+    look = partial(_look, base, Calculator(dates, {}), factors)
+    complete, gaps, summaries = dataset.narrowed(draft.inputs).read(look)
+    if missing == "auto" and complete >= _ENOUGH_COMPLETE * base.counts.used:
+        return build(draft, dataset, surveyed, searching=searching)
+    if empty := [name for name in names if gaps[name] == base.counts.used]:
+        raise GlmkitError(f"No row with an outcome has a value for {listed(empty)}. Leave it out.")
+
+    notes: list[Note] = []
+    levels = {n: tuple(find_levels(n, summaries[n], notes)) for n in names if factors[n]}
+    sources = tuple(Source(name, levels.get(name), name in dates) for name in names)
+    gappy = sorted((name for name in names if gaps[name]), key=lambda name: -gaps[name])
+    columns, rows = (
+        some([f"{name} ({gaps[name]:,})" for name in gappy]),
+        base.counts.used - complete,
+    )
+    copies = None
+    if missing == "indicator":
+        filling: Gaps = _indicator(sources, gaps, summaries, places_of(dataset.frame))
+        flags = [(column(flag),) for flag in filling.flags]
+        draft = replace(draft, products=sorted([*draft.products, *flags], key=len))
+        surveyed = surveyed | dict.fromkeys(filling.flags, Contents(rows, {"number": rows}))
+        note = Note.of("flagged", rows=rows, columns=columns)
+    else:
+        options = missing if isinstance(missing, Impute) else Impute()
+        copies = _copies(base, sources, options, complete).drawn(progress)
+        filling = copies.regressions
+        note = Note.of("imputed", rows=rows, columns=columns, copies=options.copies)
+    filled = Dataset.of(dataset.map(filling.fill), to_keep=True)
+    design, constant = build(draft, filled, surveyed, searching=searching)
+    return replace(
+        design,
+        recipe=replace(design.recipe, gaps=filling),
+        notes=tuple(dict.fromkeys([*[note] * bool(rows), *notes, *design.notes])),
+        copies=copies if rows else None,
+    ), constant
+
+
+def _is_factor(name: str, draft: Draft, contents: Contents) -> bool:
+    """Whether the column holds labels, or is only ever used as if it did."""
+    users = [node for node in draft.variables if name in columns_read(node)]
+    made = all(node.core.calls("C") and unwrapped(node).kind == "column" for node in users)
+    return contents.kind == "factor" or made
+
+
+def _look(
+    base: Design, calculator: Calculator, factors: dict[str, bool], given: Cells
+) -> tuple[int, dict[str, int], dict[str, Any]]:
+    """Of the rows with an outcome: the complete ones, and each column's gaps and summary."""
+    cells, gaps, summaries = base.rule.apply(base.recipe.calculator, given)[0], {}, {}
+    for name, is_factor in factors.items():
+        known = cells.where(cells.complete([name]))
+        gaps[name] = len(cells) - len(known)
+        summaries[name] = (
+            Tally.of(calculator.labels(column(name), known))
+            if is_factor
+            else Spread.of(calculator.numbers(column(name), known))
+        )
+    return int(cells.complete(factors).sum()), gaps, summaries
+
+
+def _indicator(
+    sources: tuple[Source, ...],
+    gaps: dict[str, int],
+    summaries: dict[str, Any],
+    taken: dict[str, int],
+) -> Indicator:
+    """A column that had no gaps in the fit gives a new row its mean or commonest level."""
+    widened, stand_ins, flagged = [], [], []
+    for source in sources:
+        summary = summaries[source.name]
+        if source.levels is None:
+            stand_in = summary.mean
+            flagged += [source.name] * bool(gaps[source.name])
+        else:
+            if gaps[source.name]:
+                source = replace(
+                    source, levels=tuple(dict.fromkeys([*source.levels, MISSING_LEVEL]))
+                )
+            label = (
+                MISSING_LEVEL if gaps[source.name] else max(summary.counts, key=summary.counts.get)
+            )
+            stand_in = Matcher(source.levels or ()).find(label)
+        widened.append(source)
+        stand_ins.append(stand_in)
+    found = Indicator(tuple(widened), tuple(stand_ins), tuple(flagged))
+    if clashes := [flag for flag in found.flags if flag in taken]:
+        raise GlmkitError(
+            f"The data has a column {listed(clashes)}, as a flag would be. Rename it."
+        )
+    return found
+
+
+def _copies(base: Design, sources: tuple[Source, ...], options: Impute, complete: int) -> Copies:
+    if base.arrays is None:
+        raise GlmkitError(
+            f"Only {complete:,} of {base.counts.used:,} rows are complete, and imputing needs the "
+            "rows in memory.",
+            say("Choose {missing='drop'} or {missing='indicator'}, or fit on a sample."),
+        )
+    arrays, family, cells = base.arrays, base.recipe.response.family, base.cells
+    outcome = (
+        Field(arrays.y.astype(np.intp), family.classes) if family.classes else Field(arrays.y, 0)
+    )
+    beside = [arrays.offset, arrays.trials, arrays.weights if base.recipe.design_based else None]
+    if family.link == "log" and not family.classes and arrays.y.min() >= 0:
+        # Predictors are linear in the logarithm of the rate, and not in the rate.
+        beside.append(
+            np.log(arrays.y + arrays.y.mean() / 4) - (0 if arrays.offset is None else arrays.offset)
+        )
+    fields = [*(source.field(cells) for source in sources), outcome]
+    fields += [Field(values, 0) for values in beside if values is not None]
+    return Copies(options, base.frame.copy(), sources, fields, arrays.repeats)

@@ -1,0 +1,65 @@
+"""What a search must charge each term, where the likelihood overstates the information.
+
+With clusters, sampling weights or imputed cells, a useless term's likelihood-ratio statistic is
+about its design effect times chi-squared (Lumley and Scott, 2015). So is its penalty to be.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from glmkit.engine.objective import coefficient_numbers
+from glmkit.fitting.estimation import fit_design
+from glmkit.fitting.plan import SearchPlan
+from glmkit.fitting.record import Origin, Record
+from glmkit.inference.pooling import concluded
+
+# A model for design effects has at most this many coefficients for each row or cluster.
+_MOST_SHARE = 0.25
+
+
+def charged(plan: SearchPlan) -> SearchPlan:
+    design = plan.scope.design
+    if not (design.recipe.design_based or design.copies) or not design.recipe.terms:
+        return plan
+    first = _fitted(plan, ())
+    units = (first.robust and first.robust.clusters) or first.nobs
+    effects: dict[frozenset[str], float] = {}
+    for terms in _groups(plan, _MOST_SHARE * units):
+        record = _fitted(plan, terms)
+        effects |= {term.key: _design_effect(record, term.columns) for term in record.recipe.terms}
+    charges = np.array([effects[term.key] for term in design.recipe.terms])
+    # A term that is aliased or separated has no effect to measure.
+    usual = np.nanmedian(charges) if np.isfinite(charges).any() else 1.0
+    return replace(plan, charges=tuple(np.where(charges > 0, charges, usual).tolist()))
+
+
+def _fitted(plan: SearchPlan, terms: tuple[int, ...]) -> Record:
+    return concluded(fit_design(plan.scope.design.restrict(terms)[0], Origin("glm", "", {})))
+
+
+def _groups(plan: SearchPlan, most: float) -> Iterator[tuple[int, ...]]:
+    """All the terms at once if the data can bear them, since then residuals hold only noise."""
+    group: list[int] = []
+    size = 0
+    for term, width in enumerate(plan.space.widths * plan.family.predictors):
+        if group and size + width > most:
+            yield tuple(group)
+            group, size = [], 0
+        group += sorted({term, *plan.space.contains[term]}.difference(group))
+        size += width
+    yield tuple(group)
+
+
+def _design_effect(record: Record, columns: range) -> float:
+    """The mean ratio of the true variance of some coefficients to the likelihood's."""
+    own = coefficient_numbers(np.array(columns), record.family)
+    own = own[np.isfinite(record.errors[own]) & np.isfinite(record.params[own])]
+    if record.robust is None or not len(own):
+        return np.nan
+    root = record.robust.root[own] / record.errors[own, None]
+    assumed = record.covariance[np.ix_(own, own)] / np.outer(record.errors[own], record.errors[own])
+    return float(np.trace(np.linalg.pinv(assumed) @ root @ root.T)) / len(own)
