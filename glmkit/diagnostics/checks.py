@@ -5,10 +5,11 @@ from __future__ import annotations
 from glmkit.diagnostics.collinearity import collinearity
 from glmkit.diagnostics.counts import excess_zeros
 from glmkit.diagnostics.findings import cheap_findings
-from glmkit.diagnostics.influential import influential_rows
+from glmkit.diagnostics.influential import influential_rows, is_quick
 from glmkit.diagnostics.misfit import misfits
 from glmkit.diagnostics.results import Findings
 from glmkit.fitting.record import Record
+from glmkit.messages import Remedy, say
 
 
 def check(record: Record) -> Findings:
@@ -25,7 +26,11 @@ def check(record: Record) -> Findings:
     elif record.fit.at_optimum and has_residuals:
         found += misfits(record, design)
         found += excess_zeros(record, design.arrays)
-        found += influential_rows(record, design)
+        if is_quick(record):
+            found += influential_rows(record, design)
+        else:
+            slow = "Not checked: influential rows, which are slow to find with so many classes; {}."
+            notes.append(say(slow, Remedy.SEE_COOKS))
     found += collinearity(record) if has_residuals else ()
     found.sort(key=lambda finding: not finding.serious)
     return Findings(tuple(found), tuple(notes), record.origin.simulated)

@@ -12,6 +12,7 @@ from glmkit.diagnostics.leaks import perfect_fit
 from glmkit.diagnostics.results import Finding
 from glmkit.fitting.record import Record
 from glmkit.messages import Code, say
+from glmkit.notes import FINDINGS
 from glmkit.wording import listed
 
 
@@ -19,6 +20,7 @@ def cheap_findings(record: Record) -> list[Finding]:
     """Those that need no pass over the rows, the gravest first."""
     looks = (
         perfect_fit,
+        _noted,
         _separation,
         _edge,
         _stopped_short,
@@ -43,6 +45,14 @@ def events_of(record: Record) -> tuple[float, float] | None:
         return None
     totals = record.fit.totals
     return round(totals.response, 6), round(totals.weight, 6)
+
+
+def _noted(record: Record) -> Iterator[Finding]:
+    """What was noticed as the data was read."""
+    for note in record.notes:
+        if note.kind in FINDINGS:
+            kind, serious = FINDINGS[note.kind]
+            yield Finding(kind, note.statement, note.remedy, serious, warns=serious)
 
 
 def _separation(record: Record) -> Iterator[Finding]:

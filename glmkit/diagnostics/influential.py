@@ -16,6 +16,14 @@ from glmkit.messages import Message, Remedy, RowLabel, say
 from glmkit.wording import shown
 
 _MOST_NAMED = 5
+# Products to be formed for pairs of classes: about two seconds' worth.
+_MOST_WORK = 2e9
+
+
+def is_quick(record: Record) -> bool:
+    """Each row needs the covariance of every two linear predictors, which a fit does not."""
+    count = record.family.predictors
+    return count < 10 or record.counts.used * count**2 * len(record.params) <= _MOST_WORK
 
 
 def influential_rows(record: Record, design: Design) -> Iterator[Finding]:

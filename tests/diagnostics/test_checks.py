@@ -118,3 +118,9 @@ def test_advice_reaches_a_warning_as_data():
         model = glmkit.glm("never ~ x + g", simulated())
     assert caught[0].message.message.parts == model.check()[0].text.parts
     assert "<code>" in worded(caught[0].message.message, lambda symbol: "<code>")
+
+
+def test_with_very_many_classes_influence_is_said_to_be_unchecked():
+    data = simulated(rows=4_000).assign(kind=lambda d: (d.index % 70).map("c{}".format))
+    (note,) = glmkit.glm("kind ~ x", data).check().notes
+    assert note.startswith("Not checked: influential rows")
