@@ -126,6 +126,15 @@ def test_version_1_keeps_its_theta_notes_reasons_and_direction(tmp_path):
     assert model.excluded.to_dict("records") == document["search"]["excluded"]
 
 
+def test_a_level_of_version_1_that_is_now_a_marker_stays_a_level(tmp_path):
+    document = permanent("factors", 1)
+    expected = load_text(tmp_path, signed(document)).predict(DATA)
+    document["recipe"]["variables"]["group"][0] = "?"
+    load_text(tmp_path, signed(document)).save(tmp_path / "again.json")
+    marked = DATA.assign(group=DATA["group"].replace("north", "?"))
+    assert glmkit.load(tmp_path / "again.json").predict(marked).equals(expected)
+
+
 def places(value, path=()):
     """Every field of a document, and the first item of every list."""
     items = value.items() if isinstance(value, dict) else enumerate(value[:1])

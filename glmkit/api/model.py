@@ -427,8 +427,7 @@ class Model:
             progress: Show a bar. By default, one shows on a terminal after a second.
 
         Returns:
-            A `Validation`. The latest is kept as `validation`, for `summary`, `report` and
-            `shrink`.
+            A `Validation`. The latest is kept as `validation`, for `summary` and `report`.
 
         Example:
             >>> model = glmkit.glm("low ~ lwt + smoke + ht", glmkit.datasets.load("birthwt"))
@@ -448,8 +447,9 @@ class Model:
         """Take the optimism out of the predictions: shrink the slopes, and refit the intercept.
 
         Args:
-            factor: What to multiply the slopes by, from 0 to 1. By default, the corrected
-                calibration slope of the latest `validate`, or of one with its defaults.
+            factor: What to multiply the slopes by, from 0 to 1. By default, the validated
+                calibration slope: the mean of cross-validation's and the bootstrap's, with the
+                `groups` and `seed` of any earlier `validate`.
 
         Returns:
             A new model with the same terms, for prediction. It has no errors or p-values.

@@ -45,7 +45,8 @@ def _search_command(search: Group) -> Callable[[Callable[..., None]], None]:
 def stepwise(files: tuple[str, ...], subject: str, **given: Given) -> None:
     """Choose a model's terms step by step.
 
-    FILE is delimited text, xlsx or Parquet, a folder or glob of such files, or - for stdin.
+    FILE is text, a workbook, Parquet, or a file of Stata, SPSS, SAS or R; a folder or glob of
+    such files; or - for stdin.
     RESPONSE is a column, or a formula for the largest model.
 
     Examples:
@@ -62,7 +63,8 @@ def stepwise(files: tuple[str, ...], subject: str, **given: Given) -> None:
 def best_subset(files: tuple[str, ...], subject: str, **given: Given) -> None:
     """Find the model with the provably lowest criterion.
 
-    FILE is delimited text, xlsx or Parquet, a folder or glob of such files, or - for stdin.
+    FILE is text, a workbook, Parquet, or a file of Stata, SPSS, SAS or R; a folder or glob of
+    such files; or - for stdin.
     RESPONSE is a column, or a formula for the largest model.
 
     Examples:
@@ -82,7 +84,8 @@ def best_subset(files: tuple[str, ...], subject: str, **given: Given) -> None:
 def fit(files: tuple[str, ...], subject: str, **given: Given) -> None:
     """Fit the model that a formula gives.
 
-    FILE is delimited text, xlsx or Parquet, a folder or glob of such files, or - for stdin.
+    FILE is text, a workbook, Parquet, or a file of Stata, SPSS, SAS or R; a folder or glob of
+    such files; or - for stdin.
     FORMULA is written as in R, in quotes. A name that holds spaces goes in backticks.
 
     Examples:
@@ -101,7 +104,7 @@ def fit(files: tuple[str, ...], subject: str, **given: Given) -> None:
 def predict(model: str, file: str, scoring: Given, reading: Given) -> None:
     """Add a saved model's predictions to a file's rows.
 
-    MODEL.json is what --save wrote. FILE is delimited text, xlsx or Parquet, or - for stdin.
+    MODEL.json is what --save wrote. FILE is any file that fit reads, or - for stdin.
     A row with a missing value or a new level gets empty cells.
 
     Examples:

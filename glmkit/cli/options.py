@@ -199,7 +199,7 @@ READING = Group(
         many("--names", "NAMES", "Names for a file with no header."),
         many("--skip", "ROWS", "Rows to leave out, such as 2,15. Not a count."),
         many("--missing", "TEXTS", "More cells that mean missing, such as -999."),
-        many("--literal", "TEXTS", "Usual markers of missing values that are labels here: NA."),
+        many("--literal", "TEXTS", "Usual markers of missing values that are labels here: NA, ?."),
         many("--text", "COLUMNS", "Columns to read as text, whatever they hold."),
     ],
 )

@@ -59,7 +59,7 @@ def as_json(outcome: Outcome, source: Source) -> str:
     found: dict[str, Any] = {name: getattr(model, name) for name in _FIGURES}
     found |= {name: getattr(model, name).to_dict() for name in ("params", "bse", "pvalues")}
     checked = outcome.findings
-    said: list[str] = [note.message for note in record.notes]
+    said: list[str] = [note.message for note in record.notes if not note.is_serious]
     said += [found.text for found in (serious_findings(record) if checked is None else checked)]
     said += [] if checked is None else checked.notes
     found |= {

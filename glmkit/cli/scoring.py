@@ -11,6 +11,7 @@ from glmkit.cli.console import tell
 from glmkit.cli.options import Given
 from glmkit.cli.paths import DATA_SUFFIXES, STDIN, Target, check_targets, find_files
 from glmkit.cli.sources import Source, read_one
+from glmkit.data.cells import Cells
 from glmkit.design.levels import UnseenLevelError
 from glmkit.errors import GlmkitError
 from glmkit.labels import folded, spelling
@@ -33,7 +34,8 @@ def score_file(saved: str, file: str, scoring: Given, given: Given) -> None:
     frame = Source(reading.frame, files).with_columns(recipe.predictors).frame
     added, is_scored, cause = _predictions(model, frame, scoring)
     if not is_scored.all():
-        gaps = [name for name in recipe.predictors if frame[name].isna().any()]
+        cells = Cells(frame, recipe.calculator.markers)
+        gaps = [name for name in recipe.predictors if not cells.complete([name]).all()]
         causes = [f"Values are missing in {listed(gaps)}."] * bool(gaps) + [cause] * bool(cause)
         why, lost = " ".join(causes), frame.index[~is_scored]
         if not is_scored.any():

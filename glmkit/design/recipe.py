@@ -104,7 +104,7 @@ class Recipe:
         Cells(frame).require_columns(
             self.inputs if response else self.predictors, besides=self.inputs
         )
-        cells = Cells(self.filled(frame))
+        cells = Cells(self.filled(frame), self.calculator.markers)
         if response:
             cells, _ = self.rule.apply(self.calculator, cells)
         else:

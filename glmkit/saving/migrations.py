@@ -20,6 +20,7 @@ def _from_version_1(file: Fields) -> None:
     recipe, fit = file.part("recipe"), file.part("fit")
     meaning = None if recipe.is_null("weights") else "precision"
     recipe.values.update(cluster=None, weight_type=meaning, weight_unit=1.0, gaps=None)
+    recipe.values["markers"] = []  # "?" was a level like any other
     fit.part("sums").values["observations"] = file.part("rows").whole("used")
     fit.values["extras"] = [] if fit.is_null("theta") else [fit.values["theta"]]
     file.values["evidence"] = {}

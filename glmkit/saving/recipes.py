@@ -52,6 +52,7 @@ def write_recipe(recipe: Recipe) -> dict[str, Any]:
         ],
         "offsets": [node.text for node in recipe.offsets],
         "dates": [name for name in calculator.dates if name in columns],
+        "markers": list(calculator.markers),
         "states": {key: list(state) for key, state in calculator.states.items() if key in calls},
         **{
             name: getattr(recipe, name)
@@ -80,7 +81,9 @@ def read_recipe(saved: Fields) -> Recipe:
         terms=_terms(saved, variables, intercept),
         intercept=intercept,
         offsets=offsets,
-        calculator=Calculator(saved.items("dates", str), states),
+        calculator=Calculator(
+            saved.items("dates", str), states, markers=saved.items("markers", str)
+        ),
         weight_type=None
         if saved.is_null("weight_type")
         else saved.text("weight_type", WEIGHT_TYPES),
