@@ -24,7 +24,7 @@ class Shrinkage(Penalty):
 
     Args:
         factor: From 0 to 1.
-        validated: Whether the factor is a validated calibration slope.
+        validated: Whether the factor is the validated calibration slope.
         earlier: The penalty of the earlier fit, if it had one.
     """
 

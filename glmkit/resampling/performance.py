@@ -98,7 +98,8 @@ class Scorer:
         family, usable = self.family, np.isfinite(forecast.scores)
         if family.for_classes:
             family, seen = family_named("binomial"), forecast.y * usable
-            usable &= (seen.any(axis=1) & (usable > seen).any(axis=1))[:, None]
+            # A class needs rows of its own and others, or its intercept is infinite.
+            usable &= seen.any(axis=1, keepdims=True) & (usable > seen).any(axis=1, keepdims=True)
         classes, rows = np.nonzero(usable)
         if not len(rows) or not np.ptp(scores := forecast.scores[usable]):
             return nan

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import warnings
 from dataclasses import replace
+from statistics import fmean
 
 import numpy as np
 
@@ -19,16 +20,17 @@ from glmkit.penalties.shrinkage import Shrinkage
 from glmkit.resampling.scheme import Scheme, ValidationRecord
 from glmkit.resampling.validating import validate
 
-# The slope comes from the folds alone. The resamples are as few as a scheme may have a use for.
-_FOR_THE_SLOPE = Scheme(resamples=5)
+# With these, chance in the resamples moves the factor by about 0.01.
+_RESAMPLES = 50
 
 
 def shrink(record: Record, factor: float | None, validation: ValidationRecord | None) -> Record:
-    """By `factor` or, without one, by the calibration slope of a validation."""
+    """By `factor`, or by the validated slope. A `validation` gives the groups and the seed."""
     design = record.rows_for(say("{shrink()}"), in_memory=factor is None)
     _check(record)
     if factor is None:
-        slope = _slope(record, validation or validate(record, _FOR_THE_SLOPE, -1, None))
+        scheme = validation.scheme if validation else Scheme()
+        slope = _slope(record, Scheme(seed=scheme.seed, groups=scheme.groups))
         penalty = Shrinkage(min(max(slope, 0.0), 1.0), 0 <= slope <= 1, record.penalty)
     else:
         penalty = Shrinkage(factor, earlier=record.penalty)
@@ -39,7 +41,8 @@ def shrink(record: Record, factor: float | None, validation: ValidationRecord | 
         guess=Guess(record.fit.coefficients, record.fit.extras),
         penalty=penalty,
     )
-    return replace(record, fit=replace(fit, aliases=record.fit.aliases), penalty=penalty)
+    fit = replace(fit, aliases=record.fit.aliases)
+    return replace(record, fit=fit, penalty=penalty, robust=None)
 
 
 def _check(record: Record) -> None:
@@ -57,10 +60,21 @@ def _check(record: Record) -> None:
         )
 
 
-def _slope(record: Record, validation: ValidationRecord) -> float:
-    slope = float(validation.performance.loc["calibration_slope", "corrected"])
+def _slope(record: Record, scheme: Scheme) -> float:
+    """The mean of two validations' slopes, whose biases are opposite.
+
+    Folds have fewer rows than the model had, and give too low a slope. The bootstrap scores rows
+    that it has fitted, and gives too high a one.
+    """
     if not record.recipe.terms:
-        return math.inf
+        return math.inf  # there is nothing to shrink
+    # Cross-validation makes no use of its resamples.
+    schemes = (
+        replace(scheme, resamples=3),
+        replace(scheme, resamples=_RESAMPLES, method="bootstrap"),
+    )
+    figures = (validate(record, each, -1, None).performance for each in schemes)
+    slope = fmean(each.loc["calibration_slope", "corrected"] for each in figures)
     if math.isnan(slope):
         raise GlmkitError(
             "There is no validated calibration slope: the held-out predictions do not vary, or "

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from numbers import Integral, Real
 from typing import Any
 
@@ -14,23 +15,37 @@ from glmkit.design.roles import column_name
 from glmkit.engine.arrays import Indices
 from glmkit.errors import GlmkitError
 from glmkit.labels import members
+from glmkit.messages import say
 
 _PARTS = ("train", "test")
 
 
 def split(
-    data: Any, train_size: float, *, seed: int, stratify: Any = None
+    data: Any, train_size: float, *, seed: int, stratify: Hashable | None = None
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Shuffle the rows into (train, test), as scikit-learn's `train_test_split` does for this seed.
 
-    `train_size` is a number of rows, or a share below 1. `stratify` names a column whose values
-    keep their shares in both sets.
+    Args:
+        data: A table in memory.
+        train_size: A number of rows, or a share below 1.
+        seed: Fixes the shuffle.
+        stratify: A column whose values keep their shares in both sets.
+
+    Returns:
+        The training rows and the test rows, each with its own index labels.
+
+    Example:
+        >>> train, test = glmkit.split(glmkit.datasets.load("birthwt"), 0.7, seed=1, stratify="low")
+        >>> len(train), len(test)
+        (132, 57)
     """
     frame = as_frame(data)
     if is_dask(frame):
-        raise GlmkitError("split needs the rows in memory. For Dask, use data.random_split().")
+        raise GlmkitError(
+            say("{split()} needs the rows in memory. For Dask, use {data.random_split()}.")
+        )
     if not (isinstance(seed, Integral) and 0 <= seed < 2**32):
-        raise GlmkitError(f"seed is {seed!r}. Give a whole number from 0, such as 1.")
+        raise GlmkitError(say("{seed} is {}. Give a whole number from 0, such as 1.", repr(seed)))
     size, random = _train_rows(train_size, len(frame)), np.random.RandomState(seed)
     if stratify is None:
         test, train = np.split(random.permutation(len(frame)), [len(frame) - size])
@@ -71,8 +86,9 @@ def _train_rows(train_size: Any, rows: int) -> int:
         size = int(float(train_size) * rows)
     if not 0 < size < rows:
         raise GlmkitError(
-            f"train_size is {train_size!r}, which does not leave some of the {rows:,} rows for "
-            "each set. Give a whole number of rows, or a share such as 0.7."
+            say("{train_size} is {}, which", repr(train_size)),
+            f"does not leave some of the {rows:,} rows for each set.",
+            "Give a whole number of rows, or a share such as 0.7.",
         )
     return size
 

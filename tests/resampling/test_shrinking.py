@@ -4,7 +4,9 @@ import pytest
 import statsmodels.api as sm
 
 import glmkit
+from benchmarks import shrinkage
 from glmkit import GlmkitError, GlmkitWarning
+from glmkit.resampling.scheme import METHODS
 from tests.resampling.common import select
 
 
@@ -23,14 +25,10 @@ from tests.resampling.common import select
         ),
     ],
 )
-def test_slopes_shrink_by_the_validated_slope_and_the_intercept_is_refitted(
-    data, response, options, family
-):
+def test_slopes_shrink_by_one_factor_and_the_intercept_is_refitted(data, response, options, family):
     model = glmkit.glm(f"{response} ~ a + b + c + d + f", data, **options)
-    shrunk = model.shrink()
-    slope = model.validate(1).performance.loc["calibration_slope", "corrected"]
-    assert 0 < slope < 1
-    np.testing.assert_allclose(shrunk.params[1:], slope * model.params[1:])
+    shrunk = model.shrink(factor=0.7)
+    np.testing.assert_allclose(shrunk.params[1:], 0.7 * model.params[1:])
     offset = shrunk.predict(scale="link") - shrunk.params["Intercept"]
     other = sm.GLM(data[response], np.ones(len(data)), family, offset=offset).fit(tol=1e-13)
     assert shrunk.params["Intercept"] == pytest.approx(other.params.item(), abs=1e-6)
@@ -45,16 +43,21 @@ def test_each_class_keeps_its_share(data):
     np.testing.assert_allclose(shrunk.predict().mean(), shares)
 
 
-def test_the_latest_validation_gives_the_factor(data):
-    model = select(data, "binary")
-    slope = model.validate(5, method="bootstrap", groups="site").performance.iloc[-1, -1]
-    assert model.shrink().params["a"] == pytest.approx(slope * model.params["a"])
-    assert model.shrink().validation is None
+@pytest.mark.parametrize("options", [{}, {"groups": "site", "seed": 4}])
+def test_the_factor_is_the_mean_of_the_two_validated_slopes(data, options):
+    model = select(data, "normal")
+    found = [model.validate(50, method=method, **options) for method in METHODS]
+    slope = np.mean([each.performance.loc["calibration_slope", "corrected"] for each in found])
+    shrunk = model.shrink()
+    assert shrunk.params["a"] == pytest.approx(slope * model.params["a"])
+    assert shrunk.validation is None
+    assert "validated calibration slope" in " ".join(repr(shrunk).split())
 
 
 @pytest.mark.parametrize("penalty", [None, glmkit.Ridge(1.0)])
 def test_a_shrunk_model_says_so_and_has_no_tests(data, tmp_path, penalty):
-    shrunk = glmkit.glm("binary ~ a + b + I(2 * b) + f", data, penalty=penalty).shrink()
+    model = glmkit.glm("binary ~ a + b + I(2 * b) + f", data, penalty=penalty, cluster="site")
+    shrunk = model.shrink(factor=0.8)
     shrunk.save(tmp_path / "model.json")
     loaded = glmkit.load(tmp_path / "model.json")
     assert loaded.record.penalty == shrunk.record.penalty
@@ -62,6 +65,7 @@ def test_a_shrunk_model_says_so_and_has_no_tests(data, tmp_path, penalty):
     assert np.isnan(loaded.params["I(2 * b)"]) == (penalty is None)
     for model in (shrunk, loaded):
         assert model.pvalues.isna().all()
+        assert model.bse.isna().all()
         for shown in (repr(model), repr(model.summary())):
             assert "shrunk by a factor of" in " ".join(shown.split())
             assert "p-value" not in shown
@@ -95,3 +99,13 @@ def test_what_cannot_be_shrunk_is_refused(data, tmp_path):
     ]:
         with pytest.raises(GlmkitError, match=words):
             call()
+
+
+@pytest.mark.filterwarnings("ignore::glmkit.GlmkitWarning")
+def test_with_five_events_a_candidate_shrinking_mends_calibration_on_new_rows():
+    case = shrinkage.CASES["All of 10 predictors"]
+    trials = pd.DataFrame([shrinkage.trial(case, seed, new_rows=4_000) for seed in range(9)])
+    assert trials["plain"].median() < 0.8
+    # The median of so few has a standard error of about 0.12.
+    assert trials["shrunk"].median() == pytest.approx(1, abs=0.2)
+    assert trials["gain"].mean() > 0
