@@ -6,10 +6,10 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from numbers import Real
-from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from glmkit.data.cells import Cells
 from glmkit.data.summaries import Spread
@@ -24,6 +24,7 @@ from glmkit.formula.arguments import arguments, columns_read
 from glmkit.formula.calculator import unwrapped
 from glmkit.formula.expressions import Expression
 from glmkit.formula.transforms import SCALINGS
+from glmkit.messages import say
 from glmkit.wording import listed
 
 # A step this long measures a slope to full precision, wherever the column is centred.
@@ -33,7 +34,10 @@ _SEARCHED_POINTS = 4_097
 
 @dataclass(frozen=True)
 class Line:
-    """Column `y` is `intercept` + `slope` × column `x`. Call it on values of x for those of y."""
+    """A straight decision boundary: column `y` is `intercept` + `slope` × column `x`.
+
+    `Model.decision_boundary` returns one. Call it on values of x for those of y.
+    """
 
     x: str
     y: str
@@ -41,7 +45,15 @@ class Line:
     slope: float
     event_above: bool  # whether the event is predicted where y is larger
 
-    def __call__(self, x: Any) -> Any:
+    def __call__(self, x: ArrayLike) -> Floats:
+        """The boundary's height.
+
+        Args:
+            x: One or more values of column `x`.
+
+        Returns:
+            The values of column `y`, in the shape of `x`.
+        """
         return np.multiply(x, self.slope) + self.intercept
 
     def __str__(self) -> str:
@@ -76,7 +88,9 @@ def decision_boundary(record: Record, threshold: float = 0.5) -> float | Line:
 def boundary_level(record: Record, threshold: float) -> float:
     """The linear predictor at which the mean is `threshold`."""
     if not (isinstance(threshold, Real) and 0 < threshold < 1):
-        raise GlmkitError(f"threshold is {threshold!r}. Give a probability between 0 and 1.")
+        raise GlmkitError(
+            say("{threshold} is {}. Give a probability between 0 and 1.", repr(threshold))
+        )
     return float(LINKS[record.family.link].predictor(np.array(float(threshold))))
 
 
@@ -103,7 +117,9 @@ def crossings(function: Callable[[Floats], Floats], low: float, high: float) -> 
 def _check(record: Record) -> None:
     recipe = record.recipe
     if record.family.for_classes:
-        raise GlmkitError("Several classes have no one boundary. See plots.decision_regions().")
+        raise GlmkitError(
+            say("Several classes have no one boundary. See {plots.decision_regions()}.")
+        )
     if not is_two_class(record):
         raise GlmkitError(
             f"A decision boundary needs an outcome of two classes, and this is a "
@@ -112,18 +128,19 @@ def _check(record: Record) -> None:
     names = recipe.predictors
     if not 1 <= len(names) <= 2:
         raise GlmkitError(
-            f"A decision boundary needs one or two predictors, and this model has {len(names)}. "
-            "Use classify(), or fit a model of one or two."
+            f"A decision boundary needs one or two predictors, and this model has {len(names)}.",
+            say("Use {classify()}, or fit a model of one or two."),
         )
     numeric = set(numeric_predictors(recipe)) - set(recipe.calculator.dates)
     if others := [name for name in names if name not in numeric]:
         raise GlmkitError(
-            f"A decision boundary needs numeric predictors, not {listed(others)}. Use classify()."
+            f"A decision boundary needs numeric predictors, not {listed(others)}.",
+            say("Use {classify()}."),
         )
     if record.fit.separated:
         raise GlmkitError(
-            "The classes are separated, so the data does not fix one boundary. "
-            "Fit with penalty=glmkit.Firth() or penalty=glmkit.Ridge(1.0)."
+            "The classes are separated, so the data does not fix one boundary.",
+            say("Fit with {penalty=Firth()} or {penalty=Ridge(1.0)}."),
         )
 
 
@@ -131,7 +148,8 @@ def _only_crossing(record: Record, excess: Callable[[Floats], Floats], threshold
     name, *others = record.recipe.predictors
     if others:
         raise GlmkitError(
-            "This model's boundary is not a straight line. Draw it with plots.decision_regions()."
+            "This model's boundary is not a straight line.",
+            say("Draw it with {plots.decision_regions()}."),
         )
     design = record.rows_for("The boundary of a curved model")
 
@@ -149,7 +167,8 @@ def _only_crossing(record: Record, excess: Callable[[Floats], Floats], threshold
         )
         raise GlmkitError(
             f"For {name!r} from {spread.low:g} to {spread.high:g} the probability {what}, so there "
-            "is no one boundary. See plots.fitted_curve()."
+            "is no one boundary.",
+            say("See {plots.fitted_curve()}."),
         )
     return float(found[0])
 

@@ -108,6 +108,12 @@ class Ranking:
     def sizes(self) -> Floats:
         return self.events + self.others
 
+    def net_benefit(self, thresholds: Floats) -> Floats:
+        """Of acting on each score whose probability reaches a threshold, for each row."""
+        true, false = (np.r_[np.cumsum(x[::-1])[::-1], 0] for x in (self.events, self.others))
+        first = np.searchsorted(self.scores, logit(thresholds))
+        return (true[first] - false[first] * thresholds / (1 - thresholds)) / self.sizes.sum()
+
     def places(self, scores: Floats) -> Indices:
         """Where some of the scores that were ranked lie in `self.scores`."""
         own, given = (np.floor(x / self.width) if self.width else x for x in (self.scores, scores))

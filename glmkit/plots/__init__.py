@@ -1,7 +1,8 @@
 """Plots of models and of data. Each draws on `ax`, or on a new figure, and returns its Axes."""
 
 from glmkit.plots.agreement import observed_vs_predicted
-from glmkit.plots.classification import calibration, confusion_matrix, roc
+from glmkit.plots.benefit import decision_curve
+from glmkit.plots.classification import confusion_matrix, roc
 from glmkit.plots.curve import fitted_curve
 from glmkit.plots.diagnostics import residual_diagnostics
 from glmkit.plots.forest import coefficient_forest
@@ -10,6 +11,7 @@ from glmkit.plots.inclusion import stability
 from glmkit.plots.learning import learning_curves
 from glmkit.plots.path import selection_path
 from glmkit.plots.regions import decision_regions
+from glmkit.plots.reliability import calibration
 from glmkit.plots.scatter import scatter_panels
 
 __all__ = [
@@ -17,6 +19,7 @@ __all__ = [
     "class_histograms",
     "coefficient_forest",
     "confusion_matrix",
+    "decision_curve",
     "decision_regions",
     "fitted_curve",
     "histogram",

@@ -9,20 +9,29 @@ from matplotlib.axes import Axes
 from glmkit.errors import GlmkitError
 from glmkit.evaluation.metrics import Moments
 from glmkit.evaluation.scoring import dataset_for, summarise
+from glmkit.messages import say
 from glmkit.plots import canvas, shown_rows
 from glmkit.plots.canvas import HasRecord
 from glmkit.plots.captions import event_of, finish_scored
-from glmkit.plots.lettering import name_of
 from glmkit.tables.rounding import number
 
 
 def observed_vs_predicted(model: HasRecord, data: Any = None, *, ax: Axes | None = None) -> Axes:
-    """Each row's outcome against its prediction, with the line on which they are equal."""
+    """Each row's outcome against its prediction, with the line on which they are equal.
+
+    Args:
+        model: A model that predicts one number for each row.
+        data: Rows with their outcomes. By default, the training rows.
+        ax: The Axes to draw on. By default, those of a new figure.
+
+    Returns:
+        The Axes.
+    """
     record, purpose = canvas.record_of(model), "observed_vs_predicted()"
     if record.family.for_classes:
         raise GlmkitError(
-            "With several classes a prediction is no one number. "
-            "Use confusion_matrix() or calibration()."
+            "With several classes a prediction is no one number.",
+            say("Use {confusion_matrix()} or {calibration()}."),
         )
     shown_rows.in_memory(dataset_for(record, data, purpose).frame, purpose)
     scored, coverage = summarise(record, data, purpose, lambda scored: scored)
@@ -33,7 +42,7 @@ def observed_vs_predicted(model: HasRecord, data: Any = None, *, ax: Axes | None
     low, high = min(*ax.get_xlim(), *ax.get_ylim()), max(*ax.get_xlim(), *ax.get_ylim())
     ax.set(xlim=(low, high), ylim=(low, high), aspect="equal")
     canvas.diagonal(ax)
-    name = event_of(record) if record.family.has_classes else name_of(record.recipe.response.name)
+    name = event_of(record, data)
     predicted = f"probability of {name}" if record.family.has_classes else name
     ax.set(xlabel=f"Predicted {predicted}", ylabel=f"Observed {name}")
     moments = Moments.of(y, mean, scored.arrays.weights)

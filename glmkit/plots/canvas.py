@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import textwrap
 from collections.abc import Iterable, Sequence
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeAlias
 from unicodedata import east_asian_width
 
 import numpy as np
@@ -16,9 +16,11 @@ from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.text import Text
 from matplotlib.ticker import FixedFormatter
+from numpy.typing import NDArray
 
 from glmkit.errors import GlmkitError
 from glmkit.fitting.record import Record
+from glmkit.messages import say
 from glmkit.plots.lettering import letter, name_of
 
 # Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
@@ -30,6 +32,9 @@ SQUARE = (5.2, 5.0)
 _MARKERS = "o^sDvPX"
 _DASHES = ("-", "--", ":")
 
+# A flat array of Axes.
+Panels: TypeAlias = NDArray[Any]
+
 
 class HasRecord(Protocol):
     record: Record
@@ -39,8 +44,8 @@ def record_of(model: HasRecord) -> Record:
     record = getattr(model, "record", None)
     if not isinstance(record, Record):
         raise GlmkitError(
-            f"This plot takes a fitted model first, not a {type(model).__name__}. "
-            "Give the result of glmkit.glm() or glmkit.stepwise()."
+            f"This plot takes a fitted model first, not a {type(model).__name__}.",
+            say("Give the result of {glmkit.glm()} or {glmkit.stepwise()}."),
         )
     return record
 
@@ -70,12 +75,14 @@ def axes(ax: Axes | None, size: tuple[float, float] = (6.4, 4.4)) -> Axes:
     return panels(ax, 1, size=size)[0]
 
 
-def panels(ax: Any, count: int, *, across: int = 1, size: tuple[float, float]) -> Any:
+def panels(ax: Any, count: int, *, across: int = 1, size: tuple[float, float]) -> Panels:
     """A flat array of the caller's axes, or of new ones in a figure that pyplot will show."""
     if ax is not None:
         given = np.ravel(np.array(ax, dtype=object))
         if len(given) != count or not all(isinstance(each, Axes) for each in given):
-            raise GlmkitError(f"This plot needs {count} matplotlib Axes in ax=. Or leave it out.")
+            raise GlmkitError(
+                say("This plot needs {} matplotlib Axes in {ax=}. Or leave it out.", count)
+            )
         return given
     from matplotlib import pyplot
 

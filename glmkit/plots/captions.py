@@ -14,10 +14,21 @@ from glmkit.plots.lettering import name_of
 from glmkit.wording import printable
 
 
-def event_of(record: Record) -> str:
-    response = record.recipe.response
-    name = name_of(response.name)
-    return name if response.event is None else f"{name} = {name_of(response.event)}"
+def column_title(column: str, record: Record | None, data: Any) -> str:
+    """The label that the model's data or these rows have for a column, or else its name."""
+    labels = getattr(data, "attrs", {}).get("labels")
+    given = labels.get(column) if isinstance(labels, dict) else None
+    own = None if record is None else record.origin.labels.get(column)
+    return name_of(own or given or column)
+
+
+def response_of(record: Record, data: Any) -> str:
+    return column_title(record.recipe.response.name, record, data)
+
+
+def event_of(record: Record, data: Any) -> str:
+    name, event = response_of(record, data), record.recipe.response.event
+    return name if event is None else f"{name} = {name_of(event)}"
 
 
 def finish_scored(

@@ -6,18 +6,20 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from numpy.typing import NDArray
 
 from glmkit.engine.arrays import Floats
 from glmkit.evaluation.assessment import is_simulated
 from glmkit.evaluation.boundary import boundary_level, crossings
+from glmkit.evaluation.scoring import are_predictions
 from glmkit.fitting.classes import class_labels, is_two_class
-from glmkit.fitting.prediction import linear_predictor, means
+from glmkit.fitting.prediction import linear_predictor, means, spread_over
 from glmkit.fitting.record import Record
 from glmkit.inference.bands import interval_frame
 from glmkit.inference.choices import Inference, why_no_errors
 from glmkit.plots import canvas, shown_rows
 from glmkit.plots.canvas import HasRecord
-from glmkit.plots.captions import event_of, separation_note
+from glmkit.plots.captions import column_title, event_of, response_of, separation_note
 from glmkit.plots.lettering import name_of
 from glmkit.plots.slices import Slice
 
@@ -35,7 +37,20 @@ def fitted_curve(
     label: str | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """The mean along `x`, or a numeric predictor, with its band, boundary and rows."""
+    """The mean along one predictor, with its band, any decision boundary, and the rows.
+
+    Args:
+        model: A model with a numeric predictor. The others are held at typical values.
+        data: Rows with their outcomes. By default, the training rows.
+        x: The predictor to draw along. By default, the first with more than two values.
+        level: The band's confidence level.
+        threshold: The probability at which to mark the boundary.
+        label: The model's name in the legend, where several share the axes.
+        ax: The Axes to draw on. By default, those of a new figure.
+
+    Returns:
+        The Axes.
+    """
     record, purpose = canvas.record_of(model), "fitted_curve()"
     asked = Inference(level)
     canvas.check_classes(record.recipe.response.name, record.family.classes)
@@ -45,7 +60,9 @@ def fitted_curve(
     values = along.values(seen.cells, name)
     grid = np.linspace(values.min(), values.max(), _GRID)
     curves = np.atleast_2d(means(record, along.arrays(grid)))
-    bands, boundaries = _bands(along, grid, asked), _boundaries(along, grid, threshold)
+    valid = are_predictions(record.family, curves)
+    curves[:, ~valid] = np.nan
+    bands, boundaries = _bands(along, grid, valid, asked), _boundaries(along, grid, threshold)
     ax = canvas.axes(ax)
     notes = [along.note, separation_note(record), seen.note]
     if not (record.family.for_classes or canvas.next_style(ax, "curve")):
@@ -62,26 +79,28 @@ def fitted_curve(
         for value in boundaries:
             mark = ax.axvline(value, color=style["color"], ls=":", linewidth=1.3, gid="boundary")
             entries.append((mark, f"{threshold:g} at {along.shown(name, value)}"))
+    if not valid.all():
+        notes.append("The curve stops where its mean leaves the family's range.")
     if bands is not None:
         notes.insert(0, f"Shading is the {100 * level:g}% confidence band of the mean.")
-    ax.set(xlabel=name_of(name), ylabel=_mean_name(record))
+    ax.set(xlabel=column_title(name, record, data), ylabel=_mean_name(record, data))
     if name in record.recipe.calculator.dates:
         canvas.date_ticks(ax.xaxis)
     if record.family.for_classes:
-        canvas.legend(ax, entries, title=name_of(record.recipe.response.name), loc="beside")
+        canvas.legend(ax, entries, title=response_of(record, data), loc="beside")
     elif len(entries) > 1 or label is not None:
         canvas.legend(ax, entries)
     return canvas.finish(ax, simulated=is_simulated(record, data), notes=notes)
 
 
-def _bands(along: Slice, grid: Floats, asked: Inference) -> Floats | None:
+def _bands(along: Slice, grid: Floats, valid: NDArray[np.bool_], asked: Inference) -> Floats | None:
     """The lower and the upper limits, each with a row for each curve."""
-    if why_no_errors(along.record):
+    if why_no_errors(along.record) or not along.record.family.is_joint:
         return None
-    found = interval_frame(along.record, along.frame(grid), "mean", asked, "raise")
+    found = interval_frame(along.record, along.frame(grid[valid]), "mean", asked, "raise")
     limits = np.array([np.atleast_2d(found[end].to_numpy().T) for end in ("low", "high")])
     # In a separated fit, or off an alias, the few points that have limits make no band.
-    return limits if np.isfinite(limits).mean() > 0.5 else None
+    return spread_over(limits, valid) if 2 * np.isfinite(limits).sum() > limits.size else None
 
 
 def _boundaries(along: Slice, grid: Floats, threshold: float) -> Floats:
@@ -103,9 +122,8 @@ def _draw_rows(ax: Axes, record: Record, x: Floats, seen: shown_rows.Observed) -
     return thinning
 
 
-def _mean_name(record: Record) -> str:
-    recipe = record.recipe
+def _mean_name(record: Record, data: Any) -> str:
+    name, exposure = event_of(record, data), record.recipe.exposure
     if record.family.has_classes:
-        return "Probability" if record.family.for_classes else f"Probability of {event_of(record)}"
-    name = name_of(recipe.response.name)
-    return name if recipe.exposure is None else f"{name} per unit of {name_of(recipe.exposure)}"
+        return "Probability" if record.family.for_classes else f"Probability of {name}"
+    return name + (f" per unit of {column_title(exposure, record, data)}" if exposure else "")

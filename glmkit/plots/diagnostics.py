@@ -13,8 +13,10 @@ from glmkit.errors import GlmkitError
 from glmkit.fitting.classes import is_two_class
 from glmkit.fitting.prediction import means
 from glmkit.inference.influence import influence
+from glmkit.messages import say
 from glmkit.plots import canvas, shown_rows
-from glmkit.plots.canvas import HasRecord
+from glmkit.plots.canvas import HasRecord, Panels
+from glmkit.plots.captions import response_of
 from glmkit.plots.lettering import name_of
 
 _EXTREMES = 100
@@ -22,13 +24,21 @@ _NAMED = 3
 _STANDARDISED = "Standardised deviance residual"
 
 
-def residual_diagnostics(model: HasRecord, *, ax: Any = None) -> Any:
-    """Residuals against the fit, normal quantiles, spread and leverage. Returns the four Axes."""
+def residual_diagnostics(model: HasRecord, *, ax: Any = None) -> Panels:
+    """Residuals against the fit, normal quantiles, spread and leverage.
+
+    Args:
+        model: A model that holds its rows in memory.
+        ax: Four Axes to draw on. By default, those of a new figure.
+
+    Returns:
+        An array of the four Axes.
+    """
     record = canvas.record_of(model)
     if record.family.for_classes:
         raise GlmkitError(
-            "With several classes a row has no one residual to draw. Use calibration(), or "
-            "augment() for leverage and Cook's distance."
+            "With several classes a row has no one residual to draw.",
+            say("Use {calibration()}, or {augment()} for leverage and Cook's distance."),
         )
     design = record.rows_for("residual_diagnostics()", in_memory=True)
     found, fitted = influence(record), means(record, design.held)
@@ -42,7 +52,7 @@ def residual_diagnostics(model: HasRecord, *, ax: Any = None) -> Any:
     panels = canvas.panels(ax, 4, across=2, size=(4.2, 3.6))
     first, normal, spread, leverage = panels
 
-    against = f"Fitted {name_of(record.recipe.response.name)}"
+    against = f"Fitted {response_of(record, None)}"
     canvas.dots(first, fitted[chosen], found.deviance_residual[chosen])
     first.set(xlabel=against, ylabel="Deviance residual")
     # In other families they are off centre even under the true model, and a trend would mislead.

@@ -14,14 +14,26 @@ from glmkit.data.cells import Cells
 from glmkit.design.roles import column_name
 from glmkit.engine.arrays import Floats
 from glmkit.errors import GlmkitError
+from glmkit.messages import say
 from glmkit.plots import canvas, shown_rows
+from glmkit.plots.captions import column_title
 from glmkit.plots.lettering import name_of
 
 _MOST_BINS = 1_000
 
 
 def histogram(data: Any, column: str, *, bins: int | None = None, ax: Axes | None = None) -> Axes:
-    """How many rows fall in each bin. Bins of whole numbers hold equally many of them."""
+    """How many rows fall in each bin. Bins of whole numbers hold equally many of them.
+
+    Args:
+        data: A table in memory.
+        column: A column of numbers or dates.
+        bins: The number of bins. By default it grows with the rows.
+        ax: The Axes to draw on. By default, those of a new figure.
+
+    Returns:
+        The Axes.
+    """
     frame, name = shown_rows.in_memory(data, "histogram()"), column_name(column, "column")
     cells = shown_rows.complete(frame, name)
     values = shown_rows.numbers(cells, name)
@@ -36,7 +48,18 @@ def histogram(data: Any, column: str, *, bins: int | None = None, ax: Axes | Non
 def class_histograms(
     data: Any, column: str, by: str, *, bins: int | None = None, ax: Axes | None = None
 ) -> Axes:
-    """A histogram of `column` for each class of `by`, on the same bins."""
+    """A histogram for each class, on the same bins.
+
+    Args:
+        data: A table in memory.
+        column: A column of numbers or dates.
+        by: The column of classes.
+        bins: The number of bins. By default it grows with the rows.
+        ax: The Axes to draw on. By default, those of a new figure.
+
+    Returns:
+        The Axes.
+    """
     frame = shown_rows.in_memory(data, "class_histograms()")
     name, by = column_name(column, "column"), column_name(by, "by")
     cells = shown_rows.complete(frame, name, by)
@@ -50,7 +73,7 @@ def class_histograms(
         outline = {"edgecolor": style["color"], "linestyle": style["linestyle"], "linewidth": 1.4}
         shape = ax.stairs(counts, edges, fill=True, facecolor=fill, **outline)
         entries.append((shape, name_of(label)))
-    canvas.legend(ax, entries, title=name_of(by))
+    canvas.legend(ax, entries, title=column_title(by, None, frame))
     return _finish(ax, frame, cells, name, edges)
 
 
@@ -60,7 +83,9 @@ def _edges(values: Floats, bins: int | None) -> Floats:
     elif isinstance(bins, Integral) and 1 <= bins <= _MOST_BINS:
         count = int(bins)
     else:
-        raise GlmkitError(f"bins is {bins!r}. Give a whole number from 1 to {_MOST_BINS:,}.")
+        raise GlmkitError(
+            say("{bins} is {}.", repr(bins)), f"Give a whole number from 1 to {_MOST_BINS:,}."
+        )
     low, high = values.min(), values.max()
     if max(-low, high) < 2**51 and (values == np.rint(values)).all():
         span = high - low + 1
@@ -71,7 +96,7 @@ def _edges(values: Floats, bins: int | None) -> Floats:
 
 
 def _finish(ax: Axes, frame: Any, cells: Cells, name: str, edges: Floats) -> Axes:
-    ax.set(xlabel=name_of(name), ylabel="Rows")
+    ax.set(xlabel=column_title(name, None, frame), ylabel="Rows")
     ax.yaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
     if cells.column(name).storage == "date":
         canvas.date_ticks(ax.xaxis)

@@ -9,22 +9,29 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
 from glmkit.errors import GlmkitError
+from glmkit.messages import say
 from glmkit.plots import canvas
+from glmkit.plots.canvas import HasRecord
 from glmkit.resampling.scheme import ValidationRecord
 
 _MOST_UNCHOSEN = 40
 
 
-def stability(selection: Any, *, ax: Axes | None = None) -> Axes:
-    """Each candidate's inclusion, against what pure noise would get.
+def stability(selection: HasRecord | ValidationRecord, *, ax: Axes | None = None) -> Axes:
+    """Each candidate's inclusion in resamples, against what pure noise would get.
 
-    Give the result of `validate`, or a selection on which that has been called.
+    Args:
+        selection: The result of a search's `validate`, or a selection that has been validated.
+        ax: The Axes to draw on. By default, those of a new figure.
+
+    Returns:
+        The Axes.
     """
     found = getattr(selection, "validation", selection)
     if not (isinstance(found, ValidationRecord) and found.searched):
         raise GlmkitError(
-            "This plot takes a validated search. Call validate() on the result of stepwise() or "
-            "best_subset(), and give either one."
+            "This plot takes a validated search.",
+            say("Call {validate()} on the result of {stepwise()} or {best_subset()}."),
         )
     frame = found.leading_terms(_MOST_UNCHOSEN)
     if frame.empty:

@@ -15,6 +15,7 @@ from glmkit.evaluation import metrics
 from glmkit.evaluation.assessment import is_simulated
 from glmkit.evaluation.scoring import Scored, score, summarise
 from glmkit.fitting.record import Record
+from glmkit.messages import say
 from glmkit.plots import canvas
 from glmkit.plots.canvas import HasRecord
 from glmkit.plots.lettering import name_of
@@ -34,11 +35,24 @@ def learning_curves(
     label: str | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """The "cost", "accuracy" or "gradient_norm" by step, on the training rows and on `data`."""
+    """The course of a gradient descent, on the training rows and on others.
+
+    Args:
+        model: A model fitted with `solver=GradientDescent()`.
+        data: Test rows with their outcomes, for a second curve.
+        metric: "cost", "accuracy" or "gradient_norm".
+        label: The model's name in the legend, where several share the axes.
+        ax: The Axes to draw on. By default, those of a new figure.
+
+    Returns:
+        The Axes.
+    """
     record = canvas.record_of(model)
     history = record.fit.history
     if history is None:
-        raise GlmkitError("Only a fit with solver=glmkit.GradientDescent() has learning curves.")
+        raise GlmkitError(
+            say("Only a fit with {solver=glmkit.GradientDescent()} has learning curves.")
+        )
     _check(record, data, metric)
     curves = {}
     notes: list[str] = []
@@ -68,12 +82,16 @@ def learning_curves(
 
 def _check(record: Record, data: Any, metric: str) -> None:
     if metric not in list(_AXES):
-        raise GlmkitError(f"metric is {shown(metric)}. Give 'cost', 'accuracy' or 'gradient_norm'.")
+        raise GlmkitError(
+            say("{metric} is {}. Give 'cost', 'accuracy' or 'gradient_norm'.", shown(metric))
+        )
     if metric == "accuracy" and not record.family.has_classes:
         family = record.family.name
-        raise GlmkitError(f"A {family} model has no classes, so no accuracy. Use metric='cost'.")
+        raise GlmkitError(
+            say("A {} model has no classes, so no accuracy. Use {metric='cost'}.", family)
+        )
     if metric == "gradient_norm" and data is not None:
-        raise GlmkitError("The gradient is that of the training rows. Leave out data.")
+        raise GlmkitError(say("The gradient is that of the training rows. Leave out {data=}."))
 
 
 def _replay(record: Record, data: Any, metric: str, notes: list[str]) -> tuple[Any, Floats]:
@@ -98,7 +116,8 @@ def _sums(record: Record, betas: Floats, metric: str, scored: Scored) -> Floats:
     for beta in betas:
         then = score(replace(record, fit=replace(record.fit, coefficients=beta)), arrays)
         if metric == "cost":
-            found.append((then.losses.sum(), len(arrays)))
+            rows = len(arrays) if arrays.repeats is None else arrays.repeats.sum()
+            found.append((then.losses.sum(), rows))
         else:
             counts = metrics.confusion(arrays.y, then.mean, arrays.weights, 0.5)
             found.append((counts.trace(), counts.sum()))

@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from glmkit.errors import GlmkitError
+from glmkit.messages import say
 from glmkit.plots import canvas
 from glmkit.plots.canvas import HasRecord
 from glmkit.plots.lettering import name_of
@@ -20,11 +21,21 @@ _ACTIONS = {
 
 
 def selection_path(selection: HasRecord, *, ax: Axes | None = None) -> Axes:
-    """The criterion after each step, from the top down. A search by p-values shows the deviance."""
+    """The criterion after each step, from the top down. A search by p-values shows the deviance.
+
+    Args:
+        selection: The result of a search.
+        ax: The Axes to draw on. By default, those of a new figure.
+
+    Returns:
+        The Axes.
+    """
     record = canvas.record_of(selection)
     history = record.search_history
     if history is None:
-        raise GlmkitError("Only the result of stepwise() or best_subset() has a path to draw.")
+        raise GlmkitError(
+            say("Only the result of {stepwise()} or {best_subset()} has a path to draw.")
+        )
     path, by_tests = history.path, history.selector.by_tests
     values = np.array([step.deviance if by_tests else step.criterion for step in path])
     named = len(path) <= _MOST_NAMED

@@ -13,9 +13,10 @@ from glmkit.evaluation.assessment import is_simulated
 from glmkit.evaluation.boundary import boundary_level
 from glmkit.fitting.classes import check_threshold, class_labels, is_two_class
 from glmkit.fitting.prediction import linear_predictor
+from glmkit.messages import say
 from glmkit.plots import canvas, shown_rows
 from glmkit.plots.canvas import HasRecord
-from glmkit.plots.captions import separation_note
+from glmkit.plots.captions import column_title, response_of, separation_note
 from glmkit.plots.lettering import name_of
 from glmkit.plots.slices import Slice
 
@@ -31,11 +32,24 @@ def decision_regions(
     threshold: float = 0.5,
     ax: Axes | None = None,
 ) -> Axes:
-    """The predicted class over `x` and `y`, or the first two numeric predictors, with the rows."""
+    """The predicted class over two predictors, with the rows.
+
+    Args:
+        model: A model of two or more classes.
+        data: Rows with their outcomes. By default, the training rows.
+        x, y: The predictors across and up. By default, the first two numeric ones.
+        threshold: The probability from which the event is predicted.
+        ax: The Axes to draw on. By default, those of a new figure.
+
+    Returns:
+        The Axes.
+    """
     record, purpose = canvas.record_of(model), "decision_regions()"
     response, labels = record.recipe.response, class_labels(record)
     if not (record.family.for_classes or is_two_class(record)):
-        raise GlmkitError(f"A {response.family.name} model has no classes. Use fitted_curve().")
+        raise GlmkitError(
+            say("A {} model has no classes. Use {fitted_curve()}.", record.family.name)
+        )
     if record.family.for_classes:
         check_threshold(record, threshold)
     canvas.check_classes(response.name, len(labels))
@@ -62,10 +76,10 @@ def decision_regions(
         points = canvas.dots(ax, across[members], up[members], among=len(chosen), **style)
         entries.append((points, name_of(label)))
     for axis, name in zip((ax.xaxis, ax.yaxis), plane.free, strict=True):
-        axis.set_label_text(name_of(name))
+        axis.set_label_text(column_title(name, record, data))
         if name in record.recipe.calculator.dates:
             canvas.date_ticks(axis)
-    canvas.legend(ax, entries, title=name_of(response.name), loc="beside")
+    canvas.legend(ax, entries, title=response_of(record, data), loc="beside")
     notes = ["Shading is the predicted class.", plane.note, separation_note(record)]
     if (codes != seen.y[chosen]).any():
         notes.append("Each point has its row's commoner outcome.")

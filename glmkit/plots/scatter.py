@@ -16,7 +16,10 @@ from glmkit.design.roles import column_name
 from glmkit.engine.arrays import Floats
 from glmkit.errors import GlmkitError
 from glmkit.labels import Level
+from glmkit.messages import say
 from glmkit.plots import canvas, shown_rows
+from glmkit.plots.canvas import Panels
+from glmkit.plots.captions import column_title
 from glmkit.plots.lettering import name_of
 
 _MOST_PANELS = 36
@@ -26,13 +29,13 @@ _MOST_PANELS = 36
 class _Placed:
     """A column's positions along an axis, NaN where it is missing."""
 
-    name: str
+    title: str
     positions: Floats
     labels: list[Level]
     dates: bool
 
     def mark(self, axis: Axis) -> None:
-        axis.set_label_text(name_of(self.name))
+        axis.set_label_text(self.title)
         if self.labels:
             canvas.name_ticks(axis, self.labels)
         elif self.dates:
@@ -48,10 +51,18 @@ def scatter_panels(
     *,
     by: str | None = None,
     ax: Any = None,
-) -> Any:
-    """`y` against each of `columns`, or all but factors, coloured by the classes of `by`.
+) -> Panels:
+    """One column against each of several others.
 
-    RowSummary a flat array of Axes, one for each column.
+    Args:
+        data: A table in memory.
+        y: The column that goes up.
+        columns: Those that go across. By default, all numbers, dates and booleans.
+        by: A column of classes to colour the points by.
+        ax: One Axes for each column. By default, those of a new figure.
+
+    Returns:
+        A flat array of Axes, one for each column.
     """
     frame, y = shown_rows.in_memory(data, "scatter_panels()"), column_name(y, "y")
     needed = [y] if by is None else [y, column_name(by, "by")]
@@ -83,7 +94,7 @@ def scatter_panels(
     if by is not None:
         entries = zip(handles, map(name_of, labels), strict=True)
         corner = panels[-1 if ax is not None else across - 1]
-        canvas.legend(corner, entries, title=name_of(by), loc="beside")
+        canvas.legend(corner, entries, title=column_title(needed[1], None, frame), loc="beside")
     notes = [shown_rows.missing_note(frame, every), thinning]
     if any(each.labels for each in (upward, *placed)):
         notes.append("Points are spread at random within each class.")
@@ -99,7 +110,8 @@ def _columns(cells: Cells, columns: Any, used: list[str]) -> list[str]:
         names = [column_name(name, "columns") for name in given]
     if not 1 <= len(names) <= _MOST_PANELS:
         raise GlmkitError(
-            f"There are {len(names):,} columns to draw. Name 1 to {_MOST_PANELS} in columns."
+            f"There are {len(names):,} columns to draw.",
+            say("Name 1 to {} in {columns=}.", _MOST_PANELS),
         )
     return names
 
@@ -119,4 +131,9 @@ def _place(cells: Cells, name: str, seed: int) -> _Placed:
     if not numeric or len(np.unique(positions[known])) == 2:
         codes, labels = shown_rows.classes(present, name)
         positions[known] = codes + np.random.default_rng(seed).uniform(-0.18, 0.18, len(codes))
-    return _Placed(name, positions, labels, cells.column(name).storage == "date")
+    return _Placed(
+        column_title(name, None, cells.frame),
+        positions,
+        labels,
+        cells.column(name).storage == "date",
+    )

@@ -15,6 +15,7 @@ from glmkit.engine.arrays import Floats, Indices
 from glmkit.errors import GlmkitError
 from glmkit.fitting.record import Record
 from glmkit.labels import Level, content, sort_key
+from glmkit.messages import Code, say
 from glmkit.plots.canvas import check_classes
 from glmkit.wording import listed
 
@@ -25,8 +26,8 @@ def in_memory(data: Any, purpose: str) -> pd.DataFrame:
     frame = as_frame(data)
     if is_dask(frame):
         raise GlmkitError(
-            f"{purpose} draws single rows, so it needs them in memory. "
-            "Give a sample, such as data.sample(frac=0.01).compute()."
+            say("{} draws single rows, so it needs them in memory.", Code(purpose)),
+            say("Give a sample, such as {data.sample(frac=0.01).compute()}."),
         )
     return frame
 
@@ -95,7 +96,9 @@ def observed(record: Record, data: Any, purpose: str) -> Observed:
     frame = in_memory(data, purpose)
     arrays, usable = record.recipe.encode(frame, response=True, unseen="nan")
     if not len(arrays):
-        raise GlmkitError(f"{purpose} needs a row with its outcome and predictors, and has none.")
+        raise GlmkitError(
+            say("{} needs a row with its outcome and predictors, and has none.", Code(purpose))
+        )
     lost = len(frame) - len(arrays)
     note = f"{lost:,} of {len(frame):,} rows could not be scored." if lost else ""
     return Observed(Cells(frame).where(usable), arrays.y, note)

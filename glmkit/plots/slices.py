@@ -15,7 +15,9 @@ from glmkit.engine.arrays import Arrays, Floats
 from glmkit.errors import GlmkitError
 from glmkit.evaluation.boundary import numeric_predictors
 from glmkit.fitting.record import Record
+from glmkit.messages import Code, say
 from glmkit.plots import shown_rows
+from glmkit.plots.captions import column_title
 from glmkit.plots.lettering import name_of
 from glmkit.tables.rounding import number
 from glmkit.wording import listed
@@ -43,8 +45,10 @@ class Slice:
         ]
         if len(numeric) < len(chosen):
             raise GlmkitError(
-                f"{purpose} needs a numeric predictor for each axis that it draws along, and this "
-                f"model has {len(numeric)}. Try coefficient_forest()."
+                say(
+                    "{} needs a numeric predictor for each axis that it draws along,", Code(purpose)
+                ),
+                say("and this model has {}. Try {coefficient_forest()}.", len(numeric)),
             )
         names = [None if name is None else column_name(name, "An axis") for name in chosen]
         # A column of two values makes a poor axis, so those come last.
@@ -53,8 +57,9 @@ class Slice:
         free = tuple(next(spare) if name is None else name for name in names)
         if len(set(free) & set(numeric)) < len(free):
             raise GlmkitError(
-                f"{purpose} cannot draw along {listed(free)}. Each axis takes its own numeric "
-                f"predictor of the model. Choose from {listed(numeric)}."
+                say("{} cannot draw along {}.", Code(purpose), listed(free)),
+                "Each axis takes its own numeric predictor of the model.",
+                f"Choose from {listed(numeric)}.",
             )
         others = [name for name in recipe.predictors if name not in free]
         held = {name: _typical(cells, name, name in numeric) for name in others}
@@ -76,8 +81,11 @@ class Slice:
 
     def shown(self, name: str, value: float) -> str:
         if _is_date(self.record, name):
-            return f"{name_of(name)} = {as_dates(np.array(value)).astype('datetime64[D]')}"
-        return f"{name_of(name)} = {number(value).text}"
+            return f"{self._title(name)} = {as_dates(np.array(value)).astype('datetime64[D]')}"
+        return f"{self._title(name)} = {number(value).text}"
+
+    def _title(self, name: str) -> str:
+        return column_title(name, self.record, None)
 
     @property
     def note(self) -> str:
@@ -87,7 +95,7 @@ class Slice:
                 f"The other {len(names)} predictors are held at their medians or commonest levels."
             )
         cells = ((name, self.held[name].iloc[0]) for name in names)
-        held = ", ".join(f"{name_of(name)} = {name_of(_short(cell))}" for name, cell in cells)
+        held = ", ".join(f"{self._title(name)} = {name_of(_short(cell))}" for name, cell in cells)
         return f"Held at {held}." if names else ""
 
 

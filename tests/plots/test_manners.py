@@ -72,6 +72,19 @@ def test_names_stay_text_on_the_callers_axes(name):
     assert not pyplot.get_fignums()
 
 
+@pytest.mark.parametrize(
+    "name", sorted(set(NAMES) - {"coefficient_forest", "learning_curves", "selection_path"})
+)
+def test_variable_labels_name_the_axes(name):
+    frame = simulated("q1", "q2")
+    frame.attrs["labels"] = {"q1": "Age in years", "q2": "Admitted"}
+    figure = np.ravel(draw(name, frame))[0].figure
+    texts = " ".join(text.get_text() for text in figure.findobj(Text))
+    assert "Age in years" in texts or "Admitted" in texts
+    assert "q1" not in texts
+    assert "q2" not in texts
+
+
 def test_a_legend_keeps_leading_underscores(ax):
     plots.class_histograms(simulated(classes=("_a", "_b")), "x", "y", ax=ax)
     assert [text.get_text() for text in ax.get_legend().texts] == ["_a", "_b"]

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 import statsmodels.api as sm
 import statsmodels.formula.api as smf
-from scipy import stats
+from scipy import special, stats
 from sklearn import metrics as sk
 from sklearn.calibration import calibration_curve
 
@@ -169,3 +169,55 @@ def test_each_class_has_a_curve_within_its_band(ax):
     assert np.allclose(sum(curve.get_ydata() for curve in ax.lines), 1)
     for curve, band in zip(ax.lines, ax.collections, strict=True):
         assert band.get_paths()[0].contains_points(curve.get_xydata()[1:-1]).all()
+
+
+def test_one_against_the_rest_has_curves_and_no_band(ax):
+    model = glmkit.glm("Species ~ Sepal.Width", load("iris"), family="one-vs-rest")
+    plots.fitted_curve(model, ax=ax)
+    there = pd.DataFrame({"Sepal.Width": ax.lines[0].get_xdata()})
+    assert np.allclose([curve.get_ydata() for curve in ax.lines], model.predict(there).T)
+    assert not ax.collections
+
+
+def test_a_curve_stops_where_its_mean_leaves_the_range(ax):
+    rows = pd.DataFrame({"x": [1, 2, 3, 4, 5, 6], "y": [2, 3, 7, 8, 12, 13]})
+    model = glmkit.glm("y ~ x", rows, family="poisson", link="identity")
+    x, y = line(plots.fitted_curve(model, rows.assign(x=rows["x"] - 3), ax=ax), "curve")
+    assert np.array_equal(np.isnan(y), model.params["Intercept"] + model.params["x"] * x < 0)
+    assert "leaves the family's range" in caption(ax)
+
+
+def test_decision_curve(model, exams, ax):
+    plots.decision_curve(model, ax=ax)
+    y = exams["admitted"].to_numpy()
+    for gid, chances in (("benefit", model.predict().to_numpy()), ("all", np.ones(len(y)))):
+        thresholds, benefit = line(ax, gid)
+        expected = [np.mean((chances >= t) * (y - (1 - y) * t / (1 - t))) for t in thresholds]
+        assert np.allclose(benefit, expected)
+
+
+def test_the_smooth_calibration_curve_finds_a_known_truth(ax):
+    random = np.random.default_rng(0)
+    x = random.normal(size=40_000)
+    rows = pd.DataFrame({"x": x, "y": random.logistic(size=len(x)) < x + 0.25 * x**2 - 1})
+    model = glmkit.glm("y ~ x", rows)
+    predicted, seen = line(plots.calibration(model, ax=ax), "smooth")
+    at = (special.logit(predicted) - model.params["Intercept"]) / model.params["x"]
+    truth = special.expit(at + 0.25 * at**2 - 1)
+    assert np.abs(seen - truth).max() < 0.03 < np.abs(predicted - truth).max() / 3
+
+
+def test_two_distinct_predictions_get_no_smooth_curve(ax):
+    plots.calibration(glmkit.glm("low ~ smoke", load("birthwt")), ax=ax)
+    assert "smooth" not in [each.get_gid() for each in ax.lines]
+    assert "spline" not in caption(ax)
+
+
+@pytest.mark.parametrize("plot", [plots.calibration, plots.decision_curve])
+def test_frequencies_draw_as_the_expanded_rows(exams, plot):
+    counted = exams.assign(n=1 + np.arange(len(exams)) % 4)
+    first = plot(glmkit.glm("admitted ~ exam1", counted, weights="n", weight_type="frequency"))
+    second = plot(glmkit.glm("admitted ~ exam1", counted.loc[counted.index.repeat(counted["n"])]))
+    assert len(first.collections) == len(second.collections)
+    for ours, theirs in zip(first.lines, second.lines, strict=True):
+        assert np.allclose(ours.get_xydata(), theirs.get_xydata())
