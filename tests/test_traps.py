@@ -120,7 +120,7 @@ def test_gaps_cost_rows_only_where_they_are_read(d):
     selection = stepwise(d, "y")
     assert selection.nobs == N - 5
     assert "missing in 70" in reasons(selection)["z"]
-    assert stepwise(d, "y", keep="z").nobs == 45
+    assert stepwise(d, "y", keep="z", missing="drop").nobs == 45
     assert "5 of 120 rows could not be scored" in str(selection.evaluate(d))
     model, d.index = glm("y ~ center(x)", d), d.index // 2
     a, b = least_squares(d.y.iloc[5:], d.x.iloc[5:])

@@ -9,7 +9,7 @@ from typing import Any
 from glmkit.data.cells import check_names, places_of
 from glmkit.data.dataset import Dataset
 from glmkit.design.column_notes import factor_notes, marker_notes, number_notes
-from glmkit.design.column_types import Contents, survey
+from glmkit.design.column_types import Contents
 from glmkit.design.constant_terms import without_constants
 from glmkit.design.design import Design
 from glmkit.design.error_cells import refuse_error_cells
@@ -74,11 +74,6 @@ def model_draft(formula: str, data: Any, roles: Roles) -> tuple[Draft, Dataset]:
     side = expand(right, other_columns(left, roles, places))
     check_names(columns_read(right), places)
     return Draft(left, side.products, side.offsets, side.intercept is not False, roles), dataset
-
-
-def model_design(formula: str, data: Any, roles: Roles) -> Design:
-    draft, dataset = model_draft(formula, data, roles)
-    return build(draft, dataset, survey(dataset, draft.inputs), searching=False)[0]
 
 
 def check_calls(tree: Expression, places: dict[str, int]) -> None:

@@ -28,9 +28,7 @@ _NAMED_AS_QUANTITY = re.compile(
 )
 
 
-def objection(
-    name: str, contents: Contents, intercept: bool, most_missing: float = 0.2
-) -> Note | None:
+def objection(name: str, contents: Contents, intercept: bool, most_missing: float) -> Note | None:
     kind, present = contents.kind, contents.present
     if NAMED_AS_ID.search(name.strip()) or _NAMED_AS_INDEX.fullmatch(name.strip()):
         return Note("identifier")

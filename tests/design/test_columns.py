@@ -130,7 +130,9 @@ def test_rows_lost_and_left_out(data):
 
 
 def test_new_rows(data):
-    recipe = build("count ~ a + C(won) + minmax(x)", data, exposure="n", weights="n").recipe
+    recipe = build(
+        "count ~ a + C(won) + minmax(x)", data, exposure="n", weights="n", weight_type="precision"
+    ).recipe
     new = pd.DataFrame(
         {"a": ["r", None, "s", "P"], "won": [1.0, 0, 0, 0], "x": data["x"].max(), "n": 2},
         index=[5, 5, 6, 5],

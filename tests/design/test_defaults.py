@@ -123,6 +123,21 @@ def test_markers_are_missing(d, design, marker, storage):
     assert not said(found, "absent levels")
 
 
+@pytest.mark.parametrize("missing", ["impute", "indicator"])
+def test_markers_are_filled_as_other_gaps_are(d, missing):
+    gaps = d.assign(g=d.g.mask(d.index % 9 == 0), x=d.x.mask(d.index % 7 == 0))
+    marked = gaps.assign(g=gaps.g.fillna("?"), x=gaps.x.astype(object).fillna("."))
+    found, expected = (glm("y ~ x + g", rows, missing=missing) for rows in (marked, gaps))
+    pd.testing.assert_series_equal(found.params, expected.params)
+    pd.testing.assert_series_equal(found.predict(marked), expected.predict(gaps))
+
+
+def test_imputed_values_do_not_hide_a_sentinel(d):
+    d["x"] = d.x.mask(d.index < 10, -999).mask(d.index > 250)
+    (note,) = said(glm("y ~ x + years", d, missing="impute").record, "sentinel")
+    assert "'x' (10 rows)" in note
+
+
 def test_markers_in_new_rows_are_missing_too(d, tmp_path):
     marked = d.assign(g=d.g.mask(d.index < 5, "?"))
     glm("y ~ g", marked).save(tmp_path / "model.json")

@@ -33,8 +33,10 @@ def test_partitions_give_the_design_of_the_whole(data, seed):
     data.loc[random.choice(55, 3), "x"] = np.nan
     cuts = sorted([0, 4, *random.integers(0, 60, 4 * seed).tolist(), 59])
     formula = "won ~ . + a:x + poly(x, 4) + scale(center(z)^2) + bs(x, knots=5) + C(count)"
-    whole = search_scope(data, formula, Roles(weights="n"))
-    lazy = search_scope(partitioned(data, cuts), formula, Roles(weights="n"))
+    whole = search_scope(data, formula, Roles(weights="n", weight_type="precision"))
+    lazy = search_scope(
+        partitioned(data, cuts), formula, Roles(weights="n", weight_type="precision")
+    )
     assert lazy.excluded == whole.excluded == {"counter": Note("identifier")}
     assert (lazy.design.counts, lazy.design.notes) == (whole.design.counts, whole.design.notes)
     assert lazy.design.recipe.terms == whole.design.recipe.terms

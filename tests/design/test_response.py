@@ -74,7 +74,9 @@ def test_a_guess_on_counts_is_said(data):
 )
 def test_three_ways_to_give_trials(data, response, trials):
     data.loc[100, ["count", "n"]] = 0
-    design = model_design(f"{response} ~ z", data, Roles(trials=trials, weights="x"))
+    design = model_design(
+        f"{response} ~ z", data, Roles(trials=trials, weights="x", weight_type="precision")
+    )
     rest = data.iloc[1:]
     assert design.counts.zero == 1
     np.testing.assert_array_equal(design.arrays.y, rest["count"] / rest["n"])
