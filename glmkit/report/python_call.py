@@ -25,6 +25,8 @@ def python_call(record: Record, validation: ValidationRecord | None = None) -> s
     subject = literal(origin.subject)
     first = [subject, rows] if origin.verb == "glm" else [rows, subject]
     lines.append(call(f"model = glmkit.{origin.verb}", first + _keywords(origin.options)))
+    if record.penalty and record.penalty.method_call:
+        lines.append(f"model = model.{record.penalty.method_call}")
     if validation is not None:
         scheme = {name: x for name, x in vars(validation.scheme).items() if x is not None}
         lines.append(call("model.validate", _keywords(scheme)))

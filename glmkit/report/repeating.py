@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from functools import partial
 from importlib.metadata import version
 
+import numpy as np
 import pandas as pd
 
 from glmkit.fitting.fingerprint import fingerprint
@@ -15,7 +16,7 @@ from glmkit.report.elements import Block
 from glmkit.report.python_call import intact_split, python_call
 from glmkit.report.r_call import r_call
 from glmkit.report.r_formula import NotInRError
-from glmkit.report.subject import Subject, row_hashes
+from glmkit.report.subject import Subject
 from glmkit.tables import number
 from glmkit.version import __version__
 from glmkit.wording import counted, joined
@@ -65,7 +66,10 @@ def _data_hash(record: Record) -> str:
 
 
 def _hash_sum(columns: list[str], frame: pd.DataFrame) -> int:
-    return int(row_hashes(frame, columns, index=False).to_numpy().sum())
+    chosen = frame.set_axis([str(label) for label in frame.columns], axis=1)[columns]
+    # pandas cannot hash extended floats, which a model reads as float64 anyway.
+    extended = {name: float for name, dtype in chosen.dtypes.items() if dtype == np.longdouble}
+    return int(pd.util.hash_pandas_object(chosen.astype(extended), index=False).to_numpy().sum())
 
 
 def _seeds(subject: Subject) -> str:

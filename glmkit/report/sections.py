@@ -28,6 +28,7 @@ _NOT_HELD_OUT = {
     "overlapping": "These are not held-out figures: the rows given include training rows, so "
     "they flatter the model.",
 }
+_ROWS = {"overlapping": "In-sample", "unknown": "Given rows'"}
 _RESIDUALS = {
     "Residuals": "A trend suggests a missing term, or the wrong link.",
     "Quantiles": "Points far from the line suggest outliers, or the wrong family.",
@@ -68,7 +69,7 @@ def headline_figures(subject: Subject) -> dict[str, str]:
         figures["AIC"] = number(record.aic).text
     main = "auc" if record.family.has_classes else "r2"
     if evaluation is not None:
-        rows = "In-sample" if subject.scored == "overlapping" else subject.scored.capitalize()
+        rows = _ROWS.get(subject.scored, subject.scored.capitalize())
         for metric, digits in (("sse", 2), ("correlation", 3), (main, 3)):
             name = "correlation" if metric == "correlation" else METRIC_NAMES[metric]
             if metric not in evaluation.reasons:
@@ -82,10 +83,11 @@ def headline_figures(subject: Subject) -> dict[str, str]:
 def warnings(subject: Subject) -> Iterator[str]:
     if kinds := [finding.kind for finding in subject.findings if finding.serious]:
         yield f"Read the diagnostics before relying on this model: {joined(kinds)}."
-    if subject.evaluation and subject.scored == "held-out" and subject.record.recipe.terms:
+    if subject.evaluation and subject.scored not in _NOT_HELD_OUT and subject.record.recipe.terms:
         metrics = subject.evaluation.metrics
         if metrics["sse"] > metrics["baseline_sse"]:
-            yield "On the held-out rows, the model's SSE is worse than that of using no predictors."
+            rows = "held-out rows" if subject.scored == "held-out" else "rows given"
+            yield f"On the {rows}, the model's SSE is worse than that of using no predictors."
 
 
 def model(subject: Subject) -> Iterator[Block]:
@@ -123,10 +125,10 @@ def validation(subject: Subject) -> Iterator[Block]:
     if found is None:
         return
     yield Block("table", validation_tables.performance_table(found))
-    caption = {"Stability": "How often each candidate was selected when the search was repeated."}
-    lines = min(len(found.stability), _MOST_NAMED)
-    plot = pictures(caption, partial(plots.stability, subject), lines=lines)
-    yield Block("beside", [Block("table", validation_tables.stability_table(found)), *plot])
+    if lines := min(len(found.stability), _MOST_NAMED):
+        caption = {"Stability": "How often each candidate was selected in the repeated searches."}
+        plot = pictures(caption, partial(plots.stability, subject), lines=lines)
+        yield Block("beside", [Block("table", validation_tables.stability_table(found)), *plot])
     yield Block("table", validation_tables.coefficient_table(found))
 
 
@@ -160,12 +162,12 @@ def performance(subject: Subject) -> Iterator[Block]:
         return
     if subject.scored in _NOT_HELD_OUT:
         yield Block("caution", _NOT_HELD_OUT[subject.scored])
-    elif subject.record.design is None:
-        yield Block("aside", "A saved model cannot check that these rows were really held out.")
+    elif subject.scored == "unknown":
+        yield Block("aside", "It cannot be told whether the model was fitted on any of these rows.")
     sse, baseline = evaluation.metrics["sse"], evaluation.metrics["baseline_sse"]
     if baseline > 0 and math.isfinite(sse):
         rows = counted(evaluation.coverage.scored, f"{subject.scored} row")
-        rows = "the rows given" if subject.scored == "overlapping" else rows
+        rows = "the rows given" if subject.scored in _ROWS else rows
         yield Block(
             "text",
             f"On {rows}, the sum of squared errors (SSE) is {number(sse).text}, against "

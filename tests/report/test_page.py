@@ -3,6 +3,7 @@ import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from html.parser import HTMLParser
 from xml.etree import ElementTree
 
@@ -120,9 +121,13 @@ def test_every_kind_of_model_reports_and_so_does_its_saved_file(name, tmp_path, 
     page, later = Page(model, tmp_path, NEW), Page(loaded, tmp_path, NEW)
     assert page.lines[0] == later.lines[0] == "Simulated data."
     assert not re.search(r"\b(nan|inf)\b|\bNone\b(?! left|:)", page.text + later.text)
-    for label in ("Held-out SSE", "Outcome hash", "In Python"):
+    # A saved model cannot tell that the rows were held out.
+    assert page.after("Held-out SSE") == later.after("Given rows' SSE")
+    for label in ("Outcome hash", "In Python"):
         assert page.after(label) == later.after(label)
-    assert methods(Subject.of(loaded.record, NEW, None, 0.5)) in page.text
+    subject = Subject.of(loaded.record, NEW, None, 0.5)
+    assert "held-out" not in methods(subject)
+    assert methods(replace(subject, scored="held-out")) in page.text
     assert "A saved model has no training rows" in later.text
     assert "no rows to predict" in Page(loaded, tmp_path).text
 
@@ -136,7 +141,13 @@ def test_training_rows_are_never_called_held_out(tmp_path, no_pictures):
     train, _ = glmkit.split(DATA, 100, seed=1)
     model = glmkit.glm("y ~ x", train)
     assert "These are training figures" in Page(model, tmp_path).text
-    for data in (train, train.head(20), DATA):
+    for data in (train, train.reset_index(drop=True)):
+        assert "These are training figures" in Page(model, tmp_path, data).text
+    model.save(tmp_path / "model.json")
+    page = Page(glmkit.load(tmp_path / "model.json"), tmp_path, train.head(20))
+    assert "cannot be told whether" in page.text
+    assert "held-out" not in page.text.lower()
+    for data in (train.head(20), DATA):
         page = Page(model, tmp_path, data)
         assert "not held-out figures" in page.text
         assert "Held-out SSE" not in page.text
@@ -241,7 +252,7 @@ def test_tuple_labels_and_extended_floats_are_reported(tmp_path):
     births = glmkit.datasets.load("birthwt")[["low", "lwt"]].astype({"lwt": "longdouble"})
     frame = births.set_axis([("a", "low"), ("a", "lwt")], axis=1)
     glmkit.stepwise(frame, ("a", "low")).report(tmp_path / "page.html", frame)
-    assert "not held-out figures" in (tmp_path / "page.html").read_text("utf-8")
+    assert "These are training figures" in (tmp_path / "page.html").read_text("utf-8")
 
 
 def test_reports_in_threads_leave_each_other_and_the_style_alone(tmp_path):
