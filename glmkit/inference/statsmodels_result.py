@@ -50,6 +50,14 @@ def statsmodels_result(record: Record) -> GLMResultsWrapper:
     result = GLMResults(model, params, covariance, scale, use_t=record.family.estimates_dispersion)
     result.method, result.mle_settings = step.method, step.mle_settings
     result.fit_history, result.converged = step.fit_history, True
+    if robust := record.robust:
+        # What fit(cov_type=) sets. Its own sandwich has other small-sample factors than ours.
+        root = change @ robust.root[kept]
+        result.cov_params_default = root @ root.T
+        result.cov_type = "cluster" if robust.cluster else robust.kind or "sandwich"
+        result.cov_kwds = {"description": "Standard errors are the model's robust ones."}
+        result.use_t = bool(np.isfinite(robust.df))
+        result.df_resid_inference = robust.df if result.use_t else record.df_resid
     return GLMResultsWrapper(result)
 
 
@@ -63,6 +71,11 @@ def _check(record: Record) -> None:
         raise GlmkitError(
             "statsmodels would show estimates or errors that do not exist for this fit.",
             say("See {check()} for the cause and the remedy."),
+        )
+    if {note.kind for note in record.notes} & {"imputed", "flagged"}:
+        raise GlmkitError(
+            "smf.glm leaves out rows with gaps, and this fit kept them.",
+            say("Fit with {missing='drop'} to have {.statsmodels}."),
         )
     if record.aliased.all():
         raise GlmkitError("statsmodels cannot hold a model with no coefficients. Add a term.")

@@ -46,6 +46,8 @@ def _check(record: Record) -> None:
         raise NotInRError("R's solver often fails on such a model without an intercept")
     if "merged spellings" in notes:
         raise NotInRError("R would keep apart the spellings that were merged into one level")
+    if notes & {"imputed", "flagged"}:
+        raise NotInRError("R would leave out the rows with gaps, which this fit kept")
     if "duration" in notes:
         raise NotInRError("a column of durations has no one form in R")
     if _has_gaps_in_poly(record, recipe):

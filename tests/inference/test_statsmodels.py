@@ -5,6 +5,7 @@ import inspect
 import itertools
 import pickle
 import warnings
+from dataclasses import replace
 
 import marginaleffects
 import numpy as np
@@ -20,6 +21,10 @@ from statsmodels.genmod.families import Binomial, Gamma, Gaussian, NegativeBinom
 
 import glmkit
 from glmkit import GlmkitError
+from glmkit.inference.statsmodels_result import statsmodels_result
+from glmkit.notes import Note
+from glmkit.report.r_call import r_call
+from glmkit.report.r_formula import NotInRError
 
 pytestmark = pytest.mark.filterwarnings("ignore::glmkit.GlmkitWarning")
 
@@ -111,6 +116,7 @@ CASES = {
         {"freq_weights": DATA["k"]},
         WITH_T,
     ),
+    "risk ratios": ("ill ~ z + g", {"family": "poisson"}, None, Poisson(), {}, {"cov_type": "HC0"}),
     "trials": (
         "wins ~ x + g",
         {"trials": "tries"},
@@ -171,7 +177,7 @@ CALLS = {
     "plot_partial_residuals": lambda r: drawn(r.plot_partial_residuals(1)),
     "plot_ceres_residuals": lambda r: drawn(r.plot_ceres_residuals(len(r.params) - 1)),
 }
-NO_FIGURES = {"model", "family", "fit_history", "initialize", "load"}
+NO_FIGURES = {"model", "family", "fit_history", "cov_kwds", "initialize", "load"}
 
 
 def figures(result, name):
@@ -319,6 +325,27 @@ def test_columns_are_read_as_the_model_reads_them(formula, options):
         small=(10 * DATA["k"]).astype("int8"),
     )
     assert_reads_rightly(glmkit.glm(formula, data, **options), data[:20])
+
+
+@pytest.mark.parametrize(
+    "options", [{"cluster": "tries"}, {"weights": "w", "weight_type": "sampling"}]
+)
+def test_robust_errors_are_the_models(options):
+    model = glmkit.glm("ill ~ x + g", DATA, **options)
+    result, expected = model.statsmodels, model.tidy().iloc[[0, 2, 3, 1]]
+    found = np.column_stack([result.bse, result.pvalues, result.conf_int()])
+    assert_allclose(found, expected[["std_error", "p_value", "conf_low", "conf_high"]])
+    assert result.cov_type != "nonrobust"
+    assert result.cov_type in str(result.summary())
+
+
+@pytest.mark.parametrize("kind", ["imputed", "flagged"])
+def test_a_fit_that_kept_gaps_has_no_twin(kind):
+    record = replace(glmkit.glm("y ~ x", DATA).record, notes=(Note.of(kind),))
+    with pytest.raises(GlmkitError, match="missing='drop'"):
+        statsmodels_result(record)
+    with pytest.raises(NotInRError, match="gaps"):
+        r_call(record)
 
 
 def test_theta_is_the_models():
