@@ -97,6 +97,8 @@ def _model(record: Record, design: Design) -> GLM:
     weights = "freq_weights" if recipe.weight_type == "frequency" else "var_weights"
     columns = {weights: recipe.weights, "exposure": recipe.exposure}
     options = {k: cells.numbers(x).astype(np.float64) for k, x in columns.items() if x is not None}
+    if weights in options:
+        options[weights] /= recipe.weight_unit
     offset = total_offset(recipe.all_offsets, None, recipe.calculator, cells)
     formula = Formula.of(text, terms)
     with warnings.catch_warnings():

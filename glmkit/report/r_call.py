@@ -25,6 +25,8 @@ def r_call(record: Record) -> str:
     lines = list(dict.fromkeys(_conversions(record, widest)))
     if len(r.products(recipe.terms)) > len(recipe.terms):
         lines.append("# R needs the lower terms too: the fit is the same, with other coefficients")
+    if record.robust:
+        lines.append("# For the robust standard errors, use the package sandwich or survey")
     lines.append(_fit(record, "model", recipe.terms, widest))
     if plan:
         lines += ["", "# The search that arrives at it", *_search(record, plan)]
@@ -140,7 +142,8 @@ def _fit(record: Record, target: str, terms: Sequence[Term], widest: Recipe) -> 
     proportions = recipe.trials is not None and not _counts_successes(recipe)
     weights = [r.name(x) for x in (recipe.weights, recipe.trials if proportions else None) if x]
     if weights:
-        arguments.append(f"weights = {' * '.join(weights)}")
+        unit = f" / {recipe.weight_unit:.10g}" * (recipe.weight_unit != 1)
+        arguments.append(f"weights = {' * '.join(weights)}{unit}")
     if conditions := list(_row_conditions(record)):
         arguments.append(f"subset = {' & '.join(conditions)}")
     if family.several_equations:

@@ -5,7 +5,6 @@ import inspect
 import itertools
 import pickle
 import warnings
-from dataclasses import replace
 
 import marginaleffects
 import numpy as np
@@ -21,8 +20,6 @@ from statsmodels.genmod.families import Binomial, Gamma, Gaussian, NegativeBinom
 
 import glmkit
 from glmkit import GlmkitError
-from glmkit.inference.statsmodels_result import statsmodels_result
-from glmkit.notes import Note
 from glmkit.report.r_call import r_call
 from glmkit.report.r_formula import NotInRError
 
@@ -335,17 +332,18 @@ def test_robust_errors_are_the_models(options):
     result, expected = model.statsmodels, model.tidy().iloc[[0, 2, 3, 1]]
     found = np.column_stack([result.bse, result.pvalues, result.conf_int()])
     assert_allclose(found, expected[["std_error", "p_value", "conf_low", "conf_high"]])
+    assert_allclose(result.deviance, model.deviance)
     assert result.cov_type != "nonrobust"
     assert result.cov_type in str(result.summary())
 
 
-@pytest.mark.parametrize("kind", ["imputed", "flagged"])
-def test_a_fit_that_kept_gaps_has_no_twin(kind):
-    record = replace(glmkit.glm("y ~ x", DATA).record, notes=(Note.of(kind),))
+@pytest.mark.parametrize("missing", [glmkit.Impute(copies=2), "indicator"])
+def test_a_fit_that_kept_gaps_has_no_twin(missing):
+    model = glmkit.glm("y ~ x + z", DATA.assign(x=DATA["x"].mask(DATA["k"] == 2)), missing=missing)
     with pytest.raises(GlmkitError, match="missing='drop'"):
-        statsmodels_result(record)
+        _ = model.statsmodels
     with pytest.raises(NotInRError, match="gaps"):
-        r_call(record)
+        r_call(model.record)
 
 
 def test_theta_is_the_models():
