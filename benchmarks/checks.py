@@ -111,6 +111,7 @@ POISSON, NEGATIVE = {"family": "poisson"}, {"family": "negative-binomial"}
 EXPOSED, TRIALS = POISSON | {"exposure": "exposure"}, {"trials": "n"}
 SAMPLED, CLUSTERED = {"weights": "weight", "weight_type": "sampling"}, {"cluster": "cluster"}
 COUNTED = {"weights": "weight", "weight_type": "frequency"}
+IMPUTED = {"missing": glmkit.Impute(copies=5)}
 FEW = "few events"
 
 # fmt: off
@@ -159,6 +160,12 @@ TRUE_MODELS = [
          lambda r: with_gaps(r, r.counts(r.eta + 1, theta=0.5), 0.05), NEGATIVE),
     Case("5% dropped, sampling weights", 1_000,
          lambda r: with_gaps(r, r.events(r.eta), 0.05), SAMPLED),
+    Case("Imputed, with gaps that follow the outcome", 600,
+         lambda r: with_gaps(r, y := r.events(2 * r.eta), 0.1 + 0.3 * y), IMPUTED),
+    Case("Imputed, Poisson", 300, lambda r: with_gaps(r, r.counts(r.eta + 0.5), 0.2),
+         POISSON | IMPUTED),
+    Case("Gaps flagged", 600, lambda r: with_gaps(r, r.events(r.eta), 0.2),
+         {"missing": "indicator"}),
     Case("Two clusters dropped", 1_000,
          lambda r: with_gaps(r, r.eta + r.shared + r.normal(), r.cluster < 2), CLUSTERED),
 ]
@@ -199,6 +206,9 @@ FAULTS = [
     Case("0.25 a² left out, Gaussian", 300, lambda r: r.eta + r.a**2 / 4 + r.normal(),
          kind="misfitted term", names="'a'"),
     Case("0.5 a² left out, logistic", 500, lambda r: r.events(r.eta + r.a**2 / 2 - 0.5),
+         kind="misfitted term", names="'a'"),
+    Case("the same, with a fifth of b imputed", 500,
+         lambda r: with_gaps(r, r.events(r.eta + r.a**2 / 2 - 0.5), 0.2), IMPUTED,
          kind="misfitted term", names="'a'"),
     Case("log(s) fitted as s, Poisson", 300, lambda r: r.counts(r.eta + 1 + np.log(r.s) / 2),
          POISSON, kind="misfitted term", names="'s'"),

@@ -2,35 +2,53 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from dataclasses import replace
+
 from glmkit.diagnostics.collinearity import collinearity
 from glmkit.diagnostics.counts import excess_zeros
 from glmkit.diagnostics.findings import cheap_findings
 from glmkit.diagnostics.influential import influential_rows, is_quick
 from glmkit.diagnostics.misfit import misfits
-from glmkit.diagnostics.results import Findings
+from glmkit.diagnostics.results import Finding, Findings
 from glmkit.fitting.record import Record
 from glmkit.messages import Remedy, say
 
 
 def check(record: Record) -> Findings:
-    found, notes, design = cheap_findings(record), [], record.design
+    """Every finding, the serious ones first, and notes of what could not be looked at."""
+    found, notes = cheap_findings(record), list[str]()
     # What a perfect fit leaves is rounding, from which nothing can be learnt.
-    has_residuals = record.df_resid > 0 and not any(finding.leads for finding in found)
-    if design is None or design.arrays is None:
-        need = "the training rows" if design is None else "the rows in memory"
+    if record.df_resid > 0 and not any(finding.leads for finding in found):
+        found += [*_from_rows(record, notes), *collinearity(record)]
+    found.sort(key=lambda finding: not finding.serious)
+    return Findings(tuple(found), tuple(notes), record.origin.simulated)
+
+
+def _from_rows(record: Record, notes: list[str]) -> Iterator[Finding]:
+    if record.design is None or record.design.arrays is None:
+        need = "the training rows" if record.design is None else "the rows in memory"
         zeros = "excess zeros, " * record.family.for_counts
         notes.append(
             f"Not checked: {zeros}misfitted terms, calibration and influential rows, "
             f"which need {need}."
         )
-    elif record.fit.at_optimum and has_residuals:
-        found += misfits(record, design)
-        found += excess_zeros(record, design.arrays)
-        if is_quick(record):
-            found += influential_rows(record, design)
-        else:
-            slow = "Not checked: influential rows, which are slow to find with so many classes; {}."
-            notes.append(say(slow, Remedy.SEE_COOKS))
-    found += collinearity(record) if has_residuals else ()
-    found.sort(key=lambda finding: not finding.serious)
-    return Findings(tuple(found), tuple(notes), record.origin.simulated)
+        return
+    design = record.rows_for("check()")
+    if not record.fit.at_optimum:
+        return
+    if design.copies is not None:
+        # Gaps that were filled without the outcome would pass for misfit, so read one copy.
+        design = next(design.imputed())
+        record = replace(record, design=design)
+    if any(note.is_serious for note in record.notes):
+        # A spline would be the wrong remedy for a column that holds -999.
+        notes.append("Not checked: misfitted terms and calibration, until the data is mended.")
+    else:
+        yield from misfits(record, design)
+    yield from excess_zeros(record, design.held)
+    if is_quick(record):
+        yield from influential_rows(record, design)
+    else:
+        slow = "Not checked: influential rows, which are slow to find with so many classes; {}."
+        notes.append(say(slow, Remedy.SEE_COOKS))

@@ -12,26 +12,29 @@ from scipy import special
 
 from glmkit.data.cells import Cells
 from glmkit.data.dataset import Dataset
-from glmkit.design import Design
+from glmkit.design import Design, Recipe
+from glmkit.design.row_rule import RowRule
 from glmkit.diagnostics.results import Finding
 from glmkit.engine.arrays import Floats
 from glmkit.errors import GlmkitError
 from glmkit.fitting.record import Record
 from glmkit.messages import say
-from glmkit.wording import shown
+from glmkit.wording import listed, shown
 
 _MANY = 0.1
 
 
 def dropped_evidence(record: Record, design: Design) -> dict[str, float]:
     """How many observations were dropped and, only if it differs from the rest's, their outcome."""
-    if not record.counts.lost:
+    counts, recipe = record.counts, record.recipe
+    if not counts.lost:
         return {}
+    # Where the predictors' gaps did not cost a row, there is no outcome to compare.
+    if counts.lost.keys() <= set(_essential(recipe).inputs) and recipe.weight_type != "frequency":
+        return {"dropped": counts.given - counts.used - counts.zero}
     dataset = design.dataset.narrowed(design.rule.inputs)
     if design.chosen is not None:
-        dataset = Dataset(
-            dataset.frame.take(np.delete(np.arange(record.counts.given), design.chosen))
-        )
+        dataset = Dataset(dataset.frame.take(np.delete(np.arange(counts.given), design.chosen)))
     dropped, known, sums = dataset.scan(partial(_sums, record.without_rows()))
     found = {"dropped": float(dropped), "dropped with outcome": float(known)}
     if sums is None:
@@ -64,10 +67,11 @@ def dropped_rows(record: Record) -> Iterator[Finding]:
             say("Use {missing='impute'}, or leave out the columns with most gaps."),
         )
     elif dropped > _MANY * (dropped + record.nobs):
+        lacking = [name for name in record.counts.lost if name in _essential(record.recipe).inputs]
         yield Finding(
             "dropped rows",
             f"{_share(dropped, record)} were left out, {dropped - known:,.0f} of them for want of "
-            "an outcome. That biases the estimates if unusual outcomes were likelier to be lost.",
+            f"{listed(lacking)}. That biases the estimates if unusual outcomes were lost most.",
             say("Find out why they are missing, and report it."),
             serious=False,
         )
@@ -93,11 +97,11 @@ def _difference(record: Record) -> str:
 
 def _sums(record: Record, frame: pd.DataFrame) -> tuple[float, float, Floats | None]:
     """The observations with gaps, those of them with an outcome, and sums over the latter."""
-    recipe, cells = replace(record.recipe, terms=(), intercept=False), Cells(frame)
+    recipe, cells = _bare(record.recipe), Cells(frame)
     cells = cells.where(~cells.complete(record.counts.lost))
     dropped = known = _observations(record, cells)
     try:
-        cells = recipe.rule.apply(recipe.calculator, cells)[0]
+        cells = _essential(recipe).apply(recipe.calculator, cells)[0]
         known = _observations(record, cells)
         cells = recipe.without_unseen(cells, response=True)[0]
         arrays = recipe.arrays(cells)
@@ -118,12 +122,22 @@ def _sums(record: Record, frame: pd.DataFrame) -> tuple[float, float, Floats | N
         variance = variance * fit.null_deviance / units
     misses = weights * (y - mean)
     if recipe.cluster is not None:
-        codes = pd.factorize(cells.column(recipe.cluster).values, use_na_sentinel=False)[0]
+        codes = pd.factorize(cells.column(recipe.cluster).values)[0]
         scatter = [np.square(np.bincount(codes, each)).sum() for each in misses]
     else:
         scatter = (misses**2 / (1.0 if arrays.repeats is None else arrays.repeats)).sum(axis=1)
     sums = [(np.broadcast_to(each, y.shape) @ weights) for each in (1.0, y, mean, variance)]
     return dropped, known, np.array([*sums, scatter])
+
+
+def _bare(recipe: Recipe) -> Recipe:
+    return replace(recipe, terms=(), intercept=False, gaps=None)
+
+
+def _essential(recipe: Recipe) -> RowRule:
+    """What a row needs that is never imputed: its outcome, and any weight, offset or cluster."""
+    rule = _bare(recipe).rule
+    return replace(rule, inputs=(*rule.inputs, *filter(None, [recipe.cluster])))
 
 
 def _observations(record: Record, cells: Cells) -> float:

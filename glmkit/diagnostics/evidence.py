@@ -18,11 +18,11 @@ def examined(record: Record) -> Record:
     The rows are read again only if some were dropped, or if the fit is nearly perfect.
     """
     design, history = record.rows_for("A check"), record.search_history
-    evidence = dropped_evidence(record, design) | rounding_evidence(record, design)
+    evidence = rounding_evidence(record, design)
     if history is not None and history.plan is not None:
-        scope = history.plan.scope.design.recipe
-        evidence["candidate columns"] = len(scope.labels) - scope.intercept
-    record = replace(record, evidence=evidence)
+        design = history.plan.scope.design
+        evidence["candidate columns"] = len(design.recipe.labels) - design.recipe.intercept
+    record = replace(record, evidence=evidence | dropped_evidence(record, design))
     if grave := [found.text for found in cheap_findings(record) if found.warns]:
         warnings.warn(GlmkitWarning(*grave), stacklevel=3)
     return record

@@ -86,14 +86,13 @@ def _separation(record: Record) -> Iterator[Finding]:
 
 def _edge(record: Record) -> Iterator[Finding]:
     if record.fit.on_edge:
+        yes_or_no = record.recipe.response.event is not None
+        ratios = say(", or for risk ratios {family='poisson'}")
         yield Finding(
             "edge solution",
             f"under the {record.family.link} link a fitted mean is at the end of its "
             "range, where standard errors and tests fail.",
-            say(
-                "Use the family's default link, or for risk ratios {family='poisson'} with "
-                "{summary(errors='HC0')}."
-            ),
+            say("Use the family's default link{}.", ratios if yes_or_no else ""),
             warns=True,
         )
 

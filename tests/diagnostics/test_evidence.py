@@ -201,3 +201,12 @@ def test_a_misfitted_date_is_shown_as_dates():
     data["y"] += 3.0 * (data.index < 60)
     text = said(glmkit.glm("y ~ x + day", data))["misfitted term"]
     assert "Where it is 2020-01-01 to 2020-02-29" in text
+
+
+@pytest.mark.parametrize("missing", ["impute", "indicator"])
+@pytest.mark.parametrize("weight_type", ["frequency", "sampling"])
+def test_filling_gaps_leaves_only_the_rows_with_no_outcome_to_report(missing, weight_type):
+    options = {"missing": missing, "weights": "people", "weight_type": weight_type}
+    assert "dropped rows" not in said(glmkit.glm("yes ~ x + gappy", simulated(), **options))
+    model = glmkit.stepwise(simulated(), "holed ~ x + gappy", **options)
+    assert "for want of 'holed'" in said(model)["dropped rows"]

@@ -21,7 +21,7 @@ def test_a_sentinel_warns_whether_or_not_its_column_is_selected(rows, fit):
     rows.loc[:9, "x"] = -999
     with pytest.warns(glmkit.GlmkitWarning, match=r"-999 .* 'x' \(10 rows\).* make it missing"):
         model = fit(rows)
-    assert [f.serious for f in model.check() if f.kind == "sentinel value"] == [True]
+    assert [(f.kind, f.serious) for f in model.check()] == [("sentinel value", True)]
 
 
 def test_a_guessed_family_and_a_repeated_identifier(rows):
