@@ -7,7 +7,7 @@ import sys
 import warnings
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -17,7 +17,7 @@ from scipy.special import expit
 import glmkit
 
 DATA_SETS, SEED = 400, 2027
-TERMS = "a + b + s + k + g"
+TERMS, B = "a + b + s + k + g", -0.3
 
 
 class Rows:
@@ -31,7 +31,7 @@ class Rows:
         self.b = 0.5 * self.a + 0.75**0.5 * self.normal()
         self.s, self.k = random.gamma(2, 0.7, count), random.poisson(2, count)
         self.g = random.choice(list("pqr"), count)
-        self.eta = 0.5 * self.a - 0.3 * self.b + 0.2 * self.s - 0.1 * self.k + 0.3 * (self.g == "q")
+        self.eta = 0.5 * self.a + B * self.b + 0.2 * self.s - 0.1 * self.k + 0.3 * (self.g == "q")
         self.exposure = random.uniform(0.003, 1, count) ** 2
         self.weight = np.exp(7 + 0.8 * self.normal() + 0.3 * self.a)
         self.cluster = random.integers(40, size=count)
@@ -79,14 +79,14 @@ class Case:
     names: str = ""  # what the finding must say, to count
     search: bool = False
 
-    def findings(self, seed: list[int]) -> glmkit.Findings:
-        rows = Rows(np.random.default_rng(seed), self.rows)
+    def fit(self, seed: int, number: int) -> glmkit.Model:
+        rows = Rows(np.random.default_rng([seed, number, *self.name.encode()]), self.rows)
         data, formula = rows.frame(self.draw(rows)), f"y ~ {self.terms}"
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", glmkit.GlmkitWarning)
             if self.search:
-                return glmkit.stepwise(data, formula, **self.options).check()
-            return glmkit.glm(formula, data, **self.options).check()
+                return glmkit.stepwise(data, formula, **self.options)
+            return glmkit.glm(formula, data, **self.options)
 
 
 def with_gaps(r: Rows, y: Any, probability: Any) -> dict[str, Any]:
@@ -129,6 +129,8 @@ TRUE_MODELS = [
     Case("Gaussian, unequal variances", 300, lambda r: r.eta + np.exp(r.a / 2) * r.normal()),
     Case("Gaussian, a curve fitted", 300, lambda r: r.eta + r.a**2 + r.normal(),
          terms=f"{TERMS} + I(a^2)"),
+    Case("Gaussian, precision weights", 300, lambda r: r.eta + 30 * r.normal() / r.weight**0.5,
+         {"weights": "weight", "weight_type": "precision"}),
     Case("Gamma", 300, lambda r: r.random.gamma(2, np.exp(r.eta)),
          {"family": "gamma", "link": "log"}),
     Case("Logistic", 500, lambda r: r.events(r.eta)),
@@ -226,6 +228,18 @@ FAULTS = [
          lambda r: with_typo(r, "y", r.eta + r.normal(), 30),
          kind="influential rows", names="row 0 "),
 ]
+
+# Sound analyses, each with the change that a finding would recommend.
+REMEDIES = [
+    (Case("negative binomial for Poisson counts", 200, lambda r: r.counts(r.eta + 0.5), POISSON),
+     {"options": NEGATIVE}),
+    (Case("Firth's penalty with enough events", 300, lambda r: r.events(r.eta)),
+     {"options": {"penalty": glmkit.Firth()}}),
+    (Case("imputing a fifth of b", 300, lambda r: with_gaps(r, r.events(r.eta), 0.2)),
+     {"options": {"missing": "impute"}}),
+    (Case("a spline for a straight line", 300, lambda r: r.events(r.eta)),
+     {"terms": "ns(a, df=4) + b + s + k + g"}),
+]
 # fmt: on
 
 
@@ -233,10 +247,16 @@ def rates(case: Case, data_sets: int, seed: int) -> dict[str, float]:
     """The share of data sets with each kind of finding, and with "any" but the true one."""
     seen: Counter[str] = Counter()
     for number in range(data_sets):
-        findings = case.findings([seed, number, *case.name.encode()])
+        findings = case.fit(seed, number).check()
         kinds = {f.kind for f in findings if f.kind != case.kind or case.names in f.message}
         seen.update(kinds | ({"any"} if kinds - {case.kind} else set()))
     return {kind: count / data_sets for kind, count in seen.items()}
+
+
+def error_of_b(case: Case, data_sets: int, seed: int) -> float:
+    """The root mean square error of the coefficient of `b`."""
+    estimates = np.array([case.fit(seed, number).params["b"] for number in range(data_sets)])
+    return float(np.sqrt(np.mean((estimates - B) ** 2)))
 
 
 def main(data_sets: int = DATA_SETS, seed: int = SEED) -> None:
@@ -251,6 +271,10 @@ def main(data_sets: int = DATA_SETS, seed: int = SEED) -> None:
     for case in FAULTS:
         found = rates(case, data_sets, seed).get(case.kind or "", 0)
         print(f"{found:5.0%}  {case.kind}: {case.name} ({case.rows:,} rows)")
+    print("\nThe error of a coefficient after a needless remedy, relative to that before")
+    for case, change in REMEDIES:
+        before, after = (error_of_b(c, data_sets, seed) for c in (case, replace(case, **change)))
+        print(f"{after / before:5.2f}  {case.name} ({case.rows:,} rows)")
 
 
 if __name__ == "__main__":

@@ -17,7 +17,8 @@ def examined(record: Record) -> Record:
 
     The rows are read again only if some were dropped, or if the fit is nearly perfect.
     """
-    design, history = record.rows_for("A check"), record.search_history
+    design, history = record.design, record.search_history
+    assert design is not None, "A new fit has its rows."
     evidence = rounding_evidence(record, design)
     if history is not None and history.plan is not None:
         design = history.plan.scope.design
