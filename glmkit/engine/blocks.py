@@ -176,7 +176,7 @@ class Columns:
         matrix = Matrix(len(self), block.dense(self.dense_rows), self.dense_at, factors)
         if self.whitener is None:
             return matrix
-        # The first column is usually the intercept. Taking it out apart then centres without error.
+        # The first column is usually the intercept, so subtracting it first centres the rest.
         columns, rest = matrix.transposed(), self.whitener.copy()
         rest[0, 1:] = 0
         centred = columns - np.outer((self.whitener[0] - rest[0]) / rest[0, 0], columns[0])

@@ -23,9 +23,13 @@ StoppingRule = Literal["steps", "cost_change", "gradient_norm"]
 class GradientDescent:
     """Descend the cost, which is the deviance over twice the observations, from zero.
 
-    Each step uses `batch_size` rows, reshuffled by `seed` after each round, or all rows if that is
-    None. The descent stops after `steps`, or sooner if the cost changes by less than
-    `cost_change` between two checks or the gradient's norm falls below `gradient_norm`.
+    Args:
+        rate: Each step is this times the cost's gradient.
+        steps: Stop after this many steps.
+        batch_size: The rows for each step, or None for all.
+        cost_change: Stop sooner if the cost changes by less between two checks.
+        gradient_norm: Stop sooner if the gradient's norm is below this.
+        seed: Shuffles the rows before each round of batches.
     """
 
     kind: ClassVar[str] = "gradient-descent"

@@ -80,7 +80,7 @@ def fit_rows(
             fit = fit_columns(
                 problem, order, intercept=intercept, guess=guess, borrowed=rough.point.hessian
             )
-            # Rows outside the sample may have spoilt the conditioning that it vouched for.
+            # The sample was well conditioned, but all the rows together may not be.
             if fit.separated or linalg.well_conditioned(linalg.cholesky(fit.covariance)):
                 return fit
     problem = Problem.of(rows, family)
@@ -133,7 +133,7 @@ def fit_columns(
         null_model(held.problem, intercept),
     ]
     seen, (null_deviance, null_intercepts) = rows.run(together(jobs))
-    # The last step is too small to need trying, unless the solution is at a limit.
+    # The last Newton step is taken untried, except at an edge or under separation.
     found = model.guess_of(point.beta + end.step * (not (seen.on_edge or seen.undetermined.any())))
     count = len(seen.information)
     df = penalty.degrees_of_freedom(model, intercept, point, seen.information) if penalty else count

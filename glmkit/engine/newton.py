@@ -68,7 +68,7 @@ def minimise(
         finished = gain <= goal or (gain <= negligible and rate > accuracy.stall)
         if own and (finished or (enough is not None and enough(iterate))):
             return iterate
-        # On an exponential tail a step leaves exp(-length) of the gain. There, go ever faster.
+        # Under separation each step leaves exp(-length) of the gain, so take longer steps.
         on_tail = own and gain > negligible and 0.8 < rate * np.exp(length) < 1.25
         length = min(2.5 * length, 8.0) if on_tail else 1.0
         refresh = borrowed is None or rate > 0.1 or gain * max(rate, 1e-4) <= goal

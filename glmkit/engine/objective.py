@@ -76,7 +76,7 @@ class JointLikelihood:
             partial(_measure_jointly, family, self.columns, slopes, hessian)
         )
         if hessian:
-            # Where the likelihood bends the wrong way in an extra, this moves it by one.
+            # A floor on the curvature keeps each extra's step to about one unit.
             np.fill_diagonal(curvature, np.maximum(curvature.diagonal(), np.abs(score)))
             cross = np.zeros((len(extras), len(slopes))) if cross is None else cross
             gram = np.block([[gram, cross.T], [cross, curvature]])

@@ -17,7 +17,7 @@ from glmkit.engine.newton import Accuracy, Iterate, minimise
 from glmkit.engine.objective import Objective, Point, Pulled
 
 _MOST_ROUNDS = 60
-# From this near, one more step leaves an error of about its square, in standard errors.
+# Within this many standard errors of a limit, one more step leaves about the square of that.
 _NEAR = 1e-4
 _NO_GAIN = 1e-8
 _FLAT = 1e-6

@@ -69,7 +69,7 @@ class NewtonSteps:
         directions = (
             self._solve(np.where(added, -gram.take(changed, axis=1), units)) + units * added
         )
-        # A coefficient that only separated rows depend on is dropped for nothing.
+        # It costs nothing to drop a coefficient that only separated rows depend on.
         targets = fit.beta[changed] * (self._scale[changed] > 0)
         targets = self._orthonormalise(directions, targets, added, sizes)
 
@@ -158,7 +158,7 @@ class NewtonSteps:
         residuals = _of(self._sums.gradient, moves) - moved
         bounds = deviance - 2 * beta @ (residuals * roles) - cost
 
-        # The bound holds only if the equations do. Allow for rounding, and for nothing more.
+        # The bound needs the score equations to hold, so they may be off by rounding alone.
         roles[self._active] += 1
         unmet = 1 / (self._scale + 1e-300) @ np.abs(residuals * roles)
         size = self._scale @ (np.abs(steps) + np.abs(self._steps[:, moves]))

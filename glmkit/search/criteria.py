@@ -53,9 +53,11 @@ class Criterion:
 
 @dataclass(frozen=True)
 class PValues:
-    """Add the most significant term while its p-value is under `enter`, and after each step drop
-    the least significant while its p-value is over `remove`. Tests are likelihood-ratio tests, in
-    their F form where the dispersion is estimated.
+    """Select by likelihood-ratio tests, in their F form where the dispersion is estimated.
+
+    Args:
+        enter: Add the most significant term while its p-value is under this.
+        remove: After each step, drop the least significant while its p-value is over this.
     """
 
     kind: ClassVar[str] = "p-values"

@@ -117,7 +117,7 @@ class Swept:
 
     def __init__(self, fitter: Fitter, present: Mask, matrices: Floats) -> None:
         self._fitter, self._matrices, self.present = fitter, matrices, present
-        # Lowered by far more than the updates' rounding, since a misfit here only ever bounds.
+        # These misfits serve only as bounds, so they are lowered to cover the updates' rounding.
         self.misfits = -matrices[:, -1, -1] * (1 - 1e-8)
         self.ranks = present @ fitter.space.widths + fitter.space.intercept
         self.batch = 1 + _MOST_ENTRIES // matrices[0].size

@@ -119,7 +119,7 @@ def _visit(shortlist: Shortlist, nodes: Nodes, held: Mask) -> _Branches:
     movable = free & ~covered & is_open[:, None]
     floors, statistics, shares = nodes.costs(movable, free_columns)
 
-    # A model that lacks a term also lacks those that contain it, and holds a term's parts with it.
+    # Dropping a term means dropping its interactions. Holding an interaction holds its parts.
     floors = np.where(movable, floors, 0)
     floors = space.passed_down(np.maximum(floors, nodes.misfits[:, None]), floors, np.maximum)
     turns = np.argsort(np.where(movable, -statistics, np.inf), kind="stable").argsort()
