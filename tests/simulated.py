@@ -63,7 +63,8 @@ def extreme_case(seed):
         frame["n"], options["trials"] = np.ceil(level * random.uniform(1, 3, n)) + 1, "n"
         y = random.binomial(frame["n"].astype(int), _chances(random, effect))
     elif random.random() < 0.2:
-        frame["w"], options["weights"] = random.integers(1, 5, n) * 1.0, "w"
+        frame["w"] = random.integers(1, 5, n) * 1.0
+        options |= {"weights": "w", "weight_type": "precision"}
     if family not in ("gaussian", "gamma"):
         rare = (frame["f"] == frame["f"].value_counts().idxmin()).to_numpy()
         y = np.where(rare & (random.random() < 0.35), 0, y)
