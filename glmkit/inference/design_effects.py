@@ -30,7 +30,10 @@ def charged(plan: SearchPlan) -> SearchPlan:
     effects: dict[frozenset[str], float] = {}
     for terms in _groups(plan, _MOST_SHARE * units):
         record = _fitted(plan, terms)
-        effects |= {term.key: _design_effect(record, term.columns) for term in record.recipe.terms}
+        # A sandwich runs low by the share of the units that the fit has used up.
+        scale = (units - 1) / max(units - record.fit.df, 1) if design.recipe.design_based else 1
+        for term in record.recipe.terms:
+            effects[term.key] = scale * _design_effect(record, term.columns)
     charges = np.array([effects[term.key] for term in design.recipe.terms])
     # A term that is aliased or separated has no effect to measure.
     usual = np.nanmedian(charges) if np.isfinite(charges).any() else 1.0
