@@ -152,7 +152,7 @@ class Estimates:
         Returns:
             The statistic, as chi-squared or else as F, and its p-value. NaN if there is none.
         """
-        count, df = len(self.values), float(np.min(self.df, initial=np.inf))
+        count, df = len(self.values), float(np.append(self.df, np.inf).min())
         if not (0 < count <= self.root.shape[1] and (self.errors > 0).all()):
             return np.nan, np.nan
         vectors, sizes, _ = np.linalg.svd(self.root / self.errors[:, None], full_matrices=False)

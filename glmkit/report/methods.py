@@ -172,12 +172,13 @@ def _testing(subject: Subject) -> Iterator[str]:
     if found := subject.validation:
         scheme = found.scheme
         clusters = "" if scheme.groups is None else f" of the clusters in {scheme.groups}"
+        work = "the fit" if subject.record.search_history is None else "the whole selection"
         yield (
-            f"To assess stability, we repeated the whole selection on "
+            f"To assess stability, we repeated {work} on "
             f"{counted(scheme.resamples, 'bootstrap resample')}{clusters} (seed {scheme.seed})."
         )
         rounds = f"{scheme.repeats:,} rounds of " * (scheme.repeats > 1)
-        way = f"{rounds}{found.folds}-fold cross-validation of the whole selection"
+        way = f"{rounds}{found.folds}-fold cross-validation of {work}"
         way = way if found.folds else "those resamples"
         yield f"We corrected performance for optimism by {way}."
     if subject.evaluation and subject.scored == "held-out":

@@ -88,7 +88,8 @@ def _blocks(record: Record) -> Iterator[list[str] | Table]:
     elif record.recipe.labels:
         yield [f"Coefficients: {len(record.params):,}, all not estimable."]
     rest = [finding.text for finding in findings if not finding.leads]
-    yield [*filter(None, _foot(record, found)), *(note.message for note in record.notes), *rest]
+    notes = [note.message for note in record.notes if not note.is_serious]
+    yield [*filter(None, _foot(record, found)), *notes, *rest]
 
 
 def _head(record: Record) -> Iterator[str]:

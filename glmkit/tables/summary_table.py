@@ -10,6 +10,7 @@ from glmkit.fitting.record import Record
 from glmkit.inference.choices import USUAL, Inference, why_no_errors
 from glmkit.inference.coefficients import Coefficients, infer, ratio_of
 from glmkit.labels import spelling
+from glmkit.notes import under_the_table
 from glmkit.tables import sentences
 from glmkit.tables.grid import Column, Row
 from glmkit.tables.lines import display_labels, estimate_cells, groups
@@ -67,7 +68,10 @@ def summary_table(
     if inclusion is not None:
         headers.append("Selected")
         notes.append("Selected: the share of bootstrap resamples whose search kept the term.")
-    title = sentences.model_name(record, names.get(record.recipe.response.name))
+    response = record.recipe.response
+    title = sentences.model_name(record, names.get(response.name))
+    if response.event not in (None, 1):
+        title += f" = {spelling(response.event)}"
     return Table(list(map(Column, headers)), rows, sentences.titled(title, record), notes)
 
 
@@ -80,4 +84,7 @@ def _notes(record: Record, found: Coefficients, ratio: Ratio | None) -> list[str
         notes.append(f"The intercept is the baseline {ratio.baseline}.")
     if sentences.ignores_search(record, found.estimates):
         notes.append(sentences.AFTER_SELECTION)
+    recipe = record.recipe
+    names = {*recipe.inputs, recipe.response.name, *(v.name for v in recipe.variables)}
+    notes += under_the_table(record.notes, names)
     return notes + [finding.statement for finding in serious_findings(record)]

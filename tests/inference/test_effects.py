@@ -1,11 +1,14 @@
 """Marginal effects and prediction intervals at their edges, on simulated data."""
 
+import tracemalloc
+
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
 import glmkit
+from glmkit.inference import information
 
 pytestmark = pytest.mark.filterwarnings("ignore::glmkit.GlmkitWarning")
 
@@ -70,3 +73,47 @@ def test_rows_that_break_an_alias_get_no_interval(data):
 def test_only_a_gaussian_model_bounds_a_new_observation(data):
     with pytest.raises(glmkit.GlmkitError, match="gaussian"):
         glmkit.glm("never ~ x", data).predict_interval(kind="observation")
+
+
+@pytest.mark.parametrize(
+    ("formula", "name", "contrast", "before", "after"),
+    [
+        ("y ~ C(k) + x + k:x", "k", "2 vs 0", 0, 2),
+        ('y ~ g + x + x:I(g == "b")', "g", "b vs a", "a", "b"),
+        ('y ~ x + x:I(g == "b") + I(g == "c")', "g", "c vs a", "a", "c"),
+        ('never ~ I(x * (g == "b"))', "g", "b vs a", "a", "b"),
+        ("y ~ x + I(x > 0)", "x", "+1", "x", "x + 1"),
+        ("y ~ k + offset(2 * k)", "k", "slope", "k", "k + 1"),
+    ],
+)
+def test_an_effect_is_the_change_in_predictions(data, formula, name, contrast, before, after):
+    data = data.assign(k=np.arange(200) % 3)
+    model = glmkit.glm(formula, data)
+
+    def mean(value):
+        value = data.eval(value) if str(value).startswith(name) else value
+        return model.predict(data.assign(**{name: value})).mean()
+
+    found = model.marginal_effects().set_index(["term", "contrast"])["estimate"]
+    assert found[name, contrast] == pytest.approx(mean(after) - mean(before))
+
+
+def test_a_mean_out_of_range_has_no_interval(data):
+    model = glmkit.glm("m ~ x", data.assign(m=np.exp(data["y"] / 4)), family="gamma")
+    with pytest.warns(glmkit.GlmkitWarning, match="link='log'"):
+        bands = model.predict_interval(pd.DataFrame({"x": [0, 1e3]}))
+    assert bands.isna().sum(axis=1).tolist() == [0, 4]
+
+
+def test_memory_for_many_classes_does_not_grow_with_their_square_for_every_row(monkeypatch):
+    monkeypatch.setattr(information, "_SLICE_CELLS", 2**16)
+    random = np.random.default_rng(0)
+    rows = pd.DataFrame({"x": random.normal(size=3000), "y": random.integers(21, size=3000)})
+    model = glmkit.glm("y ~ x", rows, family="multinomial")
+    for work in (model.augment, model.marginal_effects, model.predict_interval):
+        tracemalloc.start()
+        work()
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        assert peak < 8 * 3000 * 20**2
+    assert model.augment()[".hat"].sum() == pytest.approx(40)

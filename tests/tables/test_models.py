@@ -1,7 +1,10 @@
 """The tables of models and searches, and what `print` shows."""
 
+from functools import partial
+
 import numpy as np
 import pytest
+from matplotlib.figure import Figure
 
 import glmkit
 from glmkit.datasets import load
@@ -142,3 +145,24 @@ def test_a_limit_near_one_shows_its_side(births):
     for digits in (2, 3):
         low, high = texts(model.summary(digits=digits))[1][2].split(", ")
         assert float(low) < float(high) < 1
+
+
+def test_the_datas_own_labels_are_the_default_in_tables_and_the_forest_plot(births):
+    data = births.copy()
+    data.attrs["labels"] = {"low": "Low weight", "race": "Race", "smoke": "Smoked"}
+    model = glmkit.glm("low ~ age + race + smoke", data)
+    assert model.summary().title.endswith("of Low weight")
+    for table in (model.summary, partial(glmkit.compare, model)):
+        names = [row[0] for row in texts(table(labels={"smoke": "Smoker"}))]
+        assert {"age", "Race", "Smoker"} < set(names)
+    ticks = glmkit.plots.coefficient_forest(model, ax=Figure().subplots()).get_yticklabels()
+    assert [tick.get_text() for tick in ticks] == ["age", "Race: black", "Race: other", "Smoked"]
+
+
+def test_the_title_names_an_event_other_than_one(births):
+    model = glmkit.glm(
+        "weight ~ age",
+        births.assign(weight=births["low"].map(["ok", "low"].__getitem__)),
+        event="low",
+    )
+    assert model.summary().title == "Logistic regression of weight = low"
