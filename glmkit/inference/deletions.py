@@ -26,12 +26,15 @@ def chosen_test(record: Record, test: str | None) -> str:
     """The test's name, or an error that says why this fit has no such test."""
     if test not in (None, "LR", "F", "Wald"):
         raise GlmkitError(f"test is {test!r}. Give 'LR', 'F' or 'Wald', or leave it out.")
-    if test in ("LR", "F") and record.recipe.design_based:
+    if test in ("LR", "F") and (record.recipe.design_based or record.copies):
+        cause = "imputed gaps" if record.copies else "clusters or sampling weights"
         raise GlmkitError(
-            "With clusters or sampling weights, the likelihood overstates the evidence.",
-            say("Leave out {test=}, for Wald tests with robust errors."),
+            f"With {cause}, the likelihood overstates the evidence.",
+            say("Leave out {test=}, for Wald tests that allow for them."),
         )
-    if record.penalty is not None or not record.fit.at_optimum:
+    # A search that ends in Firth's estimates keeps the plain deviance.
+    penalised = record.shrunk or (record.penalty and record.search_history is None)
+    if penalised or not record.fit.at_optimum:
         raise GlmkitError(
             say("These tests need the plain maximum of the likelihood. Fit without {penalty=} and"),
             say("{solver=}. Under Firth's penalty, {summary()} tests each coefficient."),

@@ -74,6 +74,12 @@ class Estimates:
             if asked.robust or asked.interval in ("profile", "selective"):
                 raise GlmkitError(reason, say("Leave out {interval=}, {errors=} and {cluster=}."))
             return cls(names, values, values * np.nan, np.zeros((len(values), 0)))
+        if record.copies and (asked.errors or asked.cluster or asked.interval == "profile"):
+            raise GlmkitError(
+                "A model that pools imputed copies has only its pooled errors and tests.",
+                say("Leave out {interval=}, {errors=} and {cluster=}. For clusters, give"),
+                say("{cluster=} to the fit. For the rest, fit with {missing='drop'}."),
+            )
         if to_combine and asked.interval == "profile":
             raise GlmkitError(
                 say("{} has no profile intervals. Use {interval='wald'}.", to_combine)

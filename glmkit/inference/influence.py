@@ -39,17 +39,22 @@ class Influence(NamedTuple):
 def influence(record: Record) -> Influence:
     """For the rows used, in their order."""
     arrays = record.rows_for("Influence", in_memory=True).held
-    return _influence(record, arrays, unit_root(record, "Influence"))
+    return _influence(record, arrays, _root(record, "Influence"))
 
 
 def augment(record: Record, data: Any, unseen: str) -> Any:
     root = None
     if data is None:
         record.rows_for("augment()")
-        root = unit_root(record, "augment()")
+        root = _root(record, "augment()")
     return prediction.on_rows(
         record, data, "augment()", partial(_augment, root=root, unseen=unseen)
     )
+
+
+def _root(record: Record, purpose: str) -> Floats | None:
+    """None for pooled copies, in each of which a row has another leverage."""
+    return None if record.copies else unit_root(record, purpose)
 
 
 def _augment(record: Record, frame: pd.DataFrame, *, root: Floats | None, unseen: str) -> Any:

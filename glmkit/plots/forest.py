@@ -116,7 +116,7 @@ def _columns(record: Record, chosen: Sequence[str] | None) -> list[int]:
 
 
 def _interval_note(record: Record, found: Coefficients) -> str:
-    kind = "robust " * bool(found.estimates.robust)
+    kind = "robust " * bool(sentences.sandwich_name(record, found.estimates.robust))
     kind += sentences.method_names(record, found.estimates, found.method)[0]
     note = f"Bars are {100 * found.asked.level:g}% {kind} intervals"
     if sentences.ignores_search(record, found.estimates):

@@ -15,6 +15,7 @@ from glmkit.labels import spelling
 from glmkit.report.python_call import intact_split
 from glmkit.report.subject import Subject
 from glmkit.search.criteria import PValues
+from glmkit.search.rules import criterion_name
 from glmkit.tables import sentences
 from glmkit.version import __version__
 from glmkit.wording import counted, joined
@@ -34,7 +35,7 @@ _WEIGHTS = {
 
 def methods(subject: Subject) -> str:
     record = subject.record
-    said = [*_rows(record), *_model(record)]
+    said = [*_rows(record), *_gaps(record), *_model(record)]
     if record.search_history is not None:
         said += _search(record, record.search_history)
     said += [*_inference(subject), *_testing(subject)]
@@ -65,6 +66,7 @@ def _model(record: Record) -> Iterator[str]:
     if offsets:
         yield f"The offset was {' plus '.join(offsets)}."
     yield from record.family.remarks
+    yield from (note.statement for note in record.notes if note.kind == "penalised")
     if solver := record.solver:
         batches = f", batches of {solver.batch_size:,}" if solver.batch_size else ""
         steps = counted(record.fit.iterations, "step")
@@ -94,6 +96,21 @@ def _rows(record: Record) -> Iterator[str]:
         yield f"We analysed all {counts.used:,} rows."
 
 
+def _gaps(record: Record) -> Iterator[str]:
+    if empty := sentences.too_empty(record):
+        yield f"We left out {_few(empty, 'candidate')}, for being mostly missing."
+    for note in record.notes:
+        if note.kind == "imputed":
+            yield (
+                f"Gaps in {note.fields['rows']:,} rows were imputed {record.copies:,} times by "
+                "chained equations that included the outcome, with predictive mean matching for "
+                "numbers. We pooled the estimates by Rubin's rules, with the degrees of freedom "
+                "of Barnard and Rubin (1999)."
+            )
+        elif note.kind == "flagged":
+            yield note.statement
+
+
 def _search(record: Record, history: SearchHistory) -> Iterator[str]:
     terms = [term.name for term in record.recipe.terms]
     if len(terms) == history.candidates and not (why_no_errors(record) or was_selected(record)):
@@ -101,6 +118,11 @@ def _search(record: Record, history: SearchHistory) -> Iterator[str]:
         return
     options, candidates = record.origin.options, counted(history.candidates, "candidate term")
     yield history.selector.method(candidates, _start(record, history), _goal(record, history))
+    if record.recipe.design_based or record.copies:
+        yield (
+            "We scaled what each term had to gain by its design effect, the ratio of its variance "
+            "to the one that the likelihood assumes (Lumley and Scott, 2015)."
+        )
     if history.proven is False:
         yield "The search was cut short, so a better subset may exist."
     if keep := options.get("keep"):
@@ -127,8 +149,9 @@ def _goal(record: Record, history: SearchHistory) -> str:
         tests = "F" if record.family.estimates_dispersion else "likelihood-ratio"
         return f"using {tests} tests ({joined(limits)})"
     fixed = ", with the dispersion fixed at that of the largest model"
-    quasi = history.criterion.startswith("Q")
-    return f"minimising {_CRITERIA.get(history.criterion, history.criterion)}{fixed * quasi}"
+    quasi = record.family.is_quasi or rule == "qaic"
+    name = criterion_name(rule, quasi=quasi)
+    return f"minimising {_CRITERIA.get(name, name)}{fixed * quasi}"
 
 
 def _inference(subject: Subject) -> Iterator[str]:
@@ -159,8 +182,8 @@ def _inference(subject: Subject) -> Iterator[str]:
         )
     if sentences.ignores_search(record, estimates):
         yield "These do not allow for the selection of terms, and so overstate the evidence."
-    if estimates.robust:
-        yield f"We used {sentences.errors_name(estimates.robust)}, from the sandwich estimator."
+    if sandwich := sentences.sandwich_name(record, estimates.robust):
+        yield f"We used {sandwich}, from the sandwich estimator."
     if record.fit.separated:
         yield "Because of separation, some estimates do not exist and are not reported."
     if record.fit.aliases:

@@ -177,7 +177,7 @@ def _foot(record: Record, found: Coefficients) -> Iterator[str]:
     # A search by AIC has just shown it.
     yield sentences.fit_figures(
         record,
-        aic=record.search_history is None or record.search_history.selector.criterion != "aic",
+        aic=record.search_history is None or record.search_history.criterion != "AIC",
     )
     if estimated:
         yield why_no_errors(record) or _method(record, found)
@@ -190,7 +190,7 @@ def _method(record: Record, found: Coefficients) -> str:
     if found.method == "selective":
         return sentences.method(record, found)
     method = f"Wald intervals and {'t' if found.estimates.uses_t else 'z'} tests"
-    if errors := sentences.errors_name(found.estimates.robust):
+    if errors := sentences.errors_name(record, found.estimates.robust):
         return f"{method}; {errors}."
     if prefers_profile(record):
         return say("{}; {summary()} has profile intervals.", method)

@@ -115,7 +115,7 @@ def method(record: Record, found: Coefficients, *, tests: bool = True) -> str:
         parts[0] += f"{' and p-values' * tests}, which allow for the search (hybrid method)"
     elif tests:
         parts.append(f"p-values from {test} tests")
-    said = ["; ".join([*parts, *filter(None, [errors_name(robust)])]) + "."]
+    said = ["; ".join([*parts, *filter(None, [errors_name(record, robust)])]) + "."]
     if robust and robust.clusters and robust.clusters < _ENOUGH_CLUSTERS:
         said.append("With so few clusters, the errors are likely to be too small.")
     limits = np.array([found.tests.low, found.tests.high])
@@ -138,14 +138,29 @@ def method_names(record: Record, estimates: Estimates, method: Method) -> tuple[
     return f"{penalised}profile-likelihood", test
 
 
-def errors_name(robust: RobustCovariance | None) -> str:
+def errors_name(record: Record, robust: RobustCovariance | None) -> str:
     """Such as "HC3 robust errors". Empty for a model's own."""
-    if robust is None:
+    name = sandwich_name(record, robust)
+    return (
+        f"{name or 'errors'} pooled over {record.copies:,} imputations" if record.copies else name
+    )
+
+
+def sandwich_name(record: Record, robust: RobustCovariance | None) -> str:
+    """As `errors_name`, but for any pooling."""
+    if robust is None or not (robust.kind or robust.cluster or record.recipe.design_based):
         return ""
     if robust.cluster is None:
         return f"{robust.kind or 'design-based'} robust errors"
     detail = ", ".join(filter(None, [robust.kind, f"{robust.clusters:,} clusters"]))
     return f"errors clustered by {robust.cluster} ({detail})"
+
+
+def too_empty(record: Record) -> list[str]:
+    """The columns that were no candidates because they are mostly missing."""
+    history = record.search_history
+    reasons = history and (history.plan.scope.excluded if history.plan else history.reasons)
+    return [name for name, why in (reasons or {}).items() if why.kind == "mostly missing"]
 
 
 def ignores_search(record: Record, estimates: Estimates) -> bool:

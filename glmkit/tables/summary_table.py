@@ -16,6 +16,7 @@ from glmkit.tables.grid import Column, Row
 from glmkit.tables.lines import display_labels, estimate_cells, groups
 from glmkit.tables.rounding import Cell, absent, number, p_value, percent
 from glmkit.tables.table import Table
+from glmkit.wording import some
 
 
 def summary_table(
@@ -84,6 +85,8 @@ def _notes(record: Record, found: Coefficients, ratio: Ratio | None) -> list[str
         notes.append(f"The intercept is the baseline {ratio.baseline}.")
     if sentences.ignores_search(record, found.estimates):
         notes.append(sentences.AFTER_SELECTION)
+    if empty := sentences.too_empty(record):
+        notes.append(f"Mostly missing, and so left out of the search: {some(empty, 12)}.")
     recipe = record.recipe
     names = {*recipe.inputs, recipe.response.name, *(v.name for v in recipe.variables)}
     notes += under_the_table(record.notes, names)

@@ -122,6 +122,8 @@ def test_print_gives_the_aic_of_a_search_by_another_criterion(births):
 def test_a_perfect_fit_is_said_first(births):
     text = str(glmkit.stepwise(births, "low"))
     assert text.startswith("Perfect fit")
+    text = str(glmkit.glm("low ~ bwt", births))
+    assert text.startswith("Perfect fit")
     assert "not estimable" in text
     assert "p-value" not in text
 
