@@ -168,7 +168,8 @@ def of_frame(
 def _encoded(record: Record, frame: pd.DataFrame) -> tuple[Cells, Arrays, dict[str, int]]:
     """The rows that the model can read, and why the others are left out."""
     recipe = record.recipe
-    cells, counts = recipe.rule.apply(recipe.calculator, Cells(frame, recipe.calculator.markers))
+    cells = Cells(recipe.filled(frame), recipe.calculator.markers)
+    cells, counts = recipe.rule.apply(recipe.calculator, cells)
     causes = {f"{name!r} is missing": rows for name, rows in counts.lost.items()}
     if counts.zero:
         causes["the weight or the number of trials is zero"] = counts.zero

@@ -40,7 +40,8 @@ def rows_with_clusters(record: Record, data: Any) -> Dataset | None:
     cluster = record.recipe.cluster
     if cluster is not None and cluster not in places_of(dataset.frame):
         return None
-    return dataset.narrowed([*record.recipe.inputs, *filter(None, [cluster])])
+    names = [*record.recipe.inputs, *filter(None, [cluster])]
+    return dataset if data is None else dataset.narrowed(names)
 
 
 def interval_note(record: Record, dataset: Dataset | None) -> str:

@@ -40,6 +40,7 @@ class Shrinkage(Penalty):
             raise GlmkitError(
                 say("{factor} is {}.", repr(self.factor)), "Give a number from 0 to 1, such as 0.9."
             )
+        object.__setattr__(self, "factor", float(self.factor))
 
     @property
     def label(self) -> str:

@@ -89,10 +89,11 @@ class Observed:
 
 
 def observed(record: Record, data: Any, purpose: str) -> Observed:
+    filled = "Any gaps are filled as the model fills them." * (record.recipe.gaps is not None)
     if data is None:
         design = record.rows_for(purpose)
         in_memory(design.dataset.frame, purpose)
-        return Observed(design.cells, design.held.y, "")
+        return Observed(design.cells, design.held.y, filled)
     frame = in_memory(data, purpose)
     arrays, usable = record.recipe.encode(frame, response=True, unseen="nan")
     if not len(arrays):
@@ -101,4 +102,5 @@ def observed(record: Record, data: Any, purpose: str) -> Observed:
         )
     lost = len(frame) - len(arrays)
     note = f"{lost:,} of {len(frame):,} rows could not be scored." if lost else ""
-    return Observed(Cells(frame).where(usable), arrays.y, note)
+    cells = Cells(record.recipe.filled(frame), record.recipe.calculator.markers)
+    return Observed(cells.where(usable), arrays.y, f"{note} {filled}".strip())

@@ -16,7 +16,7 @@ from glmkit.evaluation.metrics import Moments, brier, ratio
 from glmkit.evaluation.ranking import Ranking, log_odds
 from glmkit.evaluation.scoring import are_predictions
 from glmkit.families import Family, family_named
-from glmkit.resampling.replicates import SEPARATED, Replicate, at_limit
+from glmkit.resampling.replicates import Replicate, at_limit
 
 Scores: TypeAlias = dict[str, float]
 
@@ -75,7 +75,7 @@ class Scorer:
                 scores = (scores - link(average)[:, None]) * np.ptp(scores[:, rows], 1).any()
         if family.for_classes:
             y, offset = 1.0 * (y == np.arange(family.classes)[:, None]), 0 * offset
-        certain = SEPARATED in replicate.incidents and at_limit(family, mean)
+        certain = replicate.unbounded and at_limit(family, mean)
         scores = np.where(certain, np.inf, scores)
         known = are_predictions(family, mean).astype(np.intp)
         return Forecast(y, mean, scores, offset, arrays.row_weights, known)

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from glmkit.design import Dataset, Recipe
+from glmkit.design import Dataset, Design, Recipe
 from glmkit.engine.arrays import Arrays, Floats, Indicators, Indices, Part
 from glmkit.engine.blocks import Block
 from glmkit.engine.fit import fit_columns
@@ -22,6 +23,7 @@ from glmkit.errors import GlmkitError
 from glmkit.families import Family
 from glmkit.fitting.plan import SearchPlan
 from glmkit.fitting.record import Record
+from glmkit.penalties import Firth
 from glmkit.resampling.estimability import broken_relations, predictable_part
 from glmkit.search.fitter import Fitted
 
@@ -35,6 +37,9 @@ INCIDENTS = (LOST_LEVEL, SEPARATED, PERFECT, UNPROVEN, CONSTANT, FAILED)
 
 # A fit leaves separated rows far nearer than this to the end of their range.
 _NEAR_LIMIT = 1e-6
+
+# From the terms of a resample's model to all the rows, as that model would read them.
+Encode: TypeAlias = Callable[[Iterable[int]], Arrays]
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +56,22 @@ class Replicate:
     estimates: Floats | None = None
     extras: tuple[float, ...] = ()
     predict: Callable[[], Floats] | None = None
+    unbounded: bool = False  # whether separation has made some predictions certain
     failure: str | None = None
+
+
+def travelling(plan: SearchPlan) -> SearchPlan:
+    """Without the user's frame, which other processes have no use for."""
+    design = replace(plan.scope.design, dataset=Dataset(None), copies=None)
+    return replace(plan, scope=replace(plan.scope, design=design))
+
+
+def single_observations(design: Design) -> Arrays:
+    """The rows, each with the weight of one of the observations that it stands for."""
+    arrays = design.held
+    if arrays.repeats is None:
+        return arrays
+    return replace(arrays, weights=arrays.row_weights / arrays.repeats, repeats=None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,18 +86,6 @@ class Replicator:
     arrays: Arrays
     gram: GramFactor
 
-    @classmethod
-    def of(
-        cls, record: Record, plan: SearchPlan | None, arrays: Arrays, gram: GramFactor
-    ) -> Replicator:
-        """Without the user's frame, which other processes have no use for."""
-        if plan is not None:
-            design = replace(plan.scope.design, dataset=Dataset(None))
-            plan = replace(plan, scope=replace(plan.scope, design=design))
-        if arrays.repeats is not None:
-            arrays = replace(arrays, weights=arrays.row_weights / arrays.repeats, repeats=None)
-        return cls(record.without_rows(), plan, arrays, gram)
-
     @property
     def recipe(self) -> Recipe:
         """That of the largest model."""
@@ -90,18 +98,18 @@ class Replicator:
     def __call__(self, counts: Indices) -> Replicate:
         """A row that is taken several times is read once, with its count as a weight."""
         chosen = np.flatnonzero(counts)
-        rows, counts = self.arrays[chosen], counts[chosen]
-        if self._is_constant(rows):
+        if self._is_constant(self.arrays.y[chosen]):
             return Replicate(frozenset([CONSTANT]))
-        taken = LocalRows(rows.repeated(counts) if counts.max() > 1 else rows, packed=True)
         try:
+            rows, encode = self._rows(chosen, counts[chosen])
+            taken = LocalRows(rows, packed=True)
             if self.plan is None:
                 problem, end, proven = Problem.of(taken, self.family), None, None
             else:
                 search = self.plan.on(taken)
                 selected = self.plan.selector.run(search, resample=True)
                 problem, end, proven = search.problem, selected.end, selected.proven
-            found = self.estimate(problem, end)
+            found = self.estimate(problem, end, encode)
         except (GlmkitError, np.linalg.LinAlgError) as error:
             reason = error.message if isinstance(error, GlmkitError) else str(error)
             return Replicate(frozenset([FAILED]), failure=reason)
@@ -109,38 +117,40 @@ class Replicator:
         more = [LOST_LEVEL] * lost + [UNPROVEN] * (proven is False)
         return replace(found, incidents=found.incidents.union(more))
 
-    def estimate(self, problem: Problem, end: Fitted | None) -> Replicate:
+    def estimate(self, problem: Problem, end: Fitted | None, encode: Encode) -> Replicate:
         """The model at which a search ended or, without a search, that of all the terms."""
-        record, family, intercept = self.record, self.family, self.recipe.intercept
+        record, family = self.record, self.family
         first, *later = record.penalty.stages if record.penalty else (None,)
-        fit_of = partial(fit_columns, problem, intercept=intercept)
-        infinite = np.zeros(problem.size, dtype=bool)
-        if end is None:
+        fit_of = partial(fit_columns, problem, intercept=self.recipe.intercept)
+        coefficients, infinite = np.zeros(problem.size), np.zeros(problem.size, dtype=bool)
+        fit, separated = None, False
+        if self.plan is None or end is None:
             terms = tuple(range(len(self.recipe.terms)))
-            columns = np.arange(len(self.recipe.labels))
-            start = Guess(record.fit.coefficients, record.fit.extras)
-            fit = fit_of(
-                columns,
-                guess=start if record.converged else None,
-                penalty=first,
-                solver=record.solver,
-            )
+            columns = fitted = np.arange(len(self.recipe.labels))
+            start = Guess(record.fit.coefficients, record.fit.extras) if record.converged else None
+            fit = fit_of(columns, guess=start, penalty=first, solver=record.solver)
             basis = np.setdiff1d(columns, list(fit.aliases)).astype(np.intp)
-            coefficients, extras, infinite = fit.coefficients, fit.extras, fit.undetermined
-            perfect, stages = fit.perfect, later
+            perfect, separated = fit.perfect, fit.separated
         else:
-            assert self.plan is not None
-            terms, columns, basis = end.terms, self.plan.space.columns_of(end.terms), end.basis
-            coefficients, extras = end.guess.coefficients.copy(), end.guess.extras
+            terms, columns = end.terms, self.plan.space.columns_of(end.terms)
+            basis = fitted = end.basis
+            coefficients[:], extras = end.guess.coefficients, end.guess.extras
             perfect = end.misfit <= problem.perfect_fit
             # Only an exact fit tells which estimates do not exist.
-            doubtful = family.can_separate and _nears_limit(family, problem, end)
-            stages = [None] * doubtful + later
-        own = coefficient_numbers(basis, family)
-        for penalty in stages:
+            if family.can_separate and _nears_limit(family, problem, end):
+                fit = fit_of(basis, guess=end.guess)
+                if (separated := fit.separated) and family.suits_firth:
+                    fit = fit_of(basis, penalty=Firth())
+        if fit is not None:
+            own = coefficient_numbers(fitted, family)
+            coefficients[own], infinite[own], extras = (
+                fit.coefficients,
+                fit.undetermined,
+                fit.extras,
+            )
+        for penalty in later:
             fit = fit_of(basis, guess=Guess(coefficients, extras), penalty=penalty)
-            coefficients[own], extras = fit.coefficients, fit.extras
-            infinite[own] |= fit.undetermined
+            coefficients[coefficient_numbers(basis, family)], extras = fit.coefficients, fit.extras
 
         # A penalty that shrinks can predict any row but one of a level that it has not seen.
         sets = self._factors(terms) if first and first.shrinks else [columns]
@@ -148,9 +158,19 @@ class Replicator:
         estimates = np.where(infinite, np.copysign(np.inf, coefficients), coefficients)
         unestimable = np.union1d(np.setdiff1d(columns, basis), np.flatnonzero(broken.any(axis=0)))
         estimates[coefficient_numbers(unestimable, family)] = np.nan
-        incidents = [SEPARATED] * bool(infinite.any()) + [PERFECT] * (family.has_scale and perfect)
-        predict = partial(predictable_part, family, self.arrays, coefficients, broken)
-        return Replicate(frozenset(incidents), frozenset(terms), estimates, extras, predict)
+        return Replicate(
+            frozenset([SEPARATED] * separated + [PERFECT] * bool(family.has_scale and perfect)),
+            frozenset(terms),
+            estimates,
+            extras,
+            lambda: predictable_part(family, encode(terms), coefficients, broken),
+            bool(infinite.any()),
+        )
+
+    def _rows(self, chosen: Indices, counts: Indices) -> tuple[Arrays, Encode]:
+        """The rows to fit, and the way to those to predict."""
+        rows = self.arrays[chosen]
+        return rows.repeated(counts) if counts.max() > 1 else rows, lambda terms: self.arrays
 
     def _factors(self, numbers: Sequence[int]) -> list[Indices]:
         """The columns of each of these terms that is a factor, with the intercept's."""
@@ -161,11 +181,10 @@ class Replicator:
             if len(term.variables) == 1 and term.variables[0].levels
         ]
 
-    def _is_constant(self, rows: Arrays) -> bool:
+    def _is_constant(self, y: Floats) -> bool:
         """Equal counts over unequal exposures are still different rates."""
-        first = rows.y[0]
-        rates = rows.offset is not None and first and not self.family.has_classes
-        return not rates and bool((rows.y == first).all())
+        rates = self.arrays.offset is not None and y[0] and not self.family.has_classes
+        return not rates and bool((y == y[0]).all())
 
     @cached_property
     def _varieties(self) -> list[int]:

@@ -66,7 +66,9 @@ class ValidationRecord:
     undefined: dict[str, int]  # for a metric, the resamples in which it had no value
     unscored: int  # predictions that could not be made, over all the folds or resamples
     failure: str | None  # the commonest reason why a fit failed
-    separated: bool  # whether the model itself is
+    separated: bool  # whether a model that was scored has estimates that do not exist
+    penalises_separation: bool  # whether a resample that separates gets Firth's estimates
+    imputed: bool  # whether each resample imputed its own gaps
     shrinkage: bool  # whether each fit was shrunk by the model's own factor
     simulated: bool
 

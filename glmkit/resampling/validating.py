@@ -11,7 +11,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from glmkit.engine.arrays import Indices
+from glmkit.engine.arrays import Floats, Indices
 from glmkit.engine.problem import Problem
 from glmkit.errors import GlmkitError, GlmkitWarning
 from glmkit.fitting.design_rows import rows_of
@@ -21,7 +21,14 @@ from glmkit.progress import progress_bar
 from glmkit.resampling import stability
 from glmkit.resampling.estimability import predictable_part
 from glmkit.resampling.performance import Forecast, Scorer, Scores
-from glmkit.resampling.replicates import INCIDENTS, SEPARATED, Replicate, Replicator
+from glmkit.resampling.reimputing import ImputingReplicator
+from glmkit.resampling.replicates import (
+    INCIDENTS,
+    Replicate,
+    Replicator,
+    single_observations,
+    travelling,
+)
 from glmkit.resampling.resamples import Sampler
 from glmkit.resampling.scheme import Scheme, ValidationRecord, is_whole
 from glmkit.resampling.stability import FirstSearch
@@ -100,7 +107,13 @@ def validate(
     if plan and end:
         first = FirstSearch(plan, plan.on(rows), end)
     whole = first.search.problem if first else Problem.of(rows, design.recipe.response.family)
-    replicator = Replicator.of(record, plan, design.held, whole.gram)
+    given = (
+        record.without_rows(),
+        plan and travelling(plan),
+        single_observations(design),
+        whole.gram,
+    )
+    replicator = ImputingReplicator(*given, design.copies) if design.copies else Replicator(*given)
     scorer = Scorer(replicator.family, replicator.arrays, record.recipe.intercept)
     # AUC compares rows of one fold, so a fold should have two units at least.
     folds = 0 if scheme.method == "bootstrap" else min(scheme.folds, max(sampler.size // 2, 2))
@@ -126,7 +139,9 @@ def validate(
         gaps = pd.DataFrame([result.optimism for result in results if result.optimism])
         corrected, undefined = apparent - gaps.mean(), gaps.isna().sum().to_dict()
     performance = {"apparent": apparent, "optimism": apparent - corrected, "corrected": corrected}
-    estimates = replicator.estimate(whole, end).estimates if end else record.params
+    estimates: Floats | None = record.params
+    if end:  # in the coding of the largest model, as the resamples' are
+        estimates = replicator.estimate(whole, end, lambda terms: design.held).estimates
     assert estimates is not None
     return ValidationRecord(
         scheme=scheme,
@@ -141,7 +156,9 @@ def validate(
         undefined={metric: count for metric, count in undefined.items() if count},
         unscored=sum(result.unscored for result in results),
         failure=failure,
-        separated=record.fit.separated,
+        separated=record.fit.separated or any(x.unbounded for x in folded or resampled),
+        penalises_separation=first is not None and record.family.suits_firth,
+        imputed=design.copies is not None,
         shrinkage=record.penalty is not None and len(record.penalty.stages) > 1,
         simulated=record.origin.simulated,
     )
@@ -151,7 +168,7 @@ def _own_model(record: Record) -> Replicate:
     """The model that is being validated, as the replicate of all the rows."""
     fit, arrays = record.fit, record.rows_for("validate()").held
     predict = partial(predictable_part, record.family, arrays, fit.coefficients, np.zeros((0, 0)))
-    return Replicate(frozenset([SEPARATED] * fit.separated), extras=fit.extras, predict=predict)
+    return Replicate(frozenset(), extras=fit.extras, predict=predict, unbounded=fit.separated)
 
 
 def _report_failures(replicates: Sequence[Replicate], noun: str, *, fatal: bool) -> str | None:

@@ -173,6 +173,8 @@ def _performance_notes(found: ValidationRecord) -> Iterator[str]:
             f"Corrected by {work}'s optimism in {_resamples(found)} (seed {scheme.seed})."
             + " This leaves some optimism where candidates are many and weak." * found.searched
         )
+    if found.imputed:
+        yield "Each fit imputed its own rows, and filled the rows to score without their outcomes."
     if found.shrinkage:
         yield (
             "Each fit was shrunk by the model's own factor. If these rows gave that factor, a "
@@ -186,14 +188,11 @@ def _performance_notes(found: ValidationRecord) -> Iterator[str]:
         )
     for metric, times in found.undefined.items():
         yield f"{METRIC_NAMES[metric]} had no value in {times:,} resamples, which it leaves out."
-    separated = found.incidents.loc[SEPARATED, "folds" if found.folds else "resamples"]
-    if "calibration_slope" in frame.index and (separated or found.separated):
+    if found.separated:
         yield (
             "Predictions that separation makes certain have no calibration slope, so the slope "
             "is that of the other rows. They count in full in the other metrics."
         )
-    elif separated:
-        yield "Separation can make a prediction for another row extreme, and that counts in full."
     if pd.isna(frame).any(axis=None):
         yield "A figure is missing where predictions or outcomes do not vary, or do not overlap."
 
@@ -201,8 +200,10 @@ def _performance_notes(found: ValidationRecord) -> Iterator[str]:
 def _incident_notes(found: ValidationRecord, kind: str | None = None) -> Iterator[str]:
     scheme = found.scheme
     total = found.folds * scheme.repeats if kind else scheme.resamples
-    kind = kind or "resamples"
+    kind, consequences = kind or "resamples", _CONSEQUENCES
+    if found.penalises_separation:
+        consequences = consequences | {SEPARATED: "refitted with Firth's penalty"}
     for name, times in found.incidents[kind].items():
         if times:
-            said = f"{times:,} of {total:,} {kind} {name} ({_CONSEQUENCES[name]})."
+            said = f"{times:,} of {total:,} {kind} {name} ({consequences[name]})."
             yield spaced([said, found.failure if name == FAILED else None])

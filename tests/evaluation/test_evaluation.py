@@ -51,6 +51,11 @@ def binary_metrics(y, p, w, threshold=0.5):
     }
 
 
+def as_given(weights):
+    """Sampling weights would be scaled to a mean of 1."""
+    return {"weights": weights, "weight_type": weights and "precision"}
+
+
 def agree(evaluation, expected):
     assert {name: getattr(evaluation, name) for name in expected} == pytest.approx(expected, 1e-8)
 
@@ -74,7 +79,7 @@ def test_the_textbook_run(original):
 def test_numbers_agree_with_scikit_learn(response, family, power, weights):
     train, test = simulated(0), simulated(1)
     link = "log" if power else None
-    model = glmkit.glm(f"{response} ~ x + g", train, family=family, link=link, weights=weights)
+    model = glmkit.glm(f"{response} ~ x + g", train, family=family, link=link, **as_given(weights))
     y, p, w = test[response], model.predict(test), test["w"] if weights else np.ones(len(test))
     by, products = {"sample_weight": w}, np.cov(y, p, aweights=w)
     constant = np.average(train[response], weights=train["w"] if weights else None)
@@ -95,7 +100,7 @@ def test_numbers_agree_with_scikit_learn(response, family, power, weights):
 @pytest.mark.parametrize(("weights", "threshold"), [(None, 0.5), ("w", 0.3)])
 def test_two_classes_agree_with_scikit_learn(link, weights, threshold):
     test = simulated(3)
-    model = glmkit.glm("flag ~ x + g", simulated(2), link=link, weights=weights)
+    model = glmkit.glm("flag ~ x + g", simulated(2), link=link, **as_given(weights))
     y, p, w = test["flag"] == "yes", model.predict(test).to_numpy(), test.get(weights)
     found = model.evaluate(test, threshold=threshold)
     agree(found, binary_metrics(y, p, w, threshold))
@@ -120,7 +125,7 @@ def test_trials_count_as_rows_of_their_own():
 @pytest.mark.parametrize("family", ["multinomial", "one-vs-rest"])
 def test_several_classes_agree_with_scikit_learn(family):
     train, test = simulated(6), simulated(7)
-    model = glmkit.glm("kind ~ x + g", train, family=family, weights="w")
+    model = glmkit.glm("kind ~ x + g", train, family=family, **as_given("w"))
     y, p, guess = test["kind"], model.predict(test), model.classify(test)
     by = {"sample_weight": test["w"]}
     shares = np.tile(train.groupby("kind")["w"].sum() / train["w"].sum(), (len(test), 1))

@@ -7,6 +7,7 @@ import statsmodels.api as sm
 
 import glmkit
 from glmkit import GlmkitError
+from glmkit.fitting.estimation import fit_design
 from glmkit.resampling.resamples import Sampler
 from tests.resampling.common import folds_of, resample, select
 
@@ -19,6 +20,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::glmkit.GlmkitWarning")
         ("normal ~ a + f", {}),
         ("binary ~ a + b + f", {"penalty": glmkit.Ridge(5.0)}),
         ("binary ~ a + b + f", {"penalty": glmkit.Firth()}),
+        ("binary ~ a + b", {"solver": glmkit.GradientDescent(steps=5)}),
         ("count ~ a * f", {"exposure": "time", "family": "negative-binomial"}),
         ("kind ~ a + f", {}),
     ],
@@ -102,6 +104,36 @@ def test_a_held_out_mean_outside_the_range_is_not_scored():
     found = model.validate(1, repeats=1)
     assert found.unscored == 1
     assert found.performance.loc["rmse", "corrected"] < 0.3
+
+
+@pytest.mark.parametrize("searched", [False, True])
+def test_each_fold_imputes_its_own_rows_and_fills_the_others_as_new_rows(data, searched):
+    frame = data.assign(
+        a=data["a"].mask(data.index % 3 == 0), f=data["f"].mask(data.index % 7 == 0)
+    )
+    frame["b"] += data["a"]
+
+    def fit(rows):
+        options = {"missing": glmkit.Impute(4)}
+        if searched:
+            return glmkit.stepwise(rows, "normal ~ a + b + f", keep="a", criterion=1e6, **options)
+        return glmkit.glm("normal ~ a + b + f", rows, **options)
+
+    model = fit(frame)
+    folds = folds_of(model, 0, 3)
+    sse = 0
+    for k in range(3):
+        # A fold is fitted to its copies stacked, which comes close to the mean of their fits.
+        record = fit(frame[folds != k]).record
+        sse += (
+            glmkit.Model(fit_design(record.design, record.origin)).evaluate(frame[folds == k]).sse
+        )
+    found = model.validate(1, folds=3, repeats=1)
+    assert found.performance.loc["rmse", "corrected"] == pytest.approx((sse / 120) ** 0.5)
+    assert "imputed its own rows" in " ".join(repr(found).split())
+    shrunk = model.shrink(factor=0.5)
+    assert shrunk.params["a"] == pytest.approx(model.params["a"] / 2)
+    assert shrunk.pvalues.isna().all()
 
 
 def test_the_models_clusters_are_the_default_groups(data):

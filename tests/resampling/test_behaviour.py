@@ -32,7 +32,7 @@ def test_a_lost_level_is_counted_and_kept_out_of_intervals(data, rare):
 def test_separation_is_counted_and_its_estimates_are_infinite(data, method):
     events, others = (data.index[data["binary"] == value] for value in (1, 0))
     frame = data.assign(c=1.0 * data.index.isin([*events[:6], others[0]]))
-    found = select(frame, "binary", keep="c").validate(40, method=method)
+    found = glmkit.glm("binary ~ a + b + c + d + f", frame).validate(40, method=method)
     outcomes = [resample(frame, i).query("c == 1")["binary"].nunique() for i in range(40)]
     assert found.incidents.loc["separated", "resamples"] == outcomes.count(1) > 5
     assert found.coefficients["infinite"].to_dict() == {
@@ -41,6 +41,18 @@ def test_separation_is_counted_and_its_estimates_are_infinite(data, method):
     assert found.coefficients.loc["c", "high"] == np.inf
     assert 0.4 < found.performance.loc["calibration_slope", "corrected"] < 1
     assert "separation makes certain" in " ".join(repr(found).split())
+
+
+def test_a_search_that_separates_gets_firths_estimates_in_that_resample_alone(data):
+    events, others = (data.index[data["binary"] == value] for value in (1, 0))
+    frame = data.assign(c=1.0 * data.index.isin([*events[:6], others[0]]))
+    found = select(frame, "binary", keep="c").validate(9, folds=2)
+    models = [select(resample(frame, number), "binary", keep="c") for number in range(9)]
+    penalised = sum(model.record.penalty is not None for model in models)
+    assert 0 < found.incidents.loc["separated", "resamples"] == penalised < 9
+    draws = np.sort([model.params["c"] for model in models])[[0, 4, 8]]
+    assert found.coefficients.loc["c", ["low", "median", "high"]].tolist() == pytest.approx(draws)
+    assert "refitted with Firth's penalty" in " ".join(repr(found).split())
 
 
 def test_separated_classes_are_predicted_as_the_final_fit_would():
