@@ -16,6 +16,7 @@ from glmkit.engine.objective import predictor
 from glmkit.engine.rows import for_each_row
 from glmkit.fitting.record import Record
 from glmkit.messages import option, say, spaced
+from glmkit.wording import counted
 
 
 def not_counts(record: Record) -> Iterator[Finding]:
@@ -99,11 +100,10 @@ def few_events(record: Record) -> Iterator[Finding]:
     events = _scarcest(record)
     if slopes < 1 or record.shrunk or not events < 10 * slopes:
         return
-    subject = "the counts add up to {:,.0f}"
+    subject = f"the counts add up to {events:,.0f}"
     if record.family.has_classes:
-        subject = (
-            f"the {'rarer' if record.family.for_events else 'rarest'} outcome has {{:,.0f}} cases"
-        )
+        rarest = "rarer" if record.family.for_events else "rarest"
+        subject = f"the {rarest} outcome has {counted(round(events), 'case')}"
     each = f"of the {slopes:,.0f} candidate coefficients" if history else "coefficient"
     if history is not None:
         remedy = say("Offer fewer candidates, chosen without the outcome, and see {validate()}.")
@@ -113,7 +113,7 @@ def few_events(record: Record) -> Iterator[Finding]:
         remedy = say("Leave out any terms that the question does not need.")
     yield Finding(
         "few events",
-        f"{subject.format(events)}, {events / slopes:.1f} for each {each}. "
+        f"{subject}, {events / slopes:.1f} for each {each}. "
         "With under about 10, effects tend to be overstated.",
         remedy,
         serious=bool(events < 5 * slopes and (record.penalty is None or history is not None)),
@@ -123,16 +123,16 @@ def few_events(record: Record) -> Iterator[Finding]:
 def _scarcest(record: Record) -> float:
     """The cases of the rarest outcome, or the sum of rare counts. NaN where it is not known."""
     recipe, family, totals = record.recipe, record.family, record.fit.totals
-    response, counted = recipe.response, recipe.weight_type in (None, "frequency")
-    if record.equations and recipe.intercept and counted:
+    response, unscaled = recipe.response, recipe.weight_type in (None, "frequency")
+    if record.equations and recipe.intercept and unscaled:
         return float(family.mean(record.fit.null_intercepts[:, None]).min() * record.nobs)
-    if family.for_events and response.classes and not counted:
+    if family.for_events and response.classes and not unscaled:
         # Such weights have no natural unit, so count rows.
         return min(response.mean or 0.0, 1 - (response.mean or 0.0)) * record.nobs
     if family.for_events and recipe.weight_type != "sampling":
         known = response.classes or response.successes or recipe.trials or recipe.weights
         return round(min(totals.response, totals.weight - totals.response), 6) if known else np.nan
-    rare = family.for_counts and response.whole and counted and totals.response < totals.rows
+    rare = family.for_counts and response.whole and unscaled and totals.response < totals.rows
     return totals.response if rare else np.nan
 
 
