@@ -99,6 +99,11 @@ def with_typo(r: Rows, name: str, y: Any, value: float) -> dict[str, Any]:
     return columns
 
 
+def regions(r: Rows, theta: float | None = None) -> dict[str, Any]:
+    size = 2 * r.normal()
+    return {"y": r.counts(3 + size + r.a / 2, theta), "exposure": np.exp(size)}
+
+
 def tabulated(r: Rows) -> dict[str, Any]:
     """Each row is a cell of a table, with a few hundred people who share all their values."""
     k, g, y = np.mgrid[:8, :3, :2].reshape(3, -1)
@@ -144,6 +149,7 @@ TRUE_MODELS = [
     Case("Poisson, small", 40, lambda r: r.counts(r.eta + 1.5), POISSON, "a + b + s + k + g"),
     Case("Poisson, short exposures", 1_000, lambda r: r.counts(r.eta - 1 + np.log(r.exposure)),
          EXPOSED),
+    Case("Poisson, a few huge exposures", 50, regions, EXPOSED, "a + b + s"),
     Case("0/1 with exposure", 3_000,
          lambda r: np.minimum(r.counts(r.eta - 2.5 + np.log(r.exposure)), 1), EXPOSED),
     Case("Negative binomial", 300, lambda r: r.counts(r.eta + 1, theta=1), NEGATIVE),
@@ -196,6 +202,8 @@ FAULTS = [
     Case("the same frailty, in short exposures", 1_000,
          lambda r: r.counts(r.eta + 1 + np.log(r.exposure), theta=2), EXPOSED,
          kind="overdispersion"),
+    Case("rates that vary by 15%, with a few huge exposures", 50, lambda r: regions(r, theta=45),
+         EXPOSED, "a + b + s", kind="overdispersion"),
     Case("20 trials that share noise of SD 0.5", 100,
          lambda r: {"y": r.random.binomial(20, expit(r.eta + r.normal() / 2)), "n": 20}, TRIALS,
          kind="overdispersion"),

@@ -45,7 +45,10 @@ def overdispersion(record: Record) -> Iterator[Finding]:
     # A single yes or no cannot vary more than its mean allows.
     if record.recipe.response.classes or (record.family.for_counts and _is_binary(record)):
         return
-    ratio, chance = fit.sandwich_ratio * record.nobs / df, special.chdtrc(df, fit.pearson)
+    # A few huge counts pull the fit to themselves, which hides their scatter from the sandwich.
+    # The deviance sees it, and rare events do not swell that.
+    ratio = np.fmax(fit.sandwich_ratio * record.nobs, min(fit.pearson, fit.deviance)) / df
+    chance = special.chdtrc(df, fit.pearson)
     if ratio > 1.25 and chance < 0.01:
         others = "".join(f" or {name!r}" for name in wider[1:])
         yield Finding(

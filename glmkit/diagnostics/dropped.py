@@ -14,12 +14,12 @@ from glmkit.data.cells import Cells
 from glmkit.data.dataset import Dataset
 from glmkit.design import Design, Recipe
 from glmkit.design.row_rule import RowRule
-from glmkit.diagnostics.results import Finding
+from glmkit.diagnostics.results import Finding, having
 from glmkit.engine.arrays import Floats
 from glmkit.errors import GlmkitError
 from glmkit.fitting.record import Record
 from glmkit.messages import say
-from glmkit.wording import listed, shown
+from glmkit.wording import listed
 
 _MANY = 0.1
 
@@ -67,11 +67,12 @@ def dropped_rows(record: Record) -> Iterator[Finding]:
             say("Use {missing='impute'}, or leave out the columns with most gaps."),
         )
     elif dropped > _MANY * (dropped + record.nobs):
+        part = f", {dropped - known:,.0f} of them" if known else ""
         lacking = [name for name in record.counts.lost if name in _essential(record.recipe).inputs]
         yield Finding(
             "dropped rows",
-            f"{_share(dropped, record)} were left out, {dropped - known:,.0f} of them for want of "
-            f"{listed(lacking)}. That biases the estimates if unusual outcomes were lost most.",
+            f"{_share(dropped, record)} were left out{part} for want of {listed(lacking)}. "
+            "That biases the estimates if unusual outcomes were the likeliest to be lost.",
             say("Find out why they are missing, and report it."),
             serious=False,
         )
@@ -90,8 +91,7 @@ def _difference(record: Record) -> str:
     if not response.classes:
         return f", and their mean outcome is {theirs:,.4g} where the rest imply {others:,.4g}"
     place = int(evidence["dropped class"]) if record.family.for_classes else -1
-    label = shown(response.classes[place % len(response.classes)])
-    outcome = f"{response.name!r} = {label}"
+    outcome = having(response.name, response.classes[place % len(response.classes)])
     return f", and {theirs:.1%} of them have {outcome}, against {others:.1%} of the rest"
 
 

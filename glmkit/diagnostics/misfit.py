@@ -8,14 +8,13 @@ import numpy as np
 
 from glmkit.design import Design
 from glmkit.diagnostics.grouped import Gap, Groups, Residuals
-from glmkit.diagnostics.results import Finding
+from glmkit.diagnostics.results import Finding, having
 from glmkit.engine.arrays import Floats
 from glmkit.fitting.record import Record
 from glmkit.formula import transforms
 from glmkit.formula.arguments import operands
 from glmkit.formula.expressions import Expression, column
 from glmkit.messages import say
-from glmkit.wording import shown
 
 _MOST_NAMED = 3
 # The chance of a false alarm, for all the terms together, and for the fitted mean.
@@ -110,7 +109,7 @@ def _comparison(residuals: Residuals, gap: Gap) -> str:
     response, what = residuals.record.recipe.response, "mean"
     if response.classes:
         label = response.classes[gap.outcome if residuals.record.family.for_classes else -1]
-        what = f"share with {response.name!r} = {shown(label)}"
+        what = f"share with {having(response.name, label)}"
     observed, fitted = _apart(*residuals.means(gap))
     return f"the {what} is {observed}, against a fitted {fitted}"
 

@@ -9,7 +9,9 @@ from typing import overload
 
 import wcwidth
 
+from glmkit.labels import Level, spelling
 from glmkit.messages import Message, spaced
+from glmkit.wording import shown
 
 
 @dataclass(frozen=True)
@@ -82,3 +84,8 @@ class Findings(Sequence[Finding]):
         texts = [*["Simulated data."] * self.simulated, *said, *self.notes]
         wrap = partial(wcwidth.wrap, width=80, subsequent_indent="  ", break_on_hyphens=False)
         return "\n".join(line for text in texts for line in wrap(text))
+
+
+def having(name: str, label: Level) -> str:
+    """A class of the response, for a finding's message."""
+    return f"{name!r} = {shown(label) if isinstance(label, str) else spelling(label)}"
