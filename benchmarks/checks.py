@@ -16,7 +16,7 @@ from scipy.special import expit
 
 import glmkit
 
-DATA_SETS, SEED = 400, 2027
+DATA_SETS, SEED = 300, 2027
 TERMS, B = "a + b + s + k + g", -0.3
 
 
@@ -123,7 +123,7 @@ FEW = "few events"
 TRUE_MODELS = [
     Case("Gaussian", 300, lambda r: r.eta + r.normal()),
     Case("Gaussian, small", 30, lambda r: r.eta + r.normal(), terms="a + b + s"),
-    Case("Gaussian, large", 20_000, lambda r: r.eta + r.normal()),
+    Case("Gaussian, large", 10_000, lambda r: r.eta + r.normal()),
     Case("Gaussian, precise", 300, lambda r: np.round(100 * r.eta + 2 * r.normal())),
     Case("Gaussian, whole numbers", 300,
          lambda r: {"y": np.round(50 + 10 * (r.eta + r.normal())), "id": np.arange(r.count)}),

@@ -34,7 +34,7 @@ def _from_rows(record: Record, notes: list[str]) -> Iterator[Finding]:
             f"which need {need}."
         )
         return
-    design = record.rows_for("check()")
+    design = record.rows_for(say("{check()}"))
     if not record.fit.at_optimum:
         return
     if design.copies is not None:
@@ -50,5 +50,5 @@ def _from_rows(record: Record, notes: list[str]) -> Iterator[Finding]:
     if is_quick(record):
         yield from influential_rows(record, design)
     else:
-        slow = "Not checked: influential rows, which are slow to find with so many classes; {}."
-        notes.append(say(slow, Remedy.SEE_COOKS))
+        slow = "influential rows, which are slow to find with so many classes"
+        notes.append(say("Not checked: {}; {}.", slow, Remedy.SEE_COOKS))

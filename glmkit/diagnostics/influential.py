@@ -43,7 +43,7 @@ def influential_rows(record: Record, design: Design) -> Iterator[Finding]:
     outlying = (squares > usual * special.stdtrit(df - 1, 0.001) ** 2) & (not sampled)
     limits = usual * special.fdtri(record.fit.df, df, 0.5) * np.where(outlying, 1, 3)
     # A row with most of the exposure or trials rightly decides the fit, unless it is at odds.
-    suspect = (squares > 4 * usual) | sampled | record.family.normal_errors
+    suspect = (squares > 2.5**2 * usual) | sampled | record.family.normal_errors
     far = np.flatnonzero((distances > limits) & suspect)
     if far.size:
         far = far[np.argsort(-cooks[far])]
