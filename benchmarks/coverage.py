@@ -9,7 +9,6 @@ import warnings
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 import glmkit
 from benchmarks.case import UnavailableError
@@ -17,7 +16,8 @@ from benchmarks.selection_studies import STUDIES, Study
 
 SETS, SEED = 500, 2027
 # A search of noise selects few terms, so it needs more data sets for the same precision.
-MORE_FOR_NOISE = 6
+MORE_FOR_NOISE = 4
+_FIGURES = ("statistic", "p_value", "conf_low", "conf_high")
 
 
 class Figures(NamedTuple):
@@ -34,29 +34,30 @@ class Figures(NamedTuple):
     strong_lost: int  # those of them that are not significant
 
 
-def trial(study: Study, rng: np.random.Generator) -> pd.DataFrame:
-    """A row for each interval that one simulated data set gives."""
+def trial(study: Study, rng: np.random.Generator) -> np.ndarray:
+    """For each slope of one simulated data set: the two hits, significance, width and strength."""
     with warnings.catch_warnings(action="ignore", category=glmkit.GlmkitWarning):
         model, targets = study.run(rng)
-    ours, wald = model.tidy(**study.options), model.tidy(interval="wald", **study.options)
-    truth = pd.Series(targets.ravel())
-    rows = {
-        "ordinary": truth.between(wald["conf_low"], wald["conf_high"]),
-        "covered": truth.between(ours["conf_low"], ours["conf_high"]),
-        "significant": ours["p_value"] < 0.05,
-        "width": (ours["conf_high"] - ours["conf_low"]) / (wald["conf_high"] - wald["conf_low"]),
-        "strong": wald["statistic"].abs() > 6,
-    }
-    return pd.DataFrame(rows)[wald["std_error"].notna() & (wald["term"] != "Intercept")]
+    truth = targets.ravel()
+
+    def figures(interval: str | None) -> tuple[np.ndarray, ...]:
+        table = model.tidy(interval=interval, **study.options)
+        z, p, low, high = (table[name].to_numpy() for name in _FIGURES)
+        return z, p, (low <= truth) & (truth <= high), high - low
+
+    (z, _, ordinary, usual), (_, p, covered, width) = figures("wald"), figures(None)
+    rows = np.column_stack([ordinary, covered, p < 0.05, width / usual, np.abs(z) > 6])
+    return rows[np.isfinite(z) & (np.arange(len(z)) >= targets.shape[1])]
 
 
 def measure(study: Study, sets: int, seed: int = SEED) -> Figures:
     """The figures of a study, over so many data sets."""
-    rows = pd.concat([trial(study, np.random.default_rng([seed, n])) for n in range(sets)])
-    shares = rows[["ordinary", "covered", "significant"]].mean()
-    widths, strong = rows["width"], rows.loc[rows["strong"], "significant"]
+    rows = np.vstack([trial(study, np.random.default_rng([seed, n])) for n in range(sets)])
+    significant, widths, strong = rows[:, 2:].T
+    lost = strong @ (1 - significant)
+    shares = rows[:, :3].mean(axis=0)
     return Figures(
-        sets, len(rows), *shares, widths.median(), widths.max(), len(strong), (~strong).sum()
+        sets, len(rows), *shares, np.median(widths), widths.max(), int(strong.sum()), int(lost)
     )
 
 
@@ -64,9 +65,8 @@ def main(sets: int = SETS, *chosen: int) -> None:
     print("| Study | Sets | Intervals | Ordinary | Selective | p < 0.05 | Median width | Largest |")
     print("| --- |" + " ---: |" * 7)
     strong = lost = 0
-    for number, (name, study) in enumerate(STUDIES.items()):
-        if chosen and number not in chosen:
-            continue
+    for number in chosen or range(len(STUDIES)):
+        name, study = list(STUDIES.items())[number]
         try:
             found = measure(study, sets * (1 if study.effects else MORE_FOR_NOISE), SEED + number)
         except UnavailableError as error:

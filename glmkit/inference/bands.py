@@ -106,10 +106,10 @@ def _figures(
         slopes = jacobian / steepness[:, None]
     else:
         centre, steepness, slopes = eta, np.abs(jacobian[0, 0]), np.ones_like(jacobian)
-    gradients = np.einsum("pn,ckn->cnpk", matrix.transposed(), slopes)
-    combined = estimates.combined(
-        centre.ravel(), gradients.reshape(centre.size, len(estimates.values))
-    )
+    by_predictor = estimates.root.reshape(matrix.width, family.predictors, estimates.root.shape[1])
+    roots = np.array([matrix.times(part.T.copy()).T for part in by_predictor.swapaxes(0, 1)])
+    roots = np.einsum("ckn,knr->cnr", slopes, roots, optimize=family.for_classes)
+    combined = estimates.derived(centre.ravel(), roots.reshape(centre.size, roots.shape[2]))
     spread, tests = combined.errors.reshape(centre.shape), combined.tests(level)
     ends = np.reshape([tests.low, tests.high], (2, *centre.shape))
     limits = special.expit(ends) if family.for_classes else _limits(record, eta, ends)

@@ -76,9 +76,19 @@ def wald_test(record: Record, estimates: Estimates, columns: Sequence[int]) -> t
 
 
 def deletion_frame(record: Record, test: str | None) -> pd.DataFrame:
-    """As R's `drop1`: a term that is part of an interaction in the model is not tested."""
+    """As R's `drop1`: a term that is part of an interaction in the model is not tested.
+
+    Args:
+        record: The model, with its rows.
+        test: "LR", "F" or "Wald"; by default the one that suits the model.
+
+    Returns:
+        A row for each term.
+    """
     test, fit, terms = chosen_test(record, test), record.fit, record.recipe.terms
-    problem = Problem.of(rows_of(record.rows_for("drop1()"), many_passes=True), record.family)
+    problem = Problem.of(
+        rows_of(record.rows_for(say("{drop1()}")), many_passes=True), record.family
+    )
     if record.family.quadratic:
         problem = problem.compressed()
     wider = [term.key for term in terms if len(term.variables) > 1]

@@ -120,15 +120,27 @@ class Estimates:
         Returns:
             The new estimates. They allow for a search if these do.
         """
-        root, df = gradients @ self.root, self.df
+        df = self.df
         if np.ndim(df):
             # Each estimate's df counts by its share of the variance.
             shares = np.nan_to_num(gradients * self.errors) ** 2 + 1e-300
             with np.errstate(divide="ignore"):
                 df = shares.sum(axis=1) / np.nansum(shares / df, axis=1)
-        errors = linalg.column_norms(root.T) + 0 * values
-        names = range(len(values)) if names is None else names
-        return replace(self, names=names, values=values, errors=errors, root=root, df=df)
+        found = self.derived(values, gradients @ self.root)
+        return replace(found, names=found.names if names is None else names, df=df)
+
+    def derived(self, values: Floats, root: Floats) -> Estimates:
+        """As `combined`, for a caller that has a quicker way to the product.
+
+        Args:
+            values: The functions' values.
+            root: Their gradients times this `root`.
+
+        Returns:
+            The new estimates, on the fewest df that any of these has.
+        """
+        errors, df = linalg.column_norms(root.T) + 0 * values, self._least_df
+        return Estimates(range(len(values)), values, errors, root, df, self.event, self.robust)
 
     @np.errstate(all="ignore")
     def tests(self, level: float) -> Tests:
@@ -158,7 +170,7 @@ class Estimates:
         Returns:
             The statistic, as chi-squared or else as F, and its p-value. NaN if there is none.
         """
-        count, df = len(self.values), float(np.append(self.df, np.inf).min())
+        count, df = len(self.values), self._least_df
         if not (0 < count <= self.root.shape[1] and (self.errors > 0).all()):
             return np.nan, np.nan
         vectors, sizes, _ = np.linalg.svd(self.root / self.errors[:, None], full_matrices=False)
@@ -187,6 +199,10 @@ class Estimates:
 
     def _tail(self, size: Floats) -> Floats:
         return special.stdtr(self._finite_df, -size) if self.uses_t else special.ndtr(-size)
+
+    @property
+    def _least_df(self) -> float:
+        return float(np.nanmin(np.append(self.df, np.inf)))
 
     @property
     def _finite_df(self) -> Floats:

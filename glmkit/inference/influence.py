@@ -17,6 +17,7 @@ from glmkit.errors import GlmkitError
 from glmkit.fitting import prediction
 from glmkit.fitting.record import Record
 from glmkit.inference.information import by_slices, predictor_covariances, unit_root
+from glmkit.messages import say
 
 FULL_LEVERAGE = 1 - 1e-9
 _ADDED = (".fitted", ".class", ".resid", ".deviance_resid", ".std_resid", ".hat", ".cooksd")
@@ -37,19 +38,33 @@ class Influence(NamedTuple):
 
 
 def influence(record: Record) -> Influence:
-    """For the rows used, in their order."""
+    """The figures of each row used.
+
+    Args:
+        record: The model, with its rows in memory.
+
+    Returns:
+        Arrays in the order of those rows.
+    """
     arrays = record.rows_for("Influence", in_memory=True).held
     return _influence(record, arrays, _root(record, "Influence"))
 
 
 def augment(record: Record, data: Any, unseen: str) -> Any:
-    root = None
+    """Rows with their fitted values and residuals.
+
+    Args:
+        record: The model.
+        data, unseen: As in `predict`. Only the rows used get leverage and what follows from it.
+
+    Returns:
+        The rows with the added columns; lazy for Dask.
+    """
+    root, purpose = None, say("{augment()}")
     if data is None:
-        record.rows_for("augment()")
-        root = _root(record, "augment()")
-    return prediction.on_rows(
-        record, data, "augment()", partial(_augment, root=root, unseen=unseen)
-    )
+        record.rows_for(purpose)
+        root = _root(record, purpose)
+    return prediction.on_rows(record, data, purpose, partial(_augment, root=root, unseen=unseen))
 
 
 def _root(record: Record, purpose: str) -> Floats | None:
@@ -59,7 +74,9 @@ def _root(record: Record, purpose: str) -> Floats | None:
 
 def _augment(record: Record, frame: pd.DataFrame, *, root: Floats | None, unseen: str) -> Any:
     if taken := [name for name in _ADDED if name in frame.columns]:
-        raise GlmkitError(f"The data has a column {taken[0]!r}, which augment() adds. Rename it.")
+        raise GlmkitError(
+            say("The data has a column {}, which {augment()} adds. Rename it.", repr(taken[0]))
+        )
     recipe = record.recipe
     fitted = prediction.predict(record, frame, "response", unseen)
     labels: Any = np.nan

@@ -12,6 +12,7 @@ from glmkit.errors import GlmkitError
 from glmkit.fitting.record import Record
 from glmkit.inference.choices import Inference, why_no_errors
 from glmkit.inference.coefficients import Coefficients, as_ratio, infer, ratio_name
+from glmkit.messages import say
 from glmkit.plots import canvas
 from glmkit.plots.canvas import HasRecord
 from glmkit.plots.lettering import name_of
@@ -106,11 +107,13 @@ def _columns(record: Record, chosen: Sequence[str] | None) -> list[int]:
             raise GlmkitError(f"The model has no term {shown(label)}. {nearest(str(label), terms)}")
     columns = [column for label in labels for column in terms[label].columns]
     if not columns:
-        raise GlmkitError("There is no coefficient to draw, but for any intercept. See summary().")
+        raise GlmkitError(
+            say("There is no coefficient to draw, but for any intercept. See {summary()}.")
+        )
     if len(columns) > _MOST_ROWS:
         raise GlmkitError(
-            f"There are {len(columns):,} coefficients to draw, and the limit is {_MOST_ROWS}. "
-            "Choose some with terms=."
+            f"There are {len(columns):,} coefficients to draw, and the limit is {_MOST_ROWS}.",
+            say("Choose some with {terms=}."),
         )
     return columns
 

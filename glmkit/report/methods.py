@@ -34,6 +34,14 @@ _WEIGHTS = {
 
 
 def methods(subject: Subject) -> str:
+    """Say how a model was made and tested.
+
+    Args:
+        subject: The model, with any validation and evaluation.
+
+    Returns:
+        One paragraph.
+    """
     record = subject.record
     said = [*_rows(record), *_gaps(record), *_model(record)]
     if record.search_history is not None:

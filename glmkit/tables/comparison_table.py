@@ -42,6 +42,17 @@ def comparison_table(
     digits: int,
     criteria: bool,
 ) -> Table:
+    """Several models in one table.
+
+    Args:
+        records: The models.
+        names: A heading for each.
+        asked: How to make errors and intervals.
+        exponentiate, labels, digits, criteria: As in `compare`.
+
+    Returns:
+        The table.
+    """
     shown, columns = display_labels(labels, records), [Column("Term")]
     results = [infer(record, asked, may_profile=True) for record in records]
     entries: dict[tuple[str, Hashable], _Entry] = {}

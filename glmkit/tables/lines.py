@@ -35,6 +35,7 @@ class Group:
 
     @property
     def is_single(self) -> bool:
+        """Whether it is shown as one row."""
         return self.lines[0].key == frozenset()
 
 
@@ -65,6 +66,7 @@ def display_labels(labels: Any, records: Sequence[Record]) -> dict[str, str]:
 
 
 def groups(record: Record, labels: Mapping[str, str]) -> Iterator[Group]:
+    """The intercept and each term, in the words of any labels."""
     if record.recipe.intercept:
         heading = labels.get(INTERCEPT, INTERCEPT)
         yield Group(frozenset(), INTERCEPT, heading, (Line(frozenset(), "", 0),))

@@ -29,6 +29,7 @@ def model_name(record: Record, response_label: str | None = None) -> str:
 
 
 def titled(title: str, *records: Record) -> str:
+    """The title, marked if any of the data are simulated."""
     simulated = any(record.origin.simulated for record in records)
     return f"{title} (simulated data)" if simulated else title
 
@@ -55,6 +56,7 @@ def outcome(record: Record) -> str:
 
 
 def rows_left_out(record: Record) -> str:
+    """How many rows were left out, and why. Empty if none was."""
     counts = record.counts
     if counts.given == counts.used:
         return ""
@@ -75,6 +77,7 @@ def roles(record: Record) -> str:
 
 
 def fit_figures(record: Record, *, aic: bool = True) -> str:
+    """The deviance and the other figures of the whole fit."""
     figures = []
     if (
         aic
@@ -170,4 +173,5 @@ def ignores_search(record: Record, estimates: Estimates) -> bool:
 
 
 def interval_header(level: float) -> str:
+    """Such as "95% CI"."""
     return f"{100 * level:.10g}% CI"

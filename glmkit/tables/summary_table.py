@@ -28,7 +28,17 @@ def summary_table(
     digits: int = 2,
     inclusion: Mapping[str, float] | None = None,
 ) -> Table:
-    """`inclusion` gives, by term label, the share of bootstrap resamples that selected it."""
+    """The table of one model. A saved model's default table is the stored one.
+
+    Args:
+        record: The model.
+        asked: How to make errors and intervals.
+        exponentiate, labels, digits: As in `Model.summary`.
+        inclusion: By term label, the share of bootstrap resamples that selected it.
+
+    Returns:
+        The table.
+    """
     stored = record.summary
     if stored and (asked, exponentiate, labels, digits) == (USUAL, None, None, 2):
         return Table.from_dict(stored)
