@@ -10,6 +10,7 @@ import pandas as pd
 import glmkit
 
 ROWS, CANDIDATES, DATA_SETS, RESAMPLES = 200, 30, 100, 25
+SETS_WITH_GAPS = 80
 EFFECTS = {"pure noise": 0.0, "five effects of 0.5": 0.5}
 
 
@@ -36,7 +37,21 @@ def trial(effect: float, seed: int) -> dict[str, float]:
     }
 
 
+def trial_with_gaps(seed: int) -> pd.Series:
+    """Pure noise with gaps in three of five candidates. Half of the searches must keep one."""
+    rng = np.random.default_rng([77, seed])
+    data = pd.DataFrame(rng.normal(size=(ROWS, 5)), columns=list("abcde"))
+    data["y"] = 1 * (rng.random(ROWS) < 0.5)
+    for name, share in zip("abc", (0.4, 0.3, 0.2), strict=True):
+        data.loc[rng.random(ROWS) < share, name] = np.nan
+    selection = glmkit.stepwise(data, "y", missing=glmkit.Impute(5), keep=["a"] * (seed % 2))
+    return selection.validate(1, folds=5, repeats=1, n_jobs=1).performance.loc["auc"]
+
+
 def main() -> None:
+    gappy = pd.DataFrame([trial_with_gaps(seed) for seed in range(SETS_WITH_GAPS)])
+    print(f"AUC on {SETS_WITH_GAPS} simulated data sets: pure noise with gaps")
+    print(gappy.agg(["mean", "sem"]).round(3).to_string())
     for name, effect in EFFECTS.items():
         trials = pd.DataFrame([trial(effect, seed) for seed in range(DATA_SETS)])
         errors = trials.filter(like="AUC").sub(trials["true AUC"], axis="index")

@@ -44,6 +44,7 @@ def residual_diagnostics(model: HasRecord, *, ax: Any = None) -> Panels:
     found, fitted = influence(record), means(record, design.held)
     standardised, size = found.standardised, np.abs(found.standardised)
     known = np.isfinite(standardised)
+    repeats = np.ones(len(fitted)) if design.held.repeats is None else design.held.repeats
     if not known.any():
         raise GlmkitError("The model fits every row exactly, so it has no residuals to draw.")
     chosen, thinning = shown_rows.thinned(len(fitted))
@@ -57,11 +58,11 @@ def residual_diagnostics(model: HasRecord, *, ax: Any = None) -> Panels:
     first.set(xlabel=against, ylabel="Deviance residual")
     # In other families they are off centre even under the true model, and a trend would mislead.
     if record.family.normal_errors:
-        _trend(first, fitted, found.deviance_residual)
-    _against_normal(normal, np.sort(standardised[known]))
+        _trend(first, fitted, found.deviance_residual, repeats)
+    _against_normal(normal, standardised[known], repeats[known])
     canvas.dots(spread, fitted[chosen], np.sqrt(size[chosen]))
     spread.set(xlabel=against, ylabel="√|standardised residual|")
-    _trend(spread, fitted[known], np.sqrt(size[known]))
+    _trend(spread, fitted[known], np.sqrt(size[known]), repeats[known])
     canvas.dots(leverage, found.leverage[chosen], standardised[chosen])
     leverage.set(xlabel="Leverage", ylabel=_STANDARDISED)
     leverage.margins(x=0.08)
@@ -89,21 +90,22 @@ def _largest(values: Floats, count: int) -> Indices:
     return known if len(known) <= count else known[np.argpartition(values[known], -count)[-count:]]
 
 
-def _trend(ax: Axes, x: Floats, y: Floats) -> None:
+def _trend(ax: Axes, x: Floats, y: Floats, repeats: Floats) -> None:
     count = int(np.clip(np.sqrt(len(x)) / 2, 2, 25))
     groups = np.searchsorted(np.quantile(x, np.arange(1, count) / count), x)
-    sizes, across, up = (np.bincount(groups, values) for values in (None, x, y))
+    sizes, across, up = (np.bincount(groups, values * repeats) for values in (1, x, y))
     held = sizes > 0
     ax.plot(across[held] / sizes[held], up[held] / sizes[held], color=canvas.RED, linewidth=1.5)
 
 
-def _against_normal(ax: Axes, ordered: Floats) -> None:
-    count = len(ordered)
-    ranks = np.arange(count)
+def _against_normal(ax: Axes, values: Floats, repeats: Floats) -> None:
+    order, count = np.argsort(values), round(repeats.sum())
+    ranks = np.arange(min(count, shown_rows.MOST_POINTS))
     if count > shown_rows.MOST_POINTS:
         # Even steps along the axis keep every row of the tails.
         steps = ndtr(np.linspace(-1, 1, shown_rows.MOST_POINTS) * ndtri(0.5 / count))
         ranks = np.unique((steps * count).astype(np.intp))
-    canvas.dots(ax, ndtri((ranks + 0.5) / count), ordered[ranks])
+    rows = order[np.searchsorted(repeats[order].cumsum(), ranks, side="right")]
+    canvas.dots(ax, ndtri((ranks + 0.5) / count), values[rows])
     ax.axline((0, 0), slope=1, color=canvas.GREY, linestyle="--", linewidth=1, zorder=1)
     ax.set(xlabel="Normal quantile", ylabel=_STANDARDISED)

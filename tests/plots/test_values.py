@@ -221,3 +221,11 @@ def test_frequencies_draw_as_the_expanded_rows(exams, plot):
     assert len(first.collections) == len(second.collections)
     for ours, theirs in zip(first.lines, second.lines, strict=True):
         assert np.allclose(ours.get_xydata(), theirs.get_xydata())
+
+
+def test_normal_quantiles_count_each_observation(exams):
+    counted = exams.assign(n=1 + np.arange(len(exams)) % 4)
+    first = glmkit.glm("exam2 ~ exam1", counted, weights="n", weight_type="frequency")
+    second = glmkit.glm("exam2 ~ exam1", counted.loc[counted.index.repeat(counted["n"])])
+    ours, theirs = (plots.residual_diagnostics(each)[1].lines[0] for each in (first, second))
+    assert np.allclose(ours.get_xydata(), theirs.get_xydata())
