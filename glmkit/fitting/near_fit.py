@@ -10,7 +10,8 @@ from itertools import groupby
 import numpy as np
 import pandas as pd
 
-from glmkit.design import Design, Encoder
+from glmkit.data.cells import Cells
+from glmkit.design import Design, Encoder, Recipe
 from glmkit.engine import linalg
 from glmkit.engine.arrays import Floats, Indices
 from glmkit.engine.jobs import Triangle
@@ -111,12 +112,12 @@ def _selected_columns(design: Design, fitted: Fitted, columns: Floats) -> Floats
     if places is not None:
         return columns[:, places]
     # Alone, these terms code some factor differently, so their columns are sums of the search's.
-    both = design.dataset.scan(partial(_side_by_side, design.encoder, selected.encoder)).factor
+    both = design.dataset.scan(partial(_side_by_side, design.encoder, selected.recipe)).factor
     shares = np.linalg.lstsq(both[:, fitted.basis], both[:, columns.shape[1] :], rcond=None)[0]
     return columns[:, fitted.basis] @ shares
 
 
-def _side_by_side(first: Encoder, second: Encoder, frame: pd.DataFrame) -> Triangle:
-    arrays = first(frame)
-    arrays = replace(arrays, parts=arrays.parts + second(frame).parts)
+def _side_by_side(whole: Encoder, selected: Recipe, frame: pd.DataFrame) -> Triangle:
+    arrays, own = whole(frame), selected.arrays(Cells(whole.rows(frame)))
+    arrays = replace(arrays, parts=arrays.parts + own.parts)
     return Triangle.of(for_each_row(arrays, lambda matrix, block: matrix.transposed()).T)

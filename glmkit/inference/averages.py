@@ -51,7 +51,10 @@ class Population:
         Returns:
             Those rows.
         """
-        design, names = record.rows_for(purpose, in_memory=True), list(record.recipe.predictors)
+        design, recipe = record.rows_for(purpose, in_memory=True), record.recipe
+        # A term may also read a flag for gaps, which the data did not come with.
+        read_by_terms = [name for v in recipe.variables for name in v.expression.inputs]
+        names = list(dict.fromkeys([*recipe.predictors, *read_by_terms]))
         frame, weights = design.frame, design.held.row_weights
         places = places_of(frame)
         frame = frame.iloc[:, [places[name] for name in names]].set_axis(names, axis=1)

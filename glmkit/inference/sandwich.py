@@ -13,7 +13,7 @@ from glmkit.data.cells import Cells
 from glmkit.data.summaries import coded
 from glmkit.design import Encoder
 from glmkit.design.roles import column_name
-from glmkit.engine.arrays import Floats
+from glmkit.engine.arrays import Arrays, Floats, Indices
 from glmkit.engine.blocks import Block, Columns
 from glmkit.engine.jobs import read
 from glmkit.engine.matrix import Matrix
@@ -119,30 +119,34 @@ def _meat(
 
 
 def _cluster_sums(record: Record, name: str) -> Floats:
-    """The scores summed within each cluster, whose rows may lie in many partitions."""
-    design = record.rows_for(say("{cluster=}"))
-    if design.dataset.in_memory:
-        design.clusters(name)  # for its refusals
-    scores = partial(_scores, record.family, record.fit.coefficients)
-    of_partition = partial(_partition_sums, design.encoder, name, scores, len(record.params))
-    sums = design.dataset.scan(of_partition, _merged)
+    design, record = record.rows_for(say("{cluster=}")), record.without_rows()
+    if design.arrays is not None:
+        return _sums_by_code(record, design.arrays, design.clusters(name))
+    sums = design.dataset.scan(partial(_partition_sums, record, design.encoder, name), _merged)
     if len(sums) < 2 or sums.index.hasnans:
         raise GlmkitError(f"The cluster column {name!r} must have many values and no gaps.")
     return sums.to_numpy()
 
 
-def _partition_sums(
-    encoder: Encoder, name: str, scores: partial[Floats], size: int, frame: pd.DataFrame
-) -> pd.DataFrame:
-    column, start = coded(Cells(encoder.rows(frame)).column(name)), 0
-    codes = column.values if column.missing is None else np.where(column.missing, -1, column.values)
-    sums = np.zeros((len(column.labels) + 1, size))
-    for part in in_slices(encoder(frame), size):
+def _sums_by_code(record: Record, arrays: Arrays, codes: Indices) -> Floats:
+    scores, size = partial(_scores, record.family, record.fit.coefficients), len(record.params)
+    sums, start = np.zeros((codes.max(initial=-1) + 1, size)), 0
+    for part in in_slices(arrays, size):
         own = pd.DataFrame(for_each_row(part, scores).T).groupby(codes[start:][: len(part)]).sum()
         sums[own.index] += own.to_numpy()
         start += len(part)
-    present = np.unique(codes)
-    return pd.DataFrame(sums[present], pd.Index([*column.labels, None], dtype=object)[present])
+    return sums
+
+
+def _partition_sums(
+    record: Record, encoder: Encoder, name: str, frame: pd.DataFrame
+) -> pd.DataFrame:
+    """By the clusters' labels, since a cluster's rows may lie in many partitions."""
+    column = coded(Cells(encoder.rows(frame)).column(name))
+    held = column.values if column.missing is None else np.where(column.missing, -1, column.values)
+    present, codes = np.unique(held, return_inverse=True)
+    labels = pd.Index([*column.labels, None], dtype=object)[present]
+    return pd.DataFrame(_sums_by_code(record, encoder(frame), codes), labels)
 
 
 def _merged(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:

@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 import glmkit
+from tests.partitioned import partitioned
 from tests.test_r_agreement import REFERENCE
 
 IN_R = json.loads((REFERENCE / "robust.json").read_bytes())
@@ -69,12 +70,10 @@ def test_the_fits_clusters_hold_everywhere_and_survive_saving(births, tmp_path):
 
 
 def test_clusters_may_straddle_partitions(births):
-    import dask.dataframe as dd
-
     data = births.assign(clinic="c" + births["clinic"].astype(str))
     whole, parted = (
         glmkit.glm(f"low ~ {TERMS}", each, cluster="clinic")
-        for each in (data, dd.from_pandas(data, npartitions=3))
+        for each in (data, partitioned(data, [0, 60, 60, 186]))
     )
     assert_allclose(parted.tidy()[FIGURES], whole.tidy()[FIGURES], rtol=1e-6)
 

@@ -117,3 +117,9 @@ def test_memory_for_many_classes_does_not_grow_with_their_square_for_every_row(m
         tracemalloc.stop()
         assert peak < 8 * 3000 * 20**2
     assert model.augment()[".hat"].sum() == pytest.approx(40)
+
+
+def test_a_flag_for_gaps_has_an_effect_of_its_own(data):
+    gappy = data.assign(x=data["x"].mask(data.index < 30), g=data["g"].mask(data.index > 180))
+    model = glmkit.glm("y ~ x + g", gappy, missing="indicator")
+    assert_allclose(model.marginal_effects()["estimate"], model.params[1:], rtol=1e-6)

@@ -149,6 +149,14 @@ def test_a_model_that_is_coded_anew_keeps_its_hurdles(data):
     assert_allclose(first.pvalues[["h[u]", "c"]], second.pvalues[["g[p]", "c"]], rtol=1e-4)
 
 
+def test_imputation_clusters_and_new_coding_go_together(data):
+    gappy = data.assign(a=data["a"].mask(data.index % 6 == 0))
+    options = {"intercept": False, "cluster": "clinic", "missing": glmkit.Impute(2)}
+    model = search(gappy, "y", candidates="h + g + a", direction="backward", keep="h", **options)
+    assert (model.tidy()["p_value"] > model.tidy(interval="wald")["p_value"]).all()
+    assert "(40 clusters) pooled over 2 imputations" in " ".join(model.summary().notes)
+
+
 def test_robust_errors_set_the_scale(data):
     model = search(data, "y")
     robust, wald = model.tidy(errors="HC3"), model.tidy(errors="HC3", interval="wald")
