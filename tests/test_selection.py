@@ -1,6 +1,7 @@
 """What a search accepts, refuses and reports."""
 
 import json
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ from scipy import special, stats
 
 import glmkit
 from glmkit import GlmkitError, PValues, datasets
+from glmkit.selectors import best_subset
 from tests.plain import Reference, awkward_case
 
 pytestmark = pytest.mark.filterwarnings("ignore::glmkit.GlmkitWarning")
@@ -185,3 +187,46 @@ def test_a_time_limit_leaves_the_best_subset_unproven():
     best = glmkit.best_subset(frame, "x0", time_limit=1e-9)
     assert not best.proven
     assert best.aic <= glmkit.stepwise(frame, "x0").aic + 1e-9
+
+
+def interrupted_after(monkeypatch, rounds):
+    explore = best_subset.explore
+
+    def interrupted(shortlist):
+        yield from islice(explore(shortlist), rounds)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(best_subset, "explore", interrupted)
+
+
+def test_ctrl_c_gives_the_best_subset_so_far_with_a_true_bound(monkeypatch):
+    frame = noise(100, 24)
+    truth = glmkit.best_subset(frame, "x0")
+    interrupted_after(monkeypatch, 1)
+    with pytest.warns(glmkit.GlmkitWarning, match="time_limit"):
+        hurried = glmkit.best_subset(frame, "x0")
+    assert not hurried.proven
+    assert hurried.record.search_history.floor <= truth.aic <= hurried.aic + 1e-9
+
+
+def test_a_long_best_subset_with_no_bar_gives_its_gap_once(monkeypatch):
+    monkeypatch.setattr(best_subset, "_SECONDS_BEFORE_WARNING", 0)
+    with pytest.warns(glmkit.GlmkitWarning, match="above the bound.*time_limit") as caught:
+        assert glmkit.best_subset(noise(100, 24), "x0").proven
+    assert len(caught) == 1
+
+
+def test_a_selected_model_that_separates_predicts_no_certainty(tmp_path):
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame({"x": random.normal(size=300), "rare": np.arange(300) < 8})
+    frame["y"] = (frame["x"] + random.logistic(size=300) > 0) & ~frame["rare"]
+    with pytest.warns(glmkit.GlmkitWarning, match="rare.*Firth"):
+        selection = glmkit.stepwise(frame, "y")
+    assert selection.predict().between(1e-3, 1 - 1e-3).all()
+    firth = glmkit.glm(selection.formula, frame, penalty=glmkit.Firth())
+    np.testing.assert_allclose(selection.params, firth.params)
+    assert selection.aic == pytest.approx(glmkit.glm(selection.formula, frame).aic)
+    with pytest.raises(GlmkitError, match="do not exist"):
+        _ = selection.statsmodels
+    selection.report(tmp_path / "page.html")
+    assert "brglm" not in (tmp_path / "page.html").read_text("utf-8")

@@ -448,7 +448,7 @@ class Model:
 
         Args:
             factor: What to multiply the slopes by, from 0 to 1. By default, the validated
-                calibration slope: the mean of cross-validation's and the bootstrap's, with the
+                calibration slope, the mean of cross-validation's and the bootstrap's, with the
                 `groups` and `seed` of any earlier `validate`.
 
         Returns:

@@ -91,6 +91,11 @@ class Record:
         """Whether a penalty has biased the estimates on purpose."""
         return self.penalty is not None and self.penalty.shrinks
 
+    @property
+    def rescued(self) -> bool:
+        """Whether a penalty stands in for the estimates of a selected model that separates."""
+        return not self.shrunk and any(note.kind == "penalised" for note in self.notes)
+
     @cached_property
     def aliased(self) -> NDArray[np.bool_]:
         flags = np.zeros((len(self.recipe.labels), self.family.predictors), dtype=bool)

@@ -62,12 +62,12 @@ def statsmodels_result(record: Record) -> GLMResultsWrapper:
 
 
 def _check(record: Record) -> None:
-    if record.penalty is not None or not record.fit.at_optimum:
+    if (record.penalty is not None and not record.rescued) or not record.fit.at_optimum:
         raise GlmkitError(
             "smf.glm finds the plain maximum of the likelihood, which is not this fit.",
             say("Fit without {penalty=} and {solver=} to have {.statsmodels}."),
         )
-    if record.fit.separated or why_no_errors(record):
+    if record.fit.separated or record.rescued or why_no_errors(record):
         raise GlmkitError(
             "statsmodels would show estimates or errors that do not exist for this fit.",
             say("See {check()} for the cause and the remedy."),

@@ -27,6 +27,8 @@ def r_call(record: Record) -> str:
         lines.append("# R needs the lower terms too: the fit is the same, with other coefficients")
     if record.robust:
         lines.append("# For the robust standard errors, use the package sandwich or survey")
+    if record.rescued:
+        lines.append("# This is the unpenalised fit, whose separated estimates do not exist")
     lines.append(_fit(record, "model", recipe.terms, widest))
     if plan:
         lines += ["", "# The search that arrives at it", *_search(record, plan)]
@@ -35,7 +37,7 @@ def r_call(record: Record) -> str:
 
 def _check(record: Record) -> None:
     recipe, notes = record.recipe, {note.kind for note in record.notes}
-    if record.penalty and record.penalty.in_r(record.family) is None:
+    if record.penalty and not record.rescued and record.penalty.in_r(record.family) is None:
         raise NotInRError(f"R's glm has no {record.penalty.kind} penalty for this family")
     if not record.fit.at_optimum:
         raise NotInRError("the descent stopped short of the optimum that R's glm would find")
@@ -156,7 +158,8 @@ def _fit(record: Record, target: str, terms: Sequence[Term], widest: Recipe) -> 
         coded = lay_out(products, contrasts_in_model(products, True), True)
         slopes = sum(len(term.columns) for term in coded)
         arguments += [f"start = c({start:.4g}, rep(0, {slopes}))", "maxit = 500"]
-    arguments += (record.penalty and record.penalty.in_r(record.family)) or ()
+    if record.penalty and not record.rescued:
+        arguments += record.penalty.in_r(record.family) or ()
     return call(f"{target} <- {twin.function}", arguments)
 
 

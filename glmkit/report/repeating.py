@@ -76,6 +76,10 @@ def _seeds(subject: Subject) -> str:
     record, seeds = subject.record, []
     if split := record.origin.split:
         seeds.append(f"{split['seed']} for the split")
+    if record.copies:
+        seeds.append(
+            f"{getattr(record.origin.options.get('missing'), 'seed', 0)} for the imputation"
+        )
     if record.solver and record.solver.batch_size:
         seeds.append(f"{record.solver.seed} for the batches of gradient descent")
     if subject.validation:
