@@ -51,7 +51,7 @@ def test_a_docstring_gives_every_parameter_and_a_real_return_type(name):
     elif not inspect.isclass(item):
         signature = inspect.signature(item)
         arguments = text.partition("Args:")[2].partition("Returns:")[0]
-        named = re.findall(r"\w+", " ".join(re.findall(r"^    ([\w, *]+):", arguments, re.M)))
+        named = re.findall(r"\w+", " ".join(re.findall(r"^    (\w[\w, *]*):", arguments, re.M)))
         assert set(named) == set(signature.parameters) - {"self"}
         returns = signature.return_annotation
         assert str(returns).removeprefix("typing.") != "Any"
@@ -63,7 +63,7 @@ def test_a_docstring_gives_every_parameter_and_a_real_return_type(name):
 )
 def test_examples_run(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    names = {"glmkit": glmkit, "pd": pd}
+    names = vars(glmkit) | {"glmkit": glmkit, "pd": pd}
     example = doctest.DocTestParser().get_doctest(PUBLIC[name].__doc__, names, name, None, None)
     failed, attempted = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(example)
     assert attempted

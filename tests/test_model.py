@@ -217,3 +217,13 @@ def test_dask_gives_the_same_inference():
 def test_bad_options_are_named(options, message):
     with pytest.raises(GlmkitError, match=message):
         glmkit.glm("size ~ x", DATA).summary(**options)
+
+
+def test_the_covariance_and_aicc_are_those_of_least_squares():
+    model = glmkit.glm("size ~ x + z", DATA)
+    x = np.column_stack([np.ones(240), DATA[["x", "z"]]])
+    sse = np.linalg.lstsq(x, DATA["size"])[1].item()
+    assert_allclose(model.cov_params(), sse / 237 * np.linalg.inv(x.T @ x), rtol=1e-10)
+    assert list(model.cov_params()) == list(model.params.index)
+    # Hurvich and Tsai's form, with three coefficients and the variance.
+    assert model.aicc == pytest.approx(240 * (np.log(2 * np.pi * sse / 240) + 1) + 8 * 240 / 235)

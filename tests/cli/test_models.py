@@ -210,3 +210,20 @@ def test_text_in_a_file_cannot_drive_the_terminal(run):
     for result in (run("fit", "e.csv", "y ~ ."), run("fit", "e.csv", "y ~ q")):
         assert "[2J" in result.out + result.err
         assert "\x1b" not in result.out + result.err
+
+
+@pytest.mark.parametrize(
+    ("typed", "missing"),
+    [
+        ("", "auto"),
+        ("--gaps drop", "drop"),
+        ("--gaps indicator", "indicator"),
+        ("--gaps impute --copies 3 --seed 4", glmkit.Impute(3, 4)),
+    ],
+)
+def test_gaps_are_handled_as_in_python(run, typed, missing):
+    frame = pd.read_csv("births.csv").drop(columns="bwt")
+    frame.loc[::6, "lwt"] = np.nan
+    frame.to_csv("gaps.csv", index=False)
+    found = run("stepwise", "gaps.csv", "low", "--json", *typed.split()).json
+    assert_same(found, glmkit.stepwise(frame, "low", missing=missing))

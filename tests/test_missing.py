@@ -1,0 +1,202 @@
+"""Rows with gaps: left out, imputed or flagged. The data are simulated."""
+
+import json
+
+import dask.dataframe as dd
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.api as sm
+import statsmodels.formula.api as smf
+from scipy import stats
+
+import glmkit
+from glmkit import GlmkitError, Impute
+
+FORMULA = "y ~ x + z + g"
+
+
+def simulated(share=0.15, rows=400, seed=0):
+    random = np.random.default_rng(seed)
+    x, noise, other = random.normal(size=(3, rows))
+    frame = pd.DataFrame({"x": x, "z": x / 2 + other, "noise": noise})
+    frame["g"] = random.choice(list("abc"), rows)
+    frame["y"] = 1.0 * (random.logistic(size=rows) < x + frame["z"] + (frame["g"] == "b"))
+    for name in ("x", "g"):
+        frame.loc[random.random(rows) < share, name] = None
+    return frame
+
+
+def test_glm_drops_by_default_and_a_search_uses_every_row_with_an_outcome():
+    data = simulated()
+    data.loc[:9, "y"] = np.nan
+    assert glmkit.glm(FORMULA, data).nobs == len(data.dropna())
+    assert glmkit.stepwise(data, "y", missing="drop").nobs == len(data.dropna())
+    selection = glmkit.stepwise(data, "y")
+    assert selection.nobs == 390
+    assert {"x", "z", "g"} <= set(selection.terms)
+    for text in (str(selection), str(selection.summary())):
+        assert "imputed by chained equations" in " ".join(text.split())
+
+
+@pytest.mark.parametrize(("gaps", "used"), [(20, 380), (21, 400)])
+def test_auto_keeps_to_complete_rows_while_they_are_95_per_cent(gaps, used):
+    data = simulated(share=0)
+    data.loc[: gaps - 1, "x"] = np.nan
+    assert glmkit.stepwise(data, "y").nobs == used
+
+
+def test_only_candidates_over_half_empty_are_left_out_and_they_are_named(tmp_path):
+    data = simulated(share=0)
+    data.loc[:199, "x"] = data.loc[:200, "noise"] = np.nan
+    selection = glmkit.stepwise(data, "y")
+    assert "x" in selection.terms
+    assert "201 of 400" in selection.excluded.set_index("term").loc["noise", "reason"]
+    selection.report(tmp_path / "page.html")
+    methods = (tmp_path / "page.html").read_text("utf-8").partition("<blockquote")[2]
+    for text in (str(selection), " ".join(selection.summary().notes), methods):
+        assert "noise" in text
+        assert "imputed" in text
+
+
+@pytest.mark.parametrize("family", ["binomial", "gaussian"])
+def test_pooling_follows_rubin_and_barnard(family):
+    data = simulated()
+    model = glmkit.glm(FORMULA, data, family=family, missing=Impute(copies=6))
+    twin = getattr(sm.families, family.title())()
+    copies = [design.frame for design in model.record.design.imputed()]
+    for copy in copies:
+        assert copy.notna().all(axis=None)
+        assert (copy == data[copy.columns]).sum().equals(data[copy.columns].notna().sum())
+    fits = [smf.glm(FORMULA, copy, family=twin).fit(tol=1e-14) for copy in copies]
+    order = ["Intercept", "x", "z", "g[T.b]", "g[T.c]"]
+    values, errors = (
+        np.array([getattr(f, name)[order] for f in fits]) for name in ("params", "bse")
+    )
+    between = (1 + 1 / 6) * values.var(axis=0, ddof=1)
+    total = (errors**2).mean(axis=0) + between
+    share = between / total
+    df = 1 / (share**2 / 5 + 398 / (396 * 395 * (1 - share)))
+    np.testing.assert_allclose(model.params, values.mean(axis=0), rtol=1e-7)
+    np.testing.assert_allclose(model.bse, total**0.5, rtol=1e-6)
+    expected = 2 * stats.t.sf(np.abs(values.mean(axis=0)) / total**0.5, df)
+    np.testing.assert_allclose(model.pvalues, expected, rtol=1e-4)
+    np.testing.assert_allclose(model.summary().to_frame()["p-value"].dropna(), expected, rtol=1e-4)
+
+
+def test_imputation_is_seeded():
+    fits = [glmkit.glm(FORMULA, simulated(), missing=Impute(3, seed)).params for seed in (1, 1, 2)]
+    assert fits[0].equals(fits[1])
+    assert not fits[0].equals(fits[2])
+
+
+def test_indicators_are_those_made_by_hand():
+    data = simulated()
+    by_hand = data.assign(flag=data["x"].isna() * 1, x=data["x"].fillna(data["x"].mean()))
+    expected = smf.glm(
+        FORMULA + " + flag", by_hand.fillna({"g": "z"}), family=sm.families.Binomial()
+    ).fit()
+    model = glmkit.glm(FORMULA, data, missing="indicator")
+    assert list(model.params.index)[3:] == ["g[b]", "g[c]", "g[(missing)]", "x missing"]
+    np.testing.assert_allclose(sorted(model.params), sorted(expected.params), rtol=1e-7)
+    np.testing.assert_allclose(model.predict(data), expected.fittedvalues, rtol=1e-7)
+    lazy = glmkit.glm(FORMULA, dd.from_pandas(data, 3), missing="indicator")
+    np.testing.assert_allclose(lazy.params, model.params, rtol=1e-9)
+
+
+@pytest.mark.parametrize("missing", ["impute", "indicator"])
+@pytest.mark.parametrize("verb", ["glm", "stepwise", "best_subset"])
+def test_new_rows_with_gaps_are_scored_without_their_outcome(verb, missing, tmp_path):
+    data, new = simulated(), simulated(rows=60, seed=1)
+    new.loc[:4, "z"] = np.nan  # which had no gaps in the fit
+    arguments = (FORMULA, data) if verb == "glm" else (data, "y")
+    model = getattr(glmkit, verb)(*arguments, missing=missing)
+    means = model.predict(new.drop(columns="y"))
+    assert means.between(0, 1).all()
+    assert model.predict(new[7:8]).item() == pytest.approx(means[7])
+    assert model.predict(data).equals(model.predict())
+    assert model.evaluate(new).nobs == 60
+    assert model.evaluate(data).training
+    assert model.predict_interval(new).notna().all(axis=None)
+    if missing == "impute":
+        assert model.marginal_effects()["conf_low"].notna().all()
+    assert model.validate(3, folds=3, repeats=1).performance.loc["auc", "corrected"] > 0.75
+    model.report(tmp_path / "page.html", new)
+    model.save(tmp_path / "model.json")
+    loaded = glmkit.load(tmp_path / "model.json")
+    assert loaded.predict(new).equals(means)
+    pd.testing.assert_frame_equal(loaded.tidy(level=0.9), model.tidy(level=0.9), rtol=1e-13)
+    assert len(json.dumps(json.loads((tmp_path / "model.json").read_bytes())["recipe"])) < 3_000
+    with pytest.raises(GlmkitError, match="'d' in row 0"):
+        model.predict(new.assign(g=["d", *new["g"][1:]]))
+
+
+def test_a_gap_is_filled_from_what_its_row_has():
+    random = np.random.default_rng(0)
+    x = random.normal(size=2_000)
+    data = pd.DataFrame({"x": x, "z": x + 0.1 * random.normal(size=2_000), "y": 3 * x})
+    data["y"] += random.normal(size=2_000)
+    data.loc[::5, "x"] = np.nan
+    model = glmkit.glm("y ~ x + z", data, missing=Impute(5))
+    found = model.predict(pd.DataFrame({"x": np.nan, "z": [-1.0, 2.0]}))
+    np.testing.assert_allclose(found, [-3, 6], atol=0.2)
+
+
+@pytest.mark.parametrize("missing", ["impute", "indicator"])
+def test_every_kind_of_column_can_have_gaps(missing):
+    data, random = simulated(share=0), np.random.default_rng(1)
+    data["day"] = pd.Timestamp("2020-01-01") + pd.to_timedelta(random.integers(0, 99, 400), "D")
+    data["flag"] = pd.array(random.random(400) < 0.5, dtype="boolean")
+    data["code"] = pd.array(random.integers(1, 4, 400), dtype="Int64")
+    data["size"] = np.exp(data["z"]).round(3).astype(str)
+    data["g"] = pd.Categorical(data["g"], ["c", "b", "a"])
+    data[7] = data["noise"]
+    for name in ("day", "flag", "code", "size", "g", 7):
+        data.loc[random.random(400) < 0.1, name] = None
+    model = glmkit.glm(
+        "y ~ day + flag + C(code) + log(size) + g * x + ns(`7`, 2)", data, missing=missing
+    )
+    assert model.nobs == 400
+    assert {"flag[True]", "code[2]", "g[b]", "g[a]"} <= set(model.params.index)
+    assert model.predict(data).notna().all()
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        lambda model: model.statsmodels,
+        lambda model: model.tidy(interval="profile"),
+        lambda model: model.tidy(errors="HC3"),
+        lambda model: model.tidy(errors="model"),
+        lambda model: model.drop1(test="LR"),
+    ],
+)
+def test_what_has_no_meaning_for_a_pooled_model_is_refused(use):
+    with pytest.raises(GlmkitError, match=r"imput|pool|gaps"):
+        use(glmkit.glm(FORMULA, simulated(), missing=Impute(2)))
+
+
+def test_mistakes():
+    data = simulated()
+    with pytest.raises(GlmkitError, match=r"rows are complete.*missing='drop'"):
+        glmkit.stepwise(dd.from_pandas(data, 2), "y")
+    with pytest.raises(GlmkitError, match="Did you mean 'impute'"):
+        glmkit.glm(FORMULA, data, missing="imput")
+    with pytest.raises(GlmkitError, match="has a value for 'z'"):
+        glmkit.glm(FORMULA, data.assign(z=np.nan), missing="impute")
+
+
+def test_on_noise_a_gappy_column_is_not_favoured_and_validation_finds_nothing():
+    taken, aucs = 0, []
+    for seed in range(60):
+        random = np.random.default_rng([16, seed])
+        data = pd.DataFrame(random.normal(size=(150, 3)), columns=list("abc"))
+        data["y"] = 1 * (random.random(150) < 0.5)
+        data.loc[random.random(150) < 0.4, "a"] = np.nan
+        selection = glmkit.stepwise(data, "y", missing=Impute(10), keep=["a"] * (seed < 8))
+        if seed < 8:
+            aucs.append(selection.validate(1, folds=5, repeats=1).performance["corrected"]["auc"])
+        else:
+            taken += "a" in selection.terms
+    assert taken <= 0.27 * 52  # about 0.16, and 0.35 if imputed cells counted as real
+    assert abs(np.mean(aucs) - 0.5) < 0.05
