@@ -26,8 +26,9 @@ def overlap_by_rows(record: Record, arrays: Arrays, index: pd.Index) -> Overlap:
     """
     design = record.rows_for("Comparing rows")
     training, given = _hashes(design.held), _hashes(arrays)
-    # Halves of a stratified split can have the same outcomes, which are all that no terms read.
-    if np.array_equal(training, given) and (record.recipe.terms or index.equals(design.index)):
+    alike = len(training) == len(given) and np.array_equal(np.sort(training), np.sort(given))
+    # Halves of a stratified split have the same outcomes, which are all that no terms read.
+    if alike and (record.recipe.terms or index.isin(design.index).all()):
         return "training"
     matches = pd.Series(given).isin(training).to_numpy()
     if not matches.any():
@@ -38,15 +39,20 @@ def overlap_by_rows(record: Record, arrays: Arrays, index: pd.Index) -> Overlap:
     shared = pd.Series(labels).isin(own_labels).to_numpy()
     same = pd.Series(labels[shared] * _MIXER + given[shared]).isin(own_labels * _MIXER + training)
     if (shared.any() and same.all()) or _beyond_chance(matches, training):
-        return "training" if np.array_equal(np.sort(training), np.sort(given)) else "overlapping"
+        return "overlapping"
     # An index that starts again from 0 says nothing of where its rows came from.
-    return "unknown" if shared.any() or index.equals(pd.RangeIndex(len(index))) else "held-out"
+    unlabelled = _is_fresh(index) or (_is_fresh(design.index) and matches.all())
+    return "unknown" if shared.any() or unlabelled else "held-out"
 
 
 def overlap_by_totals(record: Record, rows: int, deviance: float) -> Overlap:
     """Where rows cannot be compared, all the training rows still give themselves away."""
     same = rows == record.counts.used and math.isclose(deviance, record.fit.deviance, rel_tol=1e-9)
     return "training" if same and record.recipe.terms else "unknown"
+
+
+def _is_fresh(index: pd.Index) -> bool:
+    return index.equals(pd.RangeIndex(len(index)))
 
 
 def _beyond_chance(matches: NDArray[np.bool_], training: NDArray[np.uint64]) -> bool:

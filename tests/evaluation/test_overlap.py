@@ -22,7 +22,13 @@ def test_training_rows_are_known_under_any_index(parts, formula):
     rows, train, test = parts
     model = glmkit.glm(formula, train)
     through_a_file = pd.read_csv(io.StringIO(train.to_csv(index=False)))
-    for same in (train, anew(train), train[::-1], through_a_file, train.astype({"g": "category"})):
+    for same in (
+        train,
+        anew(train),
+        anew(train[::-1]),
+        through_a_file,
+        train.astype({"g": "category"}),
+    ):
         assert model.evaluate(same).overlap == "training"
     assert "240 training rows" in repr(model.evaluate(anew(train)))
     assert model.evaluate(test).overlap == "held-out"
@@ -37,6 +43,7 @@ def test_without_an_index_only_distinctive_rows_are_called_held_out(parts):
     assert fine.evaluate(anew(test)).overlap == "held-out"
     assert fine.evaluate(anew(pd.concat([test, train[:60]]))).overlap == "overlapping"
     assert fine.evaluate(anew(pd.concat([test, train[:1]]))).overlap == "unknown"
+    assert fine.evaluate(train.loc[[train.index.max()]]).overlap == "unknown"
     assert coarse.evaluate(anew(test)).overlap == "unknown"
     assert coarse.evaluate(anew(train[100:])).overlap == "unknown"
 
