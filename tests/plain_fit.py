@@ -155,7 +155,7 @@ class Likelihood:
             others = [PREDICTORS[self.link](near), *others]
         for eta in map(self.project, others):
             for share in (0, 1e-9, 0.01, 0.1, 0.3, 0.6, 0.9):
-                if self.deviance(start := eta + share * (flat - eta), 1.0) < np.inf:
+                if self.deviance(start := self._inside(eta + share * (flat - eta)), 1.0) < np.inf:
                     yield start
                     break
 
@@ -165,10 +165,7 @@ class Likelihood:
         for _ in range(300 if deviance < np.inf and self.basis.size else 0):
             step = self._step(eta, theta)
             for _ in range(50):
-                trial = eta + step
-                # Rounding must not take a row over the edge.
-                over = self.may_touch & (np.abs(trial) < 1e-14 * self.unit)
-                trial[over] = self.side * 1e-14 * self.unit
+                trial = self._inside(eta + step)
                 if (new := self.deviance(trial, theta)) <= deviance * (1 + 1e-15):
                     break
                 step /= 2
@@ -178,6 +175,12 @@ class Likelihood:
             if gain <= tolerance * (deviance + 10 * (self.family not in ("gaussian", "gamma"))):
                 break
         return deviance, eta
+
+    def _inside(self, eta):
+        """Rounding must not take a row over the edge."""
+        depth = self.side * eta / self.unit
+        over = self.may_touch & (depth > -1e-12) & (depth < 1e-14)
+        return np.where(over, self.side * 1e-14 * self.unit, eta)
 
     def _step(self, eta, theta):
         nudge = 1e-5 * (np.abs(eta) if self.side or self.link == "identity" else 1)

@@ -100,10 +100,12 @@ class InRange:
             # With the last stage's Hessian, the first step lands close to the new minimum.
             first = first if hessian is None else first._replace(hessian=hessian)
             end = yield from minimise(total, first, accuracy, enough=partial(_is_centred, near))
+            reached = yield from objective(end.point.beta, True)
             if not end.converged:
+                point = min(point, reached, key=lambda each: each.value)
                 break
             before, hessian, steps = point.value, end.point.hessian, steps + end.number
-            point = yield from objective(end.point.beta, True)
+            point = reached
             gap = max(abs(before - point.value) / _SHRINK, near / 10)
             if stage and gap <= accuracy.negligible(point.value):
                 break
