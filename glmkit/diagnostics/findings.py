@@ -72,8 +72,10 @@ def _separation(record: Record) -> Iterator[Finding]:
     every = record.fit.undetermined[recipe.intercept * record.family.predictors :].all()
     merging = " or merge rare levels" * any(v.levels for term in terms for v in term.variables)
     penalty = "penalty=Firth()" if response.family.suits_firth else "penalty=Ridge(1.0)"
-    counts = not record.family.has_classes
-    cause = "some groups of rows have only zeros" if counts else "some rows are predicted exactly"
+    cause = "some rows are predicted exactly"
+    if not record.family.has_classes:
+        lacking = "only zeros" if record.family.for_counts else "no positive mean"
+        cause = f"some groups of rows have {lacking}"
     yield Finding(
         "separation",
         f"{cause}, so {'the' if every else 'some'} estimates for "
@@ -148,5 +150,5 @@ def _aliasing(record: Record) -> Iterator[Finding]:
     yield Finding(
         "aliasing",
         f"{'; '.join(causes)}. Such a column has no estimate of its own.",
-        say("Drop one of the terms or merge levels; the fit stays the same."),
+        say("Leave out a term that only repeats others, or merge levels."),
     )
