@@ -118,8 +118,7 @@ def test_new_rows_with_gaps_are_scored_without_their_outcome(verb, missing, tmp_
     assert model.evaluate(new).nobs == 60
     assert model.evaluate(data).training
     assert model.predict_interval(new).notna().all(axis=None)
-    if missing == "impute":
-        assert model.marginal_effects()["conf_low"].notna().all()
+    assert model.marginal_effects()["conf_low"].notna().all()
     assert model.validate(3, folds=3, repeats=1).performance.loc["auc", "corrected"] > 0.75
     model.report(tmp_path / "page.html", new)
     model.save(tmp_path / "model.json")
