@@ -260,7 +260,7 @@ def test_a_worker_may_die_in_mid_search(client, monkeypatch):
     [
         lambda rows, random: rows.sample(frac=0.5, random_state=random),
         lambda rows, random: rows.assign(x=random.permutation(rows["x"])),
-        lambda rows, random: rows.assign(group=random.permutation(rows["group"])),
+        lambda rows, random: rows.assign(group=random.permutation(rows["group"].tolist())),
     ],
 )
 def test_rows_that_change_between_readings_are_refused(change, settings):
