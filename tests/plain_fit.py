@@ -165,7 +165,7 @@ class Likelihood:
         for _ in range(300 if deviance < np.inf and self.basis.size else 0):
             step = self._step(eta, theta)
             for _ in range(50):
-                trial = self._inside(eta + step)
+                trial = self._inside(self.project(eta + step) if self.side else eta + step)
                 if (new := self.deviance(trial, theta)) <= deviance * (1 + 1e-15):
                     break
                 step /= 2
