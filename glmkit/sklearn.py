@@ -1,20 +1,23 @@
-"""Stepwise selection as scikit-learn estimators."""
+"""The selectors as scikit-learn estimators."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from glmkit.api.verbs import stepwise
+from glmkit.api import verbs
+from glmkit.data.cells import Cells
 from glmkit.design import as_frame
 from glmkit.errors import GlmkitError
 from glmkit.families import family_named
 from glmkit.imputation.options import Impute
 from glmkit.search.criteria import PValues
+from glmkit.selectors import SELECTORS
+from glmkit.wording import listed, nearest
 
 try:
     from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
@@ -52,7 +55,10 @@ class _Stepwise(BaseEstimator):
         exposure: str | None = None,
         weight_type: str | None = None,
         cluster: str | None = None,
-        missing: str | Impute = "auto",
+        missing: str | Impute = "impute",
+        unseen: str = "missing",
+        selector: str = "stepwise",
+        selector_options: Mapping[str, Any] | None = None,
     ) -> None:
         self.candidates = candidates
         self.exclude = exclude
@@ -69,19 +75,45 @@ class _Stepwise(BaseEstimator):
         self.weight_type = weight_type
         self.cluster = cluster
         self.missing = missing
+        self.unseen = unseen
+        self.selector = selector
+        self.selector_options = selector_options
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def _options(self) -> dict[str, Any]:
+        """Those for the selector. An option that it lacks must be left at its default."""
+        if self.selector not in SELECTORS:
+            hint = nearest(str(self.selector), SELECTORS)
+            raise GlmkitError(f"There is no selector {self.selector!r}. {hint}")
+        if self.unseen not in ("missing", "raise"):
+            raise GlmkitError(f"unseen is {self.unseen!r}. Give 'missing' or 'raise'.")
+        taken, usual = getattr(verbs, self.selector).__kwdefaults__, verbs.stepwise.__kwdefaults__
+        given = {
+            name: value
+            for name, value in self.get_params(deep=False).items()
+            if name in taken or (value is not usual.get(name, value) and value != usual[name])
+        } | dict(self.selector_options or {})
+        if strays := given.keys() - taken.keys():
+            raise GlmkitError(f"{self.selector} takes no {listed(sorted(strays))}. Leave it out.")
+        return given
 
     def _select(self, frame: pd.DataFrame, y: Any, family: Any, event: Any = None) -> Self:
         check_consistent_length(frame, y)
         response = "y"
         while response in frame.columns:
             response += "_"
-        options = self.get_params(deep=False) | {"family": family, "event": event}
+        options = self._options() | {"family": family, "event": event}
         if self.candidates is None and not hasattr(self, "feature_names_in_"):
             # A bare array holds features alone, so 0, 1, 2, ... is no row counter to leave out.
             options["candidates"] = frame.columns.drop(
                 [self.weights, self.offset, self.exposure, self.cluster], errors="ignore"
             )
-        self.selection_ = stepwise(frame.assign(**{response: y}), response, **options)
+        select = getattr(verbs, self.selector)
+        self.selection_ = select(frame.assign(**{response: y}), response, **options)
         return self
 
     def _frame(self, table: Any, *, fitting: bool) -> pd.DataFrame:
@@ -90,8 +122,8 @@ class _Stepwise(BaseEstimator):
             frame = as_frame(table)
             validate_data(self, frame, reset=fitting, skip_check_array=True)
         else:
-            values = validate_data(self, table, reset=fitting, ensure_min_samples=1 + fitting)
-            frame = pd.DataFrame(values)
+            limits = {"ensure_min_samples": 1 + fitting, "ensure_all_finite": "allow-nan"}
+            frame = pd.DataFrame(validate_data(self, table, reset=fitting, **limits))
         names = getattr(self, "feature_names_in_", [f"x{i}" for i in range(frame.shape[1])])
         return frame.set_axis(list(names), axis="columns")
 
@@ -100,15 +132,17 @@ class _Stepwise(BaseEstimator):
 
     def _means(self, table: Any) -> Any:
         check_is_fitted(self)
-        frame = self._frame(table, fitting=False)
+        frame, filling = self._frame(table, fitting=False), self.selection_.record.recipe.gaps
+        for source in filling.sources if filling and self.unseen == "missing" else ():
+            frame[source.name] = frame[source.name].mask(source.field(Cells(frame)).is_gap)
         # An array of labels has no room for a gap, and no scorer takes one.
         gaps = frame[list(self.selection_.record.recipe.predictors)].isna()
         means = self.selection_.predict(frame).to_numpy(copy=True)
         if np.isnan(means).any() and gaps.any(axis=None):
             row, column = np.argwhere(gaps)[0]
             raise GlmkitError(
-                f"{gaps.columns[column]!r} is missing (NaN) in row {frame.index[row]}. Put an "
-                "imputer before this step, or use selection_.predict, which gives NaN there."
+                f"{gaps.columns[column]!r} is missing (NaN) in row {frame.index[row]}. Give "
+                "missing='impute', or use selection_.predict, which gives NaN there."
             )
         return means
 
@@ -120,7 +154,10 @@ class StepwiseRegressor(RegressorMixin, _Stepwise):
         candidates, exclude, keep, intercept, start, direction, criterion: As in `glmkit.stepwise`.
         family, link: Gaussian unless given, or Poisson with an `exposure`.
         weights, offset, exposure, weight_type, cluster: As in `glmkit.glm`, with columns of X.
-        missing: As in `glmkit.stepwise`. X must be a table to have gaps.
+        missing: As in `glmkit.stepwise`. "impute" and "indicator" can score rows with gaps.
+        unseen: "missing" takes a level that the fit never saw for a gap; or "raise".
+        selector: The name of the function that chooses the model, such as "lasso".
+        selector_options: That function's own options, such as `{"strength": "1se"}`.
     """
 
     def fit(self, X: Any, y: Any) -> Self:  # noqa: N803
@@ -158,7 +195,10 @@ class StepwiseClassifier(ClassifierMixin, _Stepwise):
         candidates, exclude, keep, intercept, start, direction, criterion: As in `glmkit.stepwise`.
         family, link: Binomial, with `classes_[1]` as its event, or multinomial for more classes.
         weights, offset, exposure, weight_type, cluster: As in `glmkit.glm`, with columns of X.
-        missing: As in `glmkit.stepwise`. X must be a table to have gaps.
+        missing: As in `glmkit.stepwise`. "impute" and "indicator" can score rows with gaps.
+        unseen: "missing" takes a level that the fit never saw for a gap; or "raise".
+        selector: The name of the function that chooses the model, such as "lasso".
+        selector_options: That function's own options, such as `{"strength": "1se"}`.
     """
 
     def fit(self, X: Any, y: Any) -> Self:  # noqa: N803

@@ -15,6 +15,7 @@ from sklearn.utils.estimator_checks import (
 )
 
 import glmkit
+from glmkit.selectors import SELECTORS
 from glmkit.sklearn import StepwiseClassifier, StepwiseRegressor
 
 # The estimator checks use separable classes.
@@ -113,17 +114,43 @@ def test_a_grid_search_over_a_pipeline():
 
 
 def test_a_gap_is_refused_only_where_the_model_needs_the_value(births):
-    fitted = StepwiseClassifier().fit(risks(births), births["low"])
+    fitted = StepwiseClassifier(missing="drop").fit(risks(births), births["low"])
     assert len(fitted.predict(risks(births).assign(ftv=np.nan))) == len(births)
-    with pytest.raises(glmkit.GlmkitError, match=r"'lwt' is missing .* imputer"):
+    with pytest.raises(glmkit.GlmkitError, match=r"'lwt' is missing .*'impute'"):
         fitted.predict(risks(births).assign(lwt=np.nan))
+
+
+def test_by_default_gaps_and_new_levels_are_scored(births):
+    x, y = risks(births).astype({"race": str}), births["low"]
+    fitted = StepwiseClassifier().fit(x, y)
+    assert fitted.selection_.params.equals(glmkit.stepwise(x.assign(y=y), "y").params)
+    assert np.isfinite(fitted.predict_proba(x.assign(lwt=np.nan))).all()
+    new, blank = (x.assign(race=x["race"].mask(x.index < 9, other)) for other in ("new", None))
+    np.testing.assert_array_equal(fitted.predict_proba(new), fitted.predict_proba(blank))
+    np.testing.assert_allclose(fitted.predict_proba(new)[9:], fitted.predict_proba(x)[9:])
+    assert "new" in set(new["race"])
+    with pytest.raises(glmkit.GlmkitError, match="'new'"):
+        fitted.set_params(unseen="raise").predict(new)
+
+
+@pytest.mark.parametrize("selector", SELECTORS)
+def test_any_selector_can_run(births, selector):
+    x, y = risks(births)[["lwt", "race", "ht"]], births["low"]
+    fitted = StepwiseClassifier(selector=selector, selector_options={"keep": "lwt"}).fit(x, y)
+    expected = getattr(glmkit, selector)(x.assign(y=y), "y", keep="lwt").predict()
+    np.testing.assert_allclose(fitted.predict_proba(x)[:, 1], expected)
+
+
+def test_an_option_that_the_selector_lacks_is_refused(births):
+    with pytest.raises(glmkit.GlmkitError, match="best_subset takes no 'direction'"):
+        StepwiseClassifier(selector="best_subset", direction="forward").fit(births, births["low"])
 
 
 def test_a_class_lost_with_its_rows_has_no_probability():
     rng = np.random.default_rng(0)
     y = np.array(["a"] * 2 + ["b", "c", "d"] * 20)
     x = pd.DataFrame({"v": np.where(y == "a", np.nan, rng.normal(size=62))})
-    chances = StepwiseClassifier(keep="v").fit(x, y).predict_proba(x.dropna())
+    chances = StepwiseClassifier(keep="v", missing="drop").fit(x, y).predict_proba(x.dropna())
     np.testing.assert_allclose(chances.mean(axis=0), [0, 1 / 3, 1 / 3, 1 / 3])
 
 
