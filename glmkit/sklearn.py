@@ -91,11 +91,12 @@ class _Stepwise(BaseEstimator):
             raise GlmkitError(f"There is no selector {self.selector!r}. {hint}")
         if self.unseen not in ("missing", "raise"):
             raise GlmkitError(f"unseen is {self.unseen!r}. Give 'missing' or 'raise'.")
-        taken, usual = getattr(verbs, self.selector).__kwdefaults__, verbs.stepwise.__kwdefaults__
+        taken = getattr(verbs, self.selector).__kwdefaults__
+        usual = verbs.stepwise.__kwdefaults__ or {}
         given = {
             name: value
             for name, value in self.get_params(deep=False).items()
-            if name in taken or (value is not usual.get(name, value) and value != usual[name])
+            if name in taken or (name in usual and not np.array_equal(value, usual[name]))
         } | dict(self.selector_options or {})
         if strays := given.keys() - taken.keys():
             raise GlmkitError(f"{self.selector} takes no {listed(sorted(strays))}. Leave it out.")
