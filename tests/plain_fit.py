@@ -65,6 +65,10 @@ def times(count, values):
 
 
 def unit_deviance(family, link, y, eta, theta=np.inf):
+    if family == "tweedie":  # `theta` is the power
+        up, down = theta - 1, 2 - theta
+        own = times(y, np.exp(-up * eta) - y**-up / down) / up
+        return 2 * (own + np.exp(down * eta) / down)
     y, eta = y.astype(np.longdouble), eta.astype(np.longdouble)
     if family == "binomial":
         log_p, log_q = log_chances(link, eta)
@@ -92,6 +96,8 @@ def score(family, link, y, eta, theta=np.inf):
         }[link]()
         others = np.exp(eta if link == "cloglog" else log_rise - log_q)
         return times(y, np.exp(log_rise - log_p)) - times(1 - y, others)
+    if family == "tweedie":
+        return times(y, np.exp((1 - theta) * eta)) - np.exp((2 - theta) * eta)
     if link == "log":
         eta = eta.clip(-300, 300)
     mu = MEANS[link](eta)
@@ -237,6 +243,33 @@ class Likelihood:
         return best
 
 
+def tweedie(model, power):
+    """-2 log-likelihood at the best scale, and at the best power if none is given."""
+    (eta,), positive = model.starts(()), model.y > 0
+    y, counts = model.y[positive], np.arange(1.0, 200)[:, None]
+
+    def at(p):
+        fitted = model.climb(eta, p, 1e-11)[1]
+        shapes = counts * (2 - p) / (p - 1)
+        rates = model.w * np.exp((2 - p) * fitted) / (2 - p)
+        sizes = y * (model.w * np.exp((1 - p) * fitted) / (p - 1))[positive]
+        terms = counts * np.log(rates[positive]) + shapes * np.log(sizes) - np.log(y)
+        terms -= special.gammaln(counts + 1) + special.gammaln(shapes)
+
+        def misfit(log_scale):
+            logs = terms - (counts + shapes) * log_scale
+            top = logs.max(axis=0)
+            series = top + np.log(np.exp((logs - top).clip(-50)).sum(axis=0))
+            return 2 * ((rates.sum() + sizes.sum()) / np.exp(log_scale) - series.sum())
+
+        limits = (2 - p) * np.log(model.average) + np.array([-5, 6])
+        return optimize.minimize_scalar(misfit, bounds=limits, options={"xatol": 1e-6}).fun
+
+    if power:
+        return at(float(power)), eta
+    return optimize.minimize_scalar(at, bounds=(1.01, 1.99), options={"xatol": 1e-6}).fun, eta
+
+
 def span(x):
     x = x[:, x.any(axis=0)]
     basis, sizes, _ = np.linalg.svd(x / np.linalg.norm(x, axis=0), full_matrices=False)
@@ -288,6 +321,10 @@ def maximise(x, y, family, link, weights=None, offset=None, starts=()):
     if family == "one-vs-rest":
         each = [maximise(x, 1.0 * (y == k), "binomial", link, weights) for k in np.unique(y)]
         return Maximum(sum(one.misfit for one in each), each[0].rank, each[0].eta)
+    if family.startswith("tweedie"):
+        model = Likelihood(x, y, "tweedie", link, weights, offset)
+        misfit, eta = tweedie(model, family.removeprefix("tweedie").strip("()"))
+        return Maximum(misfit, model.basis.shape[1], eta)
     model = Likelihood(x, y, family.removeprefix("quasi-"), link, weights, offset)
     climb = model.profile if family == "negative-binomial" else model.climb
     misfit, *where = min(map(climb, model.starts(starts)), key=lambda found: found[0])

@@ -19,6 +19,7 @@ _LINKS = {
     "one-vs-rest": ("logit",),
 }
 EVERY_FAMILY = [(family, link) for family, links in _LINKS.items() for link in links]
+TWEEDIE = [("tweedie", "log"), ("tweedie(1.3)", "log"), ("tweedie(1.7)", "log")]
 AWKWARD_LINKS = [
     ("binomial", "log"),
     ("poisson", "identity"),
@@ -39,10 +40,10 @@ class Case(NamedTuple):
     options: dict[str, str]  # for glm and for a search
 
 
-def extreme_case(seed):
+def extreme_case(seed, kinds=EVERY_FAMILY):
     """Means from 1e-3 to 1e8, skewed and heavy-tailed predictors, and levels with no events."""
     random = np.random.default_rng(seed)
-    family, link = EVERY_FAMILY[seed % len(EVERY_FAMILY)]
+    family, link = kinds[seed % len(kinds)]
     n = int(random.choice([40, 80, 150]))
     draws = [
         lambda: random.normal(size=n),
@@ -108,5 +109,14 @@ def _response(random, family, level, effect):
         return mean * random.lognormal(0, random.uniform(0.05, 0.6), len(mean))
     if family == "gamma":
         return random.gamma(shape, mean / shape)
+    if family.startswith("tweedie"):
+        return level * tweedie_amounts(random, np.exp(effect), 2 / shape, random.uniform(1.3, 1.7))
     varies = family != "poisson" and random.random() < 0.8
     return random.poisson(random.gamma(shape, mean / shape) if varies else mean)
+
+
+def tweedie_amounts(random, mean, scale, power):
+    """Each is the sum of a Poisson number of gamma amounts."""
+    counts = random.poisson(mean ** (2 - power) / (scale * (2 - power)))
+    shapes = counts * (2 - power) / (power - 1)
+    return random.gamma(shapes, scale * (power - 1) * mean ** (power - 1))

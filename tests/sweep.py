@@ -18,7 +18,7 @@ from scipy import special
 import glmkit
 from tests.plain import design
 from tests.plain_fit import MEANS, NOT_CONVEX, PREDICTORS, log_chances, maximise, span
-from tests.simulated import extreme_case, ordinary_case
+from tests.simulated import EVERY_FAMILY, TWEEDIE, extreme_case, ordinary_case
 
 
 class PlainSearch:
@@ -66,6 +66,8 @@ class PlainSearch:
 
     def misfit_of(self, model):
         """A glmkit model's, on the scale of `Maximum.misfit`."""
+        if self.family.startswith("tweedie"):
+            return -2 * model.llf
         if self.family != "negative-binomial":
             return model.deviance
         y = self.y[self.y > 0]
@@ -103,9 +105,9 @@ def glm(case, terms):
     return glmkit.glm(f"y ~ {' + '.join(['1', *terms])}", case.frame, **case.options)
 
 
-def check_search(seed):
+def check_search(seed, kinds=EVERY_FAMILY):
     """Each move of a search must be the plain search's, and `glm` must agree on its model."""
-    case = extreme_case(seed)
+    case = extreme_case(seed, kinds)
     plain, kind = PlainSearch(case), np.random.default_rng([seed, 1]).integers(5)
     start = case.terms if kind < 2 else []
     if plain.dispersion < 1e-8:
@@ -190,19 +192,20 @@ def outcome(check, *arguments):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("check", choices=["search", "fit", "r"])
+    parser.add_argument("check", choices=["search", "tweedie", "fit", "r"])
     parser.add_argument("first_seed", type=int)
     parser.add_argument("count", type=int)
     options = parser.parse_args()
     seeds = range(options.first_seed, options.first_seed + options.count)
     warnings.simplefilter("ignore", glmkit.GlmkitWarning)
-    searches, counts = options.check == "search", Counter()
-    one_by_one = map(partial(outcome, check_search if searches else check_fit), seeds)
+    kinds, counts = {"search": EVERY_FAMILY, "tweedie": TWEEDIE}.get(options.check), Counter()
+    check = partial(check_search, kinds=kinds) if kinds else check_fit
+    one_by_one = map(partial(outcome, check), seeds)
     outcomes = check_against_r(seeds) if options.check == "r" else one_by_one
     for seed, found in zip(seeds, outcomes, strict=True):
         counts[found.partition(":")[0]] += 1
         if ":" in found:
-            case = (extreme_case if searches else ordinary_case)(seed)
+            case = extreme_case(seed, kinds) if kinds else ordinary_case(seed)
             print(seed, *case.options.values(), "-", found, flush=True)
     print(dict(counts))
 

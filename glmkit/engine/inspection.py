@@ -31,7 +31,8 @@ def inspect(model: Submodel, point: Point, *, penalised: bool, solved: bool) -> 
     family = model.problem.family
     beta = point.beta[: len(model.columns) * family.predictors]
     known = point.hessian if family.observed_is_expected and not penalised else None
-    negligible = 1e3 * model.problem.accuracy(exact=True).negligible(point.deviance)
+    scale = family.loss_scale
+    negligible = 1e3 * scale * model.problem.accuracy(exact=True).negligible(point.deviance / scale)
     gram, pearson, scatter, settled, on_edge = yield from read(
         partial(_inspect, family, model.columns, beta, known is None, negligible)
     )

@@ -103,6 +103,15 @@ class Likelihood:
         """The number of `extras` that are estimated with the coefficients."""
         return 0
 
+    @property
+    def loss_scale(self) -> float:
+        """What the likelihood divides the rows' losses by, where that is one of the extras."""
+        return 1.0
+
+    def given(self, totals: Totals) -> Self:
+        """The family as it is to be fitted to rows with these totals."""
+        return self
+
     def extras_for_solver(self, extras: tuple[float, ...], totals: Totals) -> Floats:
         """A start, in coordinates without bounds. Empty `extras` ask for the usual start."""
         return np.zeros(0)

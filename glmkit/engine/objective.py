@@ -75,13 +75,14 @@ class JointLikelihood:
         loss, gradient, gram, extra, score, curvature, cross = yield from read(
             partial(_measure_jointly, family, self.columns, slopes, hessian)
         )
+        scale = family.loss_scale
         if hessian:
             # A floor on the curvature keeps each extra's step to about one unit.
             np.fill_diagonal(curvature, np.maximum(curvature.diagonal(), np.abs(score)))
             cross = np.zeros((len(extras), len(slopes))) if cross is None else cross
-            gram = np.block([[gram, cross.T], [cross, curvature]])
-        value = 2 * (loss + extra) if np.isfinite(loss + extra) else np.inf
-        return Point(beta, value, np.append(gradient, score), gram, 2 * loss)
+            gram = np.block([[gram / scale, cross.T], [cross, curvature]])
+        value = 2 * (loss / scale + extra) if np.isfinite(loss + extra) else np.inf
+        return Point(beta, value, np.append(gradient / scale, score), gram, 2 * loss)
 
 
 def _measure_jointly(

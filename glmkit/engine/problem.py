@@ -29,6 +29,7 @@ class Problem:
             jobs.append(factor_gram(rows.layout, rows.count, with_response=family.quadratic))
         found = rows.run(together(jobs))
         totals = Totals(*found[0])
+        family = family.given(totals)
         problem = cls(rows, family, totals._replace(rows=round(totals.rows)), gram or found[-1])
         if family.one_sided:
             side = -1 if problem.null_predictor < 0 else 1
@@ -64,7 +65,7 @@ class Problem:
     @cached_property
     def perfect_fit(self) -> float:
         """A deviance up to this is rounding."""
-        return 1e3 * self.family.resolution(self.totals)
+        return 1e3 * self.family.resolution(self.totals) * self.family.loss_scale
 
     def accuracy(self, *, exact: bool) -> Accuracy:
         return Accuracy(self.family.resolution(self.totals), exact)

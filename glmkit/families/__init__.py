@@ -13,10 +13,11 @@ from glmkit.families.gaussian import LeastSquares
 from glmkit.families.multinomial import Multinomial, OneVsRest
 from glmkit.families.negative_binomial import NegativeBinomial
 from glmkit.families.poisson import PoissonLog
+from glmkit.families.tweedie import Tweedie
 from glmkit.messages import option, say
 from glmkit.wording import listed, nearest, shown
 
-__all__ = ["FAMILIES", "Family", "family_named", "link_name"]
+__all__ = ["FAMILIES", "Family", "Tweedie", "family_named", "link_name"]
 
 # Each with its default link.
 FAMILIES: dict[str, Family] = {
@@ -29,6 +30,7 @@ FAMILIES: dict[str, Family] = {
         PoissonLog("log", is_quasi=True),
         NegativeBinomial("log"),
         GammaInverse("inverse"),
+        Tweedie(),
         Multinomial("logit"),
         OneVsRest("logit"),
     )
@@ -41,6 +43,8 @@ def family_named(given: Any, link: str | None = None) -> Family:
     if isinstance(given, Family):
         return given.with_link(link)
     if isinstance(given, str):
+        if found := re.fullmatch(r"([^(]+)\( *(\d+(?:\.\d*)?) *\) *", given):
+            return family_named(found[1], link).with_setting(float(found[2]))
         for family in FAMILIES.values():
             if _squeezed(given) in map(_squeezed, (family.name, *family.aliases)):
                 return family.with_link(link)

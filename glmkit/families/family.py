@@ -54,6 +54,8 @@ class Family(Likelihood):
     is_quasi: bool = field(default=False, kw_only=True)
     # The number of classes in the response, or 0 if it holds numbers.
     classes: int = field(default=0, kw_only=True)
+    # Whether the weights are a survey's, so that a row stands for others and is no more precise.
+    sampled: bool = field(default=False, kw_only=True)
 
     distribution: ClassVar[str]
     aliases: ClassVar[tuple[str, ...]] = ()
@@ -71,6 +73,8 @@ class Family(Likelihood):
     # Whether all the coefficients share one likelihood, as joint tests and errors need.
     is_joint: ClassVar[bool] = True
     takes_offset: ClassVar[bool] = True
+    # Whether the mean deviance is near enough to the dispersion for an F test.
+    deviance_shows_dispersion: ClassVar[bool] = True
 
     @property
     def name(self) -> str:
@@ -88,6 +92,11 @@ class Family(Likelihood):
     @property
     def has_classes(self) -> bool:
         return self.for_events or self.for_classes
+
+    @property
+    def support(self) -> str:
+        """Likelihoods can be compared only where this is the same."""
+        return "continuous" if self.has_scale else "discrete"
 
     @property
     def estimates_dispersion(self) -> bool:
@@ -155,6 +164,10 @@ class Family(Likelihood):
         """The class that holds the formulas for a link."""
         return type(self)
 
+    def with_setting(self, value: float) -> Family:
+        """With the number that its name may have in brackets, as in "tweedie(1.5)"."""
+        raise GlmkitError(f"The {self.name} family takes no number. Give its name alone.")
+
     def like(self, theirs: Any) -> Family:
         """With the settings of the statsmodels family that the user gave."""
         return self
@@ -162,6 +175,13 @@ class Family(Likelihood):
     def contains(self, other: Family) -> bool:
         """Whether a model of the other family can be a special case of one of this."""
         return (self.name, self.link) == (other.name, other.link)
+
+    def deviance_rise(self, rise: float, loss: float) -> float:
+        """What a test divides by the dispersion.
+
+        A smaller model has `rise` more deviance than this one, and `loss` more -2 log-likelihood.
+        """
+        return rise
 
     def rules(self, y: Floats, trials: Floats | None, successes: bool) -> Iterator[Rule]:
         """What a response of numbers must obey."""

@@ -6,7 +6,7 @@ import pytest
 
 import glmkit
 from tests import sweep
-from tests.simulated import EVERY_FAMILY
+from tests.simulated import EVERY_FAMILY, TWEEDIE
 
 pytestmark = pytest.mark.filterwarnings("ignore::glmkit.GlmkitWarning")
 
@@ -14,6 +14,11 @@ pytestmark = pytest.mark.filterwarnings("ignore::glmkit.GlmkitWarning")
 @pytest.mark.parametrize("seed", [*range(len(EVERY_FAMILY)), 70, 377, 445])
 def test_each_move_is_the_plain_searchs_and_glm_agrees(seed):
     assert sweep.check_search(seed) is None
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_so_is_each_move_of_a_tweedie_search(seed):
+    assert sweep.check_search(seed, TWEEDIE) is None
 
 
 def test_negative_binomial_counts_in_the_millions():
