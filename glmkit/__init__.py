@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from glmkit.diagnostics.results import Finding, Findings
     from glmkit.engine.descent import GradientDescent
     from glmkit.evaluation.boundary import Line
+    from glmkit.families import Tweedie
     from glmkit.imputation.options import Impute
     from glmkit.penalties import Firth, Ridge
     from glmkit.reading import read
@@ -42,6 +43,7 @@ __all__ = [
     "Ridge",
     "Selection",
     "Table",
+    "Tweedie",
     "Validation",
     "best_subset",
     "compare",
@@ -58,6 +60,7 @@ __all__ = [
 _HOMES = {
     "api.comparison": ("compare", "likelihood_ratio_test"),
     "engine.descent": ("GradientDescent",),
+    "families": ("Tweedie",),
     "penalties": ("Firth", "Ridge"),
     "api.evaluation": ("Evaluation",),
     "api.validation": ("Validation",),

@@ -44,7 +44,8 @@ def with_weighting(
             say("For survey weights give {weight_type='sampling'}."),
         )
     unit = spread.mean if meaning == "sampling" else 1.0
-    return replace(recipe, weight_type=meaning, weight_unit=unit)
+    response = replace(response, family=replace(response.family, sampled=meaning == "sampling"))
+    return replace(recipe, response=response, weight_type=meaning, weight_unit=unit)
 
 
 def _spread(name: str, recipe: Recipe, rule: RowRule, given: Cells) -> Spread | None:

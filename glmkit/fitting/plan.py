@@ -79,7 +79,7 @@ class SearchPlan:
     def _check_size(self) -> None:
         recipe, rows = self.scope.design.recipe, self.scope.design.counts.used
         # Counts with a fixed dispersion can bear one coefficient for each row, as in a table.
-        saturable = not (self.family.has_scale or recipe.response.classes)
+        saturable = self.family.support == "discrete" and not recipe.response.classes
         columns = len(recipe.labels) - (saturable and recipe.intercept)
         starts_full = len(self.space.columns_of(self.scope.start)) - saturable >= rows
         if columns >= rows and (self.selector.fits_largest or starts_full):

@@ -98,19 +98,22 @@ def deletion_frame(record: Record, test: str | None) -> pd.DataFrame:
         jobs = [_without(record, problem, t.columns) for t in tested[start : start + _AT_ONCE]]
         fits += problem.rows.run(together(jobs))
 
-    rows, estimates = [], Estimates.of(record)
+    rows, estimates, family = [], Estimates.of(record), record.family
     for term, (rank, deviance, minus_two_loglik) in zip(tested, fits, strict=True):
         df, loss = round(fit.df) - rank, minus_two_loglik - fit.minus_two_loglik
-        rise = max(deviance - fit.deviance, 0.0)
+        rise = max(family.deviance_rise(deviance - fit.deviance, loss), 0.0)
         if not df:
             statistic = p_value = np.nan
         elif test == "Wald":
             statistic, p_value = wald_test(record, estimates, list(term.columns))
         elif test == "F":
-            statistic = rise / df / (fit.deviance / record.df_resid)
+            usable = family.deviance_shows_dispersion
+            statistic = (
+                rise / df / (fit.deviance / record.df_resid if usable else record.dispersion)
+            )
             p_value = special.fdtrc(df, record.df_resid, statistic)
         else:
-            scaled = record.family.pearson_dispersion
+            scaled = family.pearson_dispersion
             statistic = rise / record.dispersion if scaled else max(loss, 0.0)
             p_value = special.chdtrc(df, statistic)
         aic = record.aic + loss - 2 * df

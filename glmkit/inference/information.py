@@ -72,7 +72,8 @@ class Solved:
         job = read(partial(_information, record.family, model.columns, self.beta, floor))
         (information,) = model.problem.rows.run(job)
         if record.penalty:
-            information = information + record.penalty.information(model, record.recipe.intercept)
+            added = record.penalty.information(model, record.recipe.intercept)
+            information = information + added * record.family.loss_scale
         return linalg.triangular_inverse(linalg.cholesky(information))
 
     def in_design(self, root: Floats) -> Floats:

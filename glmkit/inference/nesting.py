@@ -76,10 +76,10 @@ def nested_frame(records: Sequence[Record], test: str | None) -> pd.DataFrame:
         if tests[-1] == "Wald":
             rows.append((*_about(large), df, "Wald", *_wald(small, large)))
             continue
+        statistic = max(small.fit.minus_two_loglik - large.fit.minus_two_loglik, 0.0)
         if large.family.estimates_dispersion:
-            statistic = max(small.fit.deviance - large.fit.deviance, 0.0) / largest.dispersion
-        else:
-            statistic = max(small.fit.minus_two_loglik - large.fit.minus_two_loglik, 0.0)
+            rise = large.family.deviance_rise(small.fit.deviance - large.fit.deviance, statistic)
+            statistic = max(rise, 0.0) / largest.dispersion
         if tests[-1] == "F":
             statistic /= df
             p_value = special.fdtrc(df, largest.df_resid, statistic)

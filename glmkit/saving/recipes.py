@@ -10,7 +10,7 @@ from glmkit.design import Recipe
 from glmkit.design.response import Response
 from glmkit.design.roles import COLUMN_ROLES, WEIGHT_TYPES
 from glmkit.design.terms import Term, Variable, lay_out
-from glmkit.families import FAMILIES
+from glmkit.families import family_named
 from glmkit.formula import transforms
 from glmkit.formula.algebra import check_count
 from glmkit.formula.arguments import columns_read
@@ -94,7 +94,7 @@ def read_recipe(saved: Fields) -> Recipe:
 
 
 def _response(saved: Fields) -> Response:
-    family, classes = FAMILIES[saved.text("family", FAMILIES)], saved.levels("classes")
+    family, classes = family_named(saved.text("family")), saved.levels("classes")
     count = len(classes or ())
     saved.require(
         count > 1 if family.for_classes else count in (0, 2 * family.for_events), "classes"

@@ -105,7 +105,7 @@ def _figures(records: Sequence[Record], criteria: bool) -> list[Row]:
 
 
 def _mixes_densities(records: Sequence[Record]) -> bool:
-    return len({r.family.has_scale for r in records if not r.family.is_quasi}) > 1
+    return len({r.family.support for r in records if not r.family.is_quasi}) > 1
 
 
 def _notes(
