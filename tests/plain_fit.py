@@ -246,12 +246,14 @@ class Likelihood:
 def tweedie(model, power):
     """-2 log-likelihood at the best scale, and at the best power if none is given."""
     (eta,), positive = model.starts(()), model.y > 0
-    y, counts = model.y[positive], np.arange(1.0, 200)[:, None]
+    y = model.y[positive]
 
     def at(p):
         fitted = model.climb(eta, p, 1e-11)[1]
-        shapes = counts * (2 - p) / (p - 1)
         rates = model.w * np.exp((2 - p) * fitted) / (2 - p)
+        rough = model.deviance(fitted, p) / len(fitted)  # the scale, or less
+        counts = np.arange(1.0, 60 + 2 * (model.w * model.y ** (2 - p)).max() / (2 - p) / rough)
+        counts, shapes = counts[:, None], counts[:, None] * (2 - p) / (p - 1)
         sizes = y * (model.w * np.exp((1 - p) * fitted) / (p - 1))[positive]
         terms = counts * np.log(rates[positive]) + shapes * np.log(sizes) - np.log(y)
         terms -= special.gammaln(counts + 1) + special.gammaln(shapes)
@@ -262,7 +264,7 @@ def tweedie(model, power):
             series = top + np.log(np.exp((logs - top).clip(-50)).sum(axis=0))
             return 2 * ((rates.sum() + sizes.sum()) / np.exp(log_scale) - series.sum())
 
-        limits = (2 - p) * np.log(model.average) + np.array([-5, 6])
+        limits = np.log(rough) + np.array([-1, 4])
         return optimize.minimize_scalar(misfit, bounds=limits, options={"xatol": 1e-6}).fun
 
     if power:

@@ -128,6 +128,11 @@ class Likelihood:
         return ()
 
     @property
+    def rugged(self) -> bool:
+        """Whether the likelihood may have many maxima near these extras."""
+        return False
+
+    @property
     def can_separate(self) -> bool:
         """Whether a row's loss can fall for ever as its predictor runs off to infinity."""
         return not self.has_scale and self.link not in ("identity", "sqrt")

@@ -128,7 +128,7 @@ class Submodel:
                     objective, point, solver.plain, enough=enough, borrowed=borrowed
                 )
                 break
-        if end is None or not end.converged:
+        if end is None or not end.converged or self._family_at(end.point.beta).rugged:
             point = yield from self.cold_start(objective)
             end = yield from solver.minimise(objective, point, enough=enough)
         if extras := self._second_extras(end):

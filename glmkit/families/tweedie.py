@@ -85,6 +85,11 @@ class Tweedie(Family):
         return self.power or (self.extras[1] if self.extras else 1.5)
 
     @property
+    def rugged(self) -> bool:
+        """Near a power of 1, the density has a peak for each number of amounts."""
+        return self._p < 1.1
+
+    @property
     def remarks(self) -> tuple[str, ...]:
         how = "fixed at" if self.power else "estimated with the coefficients, as"
         return f"The variance's power of the mean was {how} {self._p:.3g}.", *super().remarks
