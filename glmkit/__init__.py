@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from glmkit.api.model import Model
     from glmkit.api.selection import Selection
     from glmkit.api.validation import Validation
-    from glmkit.api.verbs import best_subset, glm, load, stepwise
+    from glmkit.api.verbs import average, best_subset, glm, load, stepwise
     from glmkit.diagnostics.results import Finding, Findings
     from glmkit.engine.descent import GradientDescent
     from glmkit.evaluation.boundary import Line
@@ -45,6 +45,7 @@ __all__ = [
     "Table",
     "Tweedie",
     "Validation",
+    "average",
     "best_subset",
     "compare",
     "datasets",
@@ -73,7 +74,7 @@ _HOMES = {
     "search.criteria": ("PValues",),
     "api.selection": ("Selection",),
     "tables": ("Table",),
-    "api.verbs": ("best_subset", "glm", "load", "stepwise"),
+    "api.verbs": ("average", "best_subset", "glm", "load", "stepwise"),
 }
 
 

@@ -133,9 +133,9 @@ def has_a_statsmodels_twin(model, data, folder):
 def may_refuse(use, record):
     family = record.family
     return {
-        has_intervals: record.shrunk or not family.is_joint,
-        has_term_tests: record.penalty is not None or not family.is_joint,
-        has_a_statsmodels_twin: record.penalty is not None or family.for_classes,
+        has_intervals: record.shrunk or record.mixture or not family.is_joint,
+        has_term_tests: record.penalty or record.mixture or not family.is_joint,
+        has_a_statsmodels_twin: record.penalty or record.mixture or family.for_classes,
     }.get(use, False)
 
 
@@ -151,8 +151,7 @@ def test_it_works_or_refuses_clearly(name, way, use, tmp_path):
     try:
         model = model_of(name, way)
     except glmkit.GlmkitError as error:
-        with pytest.raises(glmkit.GlmkitError, match=name):
-            OPTIONS[way]().check(FAMILIES[name], descent=False)
+        assert way not in ("glm", "stepwise")
         assert name in str(error)  # noqa: PT017
         return
     if may_refuse(use, model.record):

@@ -37,14 +37,24 @@ class Selection(Model):
 
     @property
     def models(self) -> pd.DataFrame:
-        """The best few models of `best_subset`, each with its likelihood relative to the best."""
+        """The models of `best_subset`, each with its likelihood relative to the best; or those of
+        `average`, with their `weight` too.
+        """
         if not self._search_history.ranking:
-            raise GlmkitError("Only best_subset ranks models. For this search, see .path.")
+            raise GlmkitError("Only best_subset and average rank models. For this one, see .path.")
         frame = pd.DataFrame(self._search_history.ranking, columns=RankedModel._fields)
         delta = frame["criterion"] - frame["criterion"].min()
-        return frame.assign(
+        frame = frame.assign(
             delta=delta, relative_likelihood=self._search_history.relative_likelihoods
         )
+        return frame.assign(weight=self.record.mixture.weights) if self.record.mixture else frame
+
+    @property
+    def importance(self) -> pd.Series:
+        """For `average`: the summed weight of the models that hold each term, the largest first."""
+        if self.record.mixture is None:
+            raise GlmkitError("Only an average of models gives its terms weights. Use average().")
+        return pd.Series(self._search_history.importance, name="importance", dtype=float)
 
     def path_table(self) -> Table:
         """The path as a table.

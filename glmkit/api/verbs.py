@@ -23,7 +23,7 @@ from glmkit.inference.pooling import concluded
 from glmkit.resampling.splitting import split_of
 from glmkit.search.criteria import PValues
 from glmkit.search.selector import Selector
-from glmkit.selectors import BestSubset, Stepwise
+from glmkit.selectors import Average, BestSubset, Stepwise
 
 Terms = str | Iterable[str]
 
@@ -116,8 +116,8 @@ def stepwise(
         intercept: Whether every model has one.
         start: "null", "full" or a list of terms. By default "null", or "full" going backward.
         direction: "both", "forward" or "backward".
-        criterion: "aic", "aicc", "bic", "ebic", "qaic", a penalty k for each parameter, or
-            `PValues(enter, remove)`.
+        criterion: "aic", "aicc", "bic", "ebic", "qaic", "qaicc", a penalty k for each parameter,
+            or `PValues(enter, remove)`.
         progress: Whether to show a bar. By default, for long work on a terminal.
         family, link, event, weights, trials, offset, exposure, weight_type, cluster: As in `glm`.
         missing: As in `glm`. "auto" uses the complete rows if they are at least 95% of those with
@@ -186,6 +186,57 @@ def best_subset(
     terms = _scope_options(candidates=candidates, exclude=exclude, keep=keep)
     options = terms | {"intercept": intercept, "missing": missing}
     record = _select(best_subset, selector, data, response, roles, options, progress)
+    return Selection(examined(record))
+
+
+def average(
+    data: Any,
+    response: str,
+    *,
+    candidates: Terms | None = None,
+    exclude: Terms = (),
+    keep: Terms = (),
+    intercept: bool = True,
+    criterion: str | float = "aic",
+    within: float | None = None,
+    top: int = 5_000,
+    time_limit: float | None = None,
+    progress: bool | None = None,
+    family: Any = None,
+    link: str | None = None,
+    event: Any = None,
+    weights: str | None = None,
+    trials: str | None = None,
+    offset: str | None = None,
+    exposure: str | None = None,
+    weight_type: str | None = None,
+    cluster: str | None = None,
+    missing: str | Impute = "auto",
+) -> Selection:
+    """Average all the legal models by their Akaike weights.
+
+    Args:
+        data, response, candidates, exclude, keep, intercept, criterion: As in `stepwise`.
+        progress, missing, time_limit: As in `best_subset`.
+        within: Average only the models whose criterion is this near to the best. By default,
+            those left out have under a millionth of the weight between them.
+        top: The most models to average. If more are near enough, the printout says so.
+        family, link, event, weights, trials, offset, exposure, weight_type, cluster: As in `glm`.
+
+    Returns:
+        A `Selection` with averaged `params`, unconditional `bse`, `importance` and `models`. Its
+        predictions are the average of the models' means.
+
+    Example:
+        >>> births = glmkit.datasets.load("birthwt")
+        >>> glmkit.average(births, "low", exclude="bwt").importance.head(2).round(2).to_dict()
+        {'ht': 0.92, 'lwt': 0.88}
+    """
+    selector = Average(criterion, top, time_limit, within)
+    roles = Roles(family, link, event, weights, trials, offset, exposure, weight_type, cluster)
+    terms = _scope_options(candidates=candidates, exclude=exclude, keep=keep)
+    options = terms | {"intercept": intercept, "missing": missing}
+    record = _select(average, selector, data, response, roles, options, progress)
     return Selection(examined(record))
 
 

@@ -74,6 +74,19 @@ def best_subset(files: tuple[str, ...], subject: str, **given: Given) -> None:
     _model("best_subset", files, subject, given)
 
 
+@_search_command(options.AVERAGING)
+def average(files: tuple[str, ...], subject: str, **given: Given) -> None:
+    """Average all the models by their Akaike weights.
+
+    FILE is any file that stepwise reads. RESPONSE is a column, or a formula for the largest model.
+
+    Examples:
+    glmkit average plots.csv species --criterion aicc
+    glmkit average nests.csv eggs --family poisson --criterion qaicc --within 6
+    """
+    _model("average", files, subject, given)
+
+
 @_command(
     [_FILES, click.Argument(["subject"], metavar="FORMULA")],
     options.ROLES,

@@ -100,16 +100,24 @@ SCOPE = Group(
     ],
 )
 STEPS = SCOPE.plus(
-    one("--criterion", "NAME", "aic (default), aicc, bic, ebic, qaic, p-values, or a penalty k."),
+    one(
+        "--criterion",
+        "NAME",
+        "aic (default), aicc, bic, ebic, qaic, qaicc, p-values or a penalty k.",
+    ),
     one("--enter", "P", "With p-values, add a term below this (default 0.05).", float),
     one("--remove", "P", "With p-values, drop a term above this (default 0.10).", float),
     choice("--direction", "both forward backward", "both (default), forward or backward."),
     many("--start", "TERMS", "null (default), full, or the first model's terms."),
 )
-SUBSETS = SCOPE.plus(
-    one("--criterion", "NAME", "aic (default), aicc, bic, ebic, qaic, or a penalty k."),
-    one("--top", "N", "How many models to list (default 5).", _COUNT),
+_RANKING = SCOPE.plus(
+    one("--criterion", "NAME", "aic (default), aicc, bic, ebic, qaic, qaicc or a penalty k."),
     one("--time-limit", "SECONDS", "Then give the best so far, as unproven.", _POSITIVE),
+)
+SUBSETS = _RANKING.plus(one("--top", "N", "How many models to list (default 5).", _COUNT))
+AVERAGING = _RANKING.plus(
+    one("--within", "DISTANCE", "Average only the models this near to the best.", _POSITIVE),
+    one("--top", "N", "The most models to average (default 5000).", _COUNT),
 )
 ROLES = Group(
     "roles",

@@ -83,6 +83,8 @@ def as_json(outcome: Outcome, source: Source) -> str:
         }
         if record.search_history.ranking:
             found |= {"proven": model.proven, "models": model.models}
+        if record.mixture is not None:
+            found["importance"] = model.importance.to_dict()
     if outcome.summary is not None:
         found["summary"] = outcome.summary.to_frame()
     if (validation := outcome.validation) is not None:

@@ -11,13 +11,20 @@ from glmkit.diagnostics.findings import cheap_findings
 from glmkit.diagnostics.influential import influential_rows, is_quick
 from glmkit.diagnostics.misfit import misfits
 from glmkit.diagnostics.results import Finding, Findings
+from glmkit.fitting.estimation import fit_design
 from glmkit.fitting.record import Record
+from glmkit.inference.pooling import concluded
 from glmkit.messages import Remedy, say
 
 
 def check(record: Record) -> Findings:
     """Every finding, the serious ones first, and notes of what could not be looked at."""
-    found, notes = cheap_findings(record), list[str]()
+    notes = list[str]()
+    if record.mixture is not None and record.design is not None:
+        notes.append("An average is checked by the largest of its models.")
+        largest = concluded(fit_design(record.design, record.origin))
+        record = replace(largest, evidence=record.evidence)
+    found = cheap_findings(record)
     # What a perfect fit leaves is rounding, from which nothing can be learnt.
     if record.df_resid > 0 and not any(finding.leads for finding in found):
         found += [*_from_rows(record, notes), *collinearity(record)]

@@ -21,7 +21,7 @@ _MOST_INFLATION = 10
 
 def collinearity(record: Record) -> Iterator[Finding]:
     # Without an intercept, columns look collinear merely for being positive.
-    if why_no_errors(record) or not record.recipe.intercept:
+    if why_no_errors(record) or record.mixture or not record.recipe.intercept:
         return
     groups = related_terms(record.recipe.terms)
     factors, widths = inflation(record, groups)
@@ -41,6 +41,7 @@ def collinearity(record: Record) -> Iterator[Finding]:
 
 def gvif_frame(record: Record) -> pd.DataFrame:
     """`inflation` is the factor by which collinearity widens a term's intervals."""
+    record.require_one_model("A variance inflation factor")
     if reason := why_no_errors(record):
         raise GlmkitError(reason, say("See {check()} for the remedy, or fit without a penalty."))
     terms = record.recipe.terms

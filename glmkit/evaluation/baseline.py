@@ -27,7 +27,8 @@ def baseline_of(record: Record) -> Record:
         arrays = None if design.arrays is None else without_terms(design.arrays)
         rows = rows_of(replace(design, recipe=recipe, arrays=arrays), many_passes=False)
         intercepts = fit_rows(rows, family, intercept=True).coefficients
-    return replace(record.without_rows(), fit=replace(record.fit, coefficients=intercepts))
+    fit = replace(record.fit, coefficients=intercepts)
+    return replace(record.without_rows(), fit=fit, mixture=None)
 
 
 def without_terms(arrays: Arrays) -> Arrays:

@@ -115,6 +115,7 @@ def crossings(function: Callable[[Floats], Floats], low: float, high: float) -> 
 
 
 def _check(record: Record) -> None:
+    record.require_one_model("A decision boundary")
     recipe = record.recipe
     if record.family.for_classes:
         raise GlmkitError(

@@ -15,7 +15,7 @@ from glmkit.data.cells import Cells, check_names, places_of
 from glmkit.data.dataset import merge
 from glmkit.design import Dataset, Encoder
 from glmkit.engine.arrays import Arrays, Floats
-from glmkit.engine.objective import predictor
+from glmkit.engine.mixture import predictor_of
 from glmkit.engine.rows import for_each_row
 from glmkit.errors import GlmkitError
 from glmkit.evaluation.overlap import Overlap, overlap_by_rows, overlap_by_totals
@@ -146,10 +146,10 @@ def _of_partition(
 
 
 def score(record: Record, arrays: Arrays) -> Scored:
-    family, beta = record.family, record.fit.coefficients
+    family, beta = record.family, record.predicting
 
     def stacked(matrix: Any, block: Any) -> Floats:
-        eta = predictor(family, matrix, beta, block)
+        eta = predictor_of(family, matrix, beta, block)
         return np.vstack([family.local(eta, block).loss, eta, family.mean(eta)])
 
     rows, split = for_each_row(arrays, stacked), 1 + family.predictors

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -45,6 +46,7 @@ class SearchHistory:
     ranking: tuple[RankedModel, ...] = ()
     proven: bool | None = None  # None where no proof was sought
     floor: float | None = None  # if unproven, a criterion that no model is under
+    mean_charge: float = 1.0  # see `Space.mean_charge`
     reasons: dict[str, Note] | None = None
     saved_event: SelectionEvent | None = None
     plan: SearchPlan | None = None
@@ -64,11 +66,22 @@ class SearchHistory:
     def relative_likelihoods(self) -> Floats:
         """Of each ranked model against the best, which the unlisted models do not change."""
         criteria = np.array([model.criterion for model in self.ranking])
-        return np.exp((criteria.min() - criteria) / 2)
+        return np.exp((criteria.min() - criteria) / (2 * self.mean_charge))
+
+    @property
+    def importance(self) -> dict[str, float]:
+        """Each term's share of the ranked models' likelihoods, the largest first."""
+        totals, likelihoods = defaultdict[str, float](float), self.relative_likelihoods
+        for model, weight in zip(self.ranking, likelihoods / likelihoods.sum(), strict=True):
+            for term in model.terms:
+                totals[term] += weight
+        return dict(sorted(totals.items(), key=lambda each: -each[1]))
 
     @cached_property
     def event(self) -> SelectionEvent | None:
         """What selective figures need. It reads the rows, so it waits until someone asks."""
+        if not self.selector.chooses:
+            return SelectionEvent((), 0)
         if self.plan is None:
             return self.saved_event
         self.plan.scope.design.dataset.require_unchanged()

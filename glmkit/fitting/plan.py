@@ -14,7 +14,7 @@ from glmkit.errors import GlmkitError
 from glmkit.families import Family
 from glmkit.fitting.design_rows import rows_of
 from glmkit.messages import say
-from glmkit.search.rules import criterion_name
+from glmkit.search.rules import QUASI, criterion_name
 from glmkit.search.selector import Search, Selector
 from glmkit.search.space import Space
 
@@ -47,7 +47,7 @@ class SearchPlan:
 
     @property
     def is_quasi(self) -> bool:
-        return self.family.is_quasi or self.selector.criterion == "qaic"
+        return self.family.is_quasi or self.selector.criterion in QUASI
 
     @property
     def criterion_name(self) -> str:

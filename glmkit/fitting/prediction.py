@@ -13,7 +13,7 @@ import pandas as pd
 from glmkit.data.dataset import Dataset
 from glmkit.design import as_frame, is_dask
 from glmkit.engine.arrays import Arrays, Floats
-from glmkit.engine.objective import predictor
+from glmkit.engine.mixture import predictor_of
 from glmkit.engine.rows import for_each_row
 from glmkit.errors import GlmkitError, GlmkitWarning
 from glmkit.fitting.aliases import broken_aliases
@@ -25,15 +25,15 @@ from glmkit.wording import listed
 
 def linear_predictor(record: Record, arrays: Arrays) -> Floats:
     """With the offset. For several classes, a row for each of `record.family.for_classes`."""
-    family, beta = record.family, record.fit.coefficients
-    return for_each_row(arrays, lambda matrix, block: predictor(family, matrix, beta, block))
+    family, beta = record.family, record.predicting
+    return for_each_row(arrays, lambda matrix, block: predictor_of(family, matrix, beta, block))
 
 
 def means(record: Record, arrays: Arrays) -> Floats:
     """For several classes, a row of probabilities for every class."""
-    family, beta = record.family, record.fit.coefficients
+    family, beta = record.family, record.predicting
     return for_each_row(
-        arrays, lambda matrix, block: family.mean(predictor(family, matrix, beta, block))
+        arrays, lambda matrix, block: family.mean(predictor_of(family, matrix, beta, block))
     )
 
 

@@ -13,6 +13,7 @@ from glmkit.design import Counts, Design, Level, Recipe, Term
 from glmkit.engine.arrays import Floats
 from glmkit.engine.descent import GradientDescent
 from glmkit.engine.fit import Fit
+from glmkit.engine.mixture import Mixture
 from glmkit.engine.penalty import Penalty
 from glmkit.errors import GlmkitError
 from glmkit.families import Family
@@ -58,6 +59,7 @@ class Record:
     summary_has_wald_tests: bool = False  # even beside profile intervals, as in format version 1
     copies: int = 0  # the imputed copies that were pooled; their covariance is then in `robust`
     robust: RobustCovariance | None = None  # the default errors, where the fit's own are wrong
+    mixture: Mixture | None = None  # the models of an average, whose mean the fit holds
 
     def rows_for(self, purpose: str, *, in_memory: bool = False) -> Design:
         """The design with its rows, or an error that says what needed them."""
@@ -70,6 +72,18 @@ class Record:
             raise GlmkitError(say("{} needs the rows in memory. {}.", purpose, Remedy.INTO_MEMORY))
         self.design.dataset.require_unchanged()
         return self.design
+
+    def require_one_model(self, purpose: str) -> None:
+        if self.mixture is not None:
+            raise GlmkitError(
+                say("{} is for one model, and this is an average of many.", purpose),
+                say("Use it on the result of {best_subset}, or on a model that you name."),
+            )
+
+    @property
+    def predicting(self) -> Floats | Mixture:
+        """What `predictor_of` takes."""
+        return self.mixture or self.fit.coefficients
 
     def without_rows(self) -> Record:
         """All that predictions need, small enough to send to another process."""

@@ -9,6 +9,7 @@ import numpy as np
 
 from glmkit.engine.blas import serial_blas
 from glmkit.engine.fit import fit_columns
+from glmkit.errors import GlmkitError
 from glmkit.fitting.estimation import fit_design
 from glmkit.fitting.history import PathStep, RankedModel, SearchHistory
 from glmkit.fitting.plan import SearchPlan
@@ -38,10 +39,19 @@ def select(plan: SearchPlan, origin: Origin, progress: bool | None) -> Record:
         tuple(ranked(*each) for each in found.ranking),
         found.proven,
         found.floor,
+        plan.space.mean_charge,
         plan=plan,
         steps=tuple(found.steps),
     )
     record = _final_fit(plan, search, found.end, origin)
+    if found.mixture is not None:
+        columns = plan.scope.design.restrict(found.end.terms)[1]
+        if columns is None:
+            raise GlmkitError(
+                "The models to be averaged code some factor in different ways. Give them an "
+                "intercept, and every interaction its lower terms."
+            )
+        record = replace(record, mixture=found.mixture.of_columns(columns))
     notes = (*record.notes, *_passed_over(search, labels))
     return replace(record, notes=notes, search_history=history)
 

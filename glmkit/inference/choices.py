@@ -97,7 +97,8 @@ def was_selected(record: Record) -> bool:
 
 def prefers_profile(record: Record) -> bool:
     """Whether a table's intervals are profile ones, where nothing else is asked for."""
-    return record.family.prefers_profile and not (record.robust or why_no_errors(record))
+    unsuited = record.robust or record.mixture or why_no_errors(record)
+    return record.family.prefers_profile and not unsuited
 
 
 def profile_is_quick(record: Record) -> bool:

@@ -24,6 +24,7 @@ _COLUMNS = ["term", "df", "deviance", "aic", "test", "statistic", "p_value"]
 
 def chosen_test(record: Record, test: str | None) -> str:
     """The test's name, or an error that says why this fit has no such test."""
+    record.require_one_model("A test of terms")
     if test not in (None, "LR", "F", "Wald"):
         raise GlmkitError(f"test is {test!r}. Give 'LR', 'F' or 'Wald', or leave it out.")
     if test in ("LR", "F") and (record.recipe.design_based or record.copies):

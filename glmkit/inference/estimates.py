@@ -43,6 +43,7 @@ class Estimates:
         df: For t tests: one for all, or one for each. Infinite for z tests.
         event: What a search asked of them, along the columns of `root`, if tests allow for it.
         robust: The covariance, where it is not the model's own.
+        unbiased: Other estimates over their errors, whose intervals these must hold too.
     """
 
     names: Sequence[Hashable]
@@ -52,6 +53,7 @@ class Estimates:
     df: float | Floats = np.inf
     event: SelectionEvent | None = None
     robust: RobustCovariance | None = None
+    unbiased: Floats | None = None
 
     @classmethod
     def of(cls, record: Record, asked: Inference = WALD, *, to_combine: str = "") -> Estimates:
@@ -74,6 +76,8 @@ class Estimates:
             if asked.robust or asked.interval in ("profile", "selective"):
                 raise GlmkitError(reason, say("Leave out {interval=}, {errors=} and {cluster=}."))
             return cls(names, values, values * np.nan, np.zeros((len(values), 0)))
+        if to_combine or asked.errors or asked.interval in ("profile", "selective"):
+            record.require_one_model(to_combine or "Any other kind of error or interval")
         if record.copies and (asked.errors or asked.cluster or asked.interval == "profile"):
             raise GlmkitError(
                 "A model that pools imputed copies has only its pooled errors and tests.",
@@ -100,7 +104,8 @@ class Estimates:
             # A coefficient that fits its own row or cluster exactly has an error of zero: no error.
             errors = np.where(sizes > 1e-6 * errors * _weight_scale(record), sizes, np.nan)
         event = event_of(record, asked) if np.isfinite(errors).any() else None
-        return cls(names, values, errors, root, df, event and event.along(root), robust)
+        unbiased = record.mixture.largest if record.mixture and not asked.interval else None
+        return cls(names, values, errors, root, df, event and event.along(root), robust, unbiased)
 
     @property
     def covariance(self) -> Floats:
@@ -162,7 +167,13 @@ class Estimates:
             reaches = [self.quantile(special.ndtr(-each)) for each in deviates]
         # A combination that no coefficient moves is known exactly.
         below, above = (np.where(self.errors == 0, 0, each * self.errors) for each in reaches)
-        return Tests(statistic, p_value, self.values - below, self.values + above)
+        low, high = self.values - below, self.values + above
+        if self.unbiased is not None:
+            values, errors = self.unbiased
+            other = replace(self, values=values, errors=errors, unbiased=None).tests(level)
+            p_value = np.where(values * self.values < 0, 1, np.fmax(p_value, other.p_value))
+            low, high = np.fmin(low, other.low), np.fmax(high, other.high)
+        return Tests(statistic, p_value, low, high)
 
     def joint_test(self) -> tuple[float, float]:
         """Wald's test that all the estimates are zero. It does not allow for a search.

@@ -12,7 +12,7 @@ from glmkit.data.cells import places_of
 from glmkit.engine.arrays import Arrays, Floats
 from glmkit.engine.blocks import Block
 from glmkit.engine.matrix import Matrix
-from glmkit.engine.objective import predictor
+from glmkit.engine.mixture import predictor_of
 from glmkit.errors import GlmkitError
 from glmkit.fitting import prediction
 from glmkit.fitting.record import Record
@@ -68,8 +68,8 @@ def augment(record: Record, data: Any, unseen: str) -> Any:
 
 
 def _root(record: Record, purpose: str) -> Floats | None:
-    """None for pooled copies, in each of which a row has another leverage."""
-    return None if record.copies else unit_root(record, purpose)
+    """None for pooled copies or averaged models, in each of which a row has another leverage."""
+    return None if record.copies or record.mixture else unit_root(record, purpose)
 
 
 def _augment(record: Record, frame: pd.DataFrame, *, root: Floats | None, unseen: str) -> Any:
@@ -102,7 +102,7 @@ def _influence(record: Record, arrays: Arrays, root: Floats | None) -> Influence
 
 def _figures(record: Record, root: Floats | None, matrix: Matrix, block: Block) -> Floats:
     family, count = record.family, record.family.predictors
-    eta = predictor(family, matrix, record.fit.coefficients, block)
+    eta = predictor_of(family, matrix, record.predicting, block)
     local, mean = family.local(eta, block), family.mean(eta)
     if record.family.for_classes:
         residual = 1 - mean[block.y.astype(np.intp), np.arange(len(block))]

@@ -55,6 +55,7 @@ class Solved:
         Returns:
             The solution in the solver's coordinates.
         """
+        record.require_one_model(purpose)
         rows = rows_of(record.rows_for(purpose), many_passes=many_passes)
         problem = Problem.of(rows, record.family)
         basis = np.setdiff1d(np.arange(rows.layout.width), list(record.fit.aliases)).astype(np.intp)

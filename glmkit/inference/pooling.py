@@ -13,6 +13,7 @@ from glmkit.engine.blas import serial_blas
 from glmkit.fitting.estimation import fit_design
 from glmkit.fitting.record import Record
 from glmkit.fitting.robust import RobustCovariance
+from glmkit.inference.averaging import averaged
 from glmkit.inference.choices import why_no_errors
 from glmkit.inference.estimates import Estimates
 from glmkit.inference.sandwich import with_default_errors
@@ -24,6 +25,8 @@ from glmkit.wording import listed
 @serial_blas()
 def concluded(record: Record) -> Record:
     """A new fit, as users get it. Under imputation, `record` is the fit to the stacked copies."""
+    if record.mixture is not None:
+        return averaged(concluded(replace(record, mixture=None)), record.mixture)
     design = record.design
     assert design is not None
     fits = [record]

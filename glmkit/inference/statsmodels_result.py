@@ -62,6 +62,7 @@ def statsmodels_result(record: Record) -> GLMResultsWrapper:
 
 
 def _check(record: Record) -> None:
+    record.require_one_model(say("{.statsmodels}"))
     if (record.penalty is not None and not record.rescued) or not record.fit.at_optimum:
         raise GlmkitError(
             "smf.glm finds the plain maximum of the likelihood, which is not this fit.",

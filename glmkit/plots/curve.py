@@ -95,7 +95,7 @@ def fitted_curve(
 
 def _bands(along: Slice, grid: Floats, valid: NDArray[np.bool_], asked: Inference) -> Floats | None:
     """The lower and the upper limits, each with a row for each curve."""
-    if why_no_errors(along.record) or not along.record.family.is_joint:
+    if why_no_errors(along.record) or along.record.mixture or not along.record.family.is_joint:
         return None
     found = interval_frame(along.record, along.frame(grid[valid]), "mean", asked, "raise")
     limits = np.array([np.atleast_2d(found[end].to_numpy().T) for end in ("low", "high")])

@@ -15,7 +15,7 @@ from glmkit.labels import spelling
 from glmkit.report.python_call import intact_split
 from glmkit.report.subject import Subject
 from glmkit.search.criteria import PValues
-from glmkit.search.rules import criterion_name
+from glmkit.search.rules import QUASI, criterion_name
 from glmkit.tables import sentences
 from glmkit.version import __version__
 from glmkit.wording import counted, joined
@@ -121,7 +121,8 @@ def _gaps(record: Record) -> Iterator[str]:
 
 def _search(record: Record, history: SearchHistory) -> Iterator[str]:
     terms = [term.name for term in record.recipe.terms]
-    if len(terms) == history.candidates and not (why_no_errors(record) or was_selected(record)):
+    plain = not (record.mixture or why_no_errors(record) or was_selected(record))
+    if len(terms) == history.candidates and plain:
         yield f"The model had {_few(terms, 'term')}, none of which was subject to selection."
         return
     options, candidates = record.origin.options, counted(history.candidates, "candidate term")
@@ -138,6 +139,9 @@ def _search(record: Record, history: SearchHistory) -> Iterator[str]:
         yield f"Every model included {_few(kept, 'given term')}."
     if record.counts.lost:
         yield "All models were compared on the same rows."
+    if record.mixture is not None:
+        yield f"{sentences.averaged_over(history)} Standard errors are unconditional."
+        return
     yield f"The final model had {_few(terms, 'term')}." if terms else "No term was selected."
 
 
@@ -157,7 +161,7 @@ def _goal(record: Record, history: SearchHistory) -> str:
         tests = "F" if record.family.estimates_dispersion else "likelihood-ratio"
         return f"using {tests} tests ({joined(limits)})"
     fixed = ", with the dispersion fixed at that of the largest model"
-    quasi = record.family.is_quasi or rule == "qaic"
+    quasi = record.family.is_quasi or rule in QUASI
     name = criterion_name(rule, quasi=quasi)
     return f"minimising {_CRITERIA.get(name, name)}{fixed * quasi}"
 
@@ -188,6 +192,8 @@ def _inference(subject: Subject) -> Iterator[str]:
             f"We report {effects} with 95% {intervals} confidence intervals, and p-values from "
             f"two-sided {tests} tests."
         )
+    if estimates.unbiased is not None:
+        yield sentences.WIDENED
     if sentences.ignores_search(record, estimates):
         yield "These do not allow for the selection of terms, and so overstate the evidence."
     if sandwich := sentences.sandwich_name(record, estimates.robust):

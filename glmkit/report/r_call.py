@@ -37,6 +37,8 @@ def r_call(record: Record) -> str:
 
 def _check(record: Record) -> None:
     recipe, notes = record.recipe, {note.kind for note in record.notes}
+    if record.mixture is not None:
+        raise NotInRError("R averages models with a package, such as MuMIn")
     if record.penalty and not record.rescued and record.penalty.in_r(record.family) is None:
         raise NotInRError(f"R's glm has no {record.penalty.kind} penalty for this family")
     if not record.fit.at_optimum:

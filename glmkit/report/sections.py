@@ -108,6 +108,9 @@ def selection(subject: Subject) -> Iterator[Block]:
         return
     if history.ranking:
         yield Block("table", search_tables.ranking_table(record))
+    if record.mixture is not None:
+        yield Block("table", search_tables.importance_table(record))
+        return
     yield Block("table", search_tables.path_table(record))
     path = []
     if len(history.path) > 1:

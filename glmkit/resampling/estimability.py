@@ -7,7 +7,6 @@ Their predictions would depend on which level is the reference, so they get none
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import replace
 
 import numpy as np
 
@@ -15,7 +14,7 @@ from glmkit.engine.arrays import Arrays, Floats, Indices
 from glmkit.engine.blocks import Block
 from glmkit.engine.gram_factor import GramFactor
 from glmkit.engine.matrix import Matrix
-from glmkit.engine.objective import predictor
+from glmkit.engine.mixture import Mixture, predictor_of
 from glmkit.engine.rows import for_each_row
 from glmkit.families import Family
 from glmkit.fitting.aliases import breaks
@@ -41,13 +40,17 @@ def broken_relations(
     return np.reshape(found, (len(found), width))
 
 
-def predictable_part(family: Family, arrays: Arrays, beta: Floats, relations: Floats) -> Floats:
+def predictable_part(
+    family: Family, arrays: Arrays, model: Floats | Mixture, relations: Floats
+) -> Floats:
     """The linear predictor without any offset, and NaN in the rows that break a relation."""
 
     def of_block(matrix: Matrix, block: Block) -> Floats:
-        eta = predictor(family, matrix, beta, block)
+        eta = predictor_of(family, matrix, model, block)
+        if block.offset is not None:
+            eta -= block.offset
         if len(relations):
             eta[..., breaks(relations, matrix).any(axis=0)] = np.nan
         return eta
 
-    return for_each_row(replace(arrays, offset=None), of_block)
+    return for_each_row(arrays, of_block)

@@ -15,6 +15,7 @@ from glmkit.engine.arrays import Arrays, Floats, Indicators, Indices, Part
 from glmkit.engine.blocks import Block
 from glmkit.engine.fit import fit_columns
 from glmkit.engine.gram_factor import GramFactor
+from glmkit.engine.mixture import Mixture
 from glmkit.engine.objective import coefficient_numbers, predictor
 from glmkit.engine.problem import Problem
 from glmkit.engine.rows import LocalRows
@@ -104,17 +105,18 @@ class Replicator:
             rows, encode = self._rows(chosen, counts[chosen])
             taken = LocalRows(rows, packed=True)
             if self.plan is None:
-                problem, end, proven = Problem.of(taken, self.family), None, None
+                problem, selected = Problem.of(taken, self.family), None
             else:
                 search = self.plan.on(taken)
-                selected = self.plan.selector.run(search, resample=True)
-                problem, end, proven = search.problem, selected.end, selected.proven
-            found = self.estimate(problem, end, encode)
+                problem, selected = search.problem, self.plan.selector.run(search, resample=True)
+            found = self.estimate(problem, selected.end if selected else None, encode)
+            if selected and selected.mixture:
+                found = self._mixed(found, problem, selected.mixture, encode)
         except (GlmkitError, np.linalg.LinAlgError) as error:
             reason = error.message if isinstance(error, GlmkitError) else str(error)
             return Replicate(frozenset([FAILED]), failure=reason)
         lost = not problem.gram.plain and list(map(_variety, rows.parts)) != self._varieties
-        more = [LOST_LEVEL] * lost + [UNPROVEN] * (proven is False)
+        more = [LOST_LEVEL] * lost + [UNPROVEN] * bool(selected and selected.proven is False)
         return replace(found, incidents=found.incidents.union(more))
 
     def estimate(self, problem: Problem, end: Fitted | None, encode: Encode) -> Replicate:
@@ -165,6 +167,19 @@ class Replicator:
             extras,
             lambda: predictable_part(family, encode(terms), coefficients, broken),
             bool(infinite.any()),
+        )
+
+    def _mixed(
+        self, largest: Replicate, problem: Problem, mixture: Mixture, encode: Encode
+    ) -> Replicate:
+        """The average of some models, which can predict the rows that the largest of them can."""
+        width, terms = len(self.recipe.labels), largest.terms or ()
+        broken = broken_relations(problem.gram, self.gram, [np.arange(width)], width)
+        return replace(
+            largest,
+            estimates=mixture.coefficients,
+            extras=mixture.extras,
+            predict=lambda: predictable_part(self.family, encode(terms), mixture, broken),
         )
 
     def _rows(self, chosen: Indices, counts: Indices) -> tuple[Arrays, Encode]:

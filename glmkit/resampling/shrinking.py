@@ -46,6 +46,7 @@ def shrink(record: Record, factor: float | None, validation: ValidationRecord | 
 
 
 def _check(record: Record) -> None:
+    record.require_one_model(say("{shrink()}"))
     if record.penalty and len(record.penalty.stages) > 1:
         raise GlmkitError("This model is shrunk already. Shrink the one that it came from.")
     if not record.recipe.intercept:

@@ -104,7 +104,7 @@ def validate(
     design = plan.scope.design if plan else design
     sampler = Sampler.of(design, scheme.groups, scheme.seed)
     rows = rows_of(design, many_passes=False)
-    if plan and end:
+    if plan and end and plan.selector.chooses:
         first = FirstSearch(plan, plan.on(rows), end)
     whole = first.search.problem if first else Problem.of(rows, design.recipe.response.family)
     given = (
@@ -140,7 +140,10 @@ def validate(
         corrected, undefined = apparent - gaps.mean(), gaps.isna().sum().to_dict()
     performance = {"apparent": apparent, "optimism": apparent - corrected, "corrected": corrected}
     estimates: Floats | None = record.params
-    if end:  # in the coding of the largest model, as the resamples' are
+    if plan and end and record.mixture:
+        estimates = np.zeros(whole.size)
+        estimates[design.restrict(end.terms)[1]] = record.params
+    elif end:  # in the coding of the largest model, as the resamples' are
         estimates = replicator.estimate(whole, end, lambda terms: design.held).estimates
     assert estimates is not None
     return ValidationRecord(
@@ -167,7 +170,7 @@ def validate(
 def _own_model(record: Record) -> Replicate:
     """The model that is being validated, as the replicate of all the rows."""
     fit, arrays = record.fit, record.rows_for("validate()").held
-    predict = partial(predictable_part, record.family, arrays, fit.coefficients, np.zeros((0, 0)))
+    predict = partial(predictable_part, record.family, arrays, record.predicting, np.zeros((0, 0)))
     return Replicate(frozenset(), extras=fit.extras, predict=predict, unbounded=fit.separated)
 
 

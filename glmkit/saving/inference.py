@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 
 from glmkit.engine.arrays import Floats
+from glmkit.engine.mixture import Mixture
+from glmkit.fitting.history import SearchHistory
 from glmkit.fitting.record import Record
 from glmkit.fitting.robust import RobustCovariance
 from glmkit.fitting.selection_event import Hurdle, SelectionEvent
@@ -18,7 +20,7 @@ _NULL = type(None)
 
 def write_inference(record: Record) -> dict[str, Any]:
     """The file's `inference` section."""
-    history, robust = record.search_history, record.robust
+    history, robust, mixture = record.search_history, record.robust, record.mixture
     event = None if history is None or why_no_errors(record) else history.event
     return {
         "robust": robust
@@ -38,6 +40,8 @@ def write_inference(record: Record) -> dict[str, Any]:
             ],
         },
         "copies": record.copies,
+        "averaged": mixture
+        and {"members": numbers(mixture.members), "largest": numbers(np.array(mixture.largest))},
         "wald_tests_in_table": record.summary_has_wald_tests,
     }
 
@@ -62,6 +66,19 @@ def read_event(section: Fields, size: int) -> SelectionEvent | None:
     saved = section.part("selection")
     hurdles = tuple(_hurdle(each, size) for each in saved.parts("hurdles"))
     return SelectionEvent(hurdles, saved.whole("candidates", least=int(bool(hurdles))))
+
+
+def read_mixture(section: Fields, history: SearchHistory | None, size: int) -> Mixture | None:
+    """The coefficients of each of the ranked models, if they were averaged."""
+    if section.is_null("averaged"):
+        return None
+    section.require(history is not None and bool(history.ranking), "averaged")
+    assert history is not None
+    saved, likelihoods = section.part("averaged"), history.relative_likelihoods
+    members = _array(saved, "members", len(likelihoods), size)
+    return Mixture(
+        likelihoods / likelihoods.sum(), members, largest=saved.matrix("largest", 2, size)
+    )
 
 
 def _hurdle(saved: Fields, size: int) -> Hurdle:

@@ -17,7 +17,7 @@ from glmkit.fitting.selection_event import SelectionEvent
 from glmkit.notes import Note
 from glmkit.penalties import PENALTIES
 from glmkit.saving.fields import SETTINGS, Fields
-from glmkit.saving.inference import read_event, read_robust
+from glmkit.saving.inference import read_event, read_mixture, read_robust
 from glmkit.saving.recipes import read_recipe
 from glmkit.selectors import SELECTORS
 from glmkit.tables import Table
@@ -33,6 +33,9 @@ def record(file: Fields) -> Record:
     evidence = file.part("evidence")
     fit, inference = _fit(file.part("fit"), recipe), file.part("inference")
     event = read_event(inference, len(fit.coefficients))
+    history = (
+        None if file.is_null("search") else _search_history(file.part("search"), origin, event)
+    )
     return Record(
         recipe=recipe,
         fit=fit,
@@ -42,9 +45,8 @@ def record(file: Fields) -> Record:
         origin=origin,
         penalty=_setting(file, "penalty", *(penalty.kind for penalty in PENALTIES)),
         solver=_setting(file, "solver", "gradient-descent"),
-        search_history=None
-        if file.is_null("search")
-        else _search_history(file.part("search"), origin, event),
+        search_history=history,
+        mixture=read_mixture(inference, history, len(fit.coefficients)),
         summary=Table.from_dict(file.get("table", dict)).to_dict(),
         fingerprint=rows.get("fingerprint", str, _NULL),
         summary_has_wald_tests=inference.flag("wald_tests_in_table"),
@@ -166,6 +168,7 @@ def _search_history(search: Fields, origin: Origin, event: SelectionEvent | None
         for step in search.parts("path")
     )
     search.require(bool(path), "path")
+    search.require(search.number("mean_charge") > 0, "mean_charge")
     ranking = search.parts("ranking")
     search.require(origin.verb in SELECTORS, "function")
     selector: Any = SELECTORS[origin.verb]
@@ -178,6 +181,7 @@ def _search_history(search: Fields, origin: Origin, event: SelectionEvent | None
         ranking=tuple(RankedModel(model.items("terms", str), *scores(model)) for model in ranking),
         proven=search.get("proven", bool, _NULL),
         floor=None if search.is_null("floor") else search.number("floor"),
+        mean_charge=search.number("mean_charge"),
         saved_event=event,
         reasons={out.text("term"): _note(out.part("reason")) for out in search.parts("excluded")},
     )

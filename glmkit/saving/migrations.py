@@ -32,11 +32,12 @@ def _from_version_1(file: Fields) -> None:
     file.values["inference"] = {
         "robust": None,
         "copies": 0,
+        "averaged": None,
         "selection": None,
         "wald_tests_in_table": wald_tests,
     }
     if not file.is_null("search"):
-        file.part("search").values["floor"] = None
+        file.part("search").values.update(floor=None, mean_charge=1.0)
         for candidate in file.part("search").parts("excluded"):
             candidate.values["reason"] = note(candidate.text("reason"))
 

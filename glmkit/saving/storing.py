@@ -139,6 +139,7 @@ def _search(history: SearchHistory) -> dict[str, Any]:
         "ranking": [{"terms": list(model.terms)} | scores(model) for model in history.ranking],
         "proven": history.proven,
         "floor": None if history.floor is None else number(history.floor),
+        "mean_charge": history.mean_charge,
         "excluded": [
             {"term": term, "reason": _note(reason)} for term, reason in history.excluded.items()
         ],

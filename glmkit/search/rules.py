@@ -22,7 +22,8 @@ from glmkit.wording import nearest
 
 CriterionOption: TypeAlias = str | float | PValues
 
-_NAMES = {"aic": "AIC", "aicc": "AICc", "bic": "BIC", "ebic": "EBIC", "qaic": "QAIC"}
+QUASI = ("qaic", "qaicc")
+_NAMES = {name.lower(): name for name in ("AIC", "AICc", "BIC", "EBIC", "QAIC", "QAICc")}
 
 
 @dataclass(frozen=True)
@@ -162,4 +163,6 @@ def rule_for(criterion: CriterionOption, problem: Problem, space: Space, *, quas
         dispersion = largest.pearson / (rows - largest.df)
     word = criterion if isinstance(criterion, str) else None
     k = np.log(rows) if word in ("bic", "ebic") else 2 if word else criterion
-    return ByCriterion(Criterion(problem, float(k), word, dispersion, intercept))
+    return ByCriterion(
+        Criterion(problem, float(k), word and word.removeprefix("q"), dispersion, intercept)
+    )

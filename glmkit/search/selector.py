@@ -6,8 +6,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from math import inf
 from typing import ClassVar
 
+from glmkit.engine.mixture import Mixture
 from glmkit.engine.problem import Problem
 from glmkit.search.criteria import PValues
 from glmkit.search.fitter import Fitted, Fitter
@@ -46,6 +48,7 @@ class Selected:
     ranking: Sequence[tuple[float, Fitted]] = ()  # the best models, with their criteria
     proven: bool | None = None  # None where no proof is sought
     floor: float | None = None  # if unproven, a criterion that no model is under
+    mixture: Mixture | None = None  # the ranked models, if they are to be averaged
 
     @property
     def end(self) -> Fitted:
@@ -59,6 +62,8 @@ class Selector(ABC):
     verb: ClassVar[str]
     # Whether it needs a fit of the model with every candidate.
     fits_largest: ClassVar[bool] = False
+    # Whether a term is in its model for having passed a hurdle, which intervals must allow for.
+    chooses: ClassVar[bool] = True
     # For the table of its path, where that needs explaining.
     path_note: ClassVar[str] = ""
 
@@ -79,6 +84,10 @@ class Selector(ABC):
     @abstractmethod
     def method(self, candidates: str, start: str, goal: str) -> str:
         """A sentence for a paper's methods, from phrases such as "12 candidate terms"."""
+
+    def distance(self, candidates: int, charge: float) -> float:
+        """How far behind the best a model can be, and still be ranked."""
+        return inf
 
     @property
     def adds(self) -> bool:

@@ -36,6 +36,11 @@ class Space:
     # For each term, a positive factor on the penalty for its coefficients. Empty if all are 1.
     charges: Sequence[float] = ()
 
+    @property
+    def mean_charge(self) -> float:
+        """How many times over the likelihood counts a difference between models."""
+        return float(np.mean(self.charges)) if len(self.charges) else 1.0
+
     def charge(self, term: int) -> float:
         return float(self.charges[term]) if len(self.charges) else 1.0
 

@@ -6,8 +6,10 @@ better than the branch's own, so most branches are ruled out whole.
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -28,13 +30,16 @@ class Shortlist:
     fitter: Fitter
     criterion: Criterion
     size: int
+    distance: float = np.inf  # from the best, past which a model is not listed
     models: list[tuple[float, Fitted]] = field(default_factory=list)
     floor: float = -np.inf  # no model that is yet to be seen has a lower criterion
+    seen: set[frozenset[int]] = field(default_factory=set)
 
     @property
     def bar(self) -> float:
         """What a model must beat to be listed."""
-        return self.models[-1][0] if len(self.models) == self.size else np.inf
+        last = self.models[-1][0] if len(self.models) == self.size else np.inf
+        return min(last, self.models[0][0] + self.distance) if self.models else last
 
     def offer_neighbours(self, fitted: Fitted) -> Job[None]:
         """The likeliest models one move from a good one, which set the bar early."""
@@ -48,17 +53,20 @@ class Shortlist:
                 self.offer((yield from neighbours.refit(number)))
 
     def offer(self, fitted: Fitted) -> None:
-        fitter, rank, terms = self.fitter, len(fitted.basis), set(fitted.terms)
+        fitter, rank, terms = self.fitter, len(fitted.basis), frozenset(fitted.terms)
         doubted = self.criterion(fitted.misfit + fitter.tie(fitted.misfit), rank, fitted.surcharge)
         if doubted >= self.bar or rank >= fitter.problem.totals.rows:
             return
         # A term that adds no rank would only list the same model twice.
         idle = any(not move.change for move in fitter.moves(fitted, adds=False, drops=True))
-        if not idle and all(set(other.terms) != terms for _, other in self.models):
-            place = sum(value <= doubted for value, _ in self.models)
+        if not idle and terms not in self.seen:
+            self.seen.add(terms)
             value = float(self.criterion(fitted.misfit, rank, fitted.surcharge))
-            self.models.insert(place, (value, fitted))
-            del self.models[self.size :]
+            self.models.insert(self._place(doubted), (value, fitted))
+            del self.models[min(self.size, self._place(self.models[0][0] + self.distance)) :]
+
+    def _place(self, value: float) -> int:
+        return bisect_right(self.models, value, key=itemgetter(0))
 
 
 class _Branches(NamedTuple):

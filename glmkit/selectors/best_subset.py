@@ -52,7 +52,9 @@ class BestSubset(Selector):
     def run(self, search: Search, *, resample: bool, progress: bool | None = False) -> Selected:
         greedy = Stepwise(self.criterion).run(search, resample=resample, progress=progress)
         assert isinstance(search.rule, ByCriterion)
-        shortlist = Shortlist(search.fitter, search.rule.criterion, 1 if resample else self.top)
+        size, space = 1 if resample else self.top, search.space
+        distance = self.distance(len(space.columns), space.mean_charge)
+        shortlist = Shortlist(search.fitter, search.rule.criterion, size, distance)
         shortlist.offer(greedy.end)
         search.fitter.problem.rows.run(shortlist.offer_neighbours(greedy.end))
         try:
@@ -64,7 +66,7 @@ class BestSubset(Selector):
         value, best = shortlist.models[0]
         steps = [*greedy.steps, *_steps_between(search.fitter, greedy.end, best)]
         floor = None if proven else min(shortlist.floor, value)
-        return Selected(steps, shortlist.models[: self.top], proven, floor)
+        return Selected(steps, shortlist.models, proven, floor)
 
     def _explore(self, shortlist: Shortlist, progress: bool | None) -> bool:
         """Whether the shortlist was proven in time."""

@@ -19,7 +19,7 @@ from glmkit.tables.formats import html, text
 from glmkit.tables.grid import Column, Row
 from glmkit.tables.lines import estimate_cells
 from glmkit.tables.rounding import Cell, number, p_value
-from glmkit.tables.search_tables import path_table, ranking_table
+from glmkit.tables.search_tables import importance_table, path_table, ranking_table
 from glmkit.tables.table import Table
 from glmkit.wording import counted, printable, some
 
@@ -77,8 +77,11 @@ def _blocks(record: Record) -> Iterator[list[str] | Table]:
     if history is not None:
         table = ranking_table(record) if history.ranking else path_table(record, deviances=False)
         yield replace(table, rows=_shortened(table), title="", notes=())
-        if history.proven:
+        if history.proven or record.mixture:
             yield [table.notes[0]]
+        if record.mixture and record.recipe.terms:
+            table = importance_table(record)
+            yield replace(table, rows=_shortened(table), title="")
     found = infer(record)
     if np.isfinite(record.params).any():
         table = _coefficients(record, found)
@@ -187,7 +190,7 @@ def _foot(record: Record, found: Coefficients) -> Iterator[str]:
 
 
 def _method(record: Record, found: Coefficients) -> str:
-    if found.method == "selective":
+    if found.method == "selective" or record.mixture:
         return sentences.method(record, found)
     method = f"Wald intervals and {'t' if found.estimates.uses_t else 'z'} tests"
     if errors := sentences.errors_name(record, found.estimates.robust):

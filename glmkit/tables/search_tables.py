@@ -13,6 +13,8 @@ from glmkit.tables.rounding import Cell, count, number, p_value
 from glmkit.tables.table import Table
 from glmkit.wording import counted, some
 
+_MOST_AVERAGED = 5
+
 
 def path_table(record: Record, *, deviances: bool = True) -> Table:
     history = _search_history(record)
@@ -53,11 +55,9 @@ def ranking_table(record: Record) -> Table:
     history = _search_history(record)
     if not history.ranking:
         raise GlmkitError("Only best_subset ranks models. For this search, see path_table().")
-    best = history.ranking[0]
-    rows = []
-    for rank, (model, weight) in enumerate(
-        zip(history.ranking, history.relative_likelihoods, strict=True), 1
-    ):
+    best, mixture, rows = history.ranking[0], record.mixture, []
+    weights = history.relative_likelihoods if mixture is None else mixture.weights[:_MOST_AVERAGED]
+    for rank, (model, weight) in enumerate(zip(history.ranking, weights, strict=False), 1):
         changes = [f"with {term}" for term in model.terms if term not in best.terms]
         changes += [f"without {term}" for term in best.terms if term not in model.terms]
         terms = ", ".join(changes) or some(list(best.terms), 6, " + ") or "(no terms)"
@@ -70,9 +70,20 @@ def ranking_table(record: Record) -> Table:
         if history.proven
         else "Not proven: the search was cut short, and a better model may exist."
     )
-    notes = [proof, "Each model is set against the first. Relative likelihood is exp(-Delta / 2)."]
+    scale = f"Relative likelihood is exp(-Delta / {2 * history.mean_charge:.3g})."
+    notes = [proof, f"Each model is set against the first. {scale}"]
+    if mixture is not None:
+        headers[-1] = "Weight"
+        notes = [sentences.averaged_over(history), "Each model is set against the first."]
     title = sentences.titled(f"Best subsets for {record.recipe.response.name}", record)
     return Table(list(map(Column, headers)), rows, title, notes)
+
+
+def importance_table(record: Record) -> Table:
+    importance = _search_history(record).importance
+    rows = [Row([term, number(weight)]) for term, weight in importance.items()]
+    title = sentences.titled("The summed weight of the models that hold each term", record)
+    return Table([Column("Term"), Column("Summed weight")], rows, title)
 
 
 def _search_history(record: Record) -> SearchHistory:

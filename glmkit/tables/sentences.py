@@ -7,6 +7,7 @@ import math
 import numpy as np
 
 from glmkit.diagnostics.findings import events_of
+from glmkit.fitting.history import SearchHistory
 from glmkit.fitting.record import Record
 from glmkit.fitting.robust import RobustCovariance
 from glmkit.inference.choices import prefers_profile, was_selected, why_no_errors
@@ -15,9 +16,10 @@ from glmkit.inference.estimates import Estimates
 from glmkit.labels import spelling
 from glmkit.messages import say, spaced
 from glmkit.tables.rounding import count, number
-from glmkit.wording import some
+from glmkit.wording import counted, some
 
 AFTER_SELECTION = "The terms were selected, so p-values are too small and intervals too narrow."
+WIDENED = "Averaging shrinks weak effects, so each interval is widened to hold the largest model's."
 
 _ENOUGH_CLUSTERS = 30
 _WEIGHTS = {"frequency": "Frequency weights", "sampling": "Sampling weights"}
@@ -119,6 +121,8 @@ def method(record: Record, found: Coefficients, *, tests: bool = True) -> str:
     elif tests:
         parts.append(f"p-values from {test} tests")
     said = ["; ".join([*parts, *filter(None, [errors_name(record, robust)])]) + "."]
+    if found.estimates.unbiased is not None:
+        said.append(WIDENED)
     if robust and robust.clusters and robust.clusters < _ENOUGH_CLUSTERS:
         said.append("With so few clusters, the errors are likely to be too small.")
     limits = np.array([found.tests.low, found.tests.high])
@@ -144,6 +148,8 @@ def method_names(record: Record, estimates: Estimates, method: Method) -> tuple[
 def errors_name(record: Record, robust: RobustCovariance | None) -> str:
     """Such as "HC3 robust errors". Empty for a model's own."""
     name = sandwich_name(record, robust)
+    if record.mixture is not None:
+        name = f"unconditional {name or 'errors'}"
     return (
         f"{name or 'errors'} pooled over {record.copies:,} imputations" if record.copies else name
     )
@@ -157,6 +163,19 @@ def sandwich_name(record: Record, robust: RobustCovariance | None) -> str:
         return f"{robust.kind or 'design-based'} robust errors"
     detail = ", ".join(filter(None, [robust.kind, f"{robust.clusters:,} clusters"]))
     return f"errors clustered by {robust.cluster} ({detail})"
+
+
+def averaged_over(history: SearchHistory) -> str:
+    """Which models an average holds."""
+    ranking = history.ranking
+    distance = history.selector.distance(history.candidates, history.mean_charge)
+    models, best = counted(len(ranking), "model"), f"of the best {history.criterion}"
+    if history.proven is False:
+        return f"The average is over the {models} found before the search was cut short."
+    if len(ranking) == getattr(history.selector, "top", None):
+        distance = ranking[-1].criterion - ranking[0].criterion
+        return f"The average is over the best {models} alone: those within {distance:.1f} {best}."
+    return f"The average is over every model within {distance:.1f} {best}: {models}."
 
 
 def too_empty(record: Record) -> list[str]:
