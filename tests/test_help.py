@@ -13,7 +13,7 @@ import glmkit.sklearn
 import glmkit.tables
 
 # These are for the package's own use, though a user can see them.
-MACHINERY = ("glmkit.engine", "glmkit.penalties")
+MACHINERY = ("glmkit.engine", "glmkit.families", "glmkit.penalties")
 MAIN = ["glm", "stepwise", "best_subset", "Model.summary", "Model.predict"]
 
 

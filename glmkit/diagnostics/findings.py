@@ -62,7 +62,7 @@ def _separation(record: Record) -> Iterator[Finding]:
             yield Finding(
                 "separation",
                 f"no plain estimates exist for {note.fields['terms']}, so all are Firth's.",
-                say("Make sure that no such term is derived from the response."),
+                say("Expect wide intervals for those terms."),
                 serious=False,  # The note is printed with the model already.
                 warns=True,
             )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -34,7 +35,9 @@ def concluded(record: Record) -> Record:
         refit = partial(
             fit_design, origin=record.origin, penalty=record.penalty, solver=record.solver
         )
-        fits = list(map(refit, design.imputed()))
+        # Where the model's columns have no gaps, the copies are alike, and two show that.
+        differ = design.copies.gaps_in(record.recipe.predictors)
+        fits = list(map(refit, islice(design.imputed(), None if differ else 2)))
         record = _with_fit(
             record,
             undetermined=np.any([each.fit.undetermined for each in fits], axis=0),
@@ -56,7 +59,7 @@ def concluded(record: Record) -> Record:
         )
     if design.copies is None:
         return replace(record, robust=fits[0].robust)
-    record = replace(record, copies=len(fits))
+    record = replace(record, copies=design.copies.options.copies)
     return record if why_no_errors(record) else replace(record, robust=_pooled(fits))
 
 
