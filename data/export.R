@@ -11,8 +11,12 @@ for (column in names(Mushroom)) {
 birthwt <- MASS::birthwt
 birthwt$race <- factor(birthwt$race, labels = c("white", "black", "other"))
 
+pbc <- survival::pbc
+pbc$age <- round(pbc$age, 2)
+
 tables <- list(
-  spambase = spam, mushroom = Mushroom, birthwt = birthwt, insurance = MASS::Insurance, iris = iris
+  spambase = spam, mushroom = Mushroom, birthwt = birthwt, insurance = MASS::Insurance, iris = iris,
+  pbc = pbc
 )
 for (name in names(tables)) {
   path <- sprintf("data/public/%s.csv", name)

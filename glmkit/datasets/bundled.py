@@ -24,6 +24,8 @@ _PUBLIC = {
     "birthwt": "Hosmer and Lemeshow (1989), Applied Logistic Regression, from R's MASS",
     "insurance": "Baxter, Coutts and Ross (1980), motor insurance claims, from R's MASS",
     "iris": "Anderson (1935) and Fisher (1936), iris measurements, from R's datasets",
+    "pbc": "Dickson, Grambsch, Fleming, Fisher and Langworthy (1989), Mayo Clinic patients with "
+    "primary biliary cholangitis, from R's survival",
 }
 _TEXTBOOK = {
     "chd": "A textbook's teaching table of age and coronary heart disease",

@@ -8,6 +8,13 @@ from glmkit import datasets
 from glmkit.datasets.bundled import BUNDLED, FOLDER
 from glmkit.errors import GlmkitError
 
+# As R counts them.
+GAPS = {
+    "mushroom": {"stalk-root": 2480},
+    "pbc": dict.fromkeys(["trt", "ascites", "hepato", "spiders", "alk.phos", "ast"], 106)
+    | {"chol": 134, "copper": 108, "trig": 136, "platelet": 11, "protime": 2, "stage": 6},
+}
+
 
 @pytest.mark.parametrize("name", BUNDLED)
 def test_a_frame_has_credit_and_loses_no_cell(name):
@@ -19,7 +26,7 @@ def test_a_frame_has_credit_and_loses_no_cell(name):
     assert len(frame.attrs["source"].splitlines()) == 1
     # A value that is not among its factor's levels would become missing.
     missing = frame.isna().sum()
-    assert missing[missing > 0].to_dict() == ({"stalk-root": 2480} if name == "mushroom" else {})
+    assert missing[missing > 0].to_dict() == GAPS.get(name, {})
 
 
 def test_every_shipped_table_can_be_loaded_and_is_credited():
@@ -35,6 +42,7 @@ def test_every_shipped_table_can_be_loaded_and_is_credited():
         ("spambase", (4601, 58), "type", {"nonspam": 2788, "spam": 1813}),
         ("mushroom", (8124, 23), "class", {"edible": 4208, "poisonous": 3916}),
         ("birthwt", (189, 10), "race", {"white": 96, "black": 26, "other": 67}),
+        ("pbc", (418, 20), "sex", {"m": 44, "f": 374}),
         ("iris", (150, 5), "Species", {"setosa": 50, "versicolor": 50, "virginica": 50}),
         ("insurance", (64, 5), "Age", {"<25": 16, "25-29": 16, "30-35": 16, ">35": 16}),
         ("insurance", (64, 5), "District", {"1": 16, "2": 16, "3": 16, "4": 16}),
