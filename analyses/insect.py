@@ -7,6 +7,8 @@ import glmkit
 from analyses.study import Study
 from glmkit import plots
 
+THRESHOLDS = (0.1, 0.5, 0.9)
+
 
 def two_blobs() -> pd.DataFrame:
     random = np.random.RandomState(1)
@@ -46,7 +48,23 @@ def run(study: Study) -> None:
     classifier = glmkit.glm("sex ~ mass", train)
     study.held_out({"Logistic": classifier}, test, also=["accuracy", "precision", "recall", "auc"])
     study.table("confusion", classifier.evaluate(test).confusion_table())
-    study.figure("roc", plots.roc(classifier, test))
+
+    # Any curve that rises with mass ranks the insects alike, so training rows cannot flatter it.
+    auc = curve.evaluate().intervals.loc["auc"]
+    study.say(
+        f"The test rows are too few for an ROC curve, so it is drawn from all {len(insects)}. "
+        "That flatters nothing here: the curve depends only on the order of the masses, which no "
+        f"fit changes. Its area is {auc['estimate']:.2f} (95% interval {auc['conf_low']:.2f} to "
+        f"{auc['conf_high']:.2f}). A lower threshold finds more of the 1s, and mistakes more 0s."
+    )
+    axes = plots.roc(curve)
+    for threshold in THRESHOLDS:
+        score = curve.evaluate(threshold=threshold)
+        point = 1 - score.specificity, score.sensitivity
+        text = f"p ≥ {threshold}, or mass ≥ {curve.decision_boundary(threshold=threshold):.2f}"
+        axes.plot(*point, "o", color="black")
+        axes.annotate(text, point, xytext=(6, -12), textcoords="offset points", fontsize="small")
+    study.figure("roc", axes)
 
     train, test = glmkit.split(blobs, 0.7, seed=1, stratify="group")
     ridge = glmkit.glm("group ~ x1 + x2", train, penalty=glmkit.Ridge(1.0))
@@ -60,4 +78,4 @@ def run(study: Study) -> None:
     )
     study.held_out({"Ridge": ridge}, test, also=["accuracy"], name="blobs_held_out")
     study.figure("regions", plots.decision_regions(ridge, blobs))
-    study.metrics.update(line=line.params.to_dict(), boundary=boundary)
+    study.metrics.update(line=line.params.to_dict(), boundary=boundary, auc=auc["estimate"])

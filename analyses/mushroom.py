@@ -11,18 +11,19 @@ def run(study: Study) -> None:
     mushrooms = glmkit.datasets.load("mushroom")
     study.begin("22 factors that separate perfectly", mushrooms)
     factors = mushrooms.drop(columns="class")
-    census = pd.DataFrame({"Levels": factors.nunique(), "Missing": factors.isna().sum()})
-    awkward = census.query("Levels == 1 or Missing > 0").reset_index(names="Factor")
+    counts = pd.DataFrame({"Levels": factors.nunique(), "Missing": factors.isna().sum()})
+    awkward = counts.query("Levels == 1 or Missing > 0").reset_index(names="Factor")
     study.frame("awkward", awkward, "Factors that need care", of=mushrooms)
     train, test = glmkit.split(mushrooms, 0.8, seed=1, stratify="class")
 
     study.say(f"First, every factor at once, on {len(train):,} training rows (80%).")
     everything = glmkit.glm("class ~ .", train)
     study.say(
-        f"That fit has only {everything.nobs:,} rows, since any row with a gap is left out. A "
-        "search sets the gappy factor aside instead, with the constant one, and keeps every row."
+        f"That fit has only {everything.nobs:,} rows, since glm leaves out any row with a gap. A "
+        "search would impute the gaps. This one makes a gap a level of its own, which is quicker "
+        "and serves for prediction. It sets the constant factor aside."
     )
-    selection = glmkit.stepwise(train, "class")
+    selection = glmkit.stepwise(train, "class", missing="indicator")
     study.table("path", selection.path_table())
     study.figure("path", plots.selection_path(selection))
     excluded = selection.excluded.rename(columns=str.capitalize).head(5)
@@ -30,8 +31,8 @@ def run(study: Study) -> None:
 
     study.say(
         f"Just {len(selection.terms)} factors class every training row rightly, so the likelihood "
-        "has no maximum and their odds ratios do not exist. A ridge penalty on the same terms "
-        "gives finite ones. The model with every factor cannot score a test row with a gap."
+        "has no maximum, and the selected model has Firth's estimates. A ridge penalty on the same "
+        "terms also gives finite ones. The model with every factor cannot score a row with a gap."
     )
     ridge = glmkit.glm(selection.formula, train, penalty=glmkit.Ridge(1.0))
     study.table("ridge", ridge.summary(), show=False)
@@ -39,8 +40,8 @@ def run(study: Study) -> None:
     study.held_out(models, test, also=["accuracy"])
     study.figure("confusion", plots.confusion_matrix(selection, test))
     study.metrics.update(
-        factors=len(census),
-        missing_cells=int(census["Missing"].sum()),
+        factors=len(counts),
+        missing_cells=int(counts["Missing"].sum()),
         terms=selection.terms,
-        has_maximum=selection.converged,
+        has_maximum=everything.converged,
     )

@@ -10,6 +10,7 @@ from glmkit import plots
 def run(study: Study) -> None:
     lengths = glmkit.datasets.load("spam_simulated")
     emails = glmkit.datasets.load("spambase")
+    lengths.attrs["labels"] = {"numwords": "Words"}
     study.begin("which emails are spam?", lengths, emails)
 
     # One predictor, so that the whole model can be drawn.
@@ -33,8 +34,14 @@ def run(study: Study) -> None:
     )
     selection = glmkit.stepwise(train, "type")
     study.say(
-        f"It takes {len(selection.path) - 1} steps and keeps {len(selection.terms)} terms, with "
-        f"an AIC of {selection.aic:,.1f}. First in are {', '.join(selection.path['term'][1:5])}."
+        f"The word cs is in {(train['cs'] > 0).sum()} training emails, and none of them is spam. "
+        "Maximum likelihood would let that one word clear any email. Firth's estimates give it a "
+        "large weight, but a finite one."
+    )
+    study.say(
+        f"The search takes {len(selection.path) - 1} steps and keeps {len(selection.terms)} terms, "
+        f"with an AIC of {selection.aic:,.1f}. First in are "
+        f"{', '.join(selection.path['term'][1:5])}."
     )
     study.table("path", selection.path_table(), show=False)
     study.table("model", selection.summary(), show=False)

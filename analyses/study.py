@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 import wcwidth
 from matplotlib import pyplot
+from matplotlib.axes import Axes
 
 import glmkit
 from glmkit.tables import from_frame, number
@@ -107,6 +108,7 @@ class Study:
         self.frame(name, pd.DataFrame(rows), "Predictions for held-out rows", of=test)
         if beaten := [row["Model"] for row in rows if row["SSE"] >= row["SSE of a constant"]]:
             names = " and ".join(f'"{label}"' for label in beaten)
+            names = "every model" if len(beaten) == len(rows) > 1 else names
             self.say(f"On these rows, the training mean alone has a lower SSE than {names}.")
 
     def _print(self, text: str) -> None:
@@ -119,6 +121,22 @@ class Study:
             self.say(f"glmkit warns. {warning}")
         else:
             usual(warning, *details)
+
+
+def reference_line(axes: Axes, height: float, text: str) -> None:
+    """A dashed level to judge a curve by, named just below its right end."""
+    axes.axhline(height, color="0.35", linestyle="--", linewidth=1)
+    axes.annotate(
+        text,
+        (1, height),
+        xycoords=axes.get_yaxis_transform(),
+        xytext=(0, -3),
+        textcoords="offset points",
+        ha="right",
+        va="top",
+        color="0.25",
+        fontsize="small",
+    )
 
 
 def _filled(text: str, *, hang: str = "") -> str:

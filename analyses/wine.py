@@ -1,35 +1,36 @@
 """The price of a Bordeaux vintage from its weather, after Ashenfelter, Ashmore and Lalonde."""
 
 import pandas as pd
+from matplotlib import pyplot
 
 import glmkit
 from analyses.study import Study
 from glmkit import plots
 
-# Each column's name in the original, and in the stand-in.
+# Each column's label, and its names in the original and in the stand-in.
 COLUMNS = {
-    "Price": "価格",
-    "Year": "年",
-    "AGST": "成長期平均気温",
-    "HarvestRain": "収穫期降水量",
-    "WinterRain": "冬季降水量",
-    "Age": "熟成年数",
-    "FrancePop": "フランス人口",
+    "log price": ("Price", "価格"),
+    "Vintage": ("Year", "年"),
+    "Growing season (°C)": ("AGST", "成長期平均気温"),
+    "Harvest rain (mm)": ("HarvestRain", "収穫期降水量"),
+    "Winter rain (mm)": ("WinterRain", "冬季降水量"),
+    "Age (years)": ("Age", "熟成年数"),
+    "French population (1,000s)": ("FrancePop", "フランス人口"),
 }
 
 
 def run(study: Study) -> None:
     train, test = study.load("wine"), study.load("wine_test")
-    names = COLUMNS.keys() if study.originals else COLUMNS.values()
-    price, year, warmth, harvest_rain, winter_rain, age, population = names
+    labels = {names[0 if study.originals else 1]: label for label, names in COLUMNS.items()}
+    train.attrs["labels"] = labels
+    price, year, warmth, harvest_rain, winter_rain, age, population = labels
     study.begin("what sets the price of a vintage?", train)
     study.say(
-        f"The models learn the log price, {price}, from {len(train)} vintages, and are tested on "
-        f"{len(test)} later ones. {warmth} is the mean temperature of the growing season."
+        f"The models learn the log price from {len(train)} vintages, and are tested on "
+        f"{len(test)} later ones. Formulas use the columns' names, and figures their labels."
     )
-    (axes,) = plots.scatter_panels(train, price, [year])
-    axes.plot(train[year], train[price], linewidth=0.8, alpha=0.5)
-    study.figure("price_over_time", axes)
+    key = pd.DataFrame(labels.items(), columns=["Column", "Label"])
+    study.frame("columns", key, "Columns", of=train)
     study.figure("panels", plots.scatter_panels(train, price))
 
     formulas = {
@@ -65,7 +66,16 @@ def run(study: Study) -> None:
     )
     if len(test) == 2:
         study.say("Two rows are a weak test: their correlation can only be 1 or -1.")
-    study.figure("observed_vs_predicted", plots.observed_vs_predicted(selection, test))
+
+    vintages = pd.concat([train, test], ignore_index=True)
+    vintages.attrs = train.attrs
+    _, axes = pyplot.subplots(layout="constrained")
+    plots.scatter_panels(vintages, price, [year], ax=[axes])
+    axes.lines[0].set_label("Observed")
+    for rows, style, label in ((train, "-", "Fitted"), (test, "x--", "Predicted, held out")):
+        axes.plot(rows[year], selection.predict(rows), style, color="0.25", lw=1, label=label)
+    axes.legend(frameon=False)
+    study.figure("price_over_time", axes)
     selection.report(study.folder / "report.html", data=test)
     training_sse = dict(zip(fits["Model"], fits["SSE"], strict=True))
     study.metrics.update(training_sse=training_sse, terms=selection.terms, aic=selection.aic)

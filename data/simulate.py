@@ -101,12 +101,14 @@ def birthweight(random: RandomState) -> pd.DataFrame:
 
 
 def ambulance(random: RandomState) -> pd.DataFrame:
-    """100 days from a Monday, with temp ~ N(20.4, 3.8²) and a Poisson count.
+    """1,400 days from a Monday, with temp ~ N(20.4, 3.8²) and a Poisson count.
 
     log E(no) = 0.55 - 0.55 wkday + 0.6 [temp ≤ 15] + 0.75 [temp ≥ 25].
+    Only one day in thirteen is that cool, so it takes this many for half to show every effect.
     """
-    temp = random.normal(20.4, 3.8, 100).round(1)
-    wkday = (np.arange(100) % 7 < 5).astype(int)
+    n = 1_400
+    temp = random.normal(20.4, 3.8, n).round(1)
+    wkday = (np.arange(n) % 7 < 5).astype(int)
     rate = np.exp(0.55 - 0.55 * wkday + 0.6 * (temp <= 15) + 0.75 * (temp >= 25))
     return pd.DataFrame({"no": random.poisson(rate), "temp": temp, "wkday": wkday})
 

@@ -20,8 +20,8 @@ PARTLY_SIMULATED = ("spam", "insect")
 FIGURES = {
     "linear": "line",
     "spam": "histograms curve path roc confusion",
-    "wine": "price_over_time panels observed_vs_predicted",
-    "ambulance": "histogram panels observed_vs_predicted",
+    "wine": "price_over_time panels",
+    "ambulance": "histogram panels by_temperature",
     "quality": "panels roc stability",
     "chd": "sigmoid line_and_curve separable",
     "insect": "line curve roc regions",
@@ -90,7 +90,7 @@ def test_the_main_analyses_write_a_report(shipped, study):
 
 @pytest.mark.parametrize("study", STAND_INS)
 def test_originals_replace_every_file_of_a_stand_in(shipped, originals, study):
-    assert originals.files(study) == shipped.files(study)
+    assert set(originals.files(study)) == set(shipped.files(study)) - {"truth.md"}
     assert "simulated" not in originals.text(study).lower()
     assert not originals.metrics(study)["simulated"]
 

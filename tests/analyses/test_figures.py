@@ -1,17 +1,24 @@
 """The studies' numbers: published figures to their last digit, and other libraries' answers."""
 
+import runpy
+
 import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
 import statsmodels.formula.api as smf
+from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import train_test_split
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
+import glmkit
+from analyses.ambulance import TRUTH, with_thresholds
 from glmkit.datasets import load
+from glmkit.datasets.bundled import FOLDER
 
 approx = pytest.approx
 
@@ -25,6 +32,21 @@ def assert_scores(score, observed, predicted, training):
     assert score["sse"] == approx(((observed - predicted) ** 2).sum())
     assert score["correlation"] == approx(np.corrcoef(observed, predicted)[0, 1])
     assert score["baseline_sse"] == approx(((observed - training.mean()) ** 2).sum())
+
+
+def plain_firth(x, y):
+    """Firth's logistic estimates, by damped scoring on his adjusted score."""
+    x, y, beta = x.to_numpy(), y.to_numpy(), np.zeros(x.shape[1])
+    for _ in range(500):
+        p = expit(x @ beta)
+        weighted = x * (p * (1 - p))[:, None]
+        covariance = np.linalg.inv(x.T @ weighted)
+        leverage = (weighted @ covariance * x).sum(axis=1)
+        step = covariance @ x.T @ (y - p + leverage * (0.5 - p))
+        if abs(step).max() < 1e-8:
+            return beta
+        beta += step / 2
+    raise AssertionError("The plain fit did not converge.")
 
 
 def test_linear(shipped):
@@ -48,9 +70,9 @@ def test_spam_search(shipped):
     data, found = load("spambase"), shipped.metrics("spam")
     y, x = (data["type"] == "spam").astype(int), sm.add_constant(data[found["terms"]])
     x, new_x, y, new_y = train_test_split(x, y, train_size=0.7, random_state=1, stratify=y)
-    fit = sm.GLM(y, x, family=sm.families.Binomial()).fit()
-    assert found["aic"] == approx(fit.aic)
-    assert_scores(found["held_out"]["Stepwise"], new_y, fit.predict(new_x), y)
+    assert found["aic"] == approx(sm.GLM(y, x, family=sm.families.Binomial()).fit().aic)
+    assert y[x["cs"] > 0].sum() == 0
+    assert_scores(found["held_out"]["Stepwise"], new_y, expit(new_x @ plain_firth(x, y)), y)
     assert found["held_out"]["Stepwise"]["accuracy"] > 0.9
 
 
@@ -59,7 +81,8 @@ def test_wine_stand_in(shipped):
     line = np.polyfit(train["成長期平均気温"], train["価格"], 1)
     score = shipped.metrics("wine")["held_out"]["Temperature"]
     assert_scores(score, test["価格"], np.polyval(line, test["成長期平均気温"]), train["価格"])
-    assert "成長期平均気温" in shipped.text("wine", "models.md")
+    assert "成長期平均気温" in shipped.text("wine", "columns.md")
+    assert "Growing season" in shipped.text("wine", "models.md")
 
 
 @pytest.mark.parametrize(
@@ -81,6 +104,23 @@ def test_ambulance_stand_in(shipped):
     score = found["held_out"]["Thresholds"]
     assert_scores(score, test["no"], fit.predict(test), train["no"])
     assert found["family"] == "poisson"
+    assert all(each["sse"] < each["baseline_sse"] for each in found["held_out"].values())
+
+
+def test_the_ambulance_lesson_needs_no_lucky_seed():
+    """Other draws also show each effect and beat a constant, and they average to the truth."""
+    draw, estimates = runpy.run_path(str(FOLDER / "simulate.py"))["ambulance"], []
+    for seed in range(2, 42):
+        train, test = glmkit.split(
+            with_thresholds(draw(np.random.RandomState(seed)), 15, 25), 0.5, seed=1
+        )
+        model = glmkit.glm("no ~ wkday + le15 + ge25", train, family="poisson")
+        score = model.evaluate(test)
+        assert score.sse < score.baseline_sse
+        assert (model.pvalues < 0.05).all()
+        estimates.append(model.params)
+    errors = pd.DataFrame(estimates) - TRUTH
+    assert (errors.mean().abs() < 3 * errors.sem()).all()
 
 
 def test_ambulance(originals):
@@ -121,6 +161,7 @@ def test_insect(shipped):
     assert found["line"] == {"mass": printed("0.74825276"), "Intercept": printed("-0.43007818")}
     assert found["boundary"] == printed("1.147549")
     data = load("insect")
+    assert found["auc"] == approx(roc_auc_score(data["sex"], data["mass"]))
     train, test = train_test_split(data, train_size=0.7, random_state=1, stratify=data["sex"])
     called = smf.logit("sex ~ mass", train).fit(disp=False).predict(test) >= 0.5
     truth, score = test["sex"] == 1, found["held_out"]["Logistic"]
@@ -163,8 +204,15 @@ def test_birthweight_descent_follows_the_plain_one(shipped):
         beta += 0.01 * model.score(beta) / len(x)
     found = shipped.metrics("birthweight")["training"]
     # Batches of 25 wander a little about the path of whole-batch descent.
-    assert found["Descent"]["log_loss"] == approx(-model.loglike(beta) / len(x), abs=1e-3)
+    assert found["Rate 0.01"]["log_loss"] == approx(-model.loglike(beta) / len(x), abs=1e-3)
     assert found["Exact"]["deviance"] == approx(-2 * model.fit(disp=False).llf)
+
+
+@pytest.mark.parametrize("data", ["shipped", "originals"])
+def test_birthweight_bears_out_its_lesson(request, data):
+    slow, fast, exact = request.getfixturevalue(data).metrics("birthweight")["training"].values()
+    assert exact["log_loss"] < fast["log_loss"] < exact["log_loss"] + 0.005 < slow["log_loss"]
+    assert fast["accuracy"] > slow["accuracy"]
 
 
 def test_birthweight(originals):
