@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from glmkit.api.model import Model
     from glmkit.api.selection import Selection
     from glmkit.api.validation import Validation
-    from glmkit.api.verbs import average, best_subset, glm, load, stepwise
+    from glmkit.api.verbs import average, best_subset, glm, lasso, load, stepwise
     from glmkit.diagnostics.results import Finding, Findings
     from glmkit.engine.descent import GradientDescent
     from glmkit.evaluation.boundary import Line
@@ -50,6 +50,7 @@ __all__ = [
     "compare",
     "datasets",
     "glm",
+    "lasso",
     "likelihood_ratio_test",
     "load",
     "plots",
@@ -74,7 +75,7 @@ _HOMES = {
     "search.criteria": ("PValues",),
     "api.selection": ("Selection",),
     "tables": ("Table",),
-    "api.verbs": ("average", "best_subset", "glm", "load", "stepwise"),
+    "api.verbs": ("average", "best_subset", "glm", "lasso", "load", "stepwise"),
 }
 
 

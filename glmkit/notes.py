@@ -60,6 +60,11 @@ _WORDING: dict[str, tuple[str, str | Callable[..., str]]] = {
         "Rubin's rules: {columns}.",
         "",
     ),
+    "stacked": (
+        "Gaps in {rows:,} rows were imputed by chained equations, and {copies} copies fitted as "
+        "one table: {columns}.",
+        "",
+    ),
     "flagged": ("Gaps in {rows:,} rows were kept as a level or a flag: {columns}.", ""),
     "sampling weights": (
         "The weights in {column!r} are fractions, and were taken for sampling weights.",
@@ -92,6 +97,7 @@ _WORDING: dict[str, tuple[str, str | Callable[..., str]]] = {
     "zero": ("zero in every row", ""),
     "saturates": ("adding it would leave no residual degrees of freedom", ""),
     "unfitted": ("the model with it could not be fitted", ""),
+    "shrunk away": ("the penalty shrinks it to zero", ""),
     "ties": ("adding it leaves {criterion} as it is", ""),
     "raises": ("adding it raises {criterion} by {size}", ""),
     "lowers": ("adding it lowers {criterion} by {size}, but {why}", ""),
@@ -103,7 +109,7 @@ _WORDING: dict[str, tuple[str, str | Callable[..., str]]] = {
 _UNDER_THE_TABLE = {
     *("date", "duration", "merged spellings", "similar levels", "markers", "rare word"),
     *("small counts", "counts", "single successes", "constant terms"),
-    *("imputed", "flagged", "sampling weights", "frequency weights", "penalised"),
+    *("imputed", "stacked", "flagged", "sampling weights", "frequency weights", "penalised"),
 }
 # These are findings too: each one's name there, and whether it is serious.
 FINDINGS = {

@@ -136,6 +136,7 @@ def may_refuse(use, record):
         has_intervals: record.shrunk or record.mixture or not family.is_joint,
         has_term_tests: record.penalty or record.mixture or not family.is_joint,
         has_a_statsmodels_twin: record.penalty or record.mixture or family.for_classes,
+        runs_on_dask: bool(record.search_history and record.search_history.trace),  # no folds there
     }.get(use, False)
 
 

@@ -23,7 +23,7 @@ from glmkit.inference.pooling import concluded
 from glmkit.resampling.splitting import split_of
 from glmkit.search.criteria import PValues
 from glmkit.search.selector import Selector
-from glmkit.selectors import Average, BestSubset, Stepwise
+from glmkit.selectors import Average, BestSubset, Lasso, Stepwise
 
 Terms = str | Iterable[str]
 
@@ -237,6 +237,56 @@ def average(
     terms = _scope_options(candidates=candidates, exclude=exclude, keep=keep)
     options = terms | {"intercept": intercept, "missing": missing}
     record = _select(average, selector, data, response, roles, options, progress)
+    return Selection(examined(record))
+
+
+def lasso(
+    data: Any,
+    response: str,
+    *,
+    strength: str | float = "cv",
+    l1_ratio: float = 1.0,
+    folds: int = 10,
+    seed: int = 0,
+    candidates: Terms | None = None,
+    exclude: Terms = (),
+    keep: Terms = (),
+    progress: bool | None = None,
+    family: Any = None,
+    link: str | None = None,
+    event: Any = None,
+    weights: str | None = None,
+    trials: str | None = None,
+    offset: str | None = None,
+    exposure: str | None = None,
+    weight_type: str | None = None,
+    cluster: str | None = None,
+    missing: str | Impute = "auto",
+) -> Selection:
+    """Choose whole terms and shrink their coefficients, by the lasso or the elastic net.
+
+    Args:
+        data, response, candidates, exclude, progress, missing: As in `stepwise`.
+        strength: "cv" for the lowest cross-validated deviance, "1se" for the strongest penalty
+            within one standard error of that, or a number on the scale of glmnet's lambda.
+        l1_ratio: The lasso's share of the penalty, with a ridge for the rest: glmnet's alpha.
+        folds: How many parts cross-validation cuts the rows into.
+        seed: Fixes those parts.
+        keep: Terms that are in the model, and have no penalty.
+        family, link, event, weights, trials, offset, exposure, weight_type, cluster: As in `glm`.
+
+    Returns:
+        A `Selection`. Its estimates are biased on purpose, so they have no errors or p-values.
+
+    Example:
+        >>> births = glmkit.datasets.load("birthwt")
+        >>> glmkit.lasso(births, "low", exclude="bwt", strength=0.06).terms
+        ['ptl', 'lwt', 'ht', 'ui', 'smoke']
+    """
+    selector = Lasso(strength, l1_ratio, folds, seed)
+    roles = Roles(family, link, event, weights, trials, offset, exposure, weight_type, cluster)
+    terms = _scope_options(candidates=candidates, exclude=exclude, keep=keep)
+    record = _select(lasso, selector, data, response, roles, terms | {"missing": missing}, progress)
     return Selection(examined(record))
 
 

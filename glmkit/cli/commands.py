@@ -87,6 +87,21 @@ def average(files: tuple[str, ...], subject: str, **given: Given) -> None:
     _model("average", files, subject, given)
 
 
+@_search_command(options.PATH)
+def lasso(files: tuple[str, ...], subject: str, **given: Given) -> None:
+    """Choose terms and shrink them, by the lasso or the elastic net.
+
+    FILE is text, a workbook, Parquet, or a file of Stata, SPSS, SAS or R; a folder or glob of
+    such files; or - for stdin.
+    RESPONSE is a column, or a formula for the largest model.
+
+    Examples:
+    glmkit lasso spam.csv spam --strength 1se --save model.json
+    glmkit lasso births.csv low --exclude bwt --keep age --l1-ratio 0.5
+    """
+    _model("lasso", files, subject, given)
+
+
 @_command(
     [_FILES, click.Argument(["subject"], metavar="FORMULA")],
     options.ROLES,

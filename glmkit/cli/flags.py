@@ -11,11 +11,12 @@ OPTIONS = (
     *("event", "exclude", "exponentiate", "exposure", "family", "groups", "header", "interval"),
     *("keep", "level", "link", "literal", "missing", "names", "offset", "remove", "sep", "sheet"),
     *("skip", "start", "stratify", "text", "threshold", "time_limit", "trials", "unseen"),
-    *("weight_type", "weights"),
+    *("weight_type", "weights", "strength", "l1_ratio", "folds"),
 )
 SPELLINGS: dict[Symbol, str] = {
     Code("glm(..., penalty=Firth())"): "glmkit fit --firth",
     Code("glm(..., penalty=Ridge(1.0))"): "glmkit fit --ridge 1",
+    Code("glm(..., penalty=Ridge('cv'))"): "glmkit fit --ridge cv",
     Code("penalty=Firth()"): "glmkit fit --firth",
     Code("penalty=Ridge(1.0)"): "glmkit fit --ridge 1",
     Code("Ridge's strength"): "--ridge",

@@ -91,7 +91,7 @@ def _model(request: Request, frame: Any, names: Names) -> Model:
         roles["missing"] = _missing(roles.pop("gaps"), roles.pop("copies", None), request.testing)
     intercept = not settings.pop("no_intercept", False)
     if request.verb == "glm":
-        ridge = glmkit.Ridge(settings["ridge"]) if "ridge" in settings else None
+        ridge = glmkit.Ridge(_number_or_word(settings["ridge"])) if "ridge" in settings else None
         penalty = glmkit.Firth() if "firth" in settings else ridge
         return glmkit.glm(subject + " - 1" * (not intercept), frame, penalty=penalty, **roles)
     word = ",".join(settings.get("start", ())).strip()
@@ -101,8 +101,15 @@ def _model(request: Request, frame: Any, names: Names) -> Model:
     if word in ("null", "full") or (word.lower() in ("null", "full") and word not in names.exact):
         settings["start"] = word.lower()
     limits: Given = {name: settings.pop(name) for name in ("enter", "remove") if name in settings}
-    settings["criterion"] = _criterion(settings.get("criterion"), limits)
-    return getattr(glmkit, request.verb)(frame, subject, intercept=intercept, **settings, **roles)
+    verb = getattr(glmkit, request.verb)
+    usual = {
+        "criterion": _criterion(settings.get("criterion"), limits),
+        "intercept": intercept,
+        "strength": _number_or_word(settings.get("strength", "cv")),
+        "seed": request.testing.get("seed", 0),
+    }
+    settings |= {name: value for name, value in usual.items() if name in verb.__kwdefaults__}
+    return verb(frame, subject, **settings, **roles)
 
 
 def _missing(way: str, copies: int | None, testing: Given) -> str | glmkit.Impute:
@@ -121,9 +128,13 @@ def _criterion(typed: str | None, limits: dict[str, float]) -> Any:
         return glmkit.PValues(enter, limits.get("remove", max(usual.remove, enter)))
     if limits:
         raise GlmkitError(f"--enter and --remove are for p-values, and the criterion is {typed!r}.")
+    return _number_or_word(word)
+
+
+def _number_or_word(typed: str) -> float | str:
     with suppress(ValueError):
-        return float(word)
-    return word
+        return float(typed)
+    return typed.strip().lower()
 
 
 def _completed(

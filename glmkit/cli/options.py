@@ -119,6 +119,15 @@ AVERAGING = _RANKING.plus(
     one("--within", "DISTANCE", "Average only the models this near to the best.", _POSITIVE),
     one("--top", "N", "The most models to average (default 5000).", _COUNT),
 )
+PATH = Group(
+    SCOPE.key,
+    SCOPE.title,
+    [option for option in SCOPE.options if option.name != "no_intercept"],
+).plus(
+    one("--strength", "NUMBER", "cv (default), 1se, or a number on the scale of glmnet's lambda."),
+    one("--l1-ratio", "SHARE", "The lasso's share of the penalty (default 1).", float),
+    one("--folds", "N", "For cross-validation (default 10).", click.IntRange(min=2)),
+)
 ROLES = Group(
     "roles",
     "Model",
@@ -141,7 +150,7 @@ FITTING = Group(
     "Fit",
     [
         flag("--no-intercept", "Fit no intercept."),
-        one("--ridge", "STRENGTH", "Shrink the coefficients, each per standard deviation.", float),
+        one("--ridge", "STRENGTH", "Shrink the standardised coefficients: a number, or cv."),
         flag("--firth", "Firth's bias reduction: finite estimates under separation."),
     ],
 )
@@ -155,7 +164,7 @@ TESTING = Group(
         one(
             "--seed",
             "N",
-            "For random rows, and for --gaps impute (default 0).",
+            "For random rows, folds and --gaps impute (default 0).",
             click.IntRange(0, 2**32 - 1),
         ),
         _THRESHOLD,

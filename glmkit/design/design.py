@@ -109,6 +109,11 @@ class Design:
             fault = "has one value in the rows used. Name a column with many"
         raise GlmkitError(f"The cluster column {name!r}", fault + ".")
 
+    @property
+    def units(self) -> Indices | None:
+        """The cluster of each row used, if the model has clusters."""
+        return None if self.recipe.cluster is None else self.clusters(self.recipe.cluster)
+
     def imputed(self) -> Iterator[Design]:
         """The design of each completed copy."""
         assert self.copies is not None

@@ -55,13 +55,16 @@ class Copies:
         rows = np.arange(len(self.frame))
         return self._completed(rows, np.full(len(rows), number), names)
 
-    def stacked(self, recipe: Recipe, counts: Floats | None = None) -> Arrays:
+    def stacked(
+        self, recipe: Recipe, units: Indices | None, counts: Floats | None = None
+    ) -> Arrays:
         """All the copies as one set of rows. A complete row stands once, and the others share."""
         incomplete = ~Cells(self.frame).complete(recipe.predictors)
         times = np.where(incomplete, self.options.copies, 1)
         rows = np.arange(len(times)).repeat(times)
         numbers = np.arange(len(rows)) - (times.cumsum() - times)[rows]
         arrays = recipe.arrays(Cells(self._completed(rows, numbers, recipe.inputs)))
+        arrays = replace(arrays, units=rows if units is None else units[rows])
         return arrays.repeated(((1 if counts is None else counts) / times)[rows])
 
     def _completed(self, rows: Indices, numbers: Indices, names: Collection[str]) -> pd.DataFrame:

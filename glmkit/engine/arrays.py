@@ -41,7 +41,7 @@ class Arrays:
     `y` is a proportion for binomial families, and a class number from 0 for several classes.
     `weights` are positive prior weights, already multiplied by `trials`. `offset` includes the
     logarithm of an exposure. `repeats` is how many observations each row stands for, and is a
-    factor of `weights` too.
+    factor of `weights` too. Rows with the same number in `units` are held out together.
     """
 
     parts: tuple[Part, ...]
@@ -50,6 +50,7 @@ class Arrays:
     offset: Floats | None = None
     trials: Floats | None = None
     repeats: Floats | None = None
+    units: Indices | None = None
 
     def __len__(self) -> int:
         return len(self.y)
@@ -62,6 +63,7 @@ class Arrays:
             _take(self.offset, rows),
             _take(self.trials, rows),
             _take(self.repeats, rows),
+            None if self.units is None else self.units[rows],
         )
 
     @property

@@ -77,7 +77,8 @@ def minimise(
             if own:
                 return iterate._replace(converged=gain <= 1e4 * negligible)
             trial = yield from objective(point.beta, True)
-        hessian = _secant_update(hessian, point, trial) if trial.hessian is None else trial.hessian
+        move, change = trial.beta - point.beta, point.gradient - trial.gradient
+        hessian = secant_update(hessian, move, change) if trial.hessian is None else trial.hessian
         point, previous = trial, gain
     return iterate._replace(converged=own and gain <= max(goal, 1e-3 * negligible))
 
@@ -104,9 +105,8 @@ def _line_search(
     return None
 
 
-def _secant_update(hessian: Floats, old: Point, new: Point) -> Floats:
-    """The BFGS formula."""
-    step, change = new.beta - old.beta, old.gradient - new.gradient
+def secant_update(hessian: Floats, step: Floats, change: Floats) -> Floats:
+    """The BFGS formula, for a step and the fall in the score that it gave."""
     image = hessian @ step
     observed, assumed = change @ step, image @ step
     if not 0.1 * assumed < observed < 10 * assumed:

@@ -10,6 +10,7 @@ from glmkit.engine.arrays import Floats
 from glmkit.engine.jobs import Job
 from glmkit.engine.newton import Iterate
 from glmkit.engine.objective import Objective, Point
+from glmkit.engine.rows import Rows
 from glmkit.engine.submodel import Guess, Submodel
 
 
@@ -46,6 +47,10 @@ class Penalty(ABC):
 
     def check(self, family: Any, *, descent: bool) -> None:  # noqa: B027
         """Raise an error for a family, or a use of gradient descent, that it does not suit."""
+
+    def tuned(self, rows: Rows, family: Any, intercept: bool) -> Penalty:
+        """With any setting that it leaves to the data chosen from these rows."""
+        return self
 
     @abstractmethod
     def objective(self, model: Submodel, intercept: bool) -> Objective:

@@ -58,7 +58,7 @@ class LocalRows(Rows):
     def __init__(self, arrays: Arrays, *, packed: bool, layout: Layout | None = None) -> None:
         self.count = len(arrays)
         self.layout = layout or Layout.of(arrays.parts, self.count)
-        self._arrays = arrays
+        self.arrays = arrays
         cells = self.count * len(self.layout.dense_columns)
         is_large = self.count >= _FEWEST_THREADED_ROWS or cells >= _FEWEST_THREADED_CELLS
         self._threads = thread_count() if is_large else 1
@@ -81,7 +81,7 @@ class LocalRows(Rows):
 
     def standing_for_all(self, chosen: Indices) -> LocalRows:
         """Some of the rows, weighted up so that their sums estimate those of all."""
-        some = self._arrays[chosen].reweighted(self.count / len(chosen))
+        some = self.arrays[chosen].reweighted(self.count / len(chosen))
         return LocalRows(some, packed=True, layout=self.layout)
 
 

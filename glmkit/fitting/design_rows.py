@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from glmkit.design import Design
 from glmkit.engine.rows import LocalRows, Rows
 
@@ -19,6 +21,8 @@ def rows_of(design: Design, *, many_passes: bool) -> Rows:
             design.counts.used,
         )
         return PartitionedRows(frame, encode, count, design.checksum, many_passes=many_passes)
-    arrays = design.copies.stacked(design.recipe) if design.copies else design.arrays
+    arrays = replace(design.arrays, units=design.units)
+    if design.copies:
+        arrays = design.copies.stacked(design.recipe, arrays.units)
     small = len(arrays) * len(arrays.parts) <= _MOST_PACKED_CELLS
     return LocalRows(arrays, packed=many_passes or small)

@@ -19,13 +19,10 @@ from glmkit.messages import say
 @serial_blas()
 def fit_design(design: Design, origin: Origin, penalty: Any = None, solver: Any = None) -> Record:
     _check(design, penalty, solver)
-    fit = fit_rows(
-        rows_of(design, many_passes=solver is not None),
-        design.recipe.response.family,
-        intercept=design.recipe.intercept,
-        penalty=penalty,
-        solver=solver,
-    )
+    rows = rows_of(design, many_passes=solver is not None)
+    family, intercept = design.recipe.response.family, design.recipe.intercept
+    penalty = penalty and penalty.tuned(rows, family, intercept)
+    fit = fit_rows(rows, family, intercept=intercept, penalty=penalty, solver=solver)
     return Record(
         design.recipe, fit, design.counts, design.notes, origin, penalty, solver, design=design
     )

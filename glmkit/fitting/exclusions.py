@@ -19,9 +19,12 @@ from glmkit.wording import joined, some
 
 @serial_blas()
 def explain(plan: SearchPlan, end: Fitted) -> dict[str, Note]:
+    labels = [term.label for term in plan.scope.design.recipe.terms]
+    if plan.selector.penalises:
+        out = (label for term, label in enumerate(labels) if term not in end.terms)
+        return plan.scope.excluded | dict.fromkeys(out, Note("shrunk away"))
     search = plan.on(plan.own_rows())
     space, problem = plan.space, search.fitter.problem
-    labels = [term.label for term in plan.scope.design.recipe.terms]
     reasons = {
         term: Note.of("needs", terms=_named([labels[other] for other in sorted(missing)]))
         for term, within in enumerate(space.contains)

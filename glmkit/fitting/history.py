@@ -16,7 +16,7 @@ from glmkit.fitting.plan import SearchPlan
 from glmkit.fitting.selection_event import SelectionEvent
 from glmkit.notes import Note
 from glmkit.search.fitter import Fitted
-from glmkit.search.selector import Selector
+from glmkit.search.selector import Selector, Trace
 from glmkit.search.walk import Step
 
 
@@ -25,7 +25,7 @@ class PathStep(NamedTuple):
     term: str  # at the start, the model's terms
     df: int  # the coefficients added or dropped; at the start, all of them
     deviance: float
-    criterion: float  # under PValues, the step's p-value
+    criterion: float  # under PValues, the step's p-value; under a penalty, its strength
 
 
 class RankedModel(NamedTuple):
@@ -51,6 +51,7 @@ class SearchHistory:
     saved_event: SelectionEvent | None = None
     plan: SearchPlan | None = None
     steps: tuple[Step, ...] = ()
+    trace: Trace[str] | None = None
 
     @property
     def end(self) -> Fitted | None:
@@ -60,7 +61,7 @@ class SearchHistory:
     @property
     def name(self) -> str:
         """Such as "stepwise selection by AIC"."""
-        return f"{self.selector.name} by {self.criterion}"
+        return self.selector.name + f" by {self.criterion}" * (not self.selector.penalises)
 
     @property
     def relative_likelihoods(self) -> Floats:
@@ -82,7 +83,7 @@ class SearchHistory:
         """What selective figures need. It reads the rows, so it waits until someone asks."""
         if not self.selector.chooses:
             return SelectionEvent((), 0)
-        if self.plan is None:
+        if self.plan is None or self.selector.penalises:
             return self.saved_event
         self.plan.scope.design.dataset.require_unchanged()
         return selection_event(self.plan, self.steps, greedy=not self.proven)

@@ -26,8 +26,9 @@ class SearchPlan:
     charges: tuple[float, ...] = ()  # on each term's penalty, where they are not all 1
 
     def __post_init__(self) -> None:
-        self._check_family()
-        self._check_size()
+        if not self.selector.penalises:
+            self._check_family()
+            self._check_size()
 
     @cached_property
     def space(self) -> Space:
@@ -51,12 +52,15 @@ class SearchPlan:
 
     @property
     def criterion_name(self) -> str:
+        if self.selector.criterion is None:
+            return "Strength"
         name = criterion_name(self.selector.criterion, quasi=self.is_quasi)
         return f"adjusted {name}" if self.charges else name
 
     def own_rows(self) -> Rows:
         # Least squares reads the rows once, and searches on what it learnt.
-        return rows_of(self.scope.design, many_passes=not self.family.quadratic)
+        once = self.family.quadratic and not self.selector.penalises
+        return rows_of(self.scope.design, many_passes=not once)
 
     def on(self, rows: Rows) -> Search:
         problem = Problem.of(rows, self.family)

@@ -16,8 +16,7 @@ from glmkit.fitting.plan import SearchPlan
 from glmkit.fitting.record import Origin, Record
 from glmkit.notes import Note
 from glmkit.search.fitter import Fitted
-from glmkit.search.selector import Search
-from glmkit.search.walk import Step
+from glmkit.search.selector import Search, Selected, Trace
 from glmkit.wording import listed
 
 
@@ -35,15 +34,16 @@ def select(plan: SearchPlan, origin: Origin, progress: bool | None) -> Record:
         plan.selector,
         plan.criterion_name,
         len(labels),
-        tuple(_path(search, found.steps, labels)),
+        tuple(_path(search, found, labels)),
         tuple(ranked(*each) for each in found.ranking),
         found.proven,
         found.floor,
         plan.space.mean_charge,
         plan=plan,
         steps=tuple(found.steps),
+        trace=_labelled(found.trace, labels) if found.trace else None,
     )
-    record = _final_fit(plan, search, found.end, origin)
+    record = _final_fit(plan, search, found, origin)
     if found.mixture is not None:
         columns = plan.scope.design.restrict(found.end.terms)[1]
         if columns is None:
@@ -52,8 +52,13 @@ def select(plan: SearchPlan, origin: Origin, progress: bool | None) -> Record:
                 "intercept, and every interaction its lower terms."
             )
         record = replace(record, mixture=found.mixture.of_columns(columns))
-    notes = (*record.notes, *_passed_over(search, labels))
+    notes = (*record.notes, *(() if found.penalty else _passed_over(search, labels)))
     return replace(record, notes=notes, search_history=history)
+
+
+def _labelled(trace: Trace[int], labels: Sequence[str]) -> Trace[str]:
+    terms = tuple(labels[term] for term in trace.terms)
+    return Trace(trace.strengths, trace.chosen, terms, trace.sizes, trace.curve)
 
 
 def _passed_over(search: Search, labels: Sequence[str]) -> Iterator[Note]:
@@ -67,25 +72,37 @@ def _df(search: Search, model: Fitted) -> int:
     return len(model.basis) * search.problem.family.predictors
 
 
-def _path(search: Search, steps: Sequence[Step], labels: Sequence[str]) -> Iterator[PathStep]:
-    before = steps[0].fitted
-    for move, model in steps:
-        with np.errstate(all="ignore"):
-            value = search.rule.figure(before, move, model)
+def _path(search: Search, found: Selected, labels: Sequence[str]) -> Iterator[PathStep]:
+    before = found.steps[0].fitted
+    for number, (move, model) in enumerate(found.steps):
+        if found.penalty:
+            deviance, value = model.misfit, found.strengths[number]
+        else:
+            deviance = search.fitter.deviance(model)
+            with np.errstate(all="ignore"):
+                value = search.rule.figure(before, move, model)
         if move is None:
             action, term = "start", " + ".join(labels[term] for term in model.terms)
             df = _df(search, model)
         else:
             action, term = "add" if move.adds else "drop", labels[move.term]
             df = abs(_df(search, model) - _df(search, before))
-        yield PathStep(action, term, df, search.fitter.deviance(model), value)
+        yield PathStep(action, term, df, deviance, value)
         before = model
 
 
-def _final_fit(plan: SearchPlan, search: Search, end: Fitted, origin: Origin) -> Record:
+def _final_fit(plan: SearchPlan, search: Search, found: Selected, origin: Origin) -> Record:
+    end, penalty = found.end, found.penalty
     design, columns = plan.scope.design.restrict(end.terms)
+    if columns is None and penalty:
+        raise GlmkitError(
+            "A factor is coded differently in the chosen terms than among all the candidates.",
+            "Offer each interaction with its main effects, as a*b does.",
+        )
     if columns is None:
         # The same model, but a formula of these terms alone codes some factor differently.
         return fit_design(design, origin)
-    fit = fit_columns(search.problem, columns, intercept=design.recipe.intercept, guess=end.guess)
-    return Record(design.recipe, fit, design.counts, design.notes, origin, design=design)
+    fit = fit_columns(
+        search.problem, columns, intercept=design.recipe.intercept, guess=end.guess, penalty=penalty
+    )
+    return Record(design.recipe, fit, design.counts, design.notes, origin, penalty, design=design)

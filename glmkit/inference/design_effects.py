@@ -23,6 +23,8 @@ _MOST_SHARE = 0.25
 
 def charged(plan: SearchPlan) -> SearchPlan:
     design = plan.scope.design
+    if plan.selector.penalises:
+        return plan
     if not (design.recipe.design_based or design.copies) or not design.recipe.terms:
         return plan
     first = _fitted(plan, ())

@@ -31,6 +31,12 @@ def concluded(record: Record) -> Record:
     design = record.design
     assert design is not None
     fits = [record]
+    if design.copies is not None and record.shrunk:
+        # There are no errors to pool, and the penalty was tuned and solved on the stacked copies.
+        notes = tuple(
+            replace(n, kind="stacked") if n.kind == "imputed" else n for n in record.notes
+        )
+        return replace(record, notes=notes, copies=design.copies.options.copies)
     if design.copies is not None:
         refit = partial(
             fit_design, origin=record.origin, penalty=record.penalty, solver=record.solver

@@ -167,7 +167,7 @@ def _packed(layout: Layout, encoded: Encoded) -> _Piece:
     if not len(arrays):
         return _Piece([], checksum)
     beside = (arrays.weights, arrays.offset, arrays.trials, arrays.repeats)
-    copies = (None if values is None else values.copy() for values in beside)
+    copies: list[Any] = [None if values is None else values.copy() for values in beside]
     blocks = cut(Arrays(arrays.parts, arrays.y.copy(), *copies), layout, packed=True)
     return _Piece(blocks, checksum, len(arrays) * _row_bytes(layout))
 

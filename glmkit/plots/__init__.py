@@ -13,6 +13,7 @@ from glmkit.plots.path import selection_path
 from glmkit.plots.regions import decision_regions
 from glmkit.plots.reliability import calibration
 from glmkit.plots.scatter import scatter_panels
+from glmkit.plots.strengths import lasso_path
 
 __all__ = [
     "calibration",
@@ -23,6 +24,7 @@ __all__ = [
     "decision_regions",
     "fitted_curve",
     "histogram",
+    "lasso_path",
     "learning_curves",
     "observed_vs_predicted",
     "residual_diagnostics",

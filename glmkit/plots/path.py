@@ -36,7 +36,8 @@ def selection_path(selection: HasRecord, *, ax: Axes | None = None) -> Axes:
         raise GlmkitError(
             say("Only the result of {stepwise()} or {best_subset()} has a path to draw.")
         )
-    path, by_tests = history.path, history.selector.by_tests
+    # P-values and strengths do not score a model.
+    path, by_tests = history.path, history.selector.by_tests or history.trace is not None
     values = np.array([step.deviance if by_tests else step.criterion for step in path])
     named = len(path) <= _MOST_NAMED
     ax = canvas.axes(ax, (6.4, max(2.8, 1.2 + 0.21 * len(path)) if named else 5.0))

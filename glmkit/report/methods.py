@@ -108,12 +108,17 @@ def _gaps(record: Record) -> Iterator[str]:
     if empty := sentences.too_empty(record):
         yield f"We left out {_few(empty, 'candidate')}, for being mostly missing."
     for note in record.notes:
-        if note.kind == "imputed":
+        if note.kind in ("imputed", "stacked"):
             yield (
                 f"Gaps in {note.fields['rows']:,} rows were imputed {record.copies:,} times by "
                 "chained equations that included the outcome, with predictive mean matching for "
-                "numbers. We pooled the estimates by Rubin's rules, with the degrees of freedom "
-                "of Barnard and Rubin (1999)."
+                "numbers."
+            )
+            yield (
+                "We pooled the estimates by Rubin's rules, with the degrees of freedom of Barnard "
+                "and Rubin (1999)."
+                if note.kind == "imputed"
+                else "We fitted one model to the stacked copies, which shared each row's weight."
             )
         elif note.kind == "flagged":
             yield note.statement
@@ -155,6 +160,8 @@ def _start(record: Record, history: SearchHistory) -> str:
 
 def _goal(record: Record, history: SearchHistory) -> str:
     rule = history.selector.criterion
+    if rule is None:
+        return "under a penalty"
     if isinstance(rule, PValues):
         limits = [f"p < {rule.enter:g} to enter"] * history.selector.adds
         limits += [f"p > {rule.remove:g} to leave"] * history.selector.drops

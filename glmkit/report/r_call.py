@@ -52,7 +52,7 @@ def _check(record: Record) -> None:
         raise NotInRError("R's solver often fails on such a model without an intercept")
     if "merged spellings" in notes:
         raise NotInRError("R would keep apart the spellings that were merged into one level")
-    if notes & {"imputed", "flagged"}:
+    if notes & {"imputed", "stacked", "flagged"}:
         raise NotInRError("R would leave out the rows with gaps, which this fit kept")
     if "duration" in notes:
         raise NotInRError("a column of durations has no one form in R")

@@ -113,7 +113,10 @@ def selection(subject: Subject) -> Iterator[Block]:
         return
     yield Block("table", search_tables.path_table(record))
     path = []
-    if len(history.path) > 1:
+    if history.trace:
+        caption = {"Path": "The terms as the penalty weakens, from left to right."}
+        path = pictures(caption, partial(plots.lasso_path, subject))
+    elif len(history.path) > 1:
         caption = {"Path": "The model after each step, from the top down. Lower is better."}
         lines = len(history.path) if len(history.path) <= _MOST_NAMED else None
         path = pictures(caption, partial(plots.selection_path, subject), lines=lines)

@@ -32,4 +32,5 @@ class ImputingReplicator(Replicator):
             return recipe.arrays(Cells(regressions.fill(filled)), response=False)
 
         frequencies = 1.0 if copies.repeats is None else copies.repeats[chosen]
-        return own.stacked(recipe, counts / frequencies), encode
+        units = None if self.arrays.units is None else self.arrays.units[chosen]
+        return own.stacked(recipe, units, counts / frequencies), encode

@@ -69,9 +69,10 @@ def travelling(plan: SearchPlan) -> SearchPlan:
 
 def single_observations(design: Design) -> Arrays:
     """The rows, each with the weight of one of the observations that it stands for."""
-    arrays = design.held
+    arrays = replace(design.held, units=design.units)
     if arrays.repeats is None:
-        return arrays
+        # A row that is drawn twice must not be both fitted and held out when a penalty is tuned.
+        return replace(arrays, units=np.arange(len(arrays))) if arrays.units is None else arrays
     return replace(arrays, weights=arrays.row_weights / arrays.repeats, repeats=None)
 
 
@@ -130,6 +131,7 @@ class Replicator:
             terms = tuple(range(len(self.recipe.terms)))
             columns = fitted = np.arange(len(self.recipe.labels))
             start = Guess(record.fit.coefficients, record.fit.extras) if record.converged else None
+            first = first and first.tuned(problem.rows, family, self.recipe.intercept)
             fit = fit_of(columns, guess=start, penalty=first, solver=record.solver)
             basis = np.setdiff1d(columns, list(fit.aliases)).astype(np.intp)
             perfect, separated = fit.perfect, fit.separated
@@ -139,7 +141,8 @@ class Replicator:
             coefficients[:], extras = end.guess.coefficients, end.guess.extras
             perfect = end.misfit <= problem.perfect_fit
             # Only an exact fit tells which estimates do not exist.
-            if family.can_separate and _nears_limit(family, problem, end):
+            may_separate = family.can_separate and not self.plan.selector.penalises
+            if may_separate and _nears_limit(family, problem, end):
                 fit = fit_of(basis, guess=end.guess)
                 if (separated := fit.separated) and family.suits_firth:
                     fit = fit_of(basis, penalty=Firth())

@@ -89,6 +89,8 @@ def coefficient_frame(
 def _noise(plan: SearchPlan, whole: Search, end: Fitted, term: int) -> float:
     """The inclusion that pure noise would expect in this term's place. NaN if it cannot move."""
     started, chosen = term in plan.scope.start, term in end.terms
+    if plan.selector.penalises:
+        return np.nan
     if term in plan.scope.keep or not (plan.selector.drops if started else plan.selector.adds):
         return np.nan
     width = len(plan.space.columns[term])

@@ -11,8 +11,10 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from glmkit.design import Design
 from glmkit.engine.arrays import Floats, Indices
 from glmkit.engine.problem import Problem
+from glmkit.engine.sampler import Sampler
 from glmkit.errors import GlmkitError, GlmkitWarning
 from glmkit.fitting.design_rows import rows_of
 from glmkit.fitting.record import Record
@@ -29,7 +31,6 @@ from glmkit.resampling.replicates import (
     single_observations,
     travelling,
 )
-from glmkit.resampling.resamples import Sampler
 from glmkit.resampling.scheme import Scheme, ValidationRecord, is_whole
 from glmkit.resampling.stability import FirstSearch
 from glmkit.resampling.workers import each
@@ -102,7 +103,7 @@ def validate(
     history, first = record.search_history, None
     plan, end = (history.plan, history.end) if history else (None, None)
     design = plan.scope.design if plan else design
-    sampler = Sampler.of(design, scheme.groups, scheme.seed)
+    sampler = sampler_of(design, scheme.groups, scheme.seed)
     rows = rows_of(design, many_passes=False)
     if plan and end and plan.selector.chooses:
         first = FirstSearch(plan, plan.on(rows), end)
@@ -160,11 +161,18 @@ def validate(
         unscored=sum(result.unscored for result in results),
         failure=failure,
         separated=record.fit.separated or any(x.unbounded for x in folded or resampled),
-        penalises_separation=first is not None and record.family.suits_firth,
+        penalises_separation=bool(plan and not plan.selector.penalises)
+        and record.family.suits_firth,
         imputed=design.copies is not None,
         shrinkage=record.penalty is not None and len(record.penalty.stages) > 1,
         simulated=record.origin.simulated,
     )
+
+
+def sampler_of(design: Design, groups: str | None, seed: int) -> Sampler:
+    rows, clusters = design.held, None if groups is None else design.clusters(groups)
+    stratified = design.recipe.response.family.has_classes
+    return Sampler.of(rows.y, rows.repeats, clusters, stratified, seed)
 
 
 def _own_model(record: Record) -> Replicate:

@@ -11,6 +11,7 @@ from glmkit.design import Counts, Recipe
 from glmkit.engine.descent import DescentHistory, StoppingRule
 from glmkit.engine.fit import Fit
 from glmkit.engine.likelihood import Totals
+from glmkit.engine.tuning import Curve
 from glmkit.fitting.history import PathStep, RankedModel, SearchHistory
 from glmkit.fitting.record import Origin, Record
 from glmkit.fitting.selection_event import SelectionEvent
@@ -19,6 +20,7 @@ from glmkit.penalties import PENALTIES
 from glmkit.saving.fields import SETTINGS, Fields
 from glmkit.saving.inference import read_event, read_mixture, read_robust
 from glmkit.saving.recipes import read_recipe
+from glmkit.search.selector import Trace
 from glmkit.selectors import SELECTORS
 from glmkit.tables import Table
 
@@ -184,4 +186,16 @@ def _search_history(search: Fields, origin: Origin, event: SelectionEvent | None
         mean_charge=search.number("mean_charge"),
         saved_event=event,
         reasons={out.text("term"): _note(out.part("reason")) for out in search.parts("excluded")},
+        trace=_trace(search.part("trace")) if "trace" in search.values else None,
+    )
+
+
+def _trace(trace: Fields) -> Trace[str]:
+    count, terms = len(trace.get("strengths", list)), trace.items("terms", str)
+    return Trace(
+        strengths=trace.vector("strengths", count),
+        chosen=trace.whole("chosen", below=count),
+        terms=terms,
+        sizes=trace.matrix("sizes", count, len(terms)),
+        curve=None if trace.is_null("curve") else Curve(*trace.matrix("curve", 2, count)),
     )

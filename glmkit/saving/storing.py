@@ -19,6 +19,7 @@ from glmkit.notes import Note
 from glmkit.saving.fields import SETTINGS, number, numbers
 from glmkit.saving.inference import write_inference
 from glmkit.saving.recipes import write_recipe
+from glmkit.search.selector import Trace
 from glmkit.tables.summary_table import summary_table
 
 
@@ -143,4 +144,14 @@ def _search(history: SearchHistory) -> dict[str, Any]:
         "excluded": [
             {"term": term, "reason": _note(reason)} for term, reason in history.excluded.items()
         ],
+    } | ({"trace": _trace(history.trace)} if history.trace else {})
+
+
+def _trace(trace: Trace[str]) -> dict[str, Any]:
+    return {
+        "strengths": numbers(trace.strengths),
+        "chosen": trace.chosen,
+        "terms": list(trace.terms),
+        "sizes": numbers(trace.sizes),
+        "curve": trace.curve and list(map(numbers, trace.curve)),
     }

@@ -7,15 +7,20 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from math import inf
-from typing import ClassVar
+from typing import ClassVar, Generic, TypeVar
 
+from glmkit.engine.arrays import Floats
 from glmkit.engine.mixture import Mixture
+from glmkit.engine.penalty import Penalty
 from glmkit.engine.problem import Problem
+from glmkit.engine.tuning import Curve
 from glmkit.search.criteria import PValues
 from glmkit.search.fitter import Fitted, Fitter
 from glmkit.search.rules import CriterionOption, Rule, checked_criterion, rule_for
 from glmkit.search.space import Space, Terms
 from glmkit.search.walk import Step, walk
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +30,7 @@ class Search:
     problem: Problem
     space: Space
     start: Terms
-    criterion: CriterionOption
+    criterion: CriterionOption | None
     quasi: bool  # whether the criterion is divided by a dispersion
 
     @cached_property
@@ -34,10 +39,22 @@ class Search:
 
     @cached_property
     def rule(self) -> Rule:
+        assert self.criterion is not None
         return rule_for(self.criterion, self.problem, self.space, quasi=self.quasi)
 
     def steps(self, *, adds: bool = True, drops: bool = True) -> Iterator[Step]:
         return walk(self.fitter, self.rule, self.start, adds=adds, drops=drops)
+
+
+@dataclass(frozen=True, eq=False)
+class Trace(Generic[T]):
+    """A penalty's path, from the strongest down. `sizes` has a column for each of the `terms`."""
+
+    strengths: Floats
+    chosen: int  # the place of the model's strength
+    terms: tuple[T, ...]  # those that ever enter, as numbers or as labels
+    sizes: Floats
+    curve: Curve | None  # None where the strength was given
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +66,10 @@ class Selected:
     proven: bool | None = None  # None where no proof is sought
     floor: float | None = None  # if unproven, a criterion that no model is under
     mixture: Mixture | None = None  # the ranked models, if they are to be averaged
+    # Where a penalty chose: each step's strength, the penalty that the last has met, and its path.
+    strengths: Sequence[float] = ()
+    penalty: Penalty | None = None
+    trace: Trace[int] | None = None
 
     @property
     def end(self) -> Fitted:
@@ -67,7 +88,7 @@ class Selector(ABC):
     # For the table of its path, where that needs explaining.
     path_note: ClassVar[str] = ""
 
-    criterion: CriterionOption = "aic"
+    criterion: CriterionOption | None = "aic"
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "criterion", checked_criterion(self.criterion))
@@ -103,6 +124,11 @@ class Selector(ABC):
     def r_direction(self) -> str | None:
         """The direction in which R's `step` makes the same search, if it can."""
         return None
+
+    @property
+    def penalises(self) -> bool:
+        """Whether a penalty chooses the terms and gives the estimates, with no criterion."""
+        return self.criterion is None
 
     @property
     def by_tests(self) -> bool:

@@ -2,6 +2,7 @@
 
 from glmkit.selectors.average import Average
 from glmkit.selectors.best_subset import BestSubset
+from glmkit.selectors.lasso import Lasso
 from glmkit.selectors.stepwise import Stepwise
 
-SELECTORS = {selector.verb: selector for selector in (Stepwise, BestSubset, Average)}
+SELECTORS = {selector.verb: selector for selector in (Stepwise, BestSubset, Average, Lasso)}

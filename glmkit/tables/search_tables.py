@@ -30,12 +30,14 @@ def path_table(record: Record, *, deviances: bool = True) -> Table:
         cells += [number(deviance)] * deviances
         if by_tests:
             cells.append(p_value(step.criterion))
+        elif history.trace:
+            cells.append(number(step.criterion, digits=4))
         else:
             cells += [number(step.criterion), number(step.criterion - before) if position else ""]
         rows.append(Row(cells))
         before = step.criterion
     headers = ["Step", "Action", "Term", "df", *["Deviance"] * deviances, history.criterion]
-    headers += ["Change"] * (not by_tests)
+    headers += ["Change"] * (not (by_tests or history.trace))
     notes = [f"n = {record.counts.used:,}; {counted(history.candidates, 'candidate')}."]
     notes += filter(None, [history.selector.path_note])
     title = f"Path of the {history.name} for {record.recipe.response.name}"

@@ -39,7 +39,7 @@ def test_the_users_text_stays(text):
 def test_advice_names_only_options_that_exist():
     known = {name for c in glmkit.commands.values() for p in c.params for name in p.opts}
     said = [flags.reworded(Message(Code(f"{name}="))) for name in flags.OPTIONS]
-    named = re.findall(r"--[a-z-]+", " ".join([*said, *flags.SPELLINGS.values()]))
+    named = re.findall(r"--[a-z0-9-]+", " ".join([*said, *flags.SPELLINGS.values()]))
     assert set(named) <= known
     assert set(Remedy) <= flags.SPELLINGS.keys()
 

@@ -35,6 +35,8 @@ def draw(name, frame, **options):
     if name == "learning_curves":
         model = glmkit.glm(f"`{y}` ~ .", frame, solver=glmkit.GradientDescent(steps=20))
         return plots.learning_curves(model, frame, label=x, **options)
+    if name == "lasso_path":
+        return plots.lasso_path(glmkit.lasso(frame, y, strength=0.02), **options)
     return getattr(plots, name)(glmkit.stepwise(frame, y), **options)
 
 
@@ -73,7 +75,8 @@ def test_names_stay_text_on_the_callers_axes(name):
 
 
 @pytest.mark.parametrize(
-    "name", sorted(set(NAMES) - {"coefficient_forest", "learning_curves", "selection_path"})
+    "name",
+    sorted(set(NAMES) - {"coefficient_forest", "lasso_path", "learning_curves", "selection_path"}),
 )
 def test_variable_labels_name_the_axes(name):
     frame = simulated("q1", "q2")

@@ -1,7 +1,7 @@
 import numpy as np
 
 import glmkit
-from glmkit.resampling.resamples import Sampler
+from glmkit.resampling.validating import sampler_of
 
 TERMS = ["a", "b", "c", "d", "f"]
 
@@ -16,5 +16,5 @@ def resample(frame, number, seed=0):
 
 
 def folds_of(selection, repeat, count=10, groups=None):
-    sampler = Sampler.of(selection.record.design, groups, 0)
+    sampler = sampler_of(selection.record.design, groups, 0)
     return np.argmax([sampler.fold(number, count, repeat) for number in range(count)], axis=0)

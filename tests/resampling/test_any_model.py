@@ -8,7 +8,7 @@ import statsmodels.api as sm
 import glmkit
 from glmkit import GlmkitError
 from glmkit.fitting.estimation import fit_design
-from glmkit.resampling.resamples import Sampler
+from glmkit.resampling.validating import sampler_of
 from tests.resampling.common import folds_of, resample, select
 
 pytestmark = pytest.mark.filterwarnings("ignore::glmkit.GlmkitWarning")
@@ -156,7 +156,7 @@ def test_frequencies_in_clusters_are_exactly_as_the_expanded_rows(data, method):
 
 def test_frequencies_are_drawn_as_single_observations(data):
     model = glmkit.glm("binary ~ a", data, weights="size", weight_type="frequency")
-    sampler, sizes = Sampler.of(model.record.design, None, 0), data["size"].to_numpy()
+    sampler, sizes = sampler_of(model.record.design, None, 0), data["size"].to_numpy()
     folds = np.array([[sampler.fold(k, 7, repeat) for k in range(7)] for repeat in range(40)])
     assert (folds.sum(axis=1) == sizes).all()
     assert np.ptp(folds.sum(axis=2)) == np.ptp(folds @ data["binary"].to_numpy()) == 1

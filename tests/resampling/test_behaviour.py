@@ -6,8 +6,8 @@ import pytest
 
 import glmkit
 from glmkit import GlmkitError
+from glmkit.engine.sampler import Sampler
 from glmkit.resampling import workers
-from glmkit.resampling.resamples import Sampler
 from tests.resampling.common import folds_of, resample, select
 
 # Searches on resampled frames may separate, and say so.

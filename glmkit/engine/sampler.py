@@ -7,10 +7,8 @@ from functools import cached_property
 
 import numpy as np
 
-from glmkit.design import Design
-from glmkit.engine.arrays import Indices
+from glmkit.engine.arrays import Floats, Indices
 from glmkit.errors import GlmkitError
-from glmkit.labels import members
 
 # NumPy's limit for draws without replacement.
 _MOST_OBSERVATIONS = 10**9 - 1
@@ -29,19 +27,21 @@ class Sampler:
     seed: int
 
     @staticmethod
-    def of(design: Design, groups: str | None, seed: int) -> Sampler:
-        y, repeats = design.held.y, design.held.repeats
+    def of(
+        y: Floats, repeats: Floats | None, clusters: Indices | None, stratified: bool, seed: int
+    ) -> Sampler:
+        """`clusters` are numbered from 0. If `stratified`, folds share out each class of `y`."""
         if repeats is not None and repeats.sum() > _MOST_OBSERVATIONS:
             raise GlmkitError(
                 f"The frequencies add up to more than {_MOST_OBSERVATIONS:,} observations, the "
                 "most that can be resampled. Fit a random sample of them."
             )
         frequencies = np.rint(np.ones(len(y)) if repeats is None else repeats).astype(np.intp)
-        units = np.arange(len(y)) if groups is None else design.clusters(groups)
+        units = np.arange(len(y)) if clusters is None else clusters
         strata = np.zeros(units.max() + 1, dtype=np.intp)
-        if design.recipe.response.family.has_classes:
+        if stratified:
             strata[:] = np.rint(y[np.unique(units, return_index=True)[1]])
-        kind = Sampler if repeats is None or groups is not None else FrequencySampler
+        kind = Sampler if repeats is None or clusters is not None else FrequencySampler
         return kind(frequencies, units, strata, seed)
 
     @property
@@ -76,7 +76,8 @@ class FrequencySampler(Sampler):
 
     def fold(self, number: int, folds: int, repeat: int) -> Indices:
         """The observations are dealt to two halves of the folds, and so on down to this one."""
-        counts, strata = self.frequencies.copy(), members(self.strata)
+        counts = self.frequencies.copy()
+        strata = [np.flatnonzero(self.strata == k) for k in range(self.strata.max() + 1)]
         ends = np.cumsum([0, *(counts[rows].sum() for rows in strata)])
         # The shares of each stratum that dealing the observations in turn would give each fold.
         shares = np.diff((ends[:, None] - np.arange(folds) + folds - 1) // folds, axis=0)
