@@ -13,7 +13,7 @@ from glmkit.families.gaussian import LeastSquares
 from glmkit.families.multinomial import Multinomial, OneVsRest
 from glmkit.families.negative_binomial import NegativeBinomial
 from glmkit.families.poisson import PoissonLog
-from glmkit.families.tweedie import Tweedie
+from glmkit.families.tweedie import CompoundPoisson, Tweedie
 from glmkit.messages import option, say
 from glmkit.wording import listed, nearest, shown
 
@@ -30,7 +30,7 @@ FAMILIES: dict[str, Family] = {
         PoissonLog("log", is_quasi=True),
         NegativeBinomial("log"),
         GammaInverse("inverse"),
-        Tweedie(),
+        CompoundPoisson("log"),
         Multinomial("logit"),
         OneVsRest("logit"),
     )
@@ -40,6 +40,7 @@ _POWERS = {1: "identity", 0.5: "sqrt", -1: "inverse"}
 
 def family_named(given: Any, link: str | None = None) -> Family:
     """From a name, or from one of statsmodels' families."""
+    given = getattr(given, "family_name", given)
     if isinstance(given, Family):
         return given.with_link(link)
     if isinstance(given, str):

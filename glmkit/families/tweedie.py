@@ -27,11 +27,11 @@ _NUDGE = 2.0**-16
 
 
 @dataclass(frozen=True)
-class Tweedie(Family):
+class Tweedie:
     """The compound Poisson-gamma family, whose variance is φ times a power of the mean.
 
     Args:
-        power: Between 1 and 2. By default it is estimated, as by `family="tweedie"`.
+        power: Between 1 and 2. To estimate it, give `family="tweedie"`.
 
     Example:
         >>> import glmkit
@@ -40,8 +40,27 @@ class Tweedie(Family):
         'tweedie(1.5)'
     """
 
+    power: float
+
+    def __post_init__(self) -> None:
+        if not (isinstance(self.power, Real) and 1 < self.power < 2):
+            raise GlmkitError(
+                f"The Tweedie power is {self.power!r}, and must lie between 1 and 2.",
+                say("To estimate it, give {family='tweedie'}. For a power of 1 give"),
+                say("{family='quasi-poisson'}, and for 2 give {family='gamma'}."),
+            )
+
+    @property
+    def family_name(self) -> str:
+        """The same family as text, as the command line takes it."""
+        return f"tweedie({float(self.power)})"
+
+
+@dataclass(frozen=True)
+class CompoundPoisson(Family):
+    """Its extras are the scale φ, and the power unless that is given."""
+
     power: float | None = None
-    link: str = field(default="log", kw_only=True)
     # The average response. In this unit the scale and the power are nearly independent.
     _unit: float = field(default=1.0, kw_only=True, repr=False)
 
@@ -51,17 +70,9 @@ class Tweedie(Family):
     estimates_dispersion = True
     support = "zero and positive"
 
-    def __post_init__(self) -> None:
-        if self.power is not None and not (isinstance(self.power, Real) and 1 < self.power < 2):
-            raise GlmkitError(
-                f"The Tweedie power is {self.power!r}, and must lie between 1 and 2.",
-                say("To estimate it, give {family='tweedie'}. For a power of 1 give"),
-                say("{family='quasi-poisson'}, and for 2 give {family='gamma'}."),
-            )
-
     @property
     def name(self) -> str:
-        return "tweedie" if self.power is None else f"tweedie({float(self.power)})"
+        return "tweedie" if self.power is None else Tweedie(self.power).family_name
 
     @property
     def title(self) -> str:
@@ -102,7 +113,7 @@ class Tweedie(Family):
         return extras[0] > 0 and all(1 < power < 2 for power in extras[1:])
 
     def with_setting(self, value: float) -> Family:
-        return replace(self, power=value)
+        return replace(self, power=Tweedie(value).power)
 
     def like(self, theirs: Any) -> Family:
         return self.with_setting(theirs.var_power)

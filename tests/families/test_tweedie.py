@@ -14,6 +14,7 @@ from glmkit.engine.arrays import Arrays
 from glmkit.engine.problem import Problem
 from glmkit.engine.rows import LocalRows
 from glmkit.engine.submodel import Submodel
+from glmkit.families import family_named
 from glmkit.families.compound_poisson import log_density
 from glmkit.report.python_call import python_call
 from glmkit.report.r_call import r_call
@@ -66,7 +67,7 @@ def test_the_density_is_the_whole_series(power):
 def test_the_joint_derivatives_are_those_of_the_likelihood():
     y, x, weights = (CLAIMS[name].to_numpy(float) for name in ("y", "x", "years"))
     rows = LocalRows(Arrays((np.ones(len(y)), x), y, weights), packed=True)
-    objective = Submodel.of(Problem.of(rows, glmkit.Tweedie()), np.arange(2)).objective()
+    objective = Submodel.of(Problem.of(rows, family_named("tweedie")), np.arange(2)).objective()
     beta = np.array([5.5, 0.3, 0.4, 0.7])
     point = rows.run(objective(beta, True))
     for number, step in enumerate(1e-4 * np.eye(4)):
