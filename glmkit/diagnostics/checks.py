@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from glmkit.diagnostics.collinearity import collinearity
 from glmkit.diagnostics.counts import excess_zeros
@@ -11,19 +10,14 @@ from glmkit.diagnostics.findings import cheap_findings
 from glmkit.diagnostics.influential import influential_rows, is_quick
 from glmkit.diagnostics.misfit import misfits
 from glmkit.diagnostics.results import Finding, Findings
-from glmkit.fitting.estimation import fit_design
+from glmkit.diagnostics.stand_in import stand_in
 from glmkit.fitting.record import Record
-from glmkit.inference.pooling import concluded
 from glmkit.messages import Remedy, say
 
 
 def check(record: Record) -> Findings:
     """Every finding, the serious ones first, and notes of what could not be looked at."""
-    notes = list[str]()
-    if record.mixture is not None and record.design is not None:
-        notes.append("An average is checked by the largest of its models.")
-        largest = concluded(fit_design(record.design, record.origin))
-        record = replace(largest, evidence=record.evidence)
+    record, notes = stand_in(record)
     found = cheap_findings(record)
     # What a perfect fit leaves is rounding, from which nothing can be learnt.
     if record.df_resid > 0 and not any(finding.leads for finding in found):
@@ -44,10 +38,7 @@ def _from_rows(record: Record, notes: list[str]) -> Iterator[Finding]:
     design = record.rows_for(say("{check()}"))
     if not record.fit.at_optimum:
         return
-    if design.copies is not None:
-        # Gaps that were filled without the outcome would pass for misfit, so read one copy.
-        design = next(design.imputed())
-        record = replace(record, design=design)
+
     if any(note.is_serious for note in record.notes):
         # A spline would be the wrong remedy for a column that holds -999.
         notes.append("Not checked: misfitted terms and calibration, until the data is mended.")

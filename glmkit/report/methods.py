@@ -132,10 +132,14 @@ def _search(record: Record, history: SearchHistory) -> Iterator[str]:
         return
     options, candidates = record.origin.options, counted(history.candidates, "candidate term")
     yield history.selector.method(candidates, _start(record, history), _goal(record, history))
-    if record.recipe.design_based or record.copies:
+    if record.copies:
+        yield "There was one search, on the stacked copies."
+    if (record.recipe.design_based or record.copies) and not history.selector.penalises:
+        causes = ["the sampling design"] * record.recipe.design_based
+        causes += ["the imputation"] * bool(record.copies)
         yield (
-            "We scaled what each term had to gain by its design effect, the ratio of its variance "
-            "to the one that the likelihood assumes (Lumley and Scott, 2015)."
+            f"To allow for {joined(causes)}, we scaled what each term had to gain by the ratio of "
+            "its variance to the one that the likelihood assumes (as in Lumley and Scott, 2015)."
         )
     if history.proven is False:
         yield "The search was cut short, so a better subset may exist."

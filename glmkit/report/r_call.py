@@ -40,7 +40,7 @@ def _check(record: Record) -> None:
     if record.mixture is not None:
         raise NotInRError("R averages models with a package, such as MuMIn")
     if record.penalty and not record.rescued and record.penalty.in_r(record.family) is None:
-        raise NotInRError(f"R's glm has no {record.penalty.kind} penalty for this family")
+        raise NotInRError(f"R's glm cannot make this {record.penalty.kind} fit")
     if not record.fit.at_optimum:
         raise NotInRError("the descent stopped short of the optimum that R's glm would find")
     if (twin := record.family.in_r()) is None:

@@ -170,6 +170,12 @@ def performance(subject: Subject) -> Iterator[Block]:
         yield Block("caution", _NOT_HELD_OUT[subject.scored])
     elif subject.scored == "unknown":
         yield Block("aside", "It cannot be told whether the model was fitted on any of these rows.")
+    if subject.record.copies:
+        yield Block(
+            "aside",
+            "Here gaps are filled without the outcome, as for new rows. So the deviance differs "
+            "from that of the imputed copies, even on the rows of the fit.",
+        )
     sse, baseline = evaluation.metrics["sse"], evaluation.metrics["baseline_sse"]
     if baseline > 0 and math.isfinite(sse):
         rows = counted(evaluation.coverage.scored, f"{subject.scored} row")

@@ -83,13 +83,15 @@ class BestSubset(Selector):
                 tick(count, say("gap to the bound {}. {}", f"{max(gap, 0):,.1f}", _WAY_OUT))
                 if silent and spent > _SECONDS_BEFORE_WARNING:
                     silent = False
-                    state = (
-                        f"After {spent:.0f} seconds the best subset is not yet proven: its "
-                        f"criterion is {max(gap, 0):,.1f} above the bound, and a proof may take "
-                        "very long."
-                    )
-                    warnings.warn(GlmkitWarning(state, _WAY_OUT), stacklevel=1)
+                    warnings.warn(GlmkitWarning(_state(spent, gap), _WAY_OUT), stacklevel=1)
         return True
+
+
+def _state(seconds: float, gap: float) -> str:
+    state = "the best subset is known, but the list of those after it is not yet whole"
+    if gap > 0:
+        state = f"the best subset is not yet proven: its criterion is {gap:,.1f} above the bound"
+    return f"After {seconds:.0f} seconds {state}. The rest may take very long."
 
 
 def _steps_between(fitter: Fitter, current: Fitted, best: Fitted) -> Iterator[Step]:

@@ -83,6 +83,10 @@ CASES = {
     "stepwise": lambda data: glmkit.stepwise(
         glmkit.split(data, 0.8, seed=3, stratify="ill")[0], "ill", candidates=_TERMS, keep="z"
     ),
+    "tweedie": _glm("I(claims * cost) ~ x", family="tweedie"),
+    "shrunk": lambda data: glmkit.glm("ill ~ x + z", data).shrink(factor=0.9),
+    "lasso": lambda data: glmkit.lasso(data, "ill", candidates=_TERMS, folds=3),
+    "average": lambda data: glmkit.average(data, "ill", candidates=_TERMS, within=8),
     "p_values": lambda data: glmkit.stepwise(
         data, "y", candidates=_TERMS, criterion=glmkit.PValues(0.01, 0.2)
     ),
