@@ -17,3 +17,5 @@ WEIGHT = 1e100
 PRODUCTS = 500_000
 # Distinct labels that a partition reports; past this it reports only that there are too many.
 LABELS = 2 * COLUMNS
+# Standardised means, or contrasts, from one call.
+MEANS = 1_000

@@ -144,7 +144,7 @@ class Estimates:
         Returns:
             The new estimates, on the fewest df that any of these has.
         """
-        errors, df = linalg.column_norms(root.T) + 0 * values, self._least_df
+        errors, df = linalg.column_norms(root.T) + 0 * values, self.least_df
         return Estimates(range(len(values)), values, errors, root, df, self.event, self.robust)
 
     @np.errstate(all="ignore")
@@ -181,7 +181,7 @@ class Estimates:
         Returns:
             The statistic, as chi-squared or else as F, and its p-value. NaN if there is none.
         """
-        count, df = len(self.values), self._least_df
+        count, df = len(self.values), self.least_df
         if not (0 < count <= self.root.shape[1] and (self.errors > 0).all()):
             return np.nan, np.nan
         vectors, sizes, _ = np.linalg.svd(self.root / self.errors[:, None], full_matrices=False)
@@ -212,7 +212,8 @@ class Estimates:
         return special.stdtr(self._finite_df, -size) if self.uses_t else special.ndtr(-size)
 
     @property
-    def _least_df(self) -> float:
+    def least_df(self) -> float:
+        """The fewest degrees of freedom that any estimate has."""
         return float(np.nanmin(np.append(self.df, np.inf)))
 
     @property
