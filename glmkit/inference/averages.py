@@ -5,10 +5,10 @@ Marginal effects and contrasts are differences of these, with errors by the delt
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -18,11 +18,31 @@ from glmkit.design import Variable
 from glmkit.engine.arrays import Floats
 from glmkit.engine.blocks import Block, Columns
 from glmkit.engine.jobs import read
-from glmkit.engine.objective import predictor
+from glmkit.engine.mixture import predictor_of
 from glmkit.engine.rows import LocalRows
+from glmkit.families import Family
 from glmkit.fitting.aliases import alias_relations
 from glmkit.fitting.record import Record
 from glmkit.inference.information import in_slices
+
+# From the linear predictors to a figure for each outcome and row, and its derivatives in them.
+Prediction: TypeAlias = Callable[[Family, Floats], tuple[Floats, Floats]]
+
+
+def mean(family: Family, eta: Floats) -> tuple[Floats, Floats]:
+    """The `Prediction` on the response's scale."""
+    return family.mean(eta), family.jacobian(eta)
+
+
+def mean_in_range(family: Family, eta: Floats) -> tuple[Floats, Floats]:
+    """As `mean`, with NaN where the link leaves the family's range."""
+    values, jacobian = mean(family, eta)
+    return np.where(family.in_range(values), values, np.nan), jacobian
+
+
+def link(family: Family, eta: Floats) -> tuple[Floats, Floats]:
+    """The `Prediction` on the link's scale."""
+    return eta, np.eye(family.predictors)[..., None]
 
 
 class Average(NamedTuple):
@@ -77,18 +97,21 @@ class Population:
         labels = self.record.recipe.calculator.labels(factor.expression, self.cells)
         codes, names = factor.matcher.codes(labels), factor.expression.inputs
         rows = [(codes == code).argmax() for code in range(len(factor.levels or ()))]
-        return [
-            {name: self.frame[name].array.take([row]).repeat(len(codes)) for name in names}
-            for row in rows
-        ]
+        return [{name: self.frame[name].array.take([row]) for name in names} for row in rows]
 
-    def average(self, changes: Mapping[str, Any], scale: float | Floats = 1.0) -> Average:
+    def average(
+        self,
+        changes: Mapping[str, Any],
+        scale: float | Floats = 1.0,
+        prediction: Prediction = mean,
+    ) -> Average:
         """The mean prediction, were some columns different.
 
         Args:
-            changes: New values by column, one for all rows or one for each. A date may be given
-                as days since 1970.
+            changes: An array by column, with one value for all rows or one for each. A date may
+                be given as days since 1970.
             scale: A factor for each row's prediction.
+            prediction: What to average.
 
         Returns:
             The mean for each outcome.
@@ -98,7 +121,7 @@ class Population:
         """
         recipe, frame = self.record.recipe, self.frame.copy(deep=False)
         for name, values in changes.items():
-            frame[name] = values
+            frame[name] = values.repeat(len(frame) // len(values))
         dates = [name for name in recipe.calculator.dates if name in frame]
         dates = [name for name in dates if frame[name].dtype.kind != "f"]
         recipe = replace(recipe, calculator=replace(recipe.calculator, dates=tuple(dates)))
@@ -107,8 +130,13 @@ class Population:
         for part in in_slices(arrays, self.record.family.predictors**2):
             rows = LocalRows(part, packed=False)
             columns = rows.layout.choose(np.arange(rows.layout.width))
-            sums.append(rows.run(read(partial(_sums, self.record, columns))))
+            sums.append(rows.run(read(partial(_sums, self.record, prediction, columns))))
         return Average(*(np.sum(each, axis=0) for each in zip(*sums, strict=True)))
+
+    def separates(self, variable: Variable) -> bool:
+        """Whether a term that has no estimate reads one of a variable's columns."""
+        terms, names = self.record.separated_terms, set(variable.expression.inputs)
+        return any(names & set(v.expression.inputs) for term in terms for v in term.variables)
 
     def weighed(self, averages: Sequence[Average], weights: Sequence[float]) -> Average:
         """A weighted sum of averages, such as a difference.
@@ -128,9 +156,11 @@ class Population:
         return Average(np.where(loose.any(axis=1), np.nan, np.dot(weights, values)), total)
 
 
-def _sums(record: Record, columns: Columns, block: Block) -> tuple[Floats, Floats]:
+def _sums(
+    record: Record, prediction: Prediction, columns: Columns, block: Block
+) -> tuple[Floats, Floats]:
     family, matrix = record.family, columns.of(block)
-    eta = predictor(family, matrix, record.fit.coefficients, block)
+    values, jacobian = prediction(family, predictor_of(family, matrix, record.predicting, block))
     assert block.weights is not None
-    slopes = matrix.transposed_times(family.jacobian(eta) * block.weights).swapaxes(1, 2)
-    return np.atleast_2d(family.mean(eta)) @ block.weights, slopes.reshape(len(slopes), -1)
+    slopes = matrix.transposed_times(jacobian * block.weights).swapaxes(1, 2)
+    return np.atleast_2d(values) @ block.weights, slopes.reshape(len(slopes), -1)

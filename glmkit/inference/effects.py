@@ -12,11 +12,11 @@ from glmkit.design import Variable
 from glmkit.engine.arrays import Floats
 from glmkit.errors import GlmkitError
 from glmkit.fitting.record import Record
-from glmkit.formula.calculator import unwrapped
-from glmkit.formula.expressions import COMPARISONS, Expression, column
+from glmkit.formula.expressions import COMPARISONS, Expression
 from glmkit.inference.averages import Average, Population
 from glmkit.inference.choices import Inference
 from glmkit.inference.estimates import Estimates
+from glmkit.inference.settings import readers_of, subjects
 from glmkit.inference.tidy import figure_columns
 from glmkit.labels import spelling
 from glmkit.messages import say
@@ -39,13 +39,10 @@ def effect_frame(record: Record, asked: Inference) -> pd.DataFrame:
     population = Population.of(record, purpose)
     coefficients = Estimates.of(record, asked, to_combine=purpose)
     outcomes = response.classes if record.family.for_classes else (response.name,)
-    separated = {
-        x for t in record.separated_terms for v in t.variables for x in v.expression.inputs
-    }
     names: list[tuple[str, str, object]] = []
     values, gradients = [np.zeros(0)], [np.zeros((0, len(coefficients.values)))]
-    for variable in _subjects(population):
-        known = 1.0 if separated.isdisjoint(variable.expression.inputs) else np.nan
+    for variable in subjects(population):
+        known = np.nan if population.separates(variable) else 1.0
         for contrast, effect in (_of_factor if variable.levels else _of_number)(
             population, variable
         ):
@@ -56,42 +53,6 @@ def effect_frame(record: Record, asked: Inference) -> pd.DataFrame:
     frame = pd.DataFrame(names, columns=["term", "contrast", "outcome"])
     outcome = frame.pop("outcome")
     return frame.assign(**figure_columns(effects, effects.tests(asked.level)), outcome=outcome)
-
-
-def _subjects(population: Population) -> list[Variable]:
-    """What to change in turn: a column, or a factor like `I(age > 30)` that alone reads its own."""
-    recipe, subjects = population.record.recipe, {}
-    for name in dict.fromkeys(x for v in recipe.variables for x in v.expression.inputs):
-        factors = [v for v in recipe.variables if v.levels and name in v.expression.inputs]
-        whole = [v for v in factors if unwrapped(v.expression).kind == "column"]
-        alone = [
-            v
-            for v in factors
-            if all(len(_readers(population, x)) == 1 for x in v.expression.inputs)
-        ]
-        subject = (whole or alone or [_as_variable(population, name)])[0]
-        subjects[subject.expression.key] = subject
-    return list(subjects.values())
-
-
-def _readers(population: Population, name: str) -> list[Expression]:
-    recipe = population.record.recipe
-    nodes = [*(variable.expression for variable in recipe.variables), *recipe.all_offsets]
-    nodes += [column(recipe.exposure)] if recipe.exposure else []
-    return [node for node in nodes if name in node.inputs]
-
-
-def _as_variable(population: Population, name: str) -> Variable:
-    """A number, or a factor if the column holds labels."""
-    held = population.cells.column(name)
-    with suppress(GlmkitError):
-        if held.storage != "category":
-            population.record.recipe.calculator.numbers(column(name), population.cells)
-            return Variable(column(name))
-    levels = [held.labels[code] for code in np.unique(held.values)]
-    return Variable(
-        column(name), tuple(levels if held.storage == "category" else sorted(levels, key=spelling))
-    )
 
 
 def _of_factor(population: Population, factor: Variable) -> Iterator[tuple[str, Average]]:
@@ -119,7 +80,7 @@ def _moves(population: Population, name: str, x: Floats) -> Iterator[tuple[str, 
     """The ways to change a number, the most natural first."""
     if np.isin(x, (0, 1)).all():
         yield "1 vs 0", np.zeros(len(x)), np.ones(len(x))
-    readers = _readers(population, name)
+    readers = readers_of(population, name)
     parts = [part for node in readers for part in node.walk() if name in part.inputs]
     in_factor = any(
         v.levels and v.expression in readers for v in population.record.recipe.variables
