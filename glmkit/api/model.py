@@ -326,6 +326,77 @@ class Model:
 
         return effect_frame(self.record, Inference(level, interval, errors, cluster))
 
+    def means(
+        self,
+        column: str,
+        *,
+        by: str | None = None,
+        values: Iterable[Any] | Mapping[str, Iterable[Any]] | None = None,
+        level: float = 0.95,
+        interval: str | None = None,
+        errors: str | None = None,
+        cluster: str | None = None,
+    ) -> pd.DataFrame:
+        """Standardised means, risks or rates: the mean prediction, had every row the same value.
+
+        Args:
+            column: A column that the model's terms read.
+            by: A second such column, to set as well.
+            values: Those of `column`, or a dict by column. By default, all levels, or quartiles.
+            level, interval, errors, cluster: As in `marginal_effects`.
+
+        Returns:
+            The column, any `by`, `estimate`, `std_error`, `conf_low` and `conf_high`.
+
+        Example:
+            >>> model = glmkit.glm("low ~ lwt + race + smoke", glmkit.datasets.load("birthwt"))
+            >>> model.means("smoke")["estimate"].round(3).tolist()
+            [0.232, 0.448]
+        """
+        from glmkit.inference.means import mean_frame
+
+        asked = Inference(level, interval, errors, cluster)
+        return mean_frame(self.record, column, by, values, asked)
+
+    def contrast(
+        self,
+        column: str,
+        *,
+        by: str | None = None,
+        values: Iterable[Any] | Mapping[str, Iterable[Any]] | None = None,
+        pairs: bool = False,
+        measure: str = "link",
+        adjust: str | None = None,
+        level: float = 0.95,
+        interval: str | None = None,
+        errors: str | None = None,
+        cluster: str | None = None,
+    ) -> pd.DataFrame:
+        """Compare each level or value of a column with the first.
+
+        Args:
+            column, by, values: As in `means`. A number has its lower and upper quartiles.
+            pairs: Compare every pair.
+            measure: "link", which gives an odds or rate ratio where `summary` does; or the
+                "difference" or "ratio" of standardised means.
+            adjust: "tukey" or "holm", for the many comparisons within each value of `by`.
+            level, interval, errors, cluster: As in `marginal_effects`.
+
+        Returns:
+            `contrast`, any `by`, `estimate`, `std_error`, `p_value`, `conf_low` and `conf_high`;
+            with `by`, also `p_interaction`. A ratio's `std_error` is that of its logarithm.
+
+        Example:
+            >>> model = glmkit.glm("low ~ lwt + race + smoke", glmkit.datasets.load("birthwt"))
+            >>> model.contrast("smoke", measure="ratio")["estimate"].round(2).tolist()
+            [1.93]
+        """
+        from glmkit.inference.contrasts import Comparison, contrast_frame
+
+        asked = Inference(level, interval, errors, cluster)
+        comparison = Comparison(pairs, measure, adjust)
+        return contrast_frame(self.record, column, by, values, comparison, asked)
+
     def predict(
         self, data: Any = None, *, scale: str = "response", unseen: str = "raise"
     ) -> pd.Series | pd.DataFrame:
