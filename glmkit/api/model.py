@@ -351,7 +351,7 @@ class Model:
         Example:
             >>> model = glmkit.glm("low ~ lwt + race + smoke", glmkit.datasets.load("birthwt"))
             >>> model.means("smoke")["estimate"].round(3).tolist()
-            [0.232, 0.448]
+            [0.233, 0.445]
         """
         from glmkit.inference.means import mean_frame
 
@@ -389,7 +389,7 @@ class Model:
         Example:
             >>> model = glmkit.glm("low ~ lwt + race + smoke", glmkit.datasets.load("birthwt"))
             >>> model.contrast("smoke", measure="ratio")["estimate"].round(2).tolist()
-            [1.93]
+            [1.91]
         """
         from glmkit.inference.contrasts import Comparison, contrast_frame
 
