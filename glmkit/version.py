@@ -1,3 +1,3 @@
 """The release, below every layer that reports it."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
