@@ -22,7 +22,7 @@ FIGURES = {
     "spam": "histograms curve path roc confusion",
     "wine": "price_over_time panels",
     "ambulance": "histogram panels by_temperature",
-    "quality": "panels roc stability",
+    "quality": "panels roc stability intervals lasso_path",
     "chd": "sigmoid line_and_curve separable",
     "insect": "line curve roc regions",
     "mushroom": "path confusion",

@@ -145,6 +145,33 @@ def test_quality(originals):
     assert found["final"]["aic"] == printed("112.0386258")
 
 
+@pytest.mark.parametrize(
+    ("run", "name"), [("shipped", "quality_simulated"), ("originals", "quality")]
+)
+def test_quality_sets_ordinary_intervals_beside_selective_ones(request, run, name):
+    found = request.getfixturevalue(run).metrics("quality")
+    ordinary, selective = (rows for _, rows in pd.DataFrame(found["intervals"]).groupby("interval"))
+    data = load(name).astype(float)
+    fit = smf.logit("PoorCare ~ " + " + ".join(found["final"]["terms"]), data).fit(disp=False)
+    assert ordinary[["conf_low", "conf_high"]].to_numpy() == approx(
+        np.exp(fit.conf_int()[1:].to_numpy())
+    )
+    assert (selective["p_value"].to_numpy() > ordinary["p_value"].to_numpy()).all()
+
+
+def test_quality_lasso_meets_its_optimality_conditions(shipped):
+    """Each chosen column pulls equally hard on the residuals, and no other pulls as hard."""
+    params = pd.Series(shipped.metrics("quality")["lasso"]).rename(
+        lambda name: name.removesuffix("[True]")
+    )
+    x = load("quality_simulated").drop(columns="MemberID").astype(float)
+    y, slopes = x.pop("PoorCare"), params.drop("Intercept")
+    residuals = y - expit(params["Intercept"] + x[slopes.index] @ slopes)
+    pull = (residuals @ x / x.std()).abs()
+    assert list(pull[slopes.index]) == approx([pull.max()] * len(slopes), rel=1e-4)
+    assert pull.drop(slopes.index).max() < pull.max()
+
+
 def test_chd(shipped):
     found = shipped.metrics("chd")
     assert found["even_odds"]["Logistic curve"] == printed("51.0141")
