@@ -11,23 +11,26 @@ from glmkit.evaluation.metrics import Moments
 from glmkit.evaluation.scoring import dataset_for, summarise
 from glmkit.messages import say
 from glmkit.plots import canvas, shown_rows
-from glmkit.plots.canvas import HasRecord
+from glmkit.plots.canvas import HasRecord, Labels
 from glmkit.plots.captions import event_of, finish_scored
 from glmkit.tables.rounding import number
 
 
-def observed_vs_predicted(model: HasRecord, data: Any = None, *, ax: Axes | None = None) -> Axes:
+def observed_vs_predicted(
+    model: HasRecord, data: Any = None, *, labels: Labels = None, ax: Axes | None = None
+) -> Axes:
     """Each row's outcome against its prediction, with the line on which they are equal.
 
     Args:
         model: A model that predicts one number for each row.
         data: Rows with their outcomes. By default, the training rows.
+        labels: Other names for columns: `{"lwt": "Weight (lb)"}`.
         ax: The Axes to draw on. By default, those of a new figure.
 
     Returns:
         The Axes.
     """
-    record, purpose = canvas.record_of(model), "observed_vs_predicted()"
+    record, purpose = canvas.record_of(model, labels), "observed_vs_predicted()"
     if record.family.for_classes:
         raise GlmkitError(
             "With several classes a prediction is no one number.",

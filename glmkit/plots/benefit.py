@@ -11,7 +11,7 @@ from scipy.special import expit
 from glmkit.errors import GlmkitError
 from glmkit.messages import say
 from glmkit.plots import canvas
-from glmkit.plots.canvas import HasRecord
+from glmkit.plots.canvas import HasRecord, Labels
 from glmkit.plots.captions import event_of, finish_scored
 from glmkit.plots.classification import rankings_of
 
@@ -19,7 +19,12 @@ _POINTS = 200
 
 
 def decision_curve(
-    model: HasRecord, data: Any = None, *, label: str | None = None, ax: Axes | None = None
+    model: HasRecord,
+    data: Any = None,
+    *,
+    label: str | None = None,
+    labels: Labels = None,
+    ax: Axes | None = None,
 ) -> Axes:
     """The net benefit of acting where the probability reaches each threshold.
 
@@ -30,12 +35,13 @@ def decision_curve(
         model: A model of two classes.
         data: Rows with their outcomes. By default, the training rows.
         label: The model's name in the legend, where several share the axes.
+        labels: Other names for columns: `{"lwt": "Weight (lb)"}`.
         ax: The Axes to draw on. By default, those of a new figure.
 
     Returns:
         The Axes.
     """
-    record = canvas.record_of(model)
+    record = canvas.record_of(model, labels)
     if record.family.for_classes:
         raise GlmkitError(
             say("{decision_curve()} weighs acting on one event against not acting."),

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, Protocol, TypeAlias
 from unicodedata import east_asian_width
 
@@ -22,6 +23,7 @@ from glmkit.errors import GlmkitError
 from glmkit.fitting.record import Record
 from glmkit.messages import say
 from glmkit.plots.lettering import letter, name_of
+from glmkit.tables.lines import display_labels
 
 # Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#F0E442")
@@ -34,20 +36,22 @@ _DASHES = ("-", "--", ":")
 
 # A flat array of Axes.
 Panels: TypeAlias = NDArray[Any]
+Labels: TypeAlias = Mapping[str, str] | None
 
 
 class HasRecord(Protocol):
     record: Record
 
 
-def record_of(model: HasRecord) -> Record:
+def record_of(model: HasRecord, labels: Labels = None) -> Record:
+    """With the user's labels over the data's own."""
     record = getattr(model, "record", None)
     if not isinstance(record, Record):
         raise GlmkitError(
             f"This plot takes a fitted model first, not a {type(model).__name__}.",
             say("Give the result of {glmkit.glm()} or {glmkit.stepwise()}."),
         )
-    return record
+    return replace(record, origin=replace(record.origin, labels=display_labels(labels, [record])))
 
 
 def colour(k: int) -> str:

@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Mapping
 from typing import Any
 
+import pandas as pd
 from matplotlib.axes import Axes
 
+from glmkit.errors import GlmkitError
 from glmkit.evaluation.assessment import is_simulated
 from glmkit.evaluation.scoring import Coverage
 from glmkit.fitting.record import Record
 from glmkit.plots import canvas
+from glmkit.plots.canvas import Labels
 from glmkit.plots.lettering import name_of
 from glmkit.wording import printable
 
@@ -22,8 +27,28 @@ def column_title(column: str, record: Record | None, data: Any) -> str:
     return name_of(own or given or column)
 
 
+def term_title(term: str, labels: Mapping[str, str]) -> str:
+    """A term of a formula, with each column that it reads under its label."""
+    names = "|".join(map(re.escape, sorted(labels, key=len, reverse=True)))
+    column = rf"`({names})`|(?<![\w.`])({names})(?![\w.(`])"
+    return name_of(re.sub(column, lambda x: labels[x[1] or x[2]], term) if labels else term)
+
+
+def labelled(frame: pd.DataFrame, labels: Labels) -> pd.DataFrame:
+    """The same rows, with the user's labels over their own."""
+    if labels is None:
+        return frame
+    if not isinstance(labels, Mapping):
+        raise GlmkitError(f"labels is {labels!r}. Give a dict, such as {{'lwt': 'Weight (lb)'}}.")
+    frame, own = frame.copy(deep=False), frame.attrs.get("labels")
+    frame.attrs["labels"] = (own if isinstance(own, dict) else {}) | dict(labels)
+    return frame
+
+
 def response_of(record: Record, data: Any) -> str:
-    return column_title(record.recipe.response.name, record, data)
+    name = record.recipe.response.name
+    title = column_title(name, record, data)
+    return term_title(name, record.origin.labels) if title == name_of(name) else title
 
 
 def event_of(record: Record, data: Any) -> str:

@@ -17,7 +17,7 @@ from glmkit.fitting.classes import check_threshold, class_labels
 from glmkit.fitting.record import Record
 from glmkit.messages import Code, say
 from glmkit.plots import canvas
-from glmkit.plots.canvas import HasRecord
+from glmkit.plots.canvas import HasRecord, Labels
 from glmkit.plots.captions import event_of, finish_scored, response_of
 from glmkit.tables.rounding import count, number
 
@@ -26,7 +26,12 @@ UNIT = (-0.02, 1.02)
 
 
 def roc(
-    model: HasRecord, data: Any = None, *, label: str | None = None, ax: Axes | None = None
+    model: HasRecord,
+    data: Any = None,
+    *,
+    label: str | None = None,
+    labels: Labels = None,
+    ax: Axes | None = None,
 ) -> Axes:
     """The ROC curve and its area; with several classes, that of each against the rest.
 
@@ -34,12 +39,13 @@ def roc(
         model: A model of two or more classes.
         data: Rows with their outcomes. By default, the training rows.
         label: The model's name in the legend, where several share the axes.
+        labels: Other names for columns: `{"lwt": "Weight (lb)"}`.
         ax: The Axes to draw on. By default, those of a new figure.
 
     Returns:
         The Axes.
     """
-    record = canvas.record_of(model)
+    record = canvas.record_of(model, labels)
     rankings, coverage = rankings_of(record, data, "roc()")
     rankings = {name: each for name, each in rankings.items() if each.auc >= 0}
     if not rankings:
@@ -71,7 +77,12 @@ def roc(
 
 
 def confusion_matrix(
-    model: HasRecord, data: Any = None, *, threshold: float = 0.5, ax: Axes | None = None
+    model: HasRecord,
+    data: Any = None,
+    *,
+    threshold: float = 0.5,
+    labels: Labels = None,
+    ax: Axes | None = None,
 ) -> Axes:
     """Counts of observed against predicted classes, shaded by their share of the observed class.
 
@@ -79,12 +90,13 @@ def confusion_matrix(
         model: A model of two or more classes.
         data: Rows with their outcomes. By default, the training rows.
         threshold: The probability from which the event is predicted.
+        labels: Other names for columns: `{"lwt": "Weight (lb)"}`.
         ax: The Axes to draw on. By default, those of a new figure.
 
     Returns:
         The Axes.
     """
-    record = canvas.record_of(model)
+    record = canvas.record_of(model, labels)
     _check_has_classes(record, "confusion_matrix()")
     check_threshold(record, threshold)
     counts, coverage = summarise(record, data, "confusion_matrix()", partial(_counts, threshold))

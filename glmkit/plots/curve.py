@@ -18,8 +18,13 @@ from glmkit.fitting.record import Record
 from glmkit.inference.bands import interval_frame
 from glmkit.inference.choices import Inference, why_no_errors
 from glmkit.plots import canvas, shown_rows
-from glmkit.plots.canvas import HasRecord
-from glmkit.plots.captions import column_title, event_of, response_of, separation_note
+from glmkit.plots.canvas import HasRecord, Labels
+from glmkit.plots.captions import (
+    column_title,
+    event_of,
+    response_of,
+    separation_note,
+)
 from glmkit.plots.lettering import name_of
 from glmkit.plots.slices import Slice
 
@@ -35,6 +40,7 @@ def fitted_curve(
     level: float = 0.95,
     threshold: float = 0.5,
     label: str | None = None,
+    labels: Labels = None,
     ax: Axes | None = None,
 ) -> Axes:
     """The mean along one predictor, with its band, any decision boundary, and the rows.
@@ -46,12 +52,13 @@ def fitted_curve(
         level: The band's confidence level.
         threshold: The probability at which to mark the boundary.
         label: The model's name in the legend, where several share the axes.
+        labels: Other names for columns: `{"lwt": "Weight (lb)"}`.
         ax: The Axes to draw on. By default, those of a new figure.
 
     Returns:
         The Axes.
     """
-    record, purpose = canvas.record_of(model), "fitted_curve()"
+    record, purpose = canvas.record_of(model, labels), "fitted_curve()"
     asked = Inference(level)
     canvas.check_classes(record.recipe.response.name, record.family.classes)
     seen = shown_rows.observed(record, data, purpose)

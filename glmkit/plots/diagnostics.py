@@ -15,7 +15,7 @@ from glmkit.fitting.prediction import means
 from glmkit.inference.influence import influence
 from glmkit.messages import say
 from glmkit.plots import canvas, shown_rows
-from glmkit.plots.canvas import HasRecord, Panels
+from glmkit.plots.canvas import HasRecord, Labels, Panels
 from glmkit.plots.captions import response_of
 from glmkit.plots.lettering import name_of
 
@@ -24,17 +24,18 @@ _NAMED = 3
 _STANDARDISED = "Standardised deviance residual"
 
 
-def residual_diagnostics(model: HasRecord, *, ax: Any = None) -> Panels:
+def residual_diagnostics(model: HasRecord, *, labels: Labels = None, ax: Any = None) -> Panels:
     """Residuals against the fit, normal quantiles, spread and leverage.
 
     Args:
         model: A model that holds its rows in memory.
+        labels: Other names for columns: `{"lwt": "Weight (lb)"}`.
         ax: Four Axes to draw on. By default, those of a new figure.
 
     Returns:
         An array of the four Axes.
     """
-    record = canvas.record_of(model)
+    record = canvas.record_of(model, labels)
     if record.family.for_classes:
         raise GlmkitError(
             "With several classes a row has no one residual to draw.",

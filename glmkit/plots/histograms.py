@@ -16,25 +16,37 @@ from glmkit.engine.arrays import Floats
 from glmkit.errors import GlmkitError
 from glmkit.messages import say
 from glmkit.plots import canvas, shown_rows
-from glmkit.plots.captions import column_title
+from glmkit.plots.canvas import Labels
+from glmkit.plots.captions import column_title, labelled
 from glmkit.plots.lettering import name_of
 
 _MOST_BINS = 1_000
 
 
-def histogram(data: Any, column: str, *, bins: int | None = None, ax: Axes | None = None) -> Axes:
+def histogram(
+    data: Any,
+    column: str,
+    *,
+    bins: int | None = None,
+    labels: Labels = None,
+    ax: Axes | None = None,
+) -> Axes:
     """How many rows fall in each bin. Bins of whole numbers hold equally many of them.
 
     Args:
         data: A table in memory.
         column: A column of numbers or dates.
         bins: The number of bins. By default it grows with the rows.
+        labels: Other names for columns: `{"lwt": "Weight (lb)"}`.
         ax: The Axes to draw on. By default, those of a new figure.
 
     Returns:
         The Axes.
     """
-    frame, name = shown_rows.in_memory(data, "histogram()"), column_name(column, "column")
+    frame, name = (
+        labelled(shown_rows.in_memory(data, "histogram()"), labels),
+        column_name(column, "column"),
+    )
     cells = shown_rows.complete(frame, name)
     values = shown_rows.numbers(cells, name)
     edges = _edges(values, bins)
@@ -46,7 +58,13 @@ def histogram(data: Any, column: str, *, bins: int | None = None, ax: Axes | Non
 
 
 def class_histograms(
-    data: Any, column: str, by: str, *, bins: int | None = None, ax: Axes | None = None
+    data: Any,
+    column: str,
+    by: str,
+    *,
+    bins: int | None = None,
+    labels: Labels = None,
+    ax: Axes | None = None,
 ) -> Axes:
     """A histogram for each class, on the same bins.
 
@@ -55,21 +73,22 @@ def class_histograms(
         column: A column of numbers or dates.
         by: The column of classes.
         bins: The number of bins. By default it grows with the rows.
+        labels: Other names for columns: `{"lwt": "Weight (lb)"}`.
         ax: The Axes to draw on. By default, those of a new figure.
 
     Returns:
         The Axes.
     """
-    frame = shown_rows.in_memory(data, "class_histograms()")
+    frame = labelled(shown_rows.in_memory(data, "class_histograms()"), labels)
     name, by = column_name(column, "column"), column_name(by, "by")
     cells = shown_rows.complete(frame, name, by)
-    values, (codes, labels) = shown_rows.numbers(cells, name), shown_rows.classes(cells, by)
+    values, (codes, classes) = shown_rows.numbers(cells, name), shown_rows.classes(cells, by)
     edges = _edges(values, bins)
     ax = canvas.axes(ax)
     entries = []
-    for k, label in enumerate(labels):
+    for k, label in enumerate(classes):
         counts, style = np.histogram(values[codes == k], edges)[0], canvas.stroke(k)
-        fill = to_rgba(style["color"], 0.3 if len(labels) <= 4 else 0)
+        fill = to_rgba(style["color"], 0.3 if len(classes) <= 4 else 0)
         outline = {"edgecolor": style["color"], "linestyle": style["linestyle"], "linewidth": 1.4}
         shape = ax.stairs(counts, edges, fill=True, facecolor=fill, **outline)
         entries.append((shape, name_of(label)))

@@ -11,17 +11,21 @@ from matplotlib.ticker import PercentFormatter
 from glmkit.errors import GlmkitError
 from glmkit.messages import say
 from glmkit.plots import canvas
-from glmkit.plots.canvas import HasRecord
+from glmkit.plots.canvas import HasRecord, Labels
+from glmkit.plots.captions import term_title
 from glmkit.resampling.scheme import ValidationRecord
 
 _MOST_UNCHOSEN = 40
 
 
-def stability(selection: HasRecord | ValidationRecord, *, ax: Axes | None = None) -> Axes:
+def stability(
+    selection: HasRecord | ValidationRecord, *, labels: Labels = None, ax: Axes | None = None
+) -> Axes:
     """Each candidate's inclusion in resamples, against what pure noise would get.
 
     Args:
         selection: The result of a search's `validate`, or a selection that has been validated.
+        labels: Other names for columns: `{"lwt": "Weight (lb)"}`.
         ax: The Axes to draw on. By default, those of a new figure.
 
     Returns:
@@ -48,7 +52,10 @@ def stability(selection: HasRecord | ValidationRecord, *, ax: Axes | None = None
             entries.append((bars, label))
     (marks,) = ax.plot(frame["noise"], places, "D", color=canvas.RED, mec="white", ms=6)
     canvas.legend(ax, [*entries, (marks, "Pure noise")], loc="beside")
-    canvas.name_ticks(ax.yaxis, frame.index.tolist())
+    titles = labels or {}
+    if not isinstance(selection, ValidationRecord):
+        titles = canvas.record_of(selection, labels).origin.labels
+    canvas.name_ticks(ax.yaxis, [term_title(term, titles) for term in frame.index])
     ax.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     ax.tick_params(axis="y", length=0)
     ax.grid(axis="x", color="#EBEBEB")

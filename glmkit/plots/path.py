@@ -8,8 +8,8 @@ from matplotlib.axes import Axes
 from glmkit.errors import GlmkitError
 from glmkit.messages import say
 from glmkit.plots import canvas
-from glmkit.plots.canvas import HasRecord
-from glmkit.plots.lettering import name_of
+from glmkit.plots.canvas import HasRecord, Labels
+from glmkit.plots.captions import term_title
 from glmkit.tables.rounding import number
 
 _MOST_NAMED = 80
@@ -20,17 +20,18 @@ _ACTIONS = {
 }
 
 
-def selection_path(selection: HasRecord, *, ax: Axes | None = None) -> Axes:
+def selection_path(selection: HasRecord, *, labels: Labels = None, ax: Axes | None = None) -> Axes:
     """The criterion after each step, from the top down. A search by p-values shows the deviance.
 
     Args:
         selection: The result of a search.
+        labels: Other names for columns: `{"lwt": "Weight (lb)"}`.
         ax: The Axes to draw on. By default, those of a new figure.
 
     Returns:
         The Axes.
     """
-    record = canvas.record_of(selection)
+    record = canvas.record_of(selection, labels)
     history = record.search_history
     if history is None:
         raise GlmkitError(
@@ -48,7 +49,10 @@ def selection_path(selection: HasRecord, *, ax: Axes | None = None) -> Axes:
             (points,) = ax.plot(values[places], places, shape, color=colour, ms=5.5 if named else 2)
             entries.append((points, action.capitalize()))
     if named:
-        steps = [_ACTIONS[step.action][0] + name_of(step.term) for step in path[1:]]
+        steps = [
+            _ACTIONS[step.action][0] + term_title(step.term or "", record.origin.labels)
+            for step in path[1:]
+        ]
         canvas.name_ticks(ax.yaxis, ["Start", *steps])
         ax.tick_params(axis="y", length=0, labelsize="small" if len(path) > 15 else None)
         ax.grid(axis="y", color="#EBEBEB")

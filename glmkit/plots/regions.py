@@ -15,7 +15,7 @@ from glmkit.fitting.classes import check_threshold, class_labels, is_two_class
 from glmkit.fitting.prediction import linear_predictor
 from glmkit.messages import say
 from glmkit.plots import canvas, shown_rows
-from glmkit.plots.canvas import HasRecord
+from glmkit.plots.canvas import HasRecord, Labels
 from glmkit.plots.captions import column_title, response_of, separation_note
 from glmkit.plots.lettering import name_of
 from glmkit.plots.slices import Slice
@@ -30,6 +30,7 @@ def decision_regions(
     x: str | None = None,
     y: str | None = None,
     threshold: float = 0.5,
+    labels: Labels = None,
     ax: Axes | None = None,
 ) -> Axes:
     """The predicted class over two predictors, with the rows.
@@ -39,20 +40,21 @@ def decision_regions(
         data: Rows with their outcomes. By default, the training rows.
         x, y: The predictors across and up. By default, the first two numeric ones.
         threshold: The probability from which the event is predicted.
+        labels: Other names for columns: `{"lwt": "Weight (lb)"}`.
         ax: The Axes to draw on. By default, those of a new figure.
 
     Returns:
         The Axes.
     """
-    record, purpose = canvas.record_of(model), "decision_regions()"
-    response, labels = record.recipe.response, class_labels(record)
+    record, purpose = canvas.record_of(model, labels), "decision_regions()"
+    response, classes = record.recipe.response, class_labels(record)
     if not (record.family.for_classes or is_two_class(record)):
         raise GlmkitError(
             say("A {} model has no classes. Use {fitted_curve()}.", record.family.name)
         )
     if record.family.for_classes:
         check_threshold(record, threshold)
-    canvas.check_classes(response.name, len(labels))
+    canvas.check_classes(response.name, len(classes))
     seen = shown_rows.observed(record, data, purpose)
     plane = Slice.of(record, seen.cells, [x, y], purpose)
     across, up = (plane.values(seen.cells, name) for name in plane.free)
@@ -64,7 +66,7 @@ def decision_regions(
     codes = np.rint(seen.y[chosen])
     ax = canvas.axes(ax, (6.4, 4.8))
     entries = []
-    for k, label in enumerate(labels):
+    for k, label in enumerate(classes):
         # A class's lead over its best rival is smooth, so the edges come out clean.
         lead = scores[k] - np.delete(scores, k, axis=0).max(axis=0)
         if lead.max() > 0:

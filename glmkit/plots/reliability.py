@@ -17,7 +17,7 @@ from glmkit.evaluation.uncertainty import wilson
 from glmkit.fitting.record import Record
 from glmkit.messages import say
 from glmkit.plots import canvas
-from glmkit.plots.canvas import HasRecord
+from glmkit.plots.canvas import HasRecord, Labels
 from glmkit.plots.captions import event_of, finish_scored
 from glmkit.plots.classification import UNIT, rankings_of
 
@@ -28,6 +28,7 @@ def calibration(
     *,
     bins: int = 10,
     label: str | None = None,
+    labels: Labels = None,
     ax: Axes | None = None,
 ) -> Axes:
     """Observed shares against predicted probabilities: in groups, and as a smooth curve.
@@ -37,12 +38,13 @@ def calibration(
         data: Rows with their outcomes. By default, the training rows.
         bins: The number of groups, which are of about equal size.
         label: The model's name in the legend, where several share the axes.
+        labels: Other names for columns: `{"lwt": "Weight (lb)"}`.
         ax: The Axes to draw on. By default, those of a new figure.
 
     Returns:
         The Axes.
     """
-    record = canvas.record_of(model)
+    record = canvas.record_of(model, labels)
     if not (isinstance(bins, Integral) and 1 <= bins <= 100):
         raise GlmkitError(say("{bins} is {}. Give a whole number from 1 to 100.", repr(bins)))
     rankings, coverage = rankings_of(record, data, "calibration()")

@@ -18,8 +18,8 @@ from glmkit.errors import GlmkitError
 from glmkit.labels import Level
 from glmkit.messages import say
 from glmkit.plots import canvas, shown_rows
-from glmkit.plots.canvas import Panels
-from glmkit.plots.captions import column_title
+from glmkit.plots.canvas import Labels, Panels
+from glmkit.plots.captions import column_title, labelled
 from glmkit.plots.lettering import name_of
 
 _MOST_PANELS = 36
@@ -50,6 +50,7 @@ def scatter_panels(
     columns: Sequence[str] | None = None,
     *,
     by: str | None = None,
+    labels: Labels = None,
     ax: Any = None,
 ) -> Panels:
     """One column against each of several others.
@@ -59,18 +60,19 @@ def scatter_panels(
         y: The column that goes up.
         columns: Those that go across. By default, all numbers, dates and booleans.
         by: A column of classes to colour the points by.
+        labels: Other names for columns: `{"lwt": "Weight (lb)"}`.
         ax: One Axes for each column. By default, those of a new figure.
 
     Returns:
         A flat array of Axes, one for each column.
     """
-    frame, y = shown_rows.in_memory(data, "scatter_panels()"), column_name(y, "y")
+    frame, y = labelled(shown_rows.in_memory(data, "scatter_panels()"), labels), column_name(y, "y")
     needed = [y] if by is None else [y, column_name(by, "by")]
     every = shown_rows.complete(frame, *needed)
     chosen, thinning = shown_rows.thinned(len(every))
     cells = Cells(frame.take(chosen if every.positions is None else every.positions[chosen]))
     names = _columns(cells, columns, needed)
-    codes, labels = (
+    codes, classes = (
         (np.zeros(len(cells)), [""]) if by is None else shown_rows.classes(cells, needed[1])
     )
     upward, *placed = (_place(cells, name, seed) for seed, name in enumerate([y, *names]))
@@ -87,12 +89,12 @@ def scatter_panels(
                 shape=canvas.marker(k),
                 among=len(cells),
             )
-            for k in range(len(labels))
+            for k in range(len(classes))
         ]
         sideways.mark(panel.xaxis)
         upward.mark(panel.yaxis)
     if by is not None:
-        entries = zip(handles, map(name_of, labels), strict=True)
+        entries = zip(handles, map(name_of, classes), strict=True)
         corner = panels[-1 if ax is not None else across - 1]
         canvas.legend(corner, entries, title=column_title(needed[1], None, frame), loc="beside")
     notes = [shown_rows.missing_note(frame, every), thinning]

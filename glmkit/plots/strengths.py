@@ -9,23 +9,24 @@ import numpy as np
 from glmkit.errors import GlmkitError
 from glmkit.messages import say
 from glmkit.plots import canvas
-from glmkit.plots.canvas import HasRecord, Panels
-from glmkit.plots.lettering import name_of
+from glmkit.plots.canvas import HasRecord, Labels, Panels
+from glmkit.plots.captions import term_title
 
 _MOST_NAMED = len(canvas.COLOURS)
 
 
-def lasso_path(selection: HasRecord, *, ax: Any = None) -> Panels:
+def lasso_path(selection: HasRecord, *, labels: Labels = None, ax: Any = None) -> Panels:
     """Each term's size at each strength, above the curve of any cross-validation.
 
     Args:
         selection: The result of `lasso`.
+        labels: Other names for columns: `{"lwt": "Weight (lb)"}`.
         ax: Two Axes to draw on, or one if the strength was given. By default, a new figure's.
 
     Returns:
         An array of the Axes.
     """
-    record = canvas.record_of(selection)
+    record = canvas.record_of(selection, labels)
     trace = record.search_history.trace if record.search_history else None
     if trace is None:
         raise GlmkitError(say("Only the result of {lasso()} has a path of strengths to draw."))
@@ -33,8 +34,9 @@ def lasso_path(selection: HasRecord, *, ax: Any = None) -> Panels:
     axes = canvas.panels(ax, 1 + (curve is not None), size=(7.2, 3.2))
     largest_first = np.lexsort((-trace.sizes[-1], -trace.sizes[trace.chosen]))
     axes[0].plot(strengths, trace.sizes[:, largest_first[_MOST_NAMED:]], color="#C8C8C8", lw=0.8)
+    titles = [term_title(term, record.origin.labels) for term in trace.terms]
     entries = [
-        (axes[0].plot(strengths, trace.sizes[:, k], **canvas.stroke(n))[0], name_of(trace.terms[k]))
+        (axes[0].plot(strengths, trace.sizes[:, k], **canvas.stroke(n))[0], titles[k])
         for n, k in enumerate(largest_first[:_MOST_NAMED])
     ]
     canvas.legend(axes[0], entries, loc="beside")

@@ -13,6 +13,7 @@ from matplotlib.text import Text
 
 import glmkit
 from glmkit import GlmkitError, GlmkitWarning, plots
+from glmkit.plots.captions import term_title
 
 
 def simulated(x="x", y="y", classes=("no", "yes"), n=120):
@@ -37,7 +38,10 @@ def draw(name, frame, **options):
         return plots.learning_curves(model, frame, label=x, **options)
     if name == "lasso_path":
         return plots.lasso_path(glmkit.lasso(frame, y, strength=0.02), **options)
-    return getattr(plots, name)(glmkit.stepwise(frame, y), **options)
+    selection = glmkit.stepwise(frame, y)
+    if name == "stability":
+        selection.validate(5, folds=2, repeats=1, n_jobs=1)
+    return getattr(plots, name)(selection, **options)
 
 
 def rendered(drawn):
@@ -75,17 +79,23 @@ def test_names_stay_text_on_the_callers_axes(name):
 
 
 @pytest.mark.parametrize(
-    "name",
-    sorted(set(NAMES) - {"coefficient_forest", "lasso_path", "learning_curves", "selection_path"}),
+    "name", sorted({*plots.__all__} - {"coefficient_forest", "learning_curves"})
 )
-def test_variable_labels_name_the_axes(name):
+def test_variable_labels_and_the_users_own_name_the_axes(name):
     frame = simulated("q1", "q2")
-    frame.attrs["labels"] = {"q1": "Age in years", "q2": "Admitted"}
-    figure = np.ravel(draw(name, frame))[0].figure
+    frame.attrs["labels"] = {"q1": "Age in years", "q2": "Replaced"}
+    figure = np.ravel(draw(name, frame, labels={"q2": "Admitted"}))[0].figure
     texts = " ".join(text.get_text() for text in figure.findobj(Text))
     assert "Age in years" in texts or "Admitted" in texts
     assert "q1" not in texts
     assert "q2" not in texts
+    assert "Replaced" not in texts
+    assert frame.attrs["labels"]["q2"] == "Replaced"
+
+
+def test_labels_reach_the_columns_inside_a_term():
+    labels = {"x": "Age", "x y": "Dose", "log": "Diary"}
+    assert term_title("log(x):`x y`:xx:log", labels) == "log(Age):Dose:xx:Diary"
 
 
 def test_a_legend_keeps_leading_underscores(ax):
