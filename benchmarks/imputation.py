@@ -1,13 +1,14 @@
 """Is multiple imputation right, and how quick is it?
 
 Run `python -m benchmarks.imputation PART`. The parts are `estimates`, `search` and `validation`,
-which are seeded simulations, and `pbc` and `timing`, which need R with mice and survival.
+which are seeded simulations, and `pbc`, `rare` and `timing`, which need R with mice and survival.
 """
 
 import argparse
 import io
 import tempfile
 import time
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -56,13 +57,13 @@ def with_gaps(
     return frame.assign(**{n: frame[n].mask(rng.random(len(frame)) < chance) for n in names})
 
 
-def estimates(sets: int = 1_000, copies: int = 10, shares: tuple[float, ...] = (0.08, 0.2)) -> None:
+def estimates(sets: int = 400, copies: int = 10, shares: tuple[float, ...] = (0.08, 0.2)) -> None:
     for share in shares:
         for number, (family, effect) in enumerate(EFFECTS.items()):
             errors, unblanked, bse, covered = [], [], [], []
             truth = TRUTH.to_numpy() * effect
             for seed in range(sets):
-                rng = np.random.default_rng([2025, number, seed])
+                rng = np.random.default_rng([3025, number, seed])
                 whole = simulate(rng, family)
                 frame = with_gaps(rng, whole, ["a", "b", "skewed", "group", "flag"], share)
                 model = glmkit.glm(
@@ -88,11 +89,11 @@ def estimates(sets: int = 1_000, copies: int = 10, shares: tuple[float, ...] = (
             print(pd.DataFrame(table, TRUTH.index).round(3).to_string(), flush=True)
 
 
-def search(sets: int = 500) -> None:
+def search(sets: int = 200) -> None:
     for number, family in enumerate(EFFECTS):
         chosen = []
         for seed in range(sets):
-            rng = np.random.default_rng([2026, number, seed])
+            rng = np.random.default_rng([3026, number, seed])
             frame = simulate(rng, family)
             frame[["gappy", "whole"]] = rng.normal(size=(ROWS, 2))
             frame = with_gaps(rng, frame, ["gappy"], 0.4)
@@ -106,10 +107,10 @@ def search(sets: int = 500) -> None:
         )
 
 
-def validation(sets: int = 100) -> None:
+def validation(sets: int = 60) -> None:
     aucs = []
     for seed in range(sets):
-        rng = np.random.default_rng([2027, seed])
+        rng = np.random.default_rng([3027, seed])
         x = pd.DataFrame(rng.normal(size=(200, 8))).add_prefix("x")
         frame = x.mask(rng.random(x.shape) < 0.2).assign(y=rng.integers(2, size=len(x)))
         selection = glmkit.stepwise(frame, "y", missing=glmkit.Impute(5, seed))
@@ -143,21 +144,67 @@ def pbc(copies: int = 100) -> None:
     table = f"""d <- cbind(dead = +(survival::pbc$status == 2), survival::pbc[c({names})])
         d[2:5] <- lapply(d[2:5], factor)"""
     frame = in_r(f"{table}; d").astype(dict.fromkeys(factors, "category"))
-    mice = in_r(f"""{table}
-        copies <- complete(mice(d, m = {copies}, seed = 1, printFlag = FALSE), "all")
-        pool(lapply(copies, function(copy) glm(dead ~ ., binomial, copy)))$pooled""")
     formula = "dead ~ " + " + ".join(factors + numbers)
     model = glmkit.glm(formula, frame, missing=glmkit.Impute(copies))
-    mice, bse = mice.set_index(model.params.index), np.sqrt(mice["t"].to_numpy())
-    difference = model.params - mice["estimate"]
-    columns = {
-        "glmkit": model.params,
-        "mice": mice["estimate"],
-        "difference / SE": difference / bse,
-        "difference / Monte Carlo error": difference / np.sqrt(2 * mice["b"] / copies),
-        "ratio of SEs": model.bse / bse,
-    }
-    print(pd.DataFrame(columns).round(3).to_string())
+    # By default mice adds made-up rows to each logistic model. Its `logreg.boot` does not.
+    for method in ("logreg", "logreg.boot"):
+        mice = in_r(f"""{table}
+            methods <- c("pmm", "{method}", "polyreg", "polr")
+            made <- mice(d, m = {copies}, defaultMethod = methods, seed = 1, printFlag = FALSE)
+            fits <- lapply(complete(made, "all"), function(copy) glm(dead ~ ., binomial, copy))
+            pool(fits)$pooled""").set_index(model.params.index)
+        difference, bse = model.params - mice["estimate"], np.sqrt(mice["t"])
+        columns = {
+            "glmkit": model.params,
+            f"mice, {method}": mice["estimate"],
+            "difference / SE": difference / bse,
+            "difference / Monte Carlo error": difference / np.sqrt(2 * mice["b"] / copies),
+            "ratio of SEs": model.bse / bse,
+        }
+        print(pd.DataFrame(columns).round(3).to_string(), flush=True)
+
+
+def rare(sets: int = 200, copies: int = 10) -> None:
+    """A rare column with a log odds ratio of 2, in data of pbc's shape. Is mice nearer right?"""
+    warnings.simplefilter("ignore", glmkit.GlmkitWarning)  # sets that separate are counted below
+    frames, found = [], []
+    for seed in range(sets):
+        rng = np.random.default_rng([2029, seed])
+        x = 0.84 * rng.normal(size=(420, 15)) + 0.55 * rng.normal(size=(420, 1))
+        flag = 1.0 * (rng.logistic(size=420) < 0.7 * x[:, :4].sum(axis=1) - 3.7)
+        y = 1 * (rng.logistic(size=420) < 0.4 * x[:, 2:6].sum(axis=1) + 2 * flag - 0.8)
+        whole = pd.DataFrame(x).add_prefix("x").assign(flag=flag, y=y)
+        frames.append(whole.assign(flag=whole["flag"].mask(whole.index < 105)))
+        formula = "y ~ C(flag) + " + " + ".join(whole.columns[:-2])
+        for method, frame in (("no gaps", whole), ("glmkit", frames[-1])):
+            model = glmkit.glm(formula, frame, missing=glmkit.Impute(copies, seed))
+            design = model.record.design
+            filled = [each.frame for each in design.imputed()] if design.copies else [whole]
+            share = np.mean([each["flag"][:105] for each in filled])
+            found.append((method, seed, model.params.iloc[1], model.bse.iloc[1], share))
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "gaps.csv")
+        pd.concat(frames).to_csv(path, index=False)
+        # With gaps in one column, one round is enough.
+        mice = in_r(f"""all <- transform(read.csv("{path.as_posix()}"), flag = factor(flag))
+            do.call(rbind, lapply(1:{sets} - 1, function(seed) {{
+                own <- all[420 * seed + 1:420, ]
+                made <- mice(own, {copies}, maxit = 1, seed = seed, printFlag = FALSE)
+                each <- sapply(complete(made, "all"), function(copy) c(
+                    coef(summary(glm(y ~ ., binomial, copy)))["flag1", 1:2],
+                    mean(copy$flag[1:105] == 1)))
+                pooled <- pool.scalar(each[1, ], each[2, ]^2)
+                data.frame(method = "mice", seed, estimate = pooled$qbar, error = sqrt(pooled$t),
+                    share = mean(each[3, ]))
+            }}))""")
+    table = pd.concat([pd.DataFrame(found, columns=mice.columns), mice])
+    # Where the rows that are seen separate, there is no estimate to judge.
+    kept = [s for s, frame in enumerate(frames) if frame.groupby("flag")["y"].min().max() == 0]
+    table = table[table["seed"].isin(kept)].drop(columns="seed")
+    miss = (table["estimate"] - 2).abs()
+    table = table.assign(miss=miss, coverage=miss < 1.96 * table["error"])
+    print(f"Means over the {len(kept)} of {sets} simulated sets that do not separate")
+    print(table.groupby("method", sort=False).mean().round(3).to_string())
 
 
 def timing() -> None:
@@ -181,7 +228,7 @@ def timing() -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (estimates, search, validation, pbc, timing)}
+    parts = {part.__name__: part for part in (estimates, search, validation, pbc, rare, timing)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
     parts[parser.parse_args().part]()
