@@ -84,6 +84,47 @@ def test_pooling_follows_rubin_and_barnard(family):
     np.testing.assert_allclose(model.summary().to_frame()["p-value"].dropna(), expected, rtol=1e-4)
 
 
+@pytest.mark.parametrize("family", ["binomial", "poisson"])
+def test_frequencies_are_imputed_as_the_expanded_rows_are(family):
+    data = simulated(share=0.25, rows=150).assign(w=np.arange(150) % 20 + 1)
+    expanded = data.loc[data.index.repeat(data["w"])]
+    options = {"family": family, "missing": Impute(30)}
+    found = glmkit.glm(FORMULA, data, weights="w", weight_type="frequency", **options)
+    expected = glmkit.glm(FORMULA, expanded, **options)
+    assert (found.nobs, len(found.predict())) == (len(expanded), 150)
+    np.testing.assert_array_less((found.params - expected.params).abs(), 0.6 * expected.bse)
+    np.testing.assert_allclose(found.bse, expected.bse, rtol=0.2)
+
+
+def test_a_search_with_frequencies_and_gaps_is_checked_and_validated():
+    data = simulated(rows=150).assign(w=np.arange(150) % 4 + 1)
+    options = {"weights": "w", "weight_type": "frequency", "missing": Impute(3)}
+    selection = glmkit.stepwise(data, "y", family="poisson", **options)
+    assert selection.nobs == data["w"].sum()
+    assert not any(finding.serious for finding in selection.check())
+    assert selection.validate(2, folds=2, repeats=1).performance["corrected"].notna().all()
+    with pytest.raises(GlmkitError, match=r"limit of 200,000.*missing='drop'"):
+        glmkit.stepwise(data.assign(w=10**6), "y", **options)
+
+
+@pytest.mark.parametrize("role", ["exposure", "trials"])
+def test_counts_that_tell_unequal_amounts_are_imputed_without_bias(role):
+    random, rows = np.random.default_rng(5), 10_000
+    x, z = random.normal(size=(2, rows))
+    data = pd.DataFrame({"x": x, "z": z, "g": random.random(rows) < 0.3})
+    data["size"] = np.ceil(random.lognormal(0.5, 1.2, rows)).astype(int)
+    mean = np.exp(0.5 * x - 0.5 * z + 0.5 * data["g"] - 1)
+    data["y"] = {
+        "exposure": random.poisson(data["size"] * mean),
+        "trials": random.binomial(data["size"], mean / (1 + mean)),
+    }[role]
+    whole = glmkit.glm(FORMULA, data, **{role: "size"})
+    for name in ("x", "z", "g"):
+        data[name] = data[name].mask(random.random(rows) < np.where(data["y"] > 0, 0.3, 0.1))
+    found = glmkit.glm(FORMULA, data, missing=Impute(3), **{role: "size"})
+    np.testing.assert_allclose(found.params, whole.params, atol=0.03)
+
+
 def test_imputation_is_seeded():
     fits = [glmkit.glm(FORMULA, simulated(), missing=Impute(3, seed)).params for seed in (1, 1, 2)]
     assert fits[0].equals(fits[1])

@@ -120,7 +120,8 @@ class Design:
         recipe = replace(self.recipe, gaps=None)
         names = dict.fromkeys(filter(None, [*recipe.inputs, recipe.cluster]))
         for number in range(self.copies.options.copies):
-            yield replace(self._on(self.copies.copy(number, names), recipe), copies=None)
+            design = self._on(self.copies.copy(number, names), recipe)
+            yield replace(design, arrays=self.copies.shared(design.held), copies=None)
 
     def _on(self, used: pd.DataFrame, recipe: Recipe) -> Design:
         arrays = recipe.arrays(Cells(used))

@@ -18,6 +18,7 @@ from glmkit.design.gaps import MISSING_LEVEL, Gaps, Indicator, Source
 from glmkit.design.imputed import Copies
 from glmkit.design.levels import Matcher, find_levels
 from glmkit.design.roles import Roles
+from glmkit.engine.arrays import Arrays
 from glmkit.errors import GlmkitError
 from glmkit.formula.algebra import Product
 from glmkit.formula.arguments import columns_read
@@ -25,6 +26,8 @@ from glmkit.formula.calculator import Calculator, unwrapped
 from glmkit.formula.expressions import column
 from glmkit.imputation.field import Field
 from glmkit.imputation.options import Impute
+from glmkit.imputation.outcome import Outcome
+from glmkit.limits import LimitError
 from glmkit.messages import say
 from glmkit.notes import Note
 from glmkit.wording import listed, nearest, shown, some
@@ -34,6 +37,8 @@ Missing: TypeAlias = str | Impute
 _WAYS = ("auto", "drop", "impute", "indicator")
 # Under "auto", complete rows are used alone if they are this share of those with an outcome.
 _ENOUGH_COMPLETE = 0.95
+# The rows that frequencies may add to each copy.
+_MOST_SPLIT = 200_000
 
 
 def checked_missing(given: Any) -> Missing:
@@ -101,7 +106,7 @@ def build_with_gaps(
         note = Note.of("flagged", rows=rows, columns=columns)
     else:
         options = missing if isinstance(missing, Impute) else Impute()
-        copies = _copies(base, sources, options, complete).drawn(progress)
+        copies = _copies(base, draft, sources, options, complete).drawn(progress)
         filling = copies.regressions
         note = Note.of("imputed", rows=rows, columns=columns, copies=options.copies)
     filled = Dataset.of(dataset.map(filling.fill), to_keep=True)
@@ -169,7 +174,9 @@ def _indicator(
     return found
 
 
-def _copies(base: Design, sources: tuple[Source, ...], options: Impute, complete: int) -> Copies:
+def _copies(
+    base: Design, draft: Draft, sources: tuple[Source, ...], options: Impute, complete: int
+) -> Copies:
     if base.arrays is None:
         raise GlmkitError(
             f"Only {complete:,} of {base.counts.used:,} rows are complete, and imputing needs the "
@@ -177,15 +184,29 @@ def _copies(base: Design, sources: tuple[Source, ...], options: Impute, complete
             say("Choose {missing='drop'} or {missing='indicator'}, or fit on a sample."),
         )
     arrays, family, cells = base.arrays, base.recipe.response.family, base.cells
-    outcome = (
-        Field(arrays.y.astype(np.intp), family.classes) if family.classes else Field(arrays.y, 0)
-    )
     beside = [arrays.offset, arrays.trials, arrays.weights if base.recipe.design_based else None]
+    own = [Field(arrays.y.astype(np.intp), family.classes) if family.classes else Field(arrays.y)]
     if family.link == "log" and not family.classes and arrays.y.min() >= 0:
         # Predictors are linear in the logarithm of the rate, and not in the rate.
-        beside.append(
-            np.log(arrays.y + arrays.y.mean() / 4) - (0 if arrays.offset is None else arrays.offset)
+        offset = 0 if arrays.offset is None else arrays.offset
+        own.append(Field(np.log(arrays.y + arrays.y.mean() / 4) - offset))
+    fields = [source.field(cells) for source in sources]
+    if arrays.repeats is not None:
+        extra = (arrays.repeats - 1) @ np.any([field.is_gap for field in fields], axis=0)
+        if extra > _MOST_SPLIT:
+            raise LimitError(
+                f"Imputing writes out each row with gaps as often as its frequency says. That "
+                f"would add {extra:,.0f} rows, past the limit of {_MOST_SPLIT:,}.",
+                say("Choose {missing='drop'} or {missing='indicator'}."),
+            )
+    fields += [*(Field(values) for values in beside if values is not None), *own]
+    outcome = None
+    # The likelihood is that of the plain columns, so it would flatten curves and interactions.
+    plain = all(len(each) == 1 and unwrapped(each[0]).kind == "column" for each in draft.products)
+    # Classes and least squares do not need it: they suit a linear model of each predictor.
+    if plain and not (family.classes or family.quadratic):
+        weights = arrays.weights if base.recipe.weight_type == "precision" else arrays.trials
+        outcome = Outcome(
+            family, Arrays((), arrays.y, weights, arrays.offset, arrays.trials), len(own)
         )
-    fields = [*(source.field(cells) for source in sources), outcome]
-    fields += [Field(values, 0) for values in beside if values is not None]
-    return Copies(options, base.frame.copy(), sources, fields, arrays.repeats)
+    return Copies(options, base.frame.copy(), sources, fields, arrays.repeats, outcome)

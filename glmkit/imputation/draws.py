@@ -1,6 +1,6 @@
 """Choosing donors for the gaps of one field, from a model of it on the other fields.
 
-`design` has all the rows and columns, with the intercept first. `weights` are zero at the gaps.
+`design` has all the rows and columns, with the intercept first. Rows of no weight are left out.
 """
 
 from __future__ import annotations
@@ -53,6 +53,27 @@ def match(
     return donors[np.where(rng.random(len(gaps)) * (below + above) < above, *pair)]
 
 
+def borrow(
+    values: Singles,
+    means: Singles,
+    seen: Indices,
+    gaps: Indices,
+    weights: Floats,
+    rng: np.random.Generator,
+) -> Indices:
+    """For each gap, the observed row nearest to its predicted mean plus a like row's residual."""
+    order, size = np.argsort(means), max(len(means), 100)
+    # The rows line up by their means, each taking places in proportion to its weight.
+    ends = np.rint(weights[order].cumsum() * (size / weights.sum())).astype(np.intp)
+    line, places = order.repeat(np.diff(ends, prepend=0)), np.empty_like(ends)
+    # A quarter of them count as alike, since a likelihood needs a wide choice.
+    places[order] = (ends - size // 8).clip(0, size - size // 4)
+    like = line[places[gaps] + rng.integers(size // 4, size=len(gaps))]
+    donors = seen[np.argsort(values[seen])]
+    midpoints = (values[donors[1:]] + values[donors[:-1]]) / 2
+    return donors[midpoints.searchsorted(means[gaps] + (values - means)[like])]
+
+
 def fit_logits(
     design: Singles, classes: Indices, weights: Floats, model: Equation, start: Floats
 ) -> Floats:
@@ -90,6 +111,6 @@ def draw_level(
     """For each column of logits, a class drawn by them, and then an observed row of that class."""
     drawn = (logits + rng.gumbel(size=logits.shape)).argmax(axis=0)
     donors = seen[np.argsort(classes[seen].astype(np.uint8), kind="stable")]
-    totals = np.bincount(classes, weights)
+    totals = np.bincount(classes[seen], weights[seen])
     places = totals.cumsum()[drawn] - rng.random(len(drawn)) * totals[drawn]
     return donors[weights[donors].cumsum()[:-1].searchsorted(places)]

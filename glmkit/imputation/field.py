@@ -21,6 +21,9 @@ class Field:
     values: NDArray[Any]
     levels: int = 0
 
+    def __getitem__(self, rows: Indices) -> Field:
+        return Field(self.values[rows], self.levels)
+
     @property
     def is_gap(self) -> NDArray[np.bool_]:
         return self.values < 0 if self.levels else np.isnan(self.values)
