@@ -146,6 +146,10 @@ def pbc(copies: int = 100) -> None:
     frame = in_r(f"{table}; d").astype(dict.fromkeys(factors, "category"))
     formula = "dead ~ " + " + ".join(factors + numbers)
     model = glmkit.glm(formula, frame, missing=glmkit.Impute(copies))
+    seeded = [glmkit.glm(formula, frame, missing=glmkit.Impute(seed=s)).params for s in range(10)]
+    moves = np.std(seeded, axis=0, ddof=1) / model.bse
+    print(f"With 20 copies the seed moves an estimate by {moves.median():.2f} standard errors,")
+    print(f"and the worst by {moves.max():.2f} (standard deviations over 10 seeds).")
     # By default mice adds made-up rows to each logistic model. Its `logreg.boot` does not.
     for method in ("logreg", "logreg.boot"):
         mice = in_r(f"""{table}

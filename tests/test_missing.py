@@ -131,6 +131,15 @@ def test_imputation_is_seeded():
     assert not fits[0].equals(fits[2])
 
 
+def test_the_order_of_the_terms_does_not_change_the_draws():
+    data, options = simulated(), {"missing": Impute(2)}
+    for first, second in (
+        [glmkit.glm(formula, data, **options) for formula in (FORMULA, "y ~ g + z + x")],
+        [glmkit.stepwise(data, "y", candidates=list(order), **options) for order in ("xzg", "gzx")],
+    ):
+        np.testing.assert_allclose(first.params, second.params[first.params.index], rtol=1e-7)
+
+
 def test_indicators_are_those_made_by_hand():
     data = simulated()
     by_hand = data.assign(flag=data["x"].isna() * 1, x=data["x"].fillna(data["x"].mean()))

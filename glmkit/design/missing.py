@@ -106,6 +106,9 @@ def build_with_gaps(
         note = Note.of("flagged", rows=rows, columns=columns)
     else:
         options = missing if isinstance(missing, Impute) else Impute()
+        # In the frame's order, so that the order of the terms does not change the draws.
+        places = places_of(dataset.frame)
+        sources = tuple(sorted(sources, key=lambda source: places[source.name]))
         copies = _copies(base, draft, sources, options, complete).drawn(progress)
         filling = copies.regressions
         note = Note.of("imputed", rows=rows, columns=columns, copies=options.copies)
