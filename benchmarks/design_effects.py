@@ -70,4 +70,4 @@ if __name__ == "__main__":
             *shares_taken(name, sets, 2027),
             shares_taken(name, sets // 3, 2027, respected=False)[0],
         ]
-        print(f"| {name} | " + " | ".join(f"{share:.0%}" for share in shares) + " |", flush=True)
+        print(f"| {name} | " + " | ".join(f"{share:.1%}" for share in shares) + " |", flush=True)
