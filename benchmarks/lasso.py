@@ -21,11 +21,11 @@ from benchmarks.data import Simulated, spambase
 from benchmarks.rscript import evaluate_in_r
 
 CASES = {
-    "Simulated logistic, 20,000 × 40": ("binomial", lambda: Simulated(20_000, 40)(False)),
+    "Simulated logistic, 20,000 × 40": ("binomial", Simulated(20_000, 40)),
     "Spambase, 4,601 × 57": ("binomial", spambase),
     "Simulated linear, 500 × 2,000": (
         "gaussian",
-        lambda: Simulated(500, 2_000, "gaussian", most_active=20)(False),
+        Simulated(500, 2_000, "gaussian", most_active=20),
     ),
 }
 _READ = """
@@ -76,7 +76,7 @@ def objective(table: np.ndarray, family: str, strength: float, params: list[floa
 def main(path: Path) -> None:
     print("| Data | Program | Seconds | Terms | Gap |\n| --- | --- | --- | --- | --- |")
     for name, (family, load) in CASES.items():
-        frame = load()
+        frame = load(False)
         table = frame.to_numpy(float)
         table.tofile(path)
         facts = {"path": path, "rows": len(table), "width": table.shape[1], "family": family}

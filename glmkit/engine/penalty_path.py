@@ -20,14 +20,13 @@ from glmkit.engine.newton import secant_update
 from glmkit.engine.objective import coefficient_numbers, predictor, weighted_gram
 from glmkit.engine.problem import Problem
 from glmkit.engine.submodel import ConvergenceError
-from glmkit.messages import say
 
 _MOST_STEPS, _MOST_HALVINGS = 300, 40
 # A Hessian covers the groups in the model, and at least so many of those that are next to enter.
 _FEWEST_WAITING = 64
 # Shares of the scale of the score: the error allowed on the path and in a final fit, and the most
 # that rounding may leave. On the path the error is also held to a share of the penalty's pull.
-_ON_PATH, _EXACT, _ROUNDED, _OF_PULL = 2e-4, 1e-13, 1e-7, 2e-2
+_ON_PATH, _EXACT, _ROUNDED, _OF_PULL = 1e-4, 1e-13, 1e-7, 2e-2
 
 
 class Measure(NamedTuple):
@@ -102,12 +101,13 @@ class FoldedLoss:
         family = self.problem.family
         matrix = self.problem.rows.layout.choose(columns).of(block)
         eta = predictor(family, matrix, beta[coefficient_numbers(columns, family)], block)
-        curvature = family.information(eta, block)
+        curvature = (
+            family.local(eta, block).curvature if family.convex else family.information(eta, block)
+        )
         if fit:
             share = self.shares[block][fit]
-            # A held-out row may have left the range, and then has no curvature.
             curvature = curvature * share
-            if not family.several_equations:
+            if not family.several_equations:  # A held-out row's may be infinite.
                 curvature[share == 0] = 0
         return (weighted_gram(matrix, curvature),)
 
@@ -122,6 +122,7 @@ class MovingFit:
     measure: Measure
     working: Indices = field(default_factory=lambda: np.zeros(0, np.intp))
     hessian: Floats = field(default_factory=lambda: np.zeros((0, 0)))
+    drift: Floats | float = 0.0  # how far the score missed its forecast at the last strength
 
     def settle(
         self, norms: GroupNorms, scale: float, *, exact: bool
@@ -137,13 +138,13 @@ class MovingFit:
             if worst <= tolerance or (slow and fresh and worst <= _ROUNDED * scale):
                 return
             errors[self.working] = 0
-            if fresh := (slow and steps > 1) or errors.max() > tolerance:
+            if fresh := (slow and steps > 1 and not fresh) or errors.max() > tolerance:
                 self._refresh(norms)
-            yield from self._step(norms, tolerance / 2)
+            yield from self._step(norms, tolerance / 2, first=not (steps or exact))
             before = worst
         raise ConvergenceError(
-            "The penalised fit did not converge. Look for extreme values in the data,",
-            say("or try another {link=}."),
+            "The penalised fit did not converge. Look for extreme values, and centre any column "
+            "whose mean is millions of times its spread."
         )
 
     def _refresh(self, norms: GroupNorms) -> None:
@@ -152,12 +153,15 @@ class MovingFit:
         count = int(entered.sum())
         first = np.argsort(-urges)[: count + max(_FEWEST_WAITING, count // 2)]
         self.working = np.flatnonzero(np.isin(norms.groups, first))
+        self.drift = 0.0
         self.hessian = self.loss.hessian(self.number, self.theta, self.working)
 
-    def _step(self, norms: GroupNorms, tolerance: float) -> Generator[Floats, Measure, None]:
+    def _step(
+        self, norms: GroupNorms, tolerance: float, *, first: bool
+    ) -> Generator[Floats, Measure, None]:
         at, old = self.working, self.measure
         norms, start = norms.within(at), self.theta[at]
-        end = norms.minimum(start, old.score[at], self.hessian, tolerance)
+        end = norms.minimum(start, old.score[at] + first * self.drift, self.hessian, tolerance)
         ceiling = (old.loss + norms.value(start)) * (1 + 100 * ROUNDING)
         for _ in range(_MOST_HALVINGS):
             theta = self.theta.copy()
@@ -166,6 +170,8 @@ class MovingFit:
             if new.loss + norms.value(end) <= ceiling:
                 if not self.loss.problem.family.quadratic:
                     change = (old.score - new.score)[at]
+                    if first:
+                        self.drift = self.hessian @ (end - start) - change
                     self.hessian = secant_update(self.hessian, end - start, change)
                 self.theta, self.measure = theta, new
                 return

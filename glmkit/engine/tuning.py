@@ -60,13 +60,22 @@ class PenaltyPath:
         cls, problem: Problem, transform: Any, norms: GroupNorms, free: Indices, intercept: bool
     ) -> PenaltyPath:
         """The first coordinates span the `free` columns, which have no penalty."""
+        if problem.family.has_edge:
+            raise GlmkitError(
+                f"This penalty cannot keep means in range under the {problem.family.link} link.",
+                say("Leave out {link=}."),
+            )
         fit = fit_columns(problem, free, intercept=intercept)
         if fit.separated:
             raise GlmkitError(
                 "The terms that have no penalty separate the outcomes, so no estimates exist.",
                 say("Merge their rare levels, or take them out of {keep=}."),
             )
-        family = replace(problem.family, extras=_extras(problem, intercept) or fit.extras)
+        # As a later fit will read them, which is short of the very end of their range.
+        extras = problem.family.extras_for_solver(
+            _extras(problem, intercept) or fit.extras, problem.totals
+        )
+        family = problem.family.with_solved_extras(extras)
         start = np.zeros(len(norms.groups))
         loss = FoldedLoss(replace(problem, family=family), transform)
         unpenalised = np.flatnonzero(~norms.has_corner[norms.groups] & (norms.l2 == 0))
@@ -81,12 +90,20 @@ class PenaltyPath:
             loss, norms, start, measure.score, curvature, np.sqrt(2 * measure.loss * curvature)
         )
 
+    def folded(self, folds: int, seed: int) -> PenaltyPath:
+        shares = _shares(self.loss.problem, folds, seed)
+        return replace(self, loss=replace(self.loss, shares=shares))
+
+    @property
+    def folds(self) -> int:
+        """Fewer than were asked for, where the clusters are."""
+        return len(self.loss.weights) - 1
+
     def follow(
-        self, strengths: Floats, folds: int, seed: int, tick: Callable[[], object] = lambda: None
+        self, strengths: Floats, tick: Callable[[], object] = lambda: None
     ) -> tuple[list[MovingFit], Curve | None]:
         """The fit to all the rows at each strength, and with any folds, how well they predict."""
         loss = self.loss
-        loss = replace(loss, shares=_shares(loss.problem, folds, seed)) if folds else loss
         numbers = list(range(len(loss.weights)))
         measures = loss.measure(numbers, [self.start] * len(numbers))
         fits = [MovingFit(loss, n, self.start, measures[n]) for n in numbers]
@@ -101,7 +118,7 @@ class PenaltyPath:
             least = _LEAST_GAIN * min(measures[0].loss - now, now)
             if 0 < before - now < least and whole.theta.all():
                 break
-        if not folds:
+        if not self.folds:
             return found, None
         sizes = loss.weights[0] - loss.weights[1:]
         means = np.average(held_out, axis=1, weights=sizes)

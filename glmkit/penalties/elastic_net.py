@@ -23,6 +23,7 @@ class ElasticNet(Penalty):
         strength: On glmnet's scale.
         l1_ratio: The lasso's share of the penalty, with a ridge for the rest.
         df: The effective number of coefficients at the solution.
+        folds: Of the cross-validation that chose the strength, or 0 if it was given.
     """
 
     kind = "lasso"
@@ -31,10 +32,12 @@ class ElasticNet(Penalty):
     strength: float
     l1_ratio: float
     df: float
+    folds: int
 
     @property
     def label(self) -> str:
         strength = f"penalty of strength {self.strength:.3g}"
+        strength += f" (by {self.folds}-fold cross-validation)" * bool(self.folds)
         if self.l1_ratio == 1:
             return f"Lasso {strength}"
         return f"Elastic-net {strength} and L1 ratio {self.l1_ratio:g}"

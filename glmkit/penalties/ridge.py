@@ -115,9 +115,12 @@ class TunedRidge(Ridge):
 
     kind = "cross-validated ridge"
 
+    folds: int = _FOLDS
+
     @property
     def label(self) -> str:
-        return f"Ridge penalty of strength {self.strength:.3g} (by {_FOLDS}-fold cross-validation)"
+        how = f"by {self.folds}-fold cross-validation"
+        return f"Ridge penalty of strength {self.strength:.3g} ({how})"
 
     @np.errstate(all="ignore")
     def tuned(self, rows: Rows, family: Family, intercept: bool) -> Penalty:
@@ -126,13 +129,13 @@ class TunedRidge(Ridge):
         free = np.flatnonzero(weights == 0)
         transform, spreads = principal_axes(problem, weights)
         if not len(spreads):
-            return self  # There is nothing to shrink.
+            raise GlmkitError("There is no slope to shrink. Add a term, or leave out the penalty.")
         l2 = np.append(np.zeros(len(free)), spreads**-2).repeat(family.predictors)
         norms = GroupNorms(np.zeros(len(l2), np.intp), np.zeros(1), l2)
-        path = PenaltyPath.of(problem, transform, norms, free, bool(len(free)))
+        path = PenaltyPath.of(problem, transform, norms, free, bool(len(free))).folded(_FOLDS, 0)
         # From leaving a hundredth of the longest axis to taking a thousandth of the shortest.
         longest, shortest = path.curvature * spreads[[0, -1]] ** 2
         strengths = np.geomspace(100 * longest, 1e-3 * shortest, STRENGTHS)
-        _, curve = path.follow(strengths, _FOLDS, 0)
+        _, curve = path.follow(strengths)
         assert curve is not None
-        return replace(self, strength=float(strengths[curve.best]))
+        return replace(self, strength=float(strengths[curve.best]), folds=path.folds)

@@ -74,18 +74,22 @@ class Lasso(Selector):
             return f"{said} We fixed its strength, which is on the scale of glmnet."
         return (
             f"{said} Its strength, on the scale of glmnet, {_RULES[self.strength]} in "
-            f"{self.folds}-fold cross-validation (seed {self.seed})."
+            f"the cross-validation (seed {self.seed})."
         )
 
     @np.errstate(all="ignore")
     def run(self, search: Search, *, resample: bool, progress: bool | None = False) -> Selected:
         problem, space = search.problem, search.space
-        _check(problem, space)
+        if not space.intercept:
+            raise GlmkitError(
+                "The lasso needs an intercept, or its answer would depend on the reference levels.",
+                "Take the 0 or -1 out of the formula.",
+            )
         path = self._path(problem, space)
         strengths = self._strengths(path)
-        folds = self.folds if self.strength in _RULES else 0
+        path = path.folded(self.folds, self.seed) if self.strength in _RULES else path
         with progress_bar(progress, "Lasso", "strengths") as tick:
-            fits, curve = path.follow(strengths, folds, self.seed, tick)
+            fits, curve = path.follow(strengths, tick)
         chosen = len(fits) - 1
         if curve is not None:
             chosen = curve.best if self.strength == "cv" else curve.simplest
@@ -105,7 +109,9 @@ class Lasso(Selector):
         return Selected(
             steps,
             strengths=[float(strengths[at]) for _, _, at in changes],
-            penalty=ElasticNet(strength, self.l1_ratio, _df(path, fits[chosen], strength)),
+            penalty=ElasticNet(
+                strength, self.l1_ratio, _df(path, fits[chosen], strength), path.folds
+            ),
             trace=Trace(strengths, chosen, tuple(ever.tolist()), sizes[:, ever], curve),
         )
 
@@ -143,20 +149,6 @@ class Lasso(Selector):
 
 def _within(value: object, most: float) -> bool:
     return isinstance(value, Real) and not isinstance(value, bool) and 0 < float(value) <= most
-
-
-def _check(problem: Problem, space: Space) -> None:
-    family = problem.family
-    if not space.intercept:
-        raise GlmkitError(
-            "The lasso needs an intercept, or its answer would depend on the reference levels.",
-            "Take the 0 or -1 out of the formula.",
-        )
-    if family.has_edge:
-        raise GlmkitError(
-            f"The lasso cannot keep every mean in range under the {family.link} link.",
-            say("Leave out {link=}."),
-        )
 
 
 def _response_unit(problem: Problem) -> float:

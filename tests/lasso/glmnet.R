@@ -42,6 +42,8 @@ fits <- list(
                  list(family = "poisson", offset = "log_service"), offset = ships$log_service),
   gamma = case("boston", boston, Gamma("log"), 0.01,
                options = list(family = "gamma", link = "log")),
+  tweedie = case("ships", ships[c("year", "period", "log_service", "incidents")],
+                 statmod::tweedie(1.5, 0), 0.15, options = list(family = "tweedie(1.5)")),
   multinomial = grouped(0.05),
   multinomial_net = grouped(0.05, 0.5)
 )

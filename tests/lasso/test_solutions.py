@@ -53,6 +53,7 @@ def simulated(family, seed, rows, columns):
         "poisson": random.poisson(np.exp(eta)),
         "negative-binomial": random.poisson(random.gamma(2, np.exp(eta) / 2)),
         "gamma": random.gamma(3, np.exp(eta) / 3),
+        "tweedie": random.gamma(2 * random.poisson(np.exp(eta / 2)), np.exp(eta / 2) / 2),
         "multinomial": (np.outer(eta, [0, 2, -2]) + random.gumbel(size=(rows, 3))).argmax(axis=1),
     }[family]
     frame = pd.DataFrame(x * random.lognormal(size=columns) + 10).add_prefix("x")
@@ -68,7 +69,10 @@ def scores(model, data):
     mean = {"gaussian": lambda eta: eta, "binomial": expit}.get(model.family, np.exp)(eta)
     if model.family == "negative-binomial":
         return ((y - mean) / (1 + mean / model.theta))[:, None]
-    return ((y - mean) / (mean if model.family == "gamma" else 1))[:, None]
+    power = (
+        model.record.fit.extras[1] if model.family == "tweedie" else 1 + (model.family == "gamma")
+    )
+    return ((y - mean) * mean ** (1 - power))[:, None]
 
 
 def worst_violation(model, data, ratio):
@@ -106,7 +110,15 @@ def worst_violation(model, data, ratio):
     return max(errors)
 
 
-FAMILIES = ["gaussian", "binomial", "poisson", "negative-binomial", "gamma", "multinomial"]
+FAMILIES = [
+    "gaussian",
+    "binomial",
+    "poisson",
+    "negative-binomial",
+    "gamma",
+    "tweedie",
+    "multinomial",
+]
 
 
 @pytest.mark.parametrize(("rows", "columns", "ratio"), [(200, 5, 1), (200, 5, 0.4), (60, 90, 1)])
@@ -119,6 +131,15 @@ def test_solutions_meet_the_optimality_conditions(family, rows, columns, ratio):
     model = glmkit.lasso(data, "y ~ . + x0:g", strength=strength, link=link, **options)
     assert len(model.terms) > 2
     assert worst_violation(model, data, ratio) < 1e-6
+
+
+def test_the_reported_theta_is_the_one_that_was_held():
+    data = simulated("binomial", 0, 200, 3)  # with so little scatter that theta has no maximum
+    options = {"weights": "w", "weight_type": "frequency", "family": "negative-binomial"}
+    assert (
+        worst_violation(glmkit.lasso(data, "y ~ . + x0:g", strength=0.02, **options), data, 1)
+        < 1e-6
+    )
 
 
 @pytest.mark.parametrize("family", ["gaussian", "multinomial"])

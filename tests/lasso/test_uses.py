@@ -46,7 +46,8 @@ def test_it_has_no_p_values_and_says_why(chosen):
     assert chosen.pvalues.isna().all()
     assert "biased on purpose" in str(chosen)
     paragraph = methods(Subject(chosen.record, None, None, chosen.summary(), (), None, ""))
-    assert "lowest deviance in 3-fold cross-validation (seed 4)" in paragraph
+    assert "(by 3-fold cross-validation)" in paragraph
+    assert "lowest deviance in the cross-validation (seed 4)" in paragraph
     assert "biased on purpose" in paragraph
 
 
