@@ -85,6 +85,13 @@ class Population:
         """The unchanged columns."""
         return Cells(self.frame)
 
+    def sample(self, size: int) -> Population:
+        """So many rows, drawn by weight and the same every time; or all, if there are no more."""
+        if len(self.shares) <= size:
+            return self
+        rows = np.random.default_rng(0).choice(len(self.shares), size, p=self.shares)
+        return Population(self.record, self.frame.take(rows), np.full(size, 1 / size))
+
     def at_levels(self, factor: Variable) -> list[dict[str, Any]]:
         """The changes that put every row at each level of a factor.
 

@@ -66,6 +66,11 @@ class Settings(NamedTuple):
         return found._replace(changes=[changes | flags for changes in found.changes])
 
     @property
+    def numbers(self) -> Floats:
+        """The values of a number, or of a date in days."""
+        return np.concatenate([each[self.variable.expression.value] for each in self.changes])
+
+    @property
     def texts(self) -> list[str]:
         """The values as they are written."""
         return [

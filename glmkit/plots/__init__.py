@@ -5,6 +5,7 @@ from glmkit.plots.benefit import decision_curve
 from glmkit.plots.classification import confusion_matrix, roc
 from glmkit.plots.curve import fitted_curve
 from glmkit.plots.diagnostics import residual_diagnostics
+from glmkit.plots.effects import effect
 from glmkit.plots.forest import coefficient_forest
 from glmkit.plots.histograms import class_histograms, histogram
 from glmkit.plots.inclusion import stability
@@ -22,6 +23,7 @@ __all__ = [
     "confusion_matrix",
     "decision_curve",
     "decision_regions",
+    "effect",
     "fitted_curve",
     "histogram",
     "lasso_path",

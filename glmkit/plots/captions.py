@@ -56,6 +56,13 @@ def event_of(record: Record, data: Any) -> str:
     return name if event is None else f"{name} = {name_of(event)}"
 
 
+def mean_name(record: Record, data: Any) -> str:
+    name, exposure = event_of(record, data), record.recipe.exposure
+    if record.family.has_classes:
+        return "Probability" if record.family.for_classes else f"Probability of {name}"
+    return name + (f" per unit of {column_title(exposure, record, data)}" if exposure else "")
+
+
 def finish_scored(
     ax: Axes, record: Record, data: Any, coverage: Coverage, notes: list[str]
 ) -> Axes:

@@ -19,12 +19,7 @@ from glmkit.inference.bands import interval_frame
 from glmkit.inference.choices import Inference, why_no_errors
 from glmkit.plots import canvas, shown_rows
 from glmkit.plots.canvas import HasRecord, Labels
-from glmkit.plots.captions import (
-    column_title,
-    event_of,
-    response_of,
-    separation_note,
-)
+from glmkit.plots.captions import column_title, mean_name, response_of, separation_note
 from glmkit.plots.lettering import name_of
 from glmkit.plots.slices import Slice
 
@@ -90,7 +85,7 @@ def fitted_curve(
         notes.append("The curve stops where its mean leaves the family's range.")
     if bands is not None:
         notes.insert(0, f"Shading is the {100 * level:g}% confidence band of the mean.")
-    ax.set(xlabel=column_title(name, record, data), ylabel=_mean_name(record, data))
+    ax.set(xlabel=column_title(name, record, data), ylabel=mean_name(record, data))
     if name in record.recipe.calculator.dates:
         canvas.date_ticks(ax.xaxis)
     if record.family.for_classes:
@@ -127,10 +122,3 @@ def _draw_rows(ax: Axes, record: Record, x: Floats, seen: shown_rows.Observed) -
     chosen, thinning = shown_rows.thinned(len(y))
     canvas.dots(ax, x[chosen], y[chosen], color=canvas.GREY)
     return thinning
-
-
-def _mean_name(record: Record, data: Any) -> str:
-    name, exposure = event_of(record, data), record.recipe.exposure
-    if record.family.has_classes:
-        return "Probability" if record.family.for_classes else f"Probability of {name}"
-    return name + (f" per unit of {column_title(exposure, record, data)}" if exposure else "")

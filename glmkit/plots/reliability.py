@@ -1,4 +1,4 @@
-"""Whether predicted probabilities can be taken at face value."""
+"""Whether predictions can be taken at face value."""
 
 from __future__ import annotations
 
@@ -20,23 +20,26 @@ from glmkit.plots import canvas
 from glmkit.plots.canvas import HasRecord, Labels
 from glmkit.plots.captions import event_of, finish_scored
 from glmkit.plots.classification import UNIT, rankings_of
+from glmkit.plots.expected import observed_and_expected
 
 
 def calibration(
     model: HasRecord,
     data: Any = None,
     *,
+    by: str | None = None,
     bins: int = 10,
     label: str | None = None,
     labels: Labels = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """Observed shares against predicted probabilities: in groups, and as a smooth curve.
+    """Observed against expected outcomes, in groups. Probabilities get a smooth curve too.
 
     Args:
-        model: A model of two or more classes.
+        model: A model of any family.
         data: Rows with their outcomes. By default, the training rows.
-        bins: The number of groups, which are of about equal size.
+        by: Any column to group the rows by, in place of their predictions.
+        bins: The number of groups, which are of about equal weight or exposure.
         label: The model's name in the legend, where several share the axes.
         labels: Other names for columns: `{"lwt": "Weight (lb)"}`.
         ax: The Axes to draw on. By default, those of a new figure.
@@ -47,6 +50,8 @@ def calibration(
     record = canvas.record_of(model, labels)
     if not (isinstance(bins, Integral) and 1 <= bins <= 100):
         raise GlmkitError(say("{bins} is {}. Give a whole number from 1 to 100.", repr(bins)))
+    if by is not None or not record.family.has_classes:
+        return observed_and_expected(record, data, by, bins, label, ax)
     rankings, coverage = rankings_of(record, data, "calibration()")
     ax = canvas.axes(ax, canvas.SQUARE)
     with_bars, smoothed = _counts_trials(record), False

@@ -11,7 +11,7 @@ import pandas as pd
 from glmkit.data.cells import Cells
 from glmkit.data.summaries import coded
 from glmkit.design import as_frame, is_dask
-from glmkit.engine.arrays import Floats, Indices
+from glmkit.engine.arrays import Arrays, Floats, Indices
 from glmkit.errors import GlmkitError
 from glmkit.fitting.record import Record
 from glmkit.labels import Level, content, sort_key
@@ -84,8 +84,12 @@ class Observed:
     """The rows that a model can score, with their outcomes as the model reads them."""
 
     cells: Cells
-    y: Floats
+    arrays: Arrays
     note: str
+
+    @property
+    def y(self) -> Floats:
+        return self.arrays.y
 
 
 def observed(record: Record, data: Any, purpose: str) -> Observed:
@@ -93,7 +97,7 @@ def observed(record: Record, data: Any, purpose: str) -> Observed:
     if data is None:
         design = record.rows_for(purpose)
         in_memory(design.dataset.frame, purpose)
-        return Observed(design.cells, design.held.y, filled)
+        return Observed(design.cells, design.held, filled)
     frame = in_memory(data, purpose)
     arrays, usable = record.recipe.encode(frame, response=True, unseen="nan")
     if not len(arrays):
@@ -103,4 +107,4 @@ def observed(record: Record, data: Any, purpose: str) -> Observed:
     lost = len(frame) - len(arrays)
     note = f"{lost:,} of {len(frame):,} rows could not be scored." if lost else ""
     cells = Cells(record.recipe.filled(frame), record.recipe.calculator.markers)
-    return Observed(cells.where(usable), arrays.y, f"{note} {filled}".strip())
+    return Observed(cells.where(usable), arrays, f"{note} {filled}".strip())

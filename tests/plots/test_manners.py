@@ -39,6 +39,8 @@ def draw(name, frame, **options):
     if name == "lasso_path":
         return plots.lasso_path(glmkit.lasso(frame, y, strength=0.02), **options)
     selection = glmkit.stepwise(frame, y)
+    if name == "effect":
+        return plots.effect(selection, x, **options)
     if name == "stability":
         selection.validate(5, folds=2, repeats=1, n_jobs=1)
     return getattr(plots, name)(selection, **options)
