@@ -313,12 +313,46 @@ def multinomial(basis, y, weights):
     return descend(deviance_at, step_at, np.zeros(members.shape))
 
 
+def ordinal(basis, y, link, weights):
+    """Newton's method on each row's two cuts. `basis` has no intercept."""
+    y = np.unique(y, return_inverse=True)[1]
+    cuts = np.eye(y.max() + 2)[:, 1:-1]
+    designs = np.array([np.hstack([cuts[y + k], -basis]) for k in (1, 0)])
+    ends = np.array([np.where(y == y.max(), 1e3, 0), np.where(y == 0, -1e3, 0)])
+
+    def logs(eta):
+        below, above = log_chances(link, np.minimum(eta, 600))
+        sides = [top + np.log1p(-np.exp(rest - top)) for top, rest in (below, above[::-1])]
+        return np.where(eta.sum(axis=0) < 0, *sides)
+
+    def scores(eta):
+        below, above = log_chances(link, np.minimum(eta, 600))
+        normal = -(eta**2 + np.log(2 * np.pi)) / 2
+        density = {"logit": below + above, "probit": normal, "cloglog": eta + above}[link]
+        return np.exp(density - logs(eta)) * [[1], [-1]] * weights
+
+    def step_at(eta):
+        nudges = 1e-5 * np.eye(2)[..., None]
+        bends = np.array([scores(eta - d) - scores(eta + d) for d in nudges]) / 2e-5
+        hessian = np.einsum("ani,abn,bnj->ij", designs, bends, designs)
+        gradient = np.einsum("ani,an->i", designs, scores(eta))
+        return designs @ np.linalg.lstsq(hessian, gradient, rcond=1e-15)[0]
+
+    start = designs @ np.append(np.linspace(-1, 1, y.max()), np.zeros(basis.shape[1])) + ends
+    return descend(lambda eta: -2 * weights @ logs(eta), step_at, start)
+
+
 @np.errstate(all="ignore")
 def maximise(x, y, family, link, weights=None, offset=None, starts=()):
     """The best of the maxima that are reached from the usual starts and from `starts`."""
     if family == "multinomial":
         basis = span(x)
         deviance, eta = multinomial(basis, y, np.ones(len(y)) if weights is None else weights)
+        return Maximum(deviance, basis.shape[1], eta)
+    if family == "ordinal":
+        basis = span(x)
+        slopes = np.linalg.svd(basis - basis.mean(axis=0), full_matrices=False)[0][:, :-1]
+        deviance, eta = ordinal(slopes, y, link, np.ones(len(y)) if weights is None else weights)
         return Maximum(deviance, basis.shape[1], eta)
     if family == "one-vs-rest":
         each = [maximise(x, 1.0 * (y == k), "binomial", link, weights) for k in np.unique(y)]

@@ -20,6 +20,7 @@ _LINKS = {
 }
 EVERY_FAMILY = [(family, link) for family, links in _LINKS.items() for link in links]
 TWEEDIE = [("tweedie", "log"), ("tweedie(1.3)", "log"), ("tweedie(1.7)", "log")]
+ORDINAL = [("ordinal", link) for link in ("logit", "probit", "logit", "cloglog")]
 AWKWARD_LINKS = [
     ("binomial", "log"),
     ("poisson", "identity"),
@@ -103,6 +104,9 @@ def _response(random, family, level, effect):
     if family in ("multinomial", "one-vs-rest"):
         utilities = np.outer(effect, [0, 2, -1]) + random.gumbel(size=(len(effect), 3))
         return utilities.argmax(axis=1)
+    if family == "ordinal":
+        latent, count = 2 * effect + random.logistic(size=len(effect)), random.integers(2, 6)
+        return np.digitize(latent, np.quantile(latent, np.sort(random.uniform(0.1, 0.9, count))))
     if family.endswith("binomial") and family != "negative-binomial":
         return random.binomial(1, _chances(random, 2 * effect))
     if family == "gaussian":

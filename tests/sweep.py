@@ -18,7 +18,7 @@ from scipy import special
 import glmkit
 from tests.plain import design
 from tests.plain_fit import MEANS, NOT_CONVEX, PREDICTORS, log_chances, maximise, span
-from tests.simulated import EVERY_FAMILY, TWEEDIE, extreme_case, ordinary_case
+from tests.simulated import EVERY_FAMILY, ORDINAL, TWEEDIE, extreme_case, ordinary_case
 
 
 class PlainSearch:
@@ -192,13 +192,14 @@ def outcome(check, *arguments):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("check", choices=["search", "tweedie", "fit", "r"])
+    parser.add_argument("check", choices=["search", "tweedie", "ordinal", "fit", "r"])
     parser.add_argument("first_seed", type=int)
     parser.add_argument("count", type=int)
     options = parser.parse_args()
     seeds = range(options.first_seed, options.first_seed + options.count)
     warnings.simplefilter("ignore", glmkit.GlmkitWarning)
-    kinds, counts = {"search": EVERY_FAMILY, "tweedie": TWEEDIE}.get(options.check), Counter()
+    kinds = {"search": EVERY_FAMILY, "tweedie": TWEEDIE, "ordinal": ORDINAL}.get(options.check)
+    counts = Counter()
     check = partial(check_search, kinds=kinds) if kinds else check_fit
     one_by_one = map(partial(outcome, check), seeds)
     outcomes = check_against_r(seeds) if options.check == "r" else one_by_one

@@ -14,6 +14,7 @@ from glmkit.engine.blocks import Block, Columns
 from glmkit.engine.jobs import Job, together
 from glmkit.engine.likelihood import Likelihood
 from glmkit.engine.objective import Deviance, Point
+from glmkit.engine.positions import by_predictor, gathered
 
 T = TypeVar("T")
 _AT_ONCE = 32
@@ -63,8 +64,7 @@ def _measure_many(
     family: Likelihood, columns: Columns, betas: Floats, block: Block
 ) -> tuple[Floats, Floats]:
     matrix, count = columns.of(block), len(betas)
-    by_predictor = betas.reshape(count, -1, family.predictors).swapaxes(1, 2)
-    work = matrix.times(by_predictor.reshape(-1, matrix.width))
+    work = matrix.times(by_predictor(betas.T, family).T.reshape(-1, matrix.width))
     losses = np.empty(count)
     # Each linear predictor is overwritten by its scores.
     for number, eta in enumerate(
@@ -73,4 +73,4 @@ def _measure_many(
         local = family.local(eta if block.offset is None else eta + block.offset, block)
         losses[number], eta[:] = local.loss.sum(), local.score
     gradients = matrix.transposed_times(work).reshape(count, family.predictors, -1)
-    return losses, gradients.swapaxes(1, 2).reshape(count, -1)
+    return losses, gathered(gradients, family)

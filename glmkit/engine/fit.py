@@ -136,8 +136,7 @@ def fit_columns(
     # The last Newton step is taken untried, except at an edge or under separation.
     found = model.guess_of(point.beta + end.step * (not (seen.on_edge or seen.undetermined.any())))
     count = len(seen.information)
-    information = seen.information / held.problem.family.loss_scale
-    df = penalty.degrees_of_freedom(model, intercept, point, information) if penalty else count
+    df = penalty.degrees_of_freedom(model, intercept, point, seen.information) if penalty else count
     misfit = point.deviance
     if family.extra_count:
         misfit = (rows.run(model.objective()(point.beta, False)) if penalty else point).value

@@ -29,7 +29,7 @@ class Inspection:
 def inspect(model: Submodel, point: Point, *, penalised: bool, solved: bool) -> Job[Inspection]:
     """`model` has its extras held. Only a `solved`, unpenalised fit can show separation."""
     family = model.problem.family
-    beta = point.beta[: len(model.columns) * family.predictors]
+    beta = point.beta[: model.size]
     known = point.hessian if family.observed_is_expected and not penalised else None
     scale = family.loss_scale
     negligible = 1e3 * scale * model.problem.accuracy(exact=True).negligible(point.deviance / scale)

@@ -46,6 +46,21 @@ class ClassCurvature:
                     yield (k, j), -self.coupling[j] * self.coupling[k]
 
 
+@dataclass(frozen=True)
+class SharedCurvature:
+    """The same, for predictors that share their slopes, where only neighbours are coupled."""
+
+    diagonal: Floats
+    beside: Floats
+
+    def __mul__(self, weights: Floats) -> SharedCurvature:
+        return SharedCurvature(self.diagonal * weights, self.beside * weights)
+
+    def items(self) -> Iterator[tuple[tuple[int, int], Floats]]:
+        yield from (((j, j), values) for j, values in enumerate(self.diagonal))
+        yield from (((j, j + 1), values) for j, values in enumerate(self.beside))
+
+
 class ExtraTerms(NamedTuple):
     """A block's part in the likelihood of the extra parameters, in the solver's coordinates."""
 
@@ -79,8 +94,12 @@ class Likelihood:
     has_scale: ClassVar[bool] = False
     # Whether the loss is a sum of squares, so that a Gram matrix can replace the rows.
     quadratic: ClassVar[bool] = False
-    # Whether each class has its own coefficients, and linear predictors have a row for each.
+    # Whether there are several linear predictors, with a row for each.
     several_equations: ClassVar[bool] = False
+    # Whether those differ only in their intercepts, which every model must then have.
+    shares_slopes: ClassVar[bool] = False
+    # What the intercept's column holds. Thresholds are subtracted, so theirs holds -1.
+    intercept_column: ClassVar[float] = 1.0
     # Whether the observed curvature is the expected one, as under a canonical link.
     observed_is_expected: ClassVar[bool] = True
     # Whether `rates` is known, so that a search can discard candidates without fitting them.
@@ -94,9 +113,27 @@ class Likelihood:
         return 1
 
     @property
+    def per_column(self) -> int:
+        """The number of coefficients that a term's column has."""
+        return 1 if self.shares_slopes else self.predictors
+
+    @property
+    def surplus(self) -> int:
+        """How many more than that the intercept has."""
+        return self.predictors - self.per_column
+
+    def coefficient_count(self, columns: Any) -> Any:
+        """Of a model with so many columns."""
+        return columns * self.per_column + self.surplus
+
+    def first_intercepts(self) -> Floats:
+        """Where the solver starts, with several equations."""
+        return np.zeros(self.predictors)
+
+    @property
     def coefficient_metric(self) -> Floats:
         """The matrix M for which b'Mb is the squared size of one column's coefficients."""
-        return np.eye(self.predictors)
+        return np.eye(self.per_column)
 
     @property
     def extra_count(self) -> int:
@@ -107,6 +144,11 @@ class Likelihood:
     def loss_scale(self) -> float:
         """What the likelihood divides the rows' losses by, where that is one of the extras."""
         return 1.0
+
+    @property
+    def scale_rates(self) -> Floats:
+        """How the logarithm of that scale changes with each of the solver's extras."""
+        return np.zeros(self.extra_count)
 
     def given(self, totals: Totals) -> Self:
         """The family as it is to be fitted to rows with these totals."""
@@ -229,6 +271,10 @@ class Likelihood:
         least (1 - rate |z|) times the present one.
         """
         raise NotImplementedError
+
+    def own_strain(self, beta: Floats, steps: Floats) -> Any:
+        """For each column of `steps`, the largest rate |z| of a loss that no row's data enters."""
+        return 0.0
 
     def dual_cost(self, moves: Floats, eta: Floats, block: Block) -> Floats:
         """The deviance given up by each row of `moves` of the scores. NaN if one goes too far."""

@@ -1,7 +1,4 @@
-"""The deviance as a function of the coefficients.
-
-With several linear predictors, a column's coefficients lie side by side in one flat vector.
-"""
+"""The deviance as a function of the coefficients."""
 
 from __future__ import annotations
 
@@ -15,8 +12,9 @@ import numpy as np
 from glmkit.engine.arrays import Floats, Indices
 from glmkit.engine.blocks import Block, Columns
 from glmkit.engine.jobs import Job, read
-from glmkit.engine.likelihood import ClassCurvature, Likelihood, Local
+from glmkit.engine.likelihood import ClassCurvature, Likelihood, Local, SharedCurvature
 from glmkit.engine.matrix import Matrix
+from glmkit.engine.positions import by_predictor, gathered
 
 _PRODUCT_CELLS = 2**21
 
@@ -54,12 +52,16 @@ def _measure(
     family: Likelihood, columns: Columns, beta: Floats, hessian: bool, block: Block
 ) -> tuple[float, Floats, Floats | None]:
     matrix = columns.of(block)
-    return _sums(matrix, family.local(predictor(family, matrix, beta, block), block), hessian)
+    return _sums(
+        family, matrix, family.local(predictor(family, matrix, beta, block), block), hessian
+    )
 
 
-def _sums(matrix: Matrix, local: Local, hessian: bool) -> tuple[float, Floats, Floats | None]:
+def _sums(
+    family: Likelihood, matrix: Matrix, local: Local, hessian: bool
+) -> tuple[float, Floats, Floats | None]:
     gram = weighted_gram(matrix, local.curvature) if hessian else None
-    return float(local.loss.sum()), matrix.transposed_times(local.score).T.ravel(), gram
+    return float(local.loss.sum()), gathered(matrix.transposed_times(local.score), family), gram
 
 
 @dataclass(frozen=True)
@@ -92,7 +94,7 @@ def _measure_jointly(
     eta = predictor(family, matrix, beta, block)
     *own, cross = family.extra_terms(eta, block)
     crossed = None if cross is None else matrix.transposed_times(cross)
-    return *_sums(matrix, family.local(eta, block), hessian), *own, crossed
+    return *_sums(family, matrix, family.local(eta, block), hessian), *own, crossed
 
 
 @dataclass(frozen=True)
@@ -115,13 +117,15 @@ class Pulled:
 
 
 def predictor(family: Likelihood, matrix: Matrix, beta: Floats, block: Block) -> Floats:
-    eta = matrix.times(beta.reshape(-1, family.predictors).T if family.several_equations else beta)
+    eta = matrix.times(by_predictor(beta, family).T if family.several_equations else beta)
     if block.offset is not None:
         eta += block.offset
     return eta
 
 
-def weighted_gram(matrix: Matrix, curvature: Floats | ClassCurvature) -> Floats:
+def weighted_gram(matrix: Matrix, curvature: Floats | ClassCurvature | SharedCurvature) -> Floats:
+    if isinstance(curvature, SharedCurvature):
+        return _shared_gram(matrix, curvature)
     if not isinstance(curvature, ClassCurvature):
         return matrix.gram(curvature)
     count, coupling = len(curvature.diagonal), curvature.coupling
@@ -145,7 +149,25 @@ def weighted_gram(matrix: Matrix, curvature: Floats | ClassCurvature) -> Floats:
     return gram
 
 
+def _shared_gram(matrix: Matrix, curvature: SharedCurvature) -> Floats:
+    each, count = curvature.diagonal.copy(), len(curvature.diagonal)
+    each[1:] += curvature.beside
+    each[:-1] += curvature.beside
+    gram = np.zeros((count - 1 + matrix.width,) * 2)
+    gram[count:, count:] = matrix.gram(each.sum(axis=0))[1:, 1:]
+    constant = matrix.dense[0, :1].sum()  # the intercept's column
+    gram[:count, count:] = constant * matrix.transposed_times(each)[:, 1:]
+    gram[count:, :count] = gram[:count, count:].T
+    for (j, k), values in curvature.items():
+        gram[j, k] = gram[k, j] = constant**2 * values.sum()
+    return gram
+
+
 def coefficient_numbers(columns: Indices, family: Likelihood) -> Indices:
     """Where the columns' coefficients lie in a flat vector."""
     count = family.predictors
+    if family.surplus:
+        first = np.flatnonzero(columns == 0)
+        before = np.tile(np.arange(family.surplus), len(first))
+        return np.insert(columns + family.surplus, first.repeat(family.surplus), before)
     return columns if count == 1 else (columns[:, None] * count + np.arange(count)).ravel()

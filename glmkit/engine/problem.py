@@ -44,7 +44,7 @@ class Problem:
     @property
     def size(self) -> int:
         """The number of coefficients of the whole design."""
-        return self.rows.layout.width * self.family.predictors
+        return self.family.coefficient_count(self.rows.layout.width)
 
     @cached_property
     def typical_mean(self) -> float:

@@ -16,6 +16,7 @@ from glmkit.engine.blocks import Block, Columns
 from glmkit.engine.jobs import Job, read
 from glmkit.engine.likelihood import Likelihood
 from glmkit.engine.objective import predictor, weighted_gram
+from glmkit.engine.positions import owners
 from glmkit.engine.submodel import Submodel
 
 
@@ -23,7 +24,7 @@ def undetermined(model: Submodel, beta: Floats, negligible: float) -> Job[NDArra
     """A flag for each of the model's coefficients."""
     family = model.problem.family
     (gram,) = yield from read(partial(_unsettled_gram, family, model.columns, beta, negligible))
-    norms = np.repeat(model.problem.gram.norms[model.columns.numbers], family.predictors)
+    norms = model.problem.gram.norms[model.columns.numbers][owners(len(model.columns), family)]
     scale = np.sqrt(gram.diagonal())
     # Rounding leaves a trace in a whitened column that is truly zero on these rows.
     floor = 1e-4 * scale.max() if model.columns.whitener is not None else 0.0

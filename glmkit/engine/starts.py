@@ -21,7 +21,11 @@ def one_step(problem: Problem, columns: Columns, share: float) -> Job[Floats]:
     """
     family = problem.family
     if family.several_equations:
-        return np.zeros(len(columns) * family.predictors)
+        beta = np.zeros(family.coefficient_count(len(columns)))
+        if len(columns):
+            unit = 1.0 if columns.whitener is None else columns.whitener[0, 0]
+            beta[: family.predictors] = unit * family.first_intercepts()
+        return beta
     gram, products = yield from read(partial(_sums, family, columns, share, problem.typical_mean))
     return linalg.solve(linalg.cholesky(gram), products)
 

@@ -23,6 +23,7 @@ from glmkit.engine.objective import (
     Point,
     coefficient_numbers,
 )
+from glmkit.engine.positions import recoding
 from glmkit.engine.problem import Problem
 from glmkit.engine.starts import one_step
 from glmkit.errors import GlmkitError
@@ -61,7 +62,12 @@ class Submodel:
     @property
     def size(self) -> int:
         """The number of coefficients, without the extras."""
-        return len(self.columns) * self.problem.family.predictors
+        return self.problem.family.coefficient_count(len(self.columns))
+
+    @property
+    def _whitener(self) -> Floats | None:
+        whitener, family = self.columns.whitener, self.problem.family
+        return recoding(whitener, family) if family.surplus and whitener is not None else whitener
 
     @property
     def _solves_extras(self) -> bool:
@@ -82,7 +88,7 @@ class Submodel:
         return Submodel(problem, self.columns, holds_extras=True)
 
     def beta_of(self, guess: Guess) -> Floats:
-        family, whitener = self.problem.family, self.columns.whitener
+        family, whitener = self.problem.family, self._whitener
         beta = guess.coefficients[coefficient_numbers(self.columns.numbers, family)]
         if whitener is not None:
             beta = (whitener @ beta.reshape(len(whitener), -1)).ravel()
@@ -96,7 +102,7 @@ class Submodel:
 
     def unwhiten(self, values: Floats) -> Floats:
         """From the solver's coordinates to the design's, along the first axis."""
-        whitener = self.columns.whitener
+        whitener = self._whitener
         if whitener is None or not values.size:
             return values
         return linalg.back_solve(whitener, values.reshape(len(whitener), -1)).reshape(values.shape)

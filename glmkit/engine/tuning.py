@@ -65,6 +65,11 @@ class PenaltyPath:
                 f"This penalty cannot keep means in range under the {problem.family.link} link.",
                 say("Leave out {link=}."),
             )
+        if problem.family.surplus:
+            raise GlmkitError(
+                "The lasso and a cross-validated ridge are not offered for ordered classes.",
+                say("Give {family='multinomial'}, or use {stepwise()} or {penalty=Ridge(1.0)}."),
+            )
         fit = fit_columns(problem, free, intercept=intercept)
         if fit.separated:
             raise GlmkitError(

@@ -12,6 +12,7 @@ from glmkit.families.gamma import GammaInverse
 from glmkit.families.gaussian import LeastSquares
 from glmkit.families.multinomial import Multinomial, OneVsRest
 from glmkit.families.negative_binomial import NegativeBinomial
+from glmkit.families.ordinal import ProportionalOdds
 from glmkit.families.poisson import PoissonLog
 from glmkit.families.tweedie import CompoundPoisson, Tweedie
 from glmkit.messages import option, say
@@ -31,6 +32,7 @@ FAMILIES: dict[str, Family] = {
         NegativeBinomial("log"),
         GammaInverse("inverse"),
         CompoundPoisson("log"),
+        ProportionalOdds("logit"),
         Multinomial("logit"),
         OneVsRest("logit"),
     )

@@ -66,6 +66,8 @@ class Family(Likelihood):
     for_events: ClassVar[bool] = False
     # Whether the mean is a row of probabilities for each class.
     for_classes: ClassVar[bool] = False
+    # Whether those classes are in order.
+    is_ordered: ClassVar[bool] = False
     # Whether the likelihood needs whole numbers.
     for_counts: ClassVar[bool] = False
     # Whether residuals are normal, so that a new observation has an interval.
@@ -148,6 +150,10 @@ class Family(Likelihood):
     def compared_with(self, labels: list[str]) -> str:
         """What each class's coefficients set it against, if classes have their own."""
         return ""
+
+    def thresholds(self, labels: list[str]) -> list[str]:
+        """The names of any thresholds between these classes, which take the intercept's place."""
+        return []
 
     def with_link(self, link: str | None) -> Family:
         if link is None or link == self.link:

@@ -92,6 +92,15 @@ class CompoundPoisson(Family):
         return self.extras[0] if self.extras else self._unit ** (2 - self._p)
 
     @property
+    def scale_rates(self) -> Floats:
+        return np.array([1, -np.log(self._unit) * self._power_rate])[: self.extra_count]
+
+    @property
+    def _power_rate(self) -> float:
+        """How the power changes with its place on the solver's scale."""
+        return (_REACH - (self._p - 1.5) ** 2 / _REACH) / 2
+
+    @property
     def _p(self) -> float:
         return self.power or (self.extras[1] if self.extras else 1.5)
 
@@ -182,10 +191,9 @@ class CompoundPoisson(Family):
         gradient += [-here - least, rise]
         hessian += [[here + least, -rise], [-rise, bend]]
         # From the power to its place on the solver's scale.
-        place = (p - 1.5) / _REACH
-        rates = np.array([1, _REACH * (1 - place**2) / 2])
+        rates = np.array([1, self._power_rate])
         gradient, hessian = gradient * rates, hessian * np.outer(rates, rates)
-        hessian[1, 1] -= place * gradient[1]
+        hessian[1, 1] -= (p - 1.5) / _REACH * gradient[1]
         score = self.unweighted(eta, block).score * weights
         cross = np.array([score, score * (eta - np.log(unit)) * rates[1]])
         return ExtraTerms(loss + least, -gradient[:count], hessian[:count, :count], cross[:count])

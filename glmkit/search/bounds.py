@@ -51,7 +51,7 @@ class NewtonSteps:
         self.fit, self._sums = fit, sums
         family, numbers, gram = fit.family, fit.columns.numbers, sums.gram
         changes = np.array([move.change for move in moves])
-        sizes = np.abs(changes) * family.predictors
+        sizes = np.abs(changes) * family.per_column
         self._signs = np.sign(changes)
         self._firsts = sizes.cumsum() - sizes
         self._owners = np.arange(len(moves)).repeat(sizes)
@@ -88,7 +88,10 @@ class NewtonSteps:
         moved = self._sums.gram @ steps
         cost = np.einsum("ij,ij->j", steps, moved)
         if ranges is not None:
-            cost *= slack(self._sums.steepness * ranges.reach(self.fit.columns.numbers, steps))
+            fit, steepness = self.fit, self._sums.steepness
+            cost *= slack(
+                ranges.strain(fit.family, steepness, fit.columns.numbers, fit.beta, steps)
+            )
         return self._bounds(np.arange(len(lengths)), steps, moved, cost)
 
     def tight_bounds(self, moves: Indices, lengths: Floats) -> Job[Floats]:

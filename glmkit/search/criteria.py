@@ -34,8 +34,8 @@ class Criterion:
         value = family.minus_two_loglik(misfit, totals)
         if self.dispersion:
             value = value / self.dispersion
-        df = rank * family.predictors + self._nuisance
-        value = value + self.k * (df + surcharge * family.predictors)
+        df = family.coefficient_count(rank) + self._nuisance
+        value = value + self.k * (df + surcharge * family.per_column)
         if self.name == "aicc":
             return value + 2 * df * (df + 1) / np.maximum(totals.rows - df - 1, 0.0)
         if self.name == "ebic":

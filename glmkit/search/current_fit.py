@@ -13,6 +13,7 @@ from glmkit.engine.blocks import Block, Columns
 from glmkit.engine.jobs import Largest
 from glmkit.engine.likelihood import Likelihood, Local
 from glmkit.engine.objective import predictor, weighted_gram
+from glmkit.engine.positions import gathered
 
 # Rows with less than this share of the average curvature have little room, and are moved less.
 _DAMPING = 0.02
@@ -79,7 +80,8 @@ def derivatives(fit: CurrentFit, block: Block) -> tuple[Floats, Floats, Floats, 
     if family.bounded and steepness == np.inf:
         steepness = np.max(np.maximum(*family.rates(eta, block)) * share)
     gram = weighted_gram(matrix, local.curvature * share if np.ndim(share) else local.curvature)
-    gradient = matrix.transposed_times(local.score).T.reshape(len(gram), -1)
+    sums = matrix.transposed_times(local.score)
+    gradient = gathered(sums.reshape(-1, family.predictors, matrix.width), family).T
     return 2 * local.loss.reshape(-1, len(block)).sum(axis=1), gradient, gram, Largest(steepness)
 
 

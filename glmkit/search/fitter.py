@@ -160,7 +160,8 @@ class Fitter:
         def reach_of(end: Iterate) -> float:
             if self.ranges is None or steepness == np.inf:
                 return steepness
-            return steepness * self.ranges.reach(basis, end.step[:, None])[0]
+            family, step = self.problem.family, end.step[:, None]
+            return self.ranges.strain(family, steepness, basis, end.point.beta, step)[0]
 
         def enough(end: Iterate) -> bool:
             """Each iterate gives the bound of `bounds.py`, with its own Newton step as the move."""

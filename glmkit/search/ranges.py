@@ -10,6 +10,8 @@ import numpy as np
 from glmkit.engine.arrays import Floats, Indices
 from glmkit.engine.blocks import Block, Columns, Layout
 from glmkit.engine.jobs import Job, Largest, read
+from glmkit.engine.likelihood import Likelihood
+from glmkit.engine.positions import by_predictor
 
 
 @dataclass(frozen=True)
@@ -28,9 +30,16 @@ class Ranges:
         """The columns that run from 0 to 1."""
         return np.flatnonzero((self.lows == 0) & (self.highs == 1))
 
+    def strain(
+        self, family: Likelihood, steepness: float, columns: Indices, beta: Floats, steps: Floats
+    ) -> Floats:
+        """For each column of `steps` from `beta`, a limit on the share of its room that it uses."""
+        reach = self.reach(columns, by_predictor(steps, family))
+        return np.maximum(steepness * reach, family.own_strain(beta, steps))
+
     def reach(self, columns: Indices, steps: Floats) -> Floats:
         """A limit for each column of `steps`, whose rows are the given columns' coefficients."""
-        count = steps.shape[1]
+        count = steps.shape[-1]
         if not len(columns):
             return np.zeros(count)
         steps = steps.reshape(len(columns), -1)

@@ -72,7 +72,7 @@ class ByCriterion:
 class ByTests:
     levels: PValues
     rows: float | None  # given where the dispersion is estimated, and the tests are F tests
-    predictors: int
+    per_column: int
     space: Space
 
     def log_p(self, current: Fitted, misfit: Any, change: Any, charge: Any = 1.0) -> Any:
@@ -82,7 +82,7 @@ class ByTests:
         smaller = np.where(adds, current.misfit, misfit)
         larger = np.where(adds, misfit, current.misfit)
         smaller = larger + (smaller - larger) / charge
-        return log_p_value(smaller, larger, np.abs(change) * self.predictors, residual_df)
+        return log_p_value(smaller, larger, np.abs(change) * self.per_column, residual_df)
 
     def choose(
         self, chooser: MoveChooser, current: Fitted, moves: list[Move]
@@ -114,14 +114,14 @@ class ByTests:
         self, misfit: float, rank: int, width: int, *, entering: bool, charge: float = 1.0
     ) -> float:
         level = self.levels.enter if entering else self.levels.remove
-        return charge * float(special.chdtri(width * self.predictors, level))
+        return charge * float(special.chdtri(width * self.per_column, level))
 
     def least_fall(
         self, misfit: float, rank: int, width: int, *, entering: bool, charge: float = 1.0
     ) -> float:
         if self.rows is None:
             return self.hurdle(misfit, rank, width, entering=entering, charge=charge)
-        df, level = width * self.predictors, self.levels.enter if entering else self.levels.remove
+        df, level = width * self.per_column, self.levels.enter if entering else self.levels.remove
         left = self.rows - rank - width
         return charge * float(misfit * df / left * special.fdtri(df, left, 1 - level))
 
@@ -151,7 +151,7 @@ def rule_for(criterion: CriterionOption, problem: Problem, space: Space, *, quas
     family, rows, intercept = problem.family, problem.totals.rows, space.intercept
     if isinstance(criterion, PValues):
         f_tests = family.has_scale or quasi
-        return ByTests(criterion, rows if f_tests else None, family.predictors, space)
+        return ByTests(criterion, rows if f_tests else None, family.per_column, space)
     dispersion = None
     if quasi:
         largest = fit_columns(problem, np.arange(problem.rows.layout.width), intercept=intercept)

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 import statsmodels.api as sm
 from scipy import special, stats
+from sklearn.linear_model import TweedieRegressor
 
 import glmkit
 from glmkit.engine.arrays import Arrays
@@ -102,6 +103,16 @@ def test_term_tests_keep_their_level_with_mostly_zeros(family):
     smaller = glmkit.glm("y ~ . - x0", frame, family=family)
     nested = glmkit.likelihood_ratio_test(smaller, model)
     assert nested["p_value"][1] == pytest.approx(tests["p_value"][0], rel=1e-5)
+
+
+@pytest.mark.parametrize("family", ["tweedie", "tweedie(1.5)"])
+def test_a_ridge_is_scikit_learns(family):
+    ridge = glmkit.Ridge(2_000, standardize=False)
+    model = glmkit.glm("y ~ x + z", CLAIMS, family=family, penalty=ridge)
+    theirs = TweedieRegressor(
+        power=extras(model).get("power", 1.5), alpha=10, solver="newton-cholesky", tol=1e-12
+    ).fit(CLAIMS[["x", "z"]], CLAIMS["y"])
+    np.testing.assert_allclose(model.params, [theirs.intercept_, *theirs.coef_], rtol=1e-7)
 
 
 def test_a_level_of_zeros_has_no_estimate():
