@@ -1,6 +1,6 @@
 """The ordinal family on simulated data. Run it as `python benchmarks/ordinal.py speed` or `slopes`.
 
-`speed` times a search against R's `step` on `ordinal::clm`, and checks that both take the same steps.
+`speed` times a search against R's `step` on `ordinal::clm`, and compares their steps.
 `slopes` counts how often `check()` reports unequal slopes, where they are equal and where not.
 """
 

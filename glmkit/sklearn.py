@@ -194,7 +194,8 @@ class StepwiseClassifier(ClassifierMixin, _Stepwise):
 
     Args:
         candidates, exclude, keep, intercept, start, direction, criterion: As in `glmkit.stepwise`.
-        family, link: Binomial, with `classes_[1]` as its event, or multinomial for more classes.
+        family, link: Binomial, with `classes_[1]` as its event, or multinomial for more classes,
+            or ordinal where y is an ordered categorical.
         weights, offset, exposure, weight_type, cluster: As in `glmkit.glm`, with columns of X.
         missing: As in `glmkit.stepwise`. "impute" and "indicator" can score rows with gaps.
         unseen: "missing" takes a level that the fit never saw for a gap; or "raise".
@@ -212,16 +213,21 @@ class StepwiseClassifier(ClassifierMixin, _Stepwise):
         Returns:
             The estimator itself.
         """
+        order = getattr(y, "dtype", None)
+        ordered = isinstance(order, pd.CategoricalDtype) and order.ordered
         frame, y = self._frame(X, fitting=True), self._target(y, None)
         check_classification_targets(y)
         self.classes_, codes = np.unique(y, return_inverse=True)
         if len(self.classes_) < 2:
             raise GlmkitError(f"y has one class, {self.classes_[0]}. A classifier needs two.")
-        family = self.family or ("binomial" if len(self.classes_) == 2 else "multinomial")
+        several = "ordinal" if ordered else "multinomial"
+        family = self.family or ("binomial" if len(self.classes_) == 2 else several)
         named = family_named(family)
         if not named.has_classes:
             raise GlmkitError(f"The {named.name} family predicts numbers. Use StepwiseRegressor.")
         labels = pd.Categorical.from_codes(codes, self.classes_)
+        if ordered and named.is_ordered:
+            labels = pd.Categorical(y, dtype=order)
         return self._select(frame, labels, family, self.classes_[-1] if named.for_events else None)
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:  # noqa: N803

@@ -37,6 +37,7 @@ def simulated(name):
     if family.has_classes:
         cuts = [-0.5, 1] if family.for_classes else [0]
         y = np.array(["p", "q", "r"])[np.digitize(2 * eta + random.logistic(size=240), cuts)]
+        y = pd.Categorical(y, ordered=True) if family.is_ordered else y
     else:
         y = random.gamma(6, np.exp(eta / 2 + 1) / 6)
     return frame.assign(y=random.poisson(y) if family.for_counts else y)

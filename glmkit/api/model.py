@@ -178,7 +178,7 @@ class Model:
         Returns:
             A square frame. With several classes, its labels are pairs of coefficient and class.
         """
-        labels = pd.Index(self.record.recipe.labels)
+        labels = pd.Index(self.record.labels)
         if self.record.equations:
             labels = pd.MultiIndex.from_product([labels, self.record.equations])
         source = Estimates.of(self.record) if self.record.robust else self.record
@@ -590,7 +590,7 @@ class Model:
         return found.inclusion.to_dict() if found is not None and found.searched else None
 
     def _by_coefficient(self, values: Floats) -> Any:
-        labels, classes = list(self.record.recipe.labels), list(self.record.equations)
+        labels, classes = self.record.labels, list(self.record.equations)
         if classes:
             return pd.DataFrame(values.reshape(len(labels), -1), index=labels, columns=classes)
         return pd.Series(values, index=labels)

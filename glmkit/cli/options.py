@@ -80,7 +80,7 @@ _CHANCE = click.FloatRange(0, 1)
 _COUNT.name, _POSITIVE.name, _CHANCE.name = "whole number", "plain number", "share, such as 0.95"
 _FAMILIES = (
     "gaussian, binomial, poisson, gamma, negative-binomial, quasi-poisson, quasi-binomial, "
-    "tweedie, 'tweedie(1.5)', multinomial or one-vs-rest. "
+    "tweedie, 'tweedie(1.5)', ordinal, multinomial or one-vs-rest. "
     "By default it is inferred from the response."
 )
 _GAPS = "For missing predictors: drop, impute, indicator, or auto (the default of a search)."

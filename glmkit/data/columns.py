@@ -30,6 +30,7 @@ class ColumnValues:
     missing: NDArray[np.bool_] | None = None
     labels: list[Level] = field(default_factory=list)
     may_be_infinite: bool = False
+    ordered: bool = False  # an ordered categorical
 
     @property
     def is_coded(self) -> bool:
@@ -37,9 +38,7 @@ class ColumnValues:
 
     def take(self, rows: NDArray[np.intp]) -> ColumnValues:
         missing = None if self.missing is None else _if_any(self.missing[rows])
-        return ColumnValues(
-            self.storage, self.values[rows], missing, self.labels, self.may_be_infinite
-        )
+        return replace(self, values=self.values[rows], missing=missing)
 
 
 def read_column(array: Any, markers: Collection[str] = MARKERS) -> ColumnValues:
@@ -57,7 +56,8 @@ def _stored(array: Any) -> ColumnValues:
     if isinstance(array, np.ndarray) and dtype.kind in "fiub":
         return numeric_column(array)
     if isinstance(dtype, pd.CategoricalDtype):
-        return _coded("category", array.codes, dtype.categories)
+        found = _coded("category", array.codes, dtype.categories)
+        return replace(found, ordered=bool(dtype.ordered))
     if isinstance(dtype, pd.PeriodDtype):
         return _stored(array.to_timestamp())
     if isinstance(dtype, pd.SparseDtype):

@@ -21,6 +21,7 @@ class Tally:
 
     counts: dict[Level, int] | None
     declared: tuple[Level, ...] | None = None
+    ordered: bool = False
 
     @classmethod
     def of(cls, column: ColumnValues) -> Tally:
@@ -34,7 +35,8 @@ class Tally:
             found[column.labels[code]] = found.get(column.labels[code], 0) + int(counts[code])
         if column.storage != "category":
             return cls(found)
-        return cls(found, tuple(column.labels if len(counts) <= limits.LABELS else found))
+        declared = tuple(column.labels if len(counts) <= limits.LABELS else found)
+        return cls(found, declared, column.ordered)
 
     def merge(self, other: Tally) -> Tally:
         if self.counts is None or other.counts is None:
@@ -43,7 +45,7 @@ class Tally:
         if len(counts) > limits.LABELS:
             return Tally(None)
         if not self.declared or not other.declared or self.declared == other.declared:
-            return Tally(counts, self.declared or other.declared)
+            return Tally(counts, self.declared or other.declared, self.ordered or other.ordered)
         # Partitions that found their own categories have no order in common.
         return Tally(counts, tuple(in_order({*self.declared, *other.declared})))
 

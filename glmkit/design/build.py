@@ -162,6 +162,11 @@ def build(
     recipe = Recipe(response, terms, draft.intercept, draft.offsets, *special, calculator)
     recipe = with_weighting(recipe, roles, dataset, rule, notes)
     response.family.check_size(len(recipe.labels))
+    if response.family.shares_slopes and not recipe.intercept:
+        raise GlmkitError(
+            f"The thresholds of an {response.family.name} model are its intercepts.",
+            say("Keep the intercept, or give {family='multinomial'}."),
+        )
     arrays = chosen = None
     if dataset.cells is not None:
         used = rule.apply(calculator, dataset.cells)[0]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from dataclasses import replace
 
@@ -12,8 +13,9 @@ from glmkit.design.response import Response
 from glmkit.design.roles import Roles
 from glmkit.errors import GlmkitError
 from glmkit.families import Family, family_named
+from glmkit.formula.arguments import arguments
 from glmkit.formula.expressions import Expression
-from glmkit.labels import Level, as_number
+from glmkit.labels import Level, as_number, in_order
 from glmkit.messages import say
 from glmkit.notes import Note
 from glmkit.wording import listed, shown
@@ -52,6 +54,8 @@ def settle_response(
         labels = list(dict.fromkeys([spread.low, spread.high]))
     has_offset = bool(offsets) or roles.offset is not None or roles.exposure is not None
     guess = _guess(roles, labels, spread, trials is not None, offsets)
+    if guess == "multinomial" and tally and tally.ordered:
+        guess = "ordinal"
     family = roles.family or family_named(guess, roles.link)
     _check_roles(family, roles, trials is not None)
     if has_offset and not family.takes_offset:
@@ -74,6 +78,8 @@ def settle_response(
     mean = spread.mean if spread else None
     if family.for_classes:
         classes, mean = _classes(name, labels, tally, spread), None
+        if family.is_ordered and not (tally and tally.ordered):
+            _check_order(node, labels)
     elif family.for_events and labels and trials is None and not fractions:
         classes = _event_last(name, labels, roles.event)
         mean = _share(classes, tally, spread)
@@ -160,6 +166,17 @@ def _classes(
             f"{listed(labels[:3])}. Group them, or {remedy}."
         )
     return tuple(labels)
+
+
+def _check_order(node: Expression, labels: list[Level]) -> None:
+    """The alphabet would put high before low and medium."""
+    chosen = node.core.calls("C") and "levels" in arguments(node.core)[1]
+    words = any(isinstance(label, str) and math.isnan(as_number(label)) for label in labels)
+    if words and not chosen and labels == in_order(labels):
+        raise GlmkitError(
+            f"The classes of {node.label!r} have no order but the alphabet's: {listed(labels)}. "
+            f"Make it an ordered categorical, or write C({node.text}, levels=[...]), lowest first."
+        )
 
 
 def _event_last(name: str, labels: list[Level], event: object) -> tuple[Level, ...]:

@@ -132,7 +132,8 @@ class Recipe:
     def arrays(self, cells: Cells, *, response: bool = True) -> Arrays:
         """The arrays of rows that are known to be complete."""
         calculator = self.calculator
-        parts: list[Part] = [np.broadcast_to(1.0, len(cells))] if self.intercept else []
+        constant = np.broadcast_to(self.response.family.intercept_column, len(cells))
+        parts: list[Part] = [constant] if self.intercept else []
         parts += [part for found in term_parts(self.terms, calculator, cells) for part in found]
         offset = total_offset(self.all_offsets, self.exposure, calculator, cells)
         if not response:

@@ -10,6 +10,7 @@ from glmkit.diagnostics.findings import cheap_findings
 from glmkit.diagnostics.influential import influential_rows, is_quick
 from glmkit.diagnostics.misfit import misfits
 from glmkit.diagnostics.results import Finding, Findings
+from glmkit.diagnostics.slopes import unequal_slopes
 from glmkit.diagnostics.stand_in import stand_in
 from glmkit.fitting.record import Record
 from glmkit.messages import Remedy, say
@@ -30,8 +31,9 @@ def _from_rows(record: Record, notes: list[str]) -> Iterator[Finding]:
     if record.design is None or record.design.arrays is None:
         need = "the training rows" if record.design is None else "the rows in memory"
         zeros = "excess zeros, " * record.family.for_counts
+        slopes = "unequal slopes, " * record.family.shares_slopes
         notes.append(
-            f"Not checked: {zeros}misfitted terms, calibration and influential rows, "
+            f"Not checked: {zeros}{slopes}misfitted terms, calibration and influential rows, "
             f"which need {need}."
         )
         return
@@ -44,6 +46,7 @@ def _from_rows(record: Record, notes: list[str]) -> Iterator[Finding]:
         notes.append("Not checked: misfitted terms and calibration, until the data is mended.")
     else:
         yield from misfits(record, design)
+    yield from unequal_slopes(record, design, notes)
     yield from excess_zeros(record, design.held)
     if is_quick(record):
         yield from influential_rows(record, design)

@@ -10,6 +10,7 @@ import pandas as pd
 from glmkit.design import Term
 from glmkit.diagnostics.results import Finding
 from glmkit.engine import linalg
+from glmkit.engine.positions import owners
 from glmkit.errors import GlmkitError
 from glmkit.fitting.record import Record
 from glmkit.inference.choices import why_no_errors
@@ -62,7 +63,7 @@ def inflation(record: Record, groups: Sequence[Sequence[Term]]) -> tuple[np.ndar
     for number, group in enumerate(groups):
         for term in group:
             owner[term.columns] = number
-    owner = np.repeat(owner, record.family.predictors)
+    owner = owner[owners(len(owner), record.family)]
     errors = np.sqrt(record.fit.covariance.diagonal())
     used = np.flatnonzero((owner >= 0) & (errors > 0))
     correlation = record.fit.covariance[np.ix_(used, used)] / np.outer(errors[used], errors[used])

@@ -111,7 +111,8 @@ def _sums(record: Record, frame: pd.DataFrame) -> tuple[float, float, Floats | N
         return dropped, known, None
 
     family, fit, weights = record.family, record.fit, arrays.row_weights
-    eta = fit.null_intercepts[:, None] + (0.0 if arrays.offset is None else arrays.offset)
+    eta = family.intercept_column * fit.null_intercepts[:, None]
+    eta = eta + (0.0 if arrays.offset is None else arrays.offset)
     mean = family.mean(eta)
     y = arrays.y == np.arange(len(mean))[:, None] if family.for_classes else arrays.y[None]
     variance = mean * (1 - mean) if family.for_classes else family.variance(mean)

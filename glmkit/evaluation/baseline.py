@@ -8,6 +8,7 @@ import numpy as np
 
 from glmkit.engine.arrays import Arrays
 from glmkit.engine.fit import fit_rows
+from glmkit.families import Family
 from glmkit.fitting.design_rows import rows_of
 from glmkit.fitting.record import Record
 
@@ -24,15 +25,15 @@ def baseline_of(record: Record) -> Record:
         intercepts = np.full(family.predictors, np.nan)
     else:
         recipe = replace(record.recipe, terms=(), intercept=True)
-        arrays = None if design.arrays is None else without_terms(design.arrays)
+        arrays = None if design.arrays is None else without_terms(design.arrays, family)
         rows = rows_of(replace(design, recipe=recipe, arrays=arrays), many_passes=False)
         intercepts = fit_rows(rows, family, intercept=True).coefficients
     fit = replace(record.fit, coefficients=intercepts)
     return replace(record.without_rows(), fit=fit, mixture=None)
 
 
-def without_terms(arrays: Arrays) -> Arrays:
-    return replace(arrays, parts=(np.broadcast_to(1.0, len(arrays)),))
+def without_terms(arrays: Arrays, family: Family) -> Arrays:
+    return replace(arrays, parts=(np.broadcast_to(family.intercept_column, len(arrays)),))
 
 
 def has_offset(record: Record) -> bool:

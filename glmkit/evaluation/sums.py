@@ -34,7 +34,7 @@ class Sums:
         cls, record: Record, baseline: Record, threshold: float, binned: bool, scored: Scored
     ) -> Sums:
         y, weights = scored.arrays.y, scored.arrays.weights
-        plain = score(baseline, without_terms(scored.arrays))
+        plain = score(baseline, without_terms(scored.arrays, baseline.family))
         sums = cls(
             tuple(Moments.of(*pair, weights) for pair in scored.by_class()),
             sum(weighted_sum((seen - mean) ** 2, weights) for seen, mean in plain.by_class()),

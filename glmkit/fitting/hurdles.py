@@ -50,7 +50,7 @@ def selection_event(plan: SearchPlan, steps: Sequence[Step], *, greedy: bool) ->
         The event, in terms of the selected model's coefficients.
     """
     space, end = plan.space, steps[-1].fitted
-    candidates = (len(space.owners) - space.intercept) * plan.family.predictors
+    candidates = (len(space.owners) - space.intercept) * plan.family.per_column
     if space.keep.issuperset(end.terms) or not (len(steps) > 1 or plan.selector.drops):
         return SelectionEvent((), candidates)
     search = plan.on(plan.own_rows())
@@ -104,7 +104,7 @@ class _Course:
         self, misfit: float, rest: Indices, coefficients: int, charge: float, *, entering: bool
     ) -> float:
         """The gain that the search's rule asks of so many coefficients."""
-        width, rule = -(-coefficients // self.near.problem.family.predictors), self.search.rule
+        width, rule = -(-coefficients // self.near.problem.family.per_column), self.search.rule
         return width and rule.least_fall(misfit, len(rest), width, entering=entering, charge=charge)
 
     def _exact_gain(self, rest: Indices, wald: float, tolerance: float) -> Job[float]:

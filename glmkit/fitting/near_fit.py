@@ -16,6 +16,7 @@ from glmkit.engine import linalg
 from glmkit.engine.arrays import Floats, Indices
 from glmkit.engine.jobs import Triangle
 from glmkit.engine.objective import coefficient_numbers
+from glmkit.engine.positions import recoding
 from glmkit.engine.problem import Problem
 from glmkit.engine.rows import for_each_row
 from glmkit.engine.submodel import Guess, Submodel
@@ -61,7 +62,7 @@ class NearFit:
         if model.columns.whitener is None:
             shares = linalg.back_solve(whitener, shares)
         columns, selected = (
-            factor @ np.kron(part, np.eye(problem.family.predictors))
+            factor @ recoding(part, problem.family)
             for part in (shares, _selected_columns(design, fitted, shares))
         )
         return cls(problem, fitted, columns, factor @ point.beta[:size] + score, selected)

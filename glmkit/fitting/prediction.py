@@ -80,7 +80,7 @@ def _predict(record: Record, frame: pd.DataFrame, *, scale: str, unseen: str) ->
     response = record.recipe.response
     if values.ndim == 1:
         return pd.Series(values, index=frame.index, name=response.name, copy=False)
-    classes = record.equations if scale == "link" else response.classes
+    classes = (record.equations or record.thresholds) if scale == "link" else response.classes
     return pd.DataFrame(np.atleast_2d(values).T, index=frame.index, columns=list(classes or ()))
 
 

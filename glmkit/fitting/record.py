@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -15,10 +16,12 @@ from glmkit.engine.descent import GradientDescent
 from glmkit.engine.fit import Fit
 from glmkit.engine.mixture import Mixture
 from glmkit.engine.penalty import Penalty
+from glmkit.engine.positions import by_predictor, owners
 from glmkit.errors import GlmkitError
 from glmkit.families import Family
 from glmkit.fitting.history import SearchHistory
 from glmkit.fitting.robust import RobustCovariance
+from glmkit.labels import spelling
 from glmkit.messages import Remedy, say
 from glmkit.notes import Note
 
@@ -98,7 +101,22 @@ class Record:
     def equations(self) -> tuple[Level, ...]:
         """The classes that have coefficients of their own. Empty where there is one set."""
         family, classes = self.family, self.recipe.response.classes or ()
-        return classes[-family.predictors :] if family.several_equations else ()
+        own = family.several_equations and not family.shares_slopes
+        return classes[-family.predictors :] if own else ()
+
+    @property
+    def thresholds(self) -> list[str]:
+        """The names of the coefficients that take the intercept's place, for ordered classes."""
+        return self.family.thresholds([*map(spelling, self.recipe.response.classes or ())])
+
+    def labelled(self, labels: Sequence[str]) -> list[str]:
+        """The labels of a design's columns, with any thresholds for the intercept's."""
+        return [*(self.thresholds or labels[:1]), *labels[1:]]
+
+    @property
+    def labels(self) -> list[str]:
+        """One for each coefficient, or for each set of them across the `equations`."""
+        return self.labelled(self.recipe.labels)
 
     @property
     def shrunk(self) -> bool:
@@ -112,14 +130,12 @@ class Record:
 
     @cached_property
     def aliased(self) -> NDArray[np.bool_]:
-        flags = np.zeros((len(self.recipe.labels), self.family.predictors), dtype=bool)
-        flags[list(self.fit.aliases)] = True
-        return flags.ravel()
+        return np.isin(owners(len(self.recipe.labels), self.family), list(self.fit.aliases))
 
     @property
     def separated_terms(self) -> list[Term]:
         """Those with an estimate that does not exist."""
-        lost = self.fit.undetermined.reshape(len(self.recipe.labels), self.family.predictors)
+        lost = by_predictor(self.fit.undetermined.astype(np.float64), self.family)
         return [term for term in self.recipe.terms if lost[term.columns].any()]
 
     @property

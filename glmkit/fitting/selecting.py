@@ -69,7 +69,7 @@ def _passed_over(search: Search, labels: Sequence[str]) -> Iterator[Note]:
 
 
 def _df(search: Search, model: Fitted) -> int:
-    return len(model.basis) * search.problem.family.predictors
+    return search.problem.family.coefficient_count(len(model.basis))
 
 
 def _path(search: Search, found: Selected, labels: Sequence[str]) -> Iterator[PathStep]:

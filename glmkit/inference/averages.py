@@ -19,6 +19,7 @@ from glmkit.engine.arrays import Floats
 from glmkit.engine.blocks import Block, Columns
 from glmkit.engine.jobs import read
 from glmkit.engine.mixture import predictor_of
+from glmkit.engine.positions import combinations, gathered
 from glmkit.engine.rows import LocalRows
 from glmkit.families import Family
 from glmkit.fitting.aliases import alias_relations
@@ -42,7 +43,8 @@ def mean_in_range(family: Family, eta: Floats) -> tuple[Floats, Floats]:
 
 def link(family: Family, eta: Floats) -> tuple[Floats, Floats]:
     """The `Prediction` on the link's scale."""
-    return eta, np.eye(family.predictors)[..., None]
+    distinct = slice(family.per_column)  # Predictors that share their slopes move as one.
+    return np.atleast_2d(eta)[distinct], np.eye(family.predictors)[distinct, :, None]
 
 
 class Average(NamedTuple):
@@ -158,7 +160,7 @@ class Population:
         values, gradients = (np.array(each) for each in zip(*averages, strict=True))
         total = np.tensordot(weights, gradients, 1)
         sizes = np.tensordot(np.abs(weights), np.abs(gradients), 1)
-        relations = np.kron(alias_relations(self.record), np.eye(self.record.family.predictors))
+        relations = combinations(alias_relations(self.record), self.record.family)
         loose = np.abs(total @ relations.T) > 1e-10 * sizes @ np.abs(relations.T)
         return Average(np.where(loose.any(axis=1), np.nan, np.dot(weights, values)), total)
 
@@ -169,5 +171,5 @@ def _sums(
     family, matrix = record.family, columns.of(block)
     values, jacobian = prediction(family, predictor_of(family, matrix, record.predicting, block))
     assert block.weights is not None
-    slopes = matrix.transposed_times(jacobian * block.weights).swapaxes(1, 2)
-    return np.atleast_2d(values) @ block.weights, slopes.reshape(len(slopes), -1)
+    slopes = matrix.transposed_times(jacobian * block.weights)
+    return np.atleast_2d(values) @ block.weights, gathered(slopes, family)

@@ -14,6 +14,7 @@ from glmkit.engine.arrays import Floats
 from glmkit.engine.blocks import Block
 from glmkit.engine.matrix import Matrix
 from glmkit.engine.objective import predictor
+from glmkit.engine.positions import by_predictor
 from glmkit.errors import GlmkitError
 from glmkit.fitting import prediction
 from glmkit.fitting.aliases import broken_aliases
@@ -106,8 +107,8 @@ def _figures(
         slopes = jacobian / steepness[:, None]
     else:
         centre, steepness, slopes = eta, np.abs(jacobian[0, 0]), np.ones_like(jacobian)
-    by_predictor = estimates.root.reshape(matrix.width, family.predictors, estimates.root.shape[1])
-    roots = np.array([matrix.times(part.T.copy()).T for part in by_predictor.swapaxes(0, 1)])
+    parts = by_predictor(estimates.root, family).swapaxes(0, 1)
+    roots = np.array([matrix.times(part.T.copy()).T for part in parts])
     roots = np.einsum("ckn,knr->cnr", slopes, roots, optimize=family.for_classes)
     combined = estimates.derived(centre.ravel(), roots.reshape(centre.size, roots.shape[2]))
     spread, tests = combined.errors.reshape(centre.shape), combined.tests(level)

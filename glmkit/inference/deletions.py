@@ -9,6 +9,7 @@ import pandas as pd
 from scipy import special
 
 from glmkit.engine.jobs import Job, together
+from glmkit.engine.positions import combinations
 from glmkit.engine.problem import Problem
 from glmkit.engine.submodel import Guess, Submodel
 from glmkit.errors import GlmkitError
@@ -68,9 +69,9 @@ def wald_test(record: Record, estimates: Estimates, columns: Sequence[int]) -> t
         The statistic and its p-value.
     """
     # Only the combinations of their coefficients that aliases leave alone can be tested.
-    relations, each = alias_relations(record)[:, columns], np.eye(record.family.predictors)
+    relations = alias_relations(record)[:, columns]
     free = np.linalg.svd(relations)[2][np.linalg.matrix_rank(relations) if relations.size else 0 :]
-    contrasts = np.kron(free @ np.eye(len(record.recipe.labels))[columns], each)
+    contrasts = combinations(free @ np.eye(len(record.recipe.labels))[columns], record.family)
     if contrasts[:, record.fit.undetermined].any():
         return np.nan, np.nan
     return estimates.combined(contrasts @ record.fit.coefficients, contrasts).joint_test()
@@ -131,4 +132,4 @@ def _without(record: Record, problem: Problem, columns: range) -> Job[tuple[int,
     ceiling = np.inf if record.family.extra_count else fit.null_deviance
     end = yield from model.solve(problem.accuracy(exact=False), guesses, ceiling=ceiling)
     minus_two_loglik = float(problem.family.minus_two_loglik(end.point.value, problem.totals))
-    return len(model.columns) * record.family.predictors, end.point.deviance, minus_two_loglik
+    return model.size, end.point.deviance, minus_two_loglik

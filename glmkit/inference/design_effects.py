@@ -50,7 +50,7 @@ def _groups(plan: SearchPlan, most: float) -> Iterator[tuple[int, ...]]:
     """All the terms at once if the data can bear them, since then residuals hold only noise."""
     group: list[int] = []
     size = 0
-    for term, width in enumerate(plan.space.widths * plan.family.predictors):
+    for term, width in enumerate(plan.space.widths * plan.family.per_column):
         if group and size + width > most:
             yield tuple(group)
             group, size = [], 0

@@ -68,7 +68,7 @@ class Estimates:
         Returns:
             An estimate for each coefficient.
         """
-        values, errors, labels = record.params, record.errors, record.recipe.labels
+        values, errors, labels = record.params, record.errors, record.labels
         names = [(x, c) for x in labels for c in record.equations] or labels
         if reason := why_no_errors(record):
             if to_combine:

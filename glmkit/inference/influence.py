@@ -113,7 +113,7 @@ def _figures(record: Record, root: Floats | None, matrix: Matrix, block: Block) 
     deviance = np.copysign(np.sqrt(2 * local.loss.clip(0) / repeats), residual)
     if root is None:
         return np.vstack([residual, deviance, np.full((3, len(block)), np.nan)])
-    variance = predictor_covariances(matrix, root, count) / repeats
+    variance = predictor_covariances(matrix, root, family) / repeats
     if record.family.for_classes:
         leverage, shift = _for_classes(variance, local.curvature, local.score)
     else:

@@ -18,6 +18,7 @@ from glmkit.engine.blocks import Block, Columns
 from glmkit.engine.jobs import read
 from glmkit.engine.matrix import Matrix
 from glmkit.engine.objective import coefficient_numbers, predictor, weighted_gram
+from glmkit.engine.positions import by_predictor
 from glmkit.engine.problem import Problem
 from glmkit.engine.rows import for_each_row
 from glmkit.engine.submodel import Guess, Submodel
@@ -73,8 +74,7 @@ class Solved:
         job = read(partial(_information, record.family, model.columns, self.beta, floor))
         (information,) = model.problem.rows.run(job)
         if record.penalty:
-            added = record.penalty.information(model, record.recipe.intercept)
-            information = information + added * record.family.loss_scale
+            information = information + record.penalty.information(model, record.recipe.intercept)
         return linalg.triangular_inverse(linalg.cholesky(information))
 
     def in_design(self, root: Floats) -> Floats:
@@ -124,12 +124,12 @@ def by_slices(arrays: Arrays, cells: int, function: Callable[[Matrix, Block], Fl
     return np.concatenate([for_each_row(part, function) for part in in_slices(arrays, cells)], -1)
 
 
-def predictor_covariances(matrix: Matrix, root: Floats, predictors: int) -> Floats:
+def predictor_covariances(matrix: Matrix, root: Floats, family: Family) -> Floats:
     """For each row, the covariance of its linear predictors: (predictors, predictors, rows)."""
-    by_predictor = root.reshape(matrix.width, predictors, root.shape[1]).transpose(1, 2, 0)
+    roots, predictors = by_predictor(root, family).transpose(1, 2, 0), family.predictors
     total = np.zeros((predictors, predictors, matrix.dense.shape[1]))
     for start in range(0, root.shape[1], _ROOT_COLUMNS_AT_ONCE):
-        parts = by_predictor[:, start : start + _ROOT_COLUMNS_AT_ONCE]
+        parts = roots[:, start : start + _ROOT_COLUMNS_AT_ONCE]
         white = np.array([matrix.times(np.ascontiguousarray(part)) for part in parts])
         total += np.einsum("jrn,krn->jkn", white, white, optimize=predictors > 4)
     return total
@@ -141,6 +141,8 @@ def _information(
     matrix = columns.of(block)
     eta = predictor(family, matrix, beta, block)
     gram = weighted_gram(matrix, family.information(eta, block))
-    if floor:
+    if floor and family.shares_slopes:
+        gram += floor * weighted_gram(matrix, family.unsettled(eta, block, -np.inf))
+    elif floor:
         gram += floor * np.kron(matrix.gram(block.weights), np.eye(family.predictors))
     return (gram,)

@@ -12,6 +12,7 @@ from glmkit.engine.arrays import Floats
 from glmkit.engine.batches import SharedDeviance
 from glmkit.engine.edge import fenced
 from glmkit.engine.jobs import Job
+from glmkit.engine.positions import owners
 from glmkit.engine.profile import Profile
 from glmkit.fitting.record import Record
 from glmkit.inference.information import Solved
@@ -55,7 +56,7 @@ def profile(record: Record, level: float) -> tuple[Floats, Floats, Floats]:
     limits[solved.numbers[~lost]] = np.reshape(run(sides), (-1, 2))
     if lost.any():
         cold = problem.rows.run(model.cold_start(model.objective())).beta[:size]
-        norms = np.repeat(problem.gram.norms[model.columns.numbers], record.family.predictors)
+        norms = problem.gram.norms[model.columns.numbers][owners(len(model.columns), record.family)]
         units = np.sqrt(problem.totals.weight) / norms
         limits[solved.numbers[lost]] = run(
             [profiles[j].open_limits(cold, height, units[j]) for j in np.flatnonzero(lost)]

@@ -16,8 +16,10 @@ from glmkit.design.roles import column_name
 from glmkit.engine.arrays import Arrays, Floats, Indices
 from glmkit.engine.blocks import Block, Columns
 from glmkit.engine.jobs import read
+from glmkit.engine.likelihood import SharedCurvature
 from glmkit.engine.matrix import Matrix
-from glmkit.engine.objective import predictor
+from glmkit.engine.objective import predictor, weighted_gram
+from glmkit.engine.positions import gathered
 from glmkit.engine.rows import for_each_row
 from glmkit.errors import GlmkitError
 from glmkit.families import Family
@@ -69,7 +71,7 @@ def robust_covariance(record: Record, kind: str | None, cluster: str | None) -> 
     """
     cluster = record.recipe.cluster if cluster is None else column_name(cluster, "cluster")
     power, sampled = _POWERS.get(kind or "", 0.0), record.recipe.weight_type == "sampling"
-    if power and (cluster is not None or record.equations):
+    if power and (cluster is not None or record.family.several_equations):
         case = "several classes" if cluster is None else "clusters"
         raise GlmkitError(f"{kind} errors are not offered for {case}. Use 'HC0' or 'HC1'.")
     if record.df_resid <= 0:
@@ -107,9 +109,11 @@ def _meat(
     repeats = 1.0 if block.repeats is None else block.repeats
     scores, alone = np.atleast_2d(family.local(eta, block).score) / np.sqrt(repeats), 0
     if power:
-        variance = predictor_covariances(matrix, root, 1)[0, 0]
+        variance = predictor_covariances(matrix, root, family)[0, 0]
         leverage = family.information(eta, block) / repeats * variance
         scores, alone = scores / (1 - leverage) ** power, int((leverage > FULL_LEVERAGE).sum())
+    if family.shares_slopes:
+        return weighted_gram(matrix, SharedCurvature(scores**2, scores[1:] * scores[:-1])), alone
     meat = np.zeros((matrix.width, count, matrix.width, count))
     for j, k in combinations_with_replacement(range(count), 2):
         product = scores[j] * scores[k]
@@ -155,4 +159,4 @@ def _merged(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
 
 def _scores(family: Family, beta: Floats, matrix: Matrix, block: Block) -> Floats:
     scores = np.atleast_2d(family.local(predictor(family, matrix, beta, block), block).score)
-    return (matrix.transposed()[:, None] * scores).reshape(len(beta), len(block))
+    return gathered((matrix.transposed()[:, None] * scores).T, family).T

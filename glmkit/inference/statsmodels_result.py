@@ -92,7 +92,7 @@ def _model(record: Record, design: Design) -> GLM:
     if (family := record.family.in_statsmodels()) is None:
         raise GlmkitError(
             f"smf.glm has no {record.family.name} family. Fit one class as a binomial response, "
-            "or use another of statsmodels' models, such as MNLogit."
+            "or use another of statsmodels' models, such as MNLogit or OrderedModel."
         )
     terms = [term for term in recipe.terms if not record.aliased[term.columns].all()]
     weights = "freq_weights" if recipe.weight_type == "frequency" else "var_weights"

@@ -27,7 +27,7 @@ def coefficient_frame(record: Record, asked: Inference, exponentiate: bool) -> p
     found = infer(record, asked)
     figures = figure_columns(found.estimates, found.tests)
     figures |= {name: as_ratio(figures[name]) for name in ratios}
-    labels, outcomes = record.recipe.labels, record.equations or (record.recipe.response.name,)
+    labels, outcomes = record.labels, record.equations or (record.recipe.response.name,)
     terms = [label for label in labels for _ in outcomes]
     return pd.DataFrame({"term": terms, **figures, "outcome": list(outcomes) * len(labels)})
 

@@ -74,11 +74,17 @@ class Ridge(Penalty):
 
         def total(beta: Floats, hessian: bool) -> Job[Point]:
             point = yield from deviance(beta, hessian)
-            pull = matrix @ beta
+            # A scale that divides the deviance divides the penalty too.
+            family = model.holding_extras(beta).problem.family
+            added, rates = matrix / family.loss_scale, np.pad(family.scale_rates, (model.size, 0))
+            pull = added @ beta
+            size = float(beta @ pull)
+            if rates.any():
+                added += np.outer(rates, size / 2 * rates - pull) - np.outer(pull, rates)
             return point._replace(
-                value=point.value + float(beta @ pull),
-                gradient=point.gradient - pull,
-                hessian=None if point.hessian is None else point.hessian + matrix,
+                value=point.value + size,
+                gradient=point.gradient - pull + size / 2 * rates,
+                hessian=None if point.hessian is None else point.hessian + added,
             )
 
         return total
@@ -87,6 +93,7 @@ class Ridge(Penalty):
         """The matrix P of the penalty b'Pb."""
         problem = model.problem
         weights = float(self.strength) * self._weights(problem, model.columns.numbers, intercept)
+        weights = np.append(weights[:1].repeat(problem.family.surplus), weights)
         return np.kron(np.diag(weights), problem.family.coefficient_metric).astype(np.float64)
 
     def _weights(self, problem: Problem, columns: Indices, intercept: bool) -> Floats:

@@ -13,6 +13,7 @@ from glmkit.engine.jobs import Job
 from glmkit.engine.newton import Iterate, minimise
 from glmkit.engine.objective import Objective, Point
 from glmkit.engine.penalty import Penalty
+from glmkit.engine.positions import by_predictor
 from glmkit.engine.submodel import ConvergenceError, Guess, Submodel
 from glmkit.errors import GlmkitError
 from glmkit.messages import say
@@ -77,12 +78,12 @@ class Shrinkage(Penalty):
         """The one guess is the earlier fit."""
         (earlier,) = guesses
         problem, start = model.problem, model.beta_of(earlier)
-        by_column = start[: model.size].reshape(len(model.columns), -1)
+        by_column = by_predictor(start[: model.size], problem.family)
         # Each prediction moves towards the average one, and so stays in the family's range.
         columns = problem.gram.factor[:, model.columns.numbers]
         average = (columns[:, 0] @ columns / problem.totals.weight) @ by_column
-        by_column *= self.factor
-        by_column[0] += (1 - self.factor) * average
+        start[: model.size] *= self.factor
+        start[: len(average)] += (1 - self.factor) * average
         objective, accuracy = self.objective(model, intercept), problem.accuracy(exact=True)
         end = yield from minimise(objective, (yield from objective(start, True)), accuracy)
         if not end.converged:
@@ -96,8 +97,8 @@ class Shrinkage(Penalty):
         self, model: Submodel, intercept: bool, point: Point, information: Floats
     ) -> float:
         """The intercepts count in full, and the earlier fit's slopes by the factor."""
-        intercepts = model.problem.family.predictors
-        before: float = len(model.problem.gram.basis(model.columns.numbers)) * intercepts
+        family, basis = model.problem.family, model.problem.gram.basis(model.columns.numbers)
+        intercepts, before = family.predictors, family.coefficient_count(len(basis))
         if self.earlier and self.earlier.shrinks:
             before = self.earlier.degrees_of_freedom(model, intercept, point, information)
         return intercepts + self.factor * (before - intercepts)

@@ -80,7 +80,7 @@ def coefficient_forest(
         (points,) = ax.plot(estimate, places, canvas.marker(k), color=canvas.colour(k), ms=5)
         entries.append((points, name_of(outcome)))
     for place in np.flatnonzero(np.isnan(values[0]).all(axis=1)).tolist():
-        words = "aliased" if columns[place] in record.fit.aliases else "not estimable"
+        words = "aliased" if record.aliased[columns[place] * len(outcomes)] else "not estimable"
         box = {"facecolor": "white", "edgecolor": "none", "pad": 1}
         where = ax.get_yaxis_transform()
         ax.text(0.02, place, words, transform=where, va="center", style="italic", size=9, bbox=box)
@@ -105,7 +105,7 @@ def _columns(record: Record, chosen: Sequence[str] | None) -> list[int]:
     for label in labels:
         if label not in terms:
             raise GlmkitError(f"The model has no term {shown(label)}. {nearest(str(label), terms)}")
-    columns = [column for label in labels for column in terms[label].columns]
+    columns = [at + record.family.surplus for label in labels for at in terms[label].columns]
     if not columns:
         raise GlmkitError(
             say("There is no coefficient to draw, but for any intercept. See {summary()}.")

@@ -63,7 +63,7 @@ def _model(record: Record) -> Iterator[str]:
     on = f" on {_few(terms, 'term')}" if terms and record.search_history is None else ""
     without = "" if recipe.intercept else ", without an intercept,"
     yield f"We fitted a {name}{event}{on}{without} by {_estimator(record)}."
-    if record.equations:
+    if record.family.for_classes:
         yield sentences.outcome(record).replace(" is ", " was ", 1)
     if recipe.trials is not None:
         yield f"Each row had the number of trials given by {recipe.trials}."

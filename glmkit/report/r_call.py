@@ -150,7 +150,7 @@ def _fit(record: Record, target: str, terms: Sequence[Term], widest: Recipe) -> 
         arguments.append(f"weights = {' * '.join(weights)}{unit}")
     if conditions := list(_row_conditions(record)):
         arguments.append(f"subset = {' & '.join(conditions)}")
-    if family.several_equations:
+    if record.equations:
         most = max(1000, 2 * record.fit.coefficients.size + 4 * len(recipe.labels) + 100)
         arguments += ["maxit = 1000", "reltol = 1e-12", *[f"MaxNWts = {most}"] * (most > 1000)]
     elif twin.needs_start:

@@ -80,7 +80,7 @@ def coefficient_frame(
         "infinite": np.isinf(draws).sum(axis=0),
         "unestimable": len(found) - known,
     }
-    index = pd.Index(labels, name="coefficient")
+    index = pd.Index(record.labelled(labels), name="coefficient")
     if record.equations:
         index = pd.MultiIndex.from_product([labels, record.equations], names=[index.name, "class"])
     return pd.DataFrame(columns, index=index)
@@ -94,7 +94,7 @@ def _noise(plan: SearchPlan, whole: Search, end: Fitted, term: int) -> float:
     if term in plan.scope.keep or not (plan.selector.drops if started else plan.selector.adds):
         return np.nan
     width = len(plan.space.columns[term])
-    df = width * whole.problem.family.predictors
+    df = width * whole.problem.family.per_column
     rank = max(len(end.basis) - width * chosen, int(plan.space.intercept))
     with np.errstate(all="ignore"):
         hurdle = whole.rule.hurdle(end.misfit, rank, width, entering=not started)

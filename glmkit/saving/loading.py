@@ -116,7 +116,7 @@ def _field(setting: Fields, name: str, kinds: tuple[str, ...]) -> Any:
 def _fit(fit: Fields, recipe: Recipe) -> Fit:
     family = recipe.response.family
     columns, predictors = len(recipe.labels), family.predictors
-    size = columns * predictors
+    size = family.coefficient_count(columns)
     coefficients = fit.vector("coefficients", size)
     fit.require(bool(np.isfinite(coefficients).all()), "coefficients")
     extras = tuple(fit.vector("extras", len(family.extra_names)).tolist())

@@ -66,7 +66,7 @@ def comparison_table(
                 for line in group.lines:
                     cells: tuple[Cell, Cell] = absent("Reference"), ""
                     if line.column is not None:
-                        at = line.column * record.family.predictors + position
+                        at = line.column * record.family.per_column + position
                         cells = estimate_cells(record, found, at, ratio=bool(ratio), digits=digits)
                     if group.is_single:
                         entry.cells[model] = cells

@@ -17,7 +17,7 @@ from glmkit.wording import nearest
 
 @dataclass(frozen=True)
 class Line:
-    """`column` is the design's, or None for a reference level. `key` is the same in any model."""
+    """`column` indexes `Record.labels`, or is None for a reference level. `key` suits any model."""
 
     key: Hashable
     text: str
@@ -67,14 +67,19 @@ def display_labels(labels: Any, records: Sequence[Record]) -> dict[str, str]:
 
 def groups(record: Record, labels: Mapping[str, str]) -> Iterator[Group]:
     """The intercept and each term, in the words of any labels."""
-    if record.recipe.intercept:
+    if record.thresholds:
+        cuts = tuple(Line(name, name, at) for at, name in enumerate(record.thresholds))
+        yield Group("thresholds", INTERCEPT, labels.get(INTERCEPT, "Threshold"), cuts)
+    elif record.recipe.intercept:
         heading = labels.get(INTERCEPT, INTERCEPT)
         yield Group(frozenset(), INTERCEPT, heading, (Line(frozenset(), "", 0),))
     for term in record.recipe.terms:
         names = [labels.get(variable.name, variable.name) for variable in term.variables]
         heading = labels.get(term.label) or labels.get(term.name) or " × ".join(names)
         pairs = zip(term.levels, term.columns, strict=True)
-        lines = [_line(term, levels, column, labels) for levels, column in pairs]
+        lines = [
+            _line(term, levels, column + record.family.surplus, labels) for levels, column in pairs
+        ]
         if term.contrasts == (True,):
             lines.insert(0, _line(term, (term.variables[0].reference,), None, labels))
         key = frozenset((variable.name, bool(variable.levels)) for variable in term.variables)
@@ -83,7 +88,7 @@ def groups(record: Record, labels: Mapping[str, str]) -> Iterator[Group]:
 
 def coefficient_names(record: Record, labels: Mapping[str, str]) -> list[str]:
     """Each coefficient's name on one line, in the words of any labels that apply to it."""
-    names = list(record.recipe.labels)
+    names = record.labels
     for group, plain in zip(groups(record, labels), groups(record, {}), strict=True):
         for line in group.lines if group != plain else ():
             if line.column is not None:

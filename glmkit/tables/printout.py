@@ -143,7 +143,7 @@ def _coefficients(record: Record, found: Coefficients, *, with_errors: bool = Tr
     headers = ["Term", *["Class"] * bool(record.equations), "Estimate"]
     headers += [*["SE"] * with_errors, *p_values] * has_errors + ([ratio] if ratio else [])
     headers += [sentences.interval_header(0.95)] * has_errors
-    labels, classes = record.recipe.labels, [[spelling(c)] for c in record.equations] or [[]]
+    labels, classes = record.labels, [[spelling(c)] for c in record.equations] or [[]]
     places = [(k, column) for k in range(len(classes)) for column in range(len(labels))]
     rows = []
     for position, column in places[: _shown(record)]:

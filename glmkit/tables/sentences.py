@@ -13,7 +13,7 @@ from glmkit.fitting.robust import RobustCovariance
 from glmkit.inference.choices import prefers_profile, was_selected, why_no_errors
 from glmkit.inference.coefficients import Coefficients, Method
 from glmkit.inference.estimates import Estimates
-from glmkit.labels import spelling
+from glmkit.labels import Level, spelling
 from glmkit.messages import say, spaced
 from glmkit.tables.rounding import count, number
 from glmkit.wording import counted, some
@@ -42,6 +42,9 @@ def outcome(record: Record) -> str:
     if record.equations:
         against = record.family.compared_with([spelling(label) for label in response.classes or ()])
         return f"Each class is compared with {against}."
+    if record.family.is_ordered:
+        order = " < ".join(map(spelling, _ends(response.classes or ())))
+        return f"The order is {order}, and larger estimates favour higher classes."
     if events is None:
         return ""
     hits, tries = (count(value).text for value in events)
@@ -55,6 +58,10 @@ def outcome(record: Record) -> str:
         weighted = record.recipe.weight_type not in (None, "frequency")
         return f"{hits} events in {tries} {'weighted ' * weighted}trials."
     return ""
+
+
+def _ends(classes: tuple[Level, ...]) -> tuple[Level, ...]:
+    return classes if len(classes) <= 8 else (*classes[:2], "...", classes[-1])
 
 
 def rows_left_out(record: Record) -> str:

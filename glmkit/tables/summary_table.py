@@ -55,7 +55,7 @@ def summary_table(
     def figures(column: int | None, position: int) -> list[Cell]:
         if column is None:
             return [absent("Reference"), *[""] * (len(headers) - 1)]
-        at = column * record.family.predictors + position
+        at = column * record.family.per_column + position
         value, limits = estimate_cells(record, found, at, ratio=bool(ratio), digits=digits)
         error = [] if ratio else [number(found.estimates.errors[at], digits=digits)]
         return [value, *error, limits, p_value(found.tests.p_value[at])][: len(headers)]
@@ -92,7 +92,8 @@ def _notes(record: Record, found: Coefficients, ratio: Ratio | None) -> list[str
     notes = [" ".join(filter(None, sample)), sentences.fit_figures(record)]
     notes.append(sentences.method(record, found))
     if ratio and record.recipe.intercept:
-        notes.append(f"The intercept is the baseline {ratio.baseline}.")
+        subject = "Each threshold" if record.thresholds else "The intercept"
+        notes.append(f"{subject} is the baseline {ratio.baseline}.")
     if sentences.ignores_search(record, found.estimates):
         notes.append(sentences.AFTER_SELECTION)
     if empty := sentences.too_empty(record):

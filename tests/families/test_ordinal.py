@@ -150,6 +150,13 @@ def test_marginal_effects_are_changes_in_the_predictions():
     np.testing.assert_allclose(effects["estimate"], (above - below) / 2e-5, atol=1e-7)
 
 
+def test_a_contrast_is_the_one_odds_ratio():
+    model = housing()
+    found, expected = model.contrast("Infl"), model.tidy(exponentiate=True)[2:4]
+    for name in ("estimate", "conf_low", "p_value"):
+        np.testing.assert_allclose(found[name], expected[name])
+
+
 def test_penalties_shrink_the_slopes_and_leave_the_thresholds_free():
     plain = wine()
     shares = WINE["rating"].value_counts(normalize=True).sort_index()

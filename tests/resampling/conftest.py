@@ -18,7 +18,9 @@ def data():
         hits=rng.binomial(size, expit(eta)),
         count=rng.negative_binomial(3, 3 / (3 + time * np.exp(eta))),
         positive=rng.gamma(3, np.exp(eta / 2) / 3),
-        kind=pd.cut(eta + rng.logistic(size=n), [-99, -0.6, 0.8, 99], labels=list("xyz")),
+        kind=pd.cut(
+            eta + rng.logistic(size=n), [-99, -0.6, 0.8, 99], labels=list("xyz"), ordered=False
+        ),
         size=size,
         time=time,
         w=rng.uniform(0.5, 2, n),
