@@ -13,6 +13,7 @@ import pandas as pd
 
 from glmkit.data.cells import Cells, places_of
 from glmkit.data.checksum import seal
+from glmkit.data.gap_marks import with_marks
 from glmkit.errors import GlmkitError
 from glmkit.labels import with_sorted_categories
 from glmkit.messages import say
@@ -128,6 +129,7 @@ class Dataset:
         if self.in_memory:
             return self
         places = places_of(self.frame)
+        names = with_marks(names, places)
         # In any order but their own, pandas would copy the columns of every partition.
         labels = [self.frame.columns[place] for place in sorted({places[name] for name in names})]
         return self if len(labels) == len(self.frame.columns) else Dataset(self.frame[labels])

@@ -36,7 +36,7 @@ from glmkit.formula import transforms
 from glmkit.formula.algebra import Product, expand, label_of
 from glmkit.formula.arguments import SIGNATURES, columns_read
 from glmkit.formula.calculator import Calculator, unwrapped
-from glmkit.formula.expressions import Expression, quoted
+from glmkit.formula.expressions import Expression, column, quoted, spared
 from glmkit.formula.syntax import parse_formula
 from glmkit.labels import MARKERS, folded, in_order
 from glmkit.messages import say
@@ -63,6 +63,15 @@ class Draft:
         nodes = (self.response, *self.variables, *self.offsets)
         names = [name for node in nodes for name in columns_read(node)]
         return tuple(dict.fromkeys([*names, *self.roles.columns]))
+
+    @property
+    def gap_tests(self) -> list[str]:
+        return [name for node in (*self.variables, *self.offsets) for name in node.gap_tests]
+
+    @property
+    def spared(self) -> frozenset[str]:
+        roles = map(column, self.roles.columns)
+        return spared([self.response, *self.variables, *self.offsets, *roles])
 
 
 def model_draft(formula: str, data: Any, roles: Roles) -> tuple[Draft, Dataset]:
@@ -118,7 +127,7 @@ def build(
     refuse_error_cells([name for name in inputs if kinds[name] == "factor"], surveyed, dataset)
     dates = [name for name in inputs if kinds[name] == "date"]
     calculator = Calculator.trained(dataset, [draft.response, *nodes, *draft.offsets], dates)
-    rule = RowRule(inputs, roles.weights, trials_of(draft.response, roles.trials))
+    rule = RowRule(inputs, roles.weights, trials_of(draft.response, roles.trials), draft.spared)
     factors = [node for node in nodes if _is_factor(node, kinds)]
     numbers = [n for n in nodes if not _is_factor(n, kinds) and not n.calls(*transforms.BASES)]
     outcome = outcome_of(draft.response)
@@ -144,13 +153,19 @@ def build(
     found = whole.narrowed([*inputs, *identifiers]).read(summariser)
     if not (counts := found.counts).used:
         raise GlmkitError(f"No rows are left of {counts.given:,}: {counts.losses}.", FILL_GAPS)
+    if lost := [name for name in draft.gap_tests if name in counts.lost]:
+        raise GlmkitError(
+            f"is.na() would see no gap in {lost[0]!r}, since the model leaves out those rows.",
+            say("Use {missing='impute'}, or have each term allow for them,"),
+            "as in is.na(x) + ifelse(is.na(x), 0, x).",
+        )
     notes += sentinel_notes(found.sentinels) + cluster_notes(found.recurrences)
     tally = found.tallies[outcome.key] if tallied else None
     response = settle_response(
         draft.response, roles, found.outcome, tally, found.trials, draft.offsets, notes
     )
     check_strays(response, found.outcome, tally, dataset, rule, calculator)
-    variables = {node.key: _variable(node, found, surveyed, notes) for node in nodes}
+    variables = {node.key: _variable(node, found, surveyed, calculator, notes) for node in nodes}
     kept, dropped = without_constants(draft.products, draft.intercept, variables, found)
     if dropped and not searching:
         notes.append(Note.of("constant terms", terms=listed(map(label_of, dropped))))
@@ -184,6 +199,10 @@ def _check_draft(draft: Draft, nodes: list[Expression]) -> None:
                 f"The response {response.label!r} cannot explain itself. "
                 f"Take {node.label!r} out of the terms."
             )
+    # Rare levels are pooled as a term's columns are made, which no other expression could see.
+    for node in (*map(unwrapped, nodes), draft.response, *draft.offsets):
+        if lumps := [part for part in node.walk() if part.calls("lump")]:
+            raise GlmkitError(f"{lumps[0].text} can only be a term, or a part of an interaction.")
     check_width([transforms.width(n) for n in nodes], (n.label for n in nodes), draft.intercept)
 
 
@@ -191,7 +210,7 @@ def _is_factor(node: Expression, kinds: dict[str, str]) -> bool:
     core = node.core
     if core.kind == "column":
         return kinds[core.value] == "factor"
-    return core.calls("C") or core.is_logical
+    return core.calls("C", "lump", "cut") or core.is_logical
 
 
 def _sentinels(nodes: list[Expression], surveyed: dict[str, Contents]) -> dict[str, list[float]]:
@@ -199,7 +218,7 @@ def _sentinels(nodes: list[Expression], surveyed: dict[str, Contents]) -> dict[s
     exempt = {
         name
         for node in nodes
-        if node.parts and any(part.is_logical or part.calls("C") for part in node.walk())
+        if node.parts and any(part.is_logical or part.calls("C", "lump") for part in node.walk())
         for name in node.inputs
     }
     names = (name for node in nodes for name in columns_read(node) if name not in exempt)
@@ -214,17 +233,21 @@ def _identifiers(dataset: Dataset, modelled: list[Expression], roles: Roles) -> 
 
 
 def _variable(
-    node: Expression, found: RowSummary, surveyed: dict[str, Contents], notes: list[Note]
+    node: Expression,
+    found: RowSummary,
+    surveyed: dict[str, Contents],
+    calculator: Calculator,
+    notes: list[Note],
 ) -> Variable:
     tally = found.tallies.get(node.key)
     if tally is None:
-        return Variable(node, None, transforms.width(node))
+        return Variable(node, None, transforms.width(node, calculator.states.get(node.key)))
     name, inner = Variable(node).name, unwrapped(node)
-    levels = arranged(node, name, find_levels(name, tally, notes))
+    levels = find_levels(name, tally, notes)
     given = surveyed[inner.value].tally if inner.kind == "column" else None
     if given is not None:
         present = {"", *MARKERS, *map(folded, levels)}
         known = given.declared or in_order(given.counts or ())
         if absent := [x for x in known if folded(x) not in present]:
             notes.append(Note.of("absent levels", column=name, cells=listed(absent)))
-    return Variable(node, tuple(levels))
+    return Variable(node, tuple(arranged(node, name, levels, tally)))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,8 @@ from glmkit.messages import say
 from glmkit.notes import Note
 from glmkit.wording import listed, shown
 
+OTHER = "Other"
+_FEWEST_KEPT = 10.0
 _HETEROZYGOTE = re.compile(r"([A-Z])/?(?=[a-z])(?i:\1)")
 
 
@@ -37,10 +40,14 @@ class UnseenLevelError(GlmkitError):
 
 
 class Matcher:
-    """Finds a label among levels: as it is spelt, else loosely, if that fits only one level."""
+    """Finds a label among levels: as it is spelt, else loosely, if that fits only one level.
 
-    def __init__(self, levels: Sequence[Level]) -> None:
+    Among `lumped` levels, a row with any other label belongs to Other, if there is such a level.
+    """
+
+    def __init__(self, levels: Sequence[Level], *, lumped: bool = False) -> None:
         self.levels = levels
+        self.lumped = lumped
         self._exact = {spelling(level): code for code, level in enumerate(levels)}
         self._loose: dict[str | float, int] | None = None
 
@@ -65,6 +72,9 @@ class Matcher:
     def codes(self, column: ColumnValues) -> NDArray[Any]:
         """The level of each row, or -1."""
         found = [self.find(label) for label in column.labels]
+        if self.lumped:
+            other = self.find(OTHER)
+            found = [other if code < 0 else code for code in found]
         if found == list(range(len(found))):
             return column.values
         return np.array(found, dtype=code_type(len(self.levels)))[column.values]
@@ -77,6 +87,7 @@ class Matcher:
             raise UnseenLevelError(
                 say("{} has the level {} in row {}, which the model", repr(name), level, row)
                 + f" was not fitted on. It knows {listed(self.levels)}."
+                + " None was rare, so there is no Other to put it in." * self.lumped
             )
         return codes
 
@@ -138,13 +149,39 @@ def _examples(groups: list[list[Level]]) -> str:
     return "; ".join([listed(group) for group in groups if len(group) > 1][:5])
 
 
-def arranged(node: Expression, name: str, levels: list[Level]) -> list[Level]:
-    """The levels in the order that the options of C() ask for."""
+def level_sizes(levels: Sequence[Level], tally: Tally) -> list[int]:
+    """The rows of each level, in all its spellings."""
+    counts = tally.counts or {}
+    sizes = {group[0]: sum(counts[label] for label in group) for group in spellings(tally)}
+    return [sizes.get(level, 0) for level in levels]
+
+
+def _lumped(node: Expression, levels: list[Level], tally: Tally) -> list[Level]:
+    least, sizes = arguments(node)[1].get("min", _FEWEST_KEPT), level_sizes(levels, tally)
+    if least <= 0:
+        raise GlmkitError(f"In {node.text}, min must be a number of rows, or a share of them.")
+    unit, other = sum(sizes) if least < 1 else 1, Matcher(levels).find(OTHER)
+    is_kept = [size / unit >= least and code != other for code, size in enumerate(sizes)]
+    kept = list(compress(levels, is_kept))
+    matcher = Matcher(kept)
+    for level, stays in zip(levels, is_kept, strict=True):
+        if not stays and (code := matcher.find(level)) >= 0:
+            raise GlmkitError(
+                f"{node.text} would take the rare level {shown(level)} for {shown(kept[code])}. "
+                "Rename one of them."
+            )
+    return levels if all(is_kept) else [*kept, OTHER if other < 0 else levels[other]]
+
+
+def arranged(node: Expression, name: str, levels: list[Level], tally: Tally) -> list[Level]:
+    """The levels that lump() leaves, in the order that the options of C() ask for."""
     node = node.core
-    if not node.calls("C"):
+    if not node.calls("C", "lump"):
         return levels
     (inner,), options = arguments(node)
-    levels = arranged(inner, name, levels)
+    levels = arranged(inner, name, levels, tally)
+    if node.calls("lump"):
+        return _lumped(node, levels, tally)
     if "levels" in options:
         codes = dict.fromkeys(map(Matcher(levels).find, options["levels"]))
         if left := [level for code, level in enumerate(levels) if code not in codes]:

@@ -46,12 +46,14 @@ class Counts:
 class RowRule:
     """A row is used if it has every one of `inputs`, some weight, and some trials.
 
-    The trials are the sum of `trials`: one column, or successes and failures.
+    The trials are the sum of `trials`: one column, or successes and failures. A row may lack the
+    inputs that are `spared`.
     """
 
     inputs: tuple[str, ...]
     weights: str | None
     trials: tuple[Expression, ...]
+    spared: frozenset[str] = frozenset()
 
     def apply(self, calculator: Calculator, cells: Cells) -> tuple[Cells, Counts]:
         # Nothing that is remembered may refer back to `cells`, or they would outlive their use.
@@ -62,9 +64,9 @@ class RowRule:
         wanted = np.ones(len(cells), dtype=bool)
         for nodes in (() if self.weights is None else (column(self.weights),), self.trials):
             if nodes:
-                known = wanted & cells.complete(name for node in nodes for name in node.inputs)
+                known = wanted & cells.complete(name for node in nodes for name in node.needs)
                 wanted[known] = total(nodes, calculator, cells.where(known)) > 0
-        gaps = ((name, cells.column(name).missing) for name in self.inputs)
+        gaps = ((x, cells.column(x).missing) for x in self.inputs if x not in self.spared)
         lost = {name: int(np.count_nonzero(gap & wanted)) for name, gap in gaps if gap is not None}
         used = cells.where(wanted & cells.complete(lost))
         zero = len(cells) - int(np.count_nonzero(wanted))

@@ -40,7 +40,11 @@ class Variable:
 
     @cached_property
     def matcher(self) -> Matcher:
-        return Matcher(self.levels or ())
+        return Matcher(self.levels or (), lumped=self.is_lumped)
+
+    @property
+    def is_lumped(self) -> bool:
+        return any(node.calls("lump") for node in self.expression.walk())
 
 
 @dataclass(frozen=True)

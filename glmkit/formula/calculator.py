@@ -1,4 +1,4 @@
-"""The value of an expression on rows with no missing cell."""
+"""The value of an expression on rows that have every cell it needs."""
 
 from __future__ import annotations
 
@@ -13,11 +13,13 @@ from numpy.typing import NDArray
 from glmkit.data.cells import Cells
 from glmkit.data.columns import ColumnValues
 from glmkit.data.dataset import Dataset
+from glmkit.data.gap_marks import was_missing
 from glmkit.data.summaries import coded
 from glmkit.engine.arrays import Floats
 from glmkit.errors import GlmkitError
 from glmkit.formula import splines, transforms
-from glmkit.formula.arguments import ONE_NUMBER, arguments
+from glmkit.formula.arguments import ONE_NUMBER, arguments, choices, label_test
+from glmkit.formula.cuts import Cut
 from glmkit.formula.expressions import COMPARISONS, Expression
 from glmkit.labels import MARKERS, folded, plain, spelling
 from glmkit.messages import say
@@ -35,11 +37,18 @@ def _test(function: Any, left: Any, right: Any) -> Any:
     return np.where(np.isnan(left) | np.isnan(right), np.nan, function(left, right))
 
 
+def _connective(decisive: bool, left: Any, right: Any) -> Any:
+    """As in R, one side can settle & or | although the other is unknown."""
+    settles = [~np.isnan(side) & ((side != 0) == decisive) for side in (left, right)]
+    unknown = np.isnan(left) | np.isnan(right)
+    return np.where(settles[0] | settles[1], decisive, np.where(unknown, np.nan, not decisive))
+
+
 _TESTS = (np.equal, np.not_equal, np.less, np.less_equal, np.greater, np.greater_equal)
 _OPERATORS: dict[str, Any] = {
     **{symbol: partial(_test, test) for symbol, test in zip(COMPARISONS, _TESTS, strict=True)},
-    "&": partial(_test, np.logical_and),
-    "|": partial(_test, np.logical_or),
+    "&": partial(_connective, False),
+    "|": partial(_connective, True),
     "+": np.add,
     "-": np.subtract,
     "*": np.multiply,
@@ -90,7 +99,7 @@ class Calculator:
     def _summaries(self, calls: list[Expression], cells: Cells) -> dict[str, Any]:
         found = {}
         for call in calls:
-            values = self._vector(arguments(call)[0][0], cells.where(cells.complete(call.inputs)))
+            values = self._vector(arguments(call)[0][0], cells.where(cells.complete(call.needs)))
             found[call.key] = transforms.summarise(call, values[np.isfinite(values)])
         return found
 
@@ -117,6 +126,12 @@ class Calculator:
     def labels(self, node: Expression, cells: Cells) -> ColumnValues:
         """The values of a factor, as positions among labels."""
         node = unwrapped(node)
+        if node.calls("cut"):
+            cut, operand = Cut.of(node), arguments(node)[0][0]
+            values = self.numbers(operand, cells).astype(np.float64)
+            remedy = f"That is outside {node.text}. Widen its breaks, as with -Inf and Inf."
+            cells.require(cut.covers(values), values, operand.label, remedy)
+            return ColumnValues("category", cut.codes(values), labels=cut.labels)
         if node.kind != "column":
             values = self.numbers(node, cells)
             return coded(
@@ -138,8 +153,11 @@ class Calculator:
         for name in node.inputs:
             column = cells.column(name)
             cell = column.values[first]
-            value = column.labels[cell] if column.is_coded else plain(cell)
-            held.append(f", where {name!r} is {shown(value)}")
+            if cells.complete([name])[first]:
+                value = shown(column.labels[cell] if column.is_coded else plain(cell))
+            else:
+                value = "missing"
+            held.append(f", where {name!r} is {value}")
         raise GlmkitError(
             say("{} is {} in row {}{}.", node.text, values[first], cells.row(first), "".join(held)),
             "Correct or remove such rows, or use a function that is defined there.",
@@ -151,6 +169,14 @@ class Calculator:
         return values if np.ndim(values) else np.full(len(cells), values)
 
     def _value(self, node: Expression, cells: Cells) -> Any:
+        if node.calls("is.na"):
+            return was_missing(cells, arguments(node)[0][0].value).astype(np.float64)
+        # Gaps get this far only beside is.na(), as in ifelse(is.na(x), 0, x).
+        reads_cells = node.kind == "column" or label_test(node)
+        if reads_cells and not (known := cells.complete(node.needs)).all():
+            spread = np.full(len(cells), np.nan)
+            spread[known] = self._value(node, cells.where(known))
+            return spread
         if node.kind == "column":
             return np.asarray(self.numbers(node, cells), dtype=np.float64)
         if node.kind == "constant" and not isinstance(node.value, str):
@@ -159,7 +185,7 @@ class Calculator:
             return self._value(node.parts[0], cells)
         if node.kind == "prefix":
             return _OPERATORS[node.value.replace("!", "==")](0.0, self._value(node.parts[0], cells))
-        if node.kind == "chain" and _OPERATORS.keys() >= set(node.value):
+        if node.kind == "chain" and _OPERATORS.keys() >= set(node.value) - {"%in%"}:
             return self._chain(node, cells)
         if node.kind == "call":
             operands, options = arguments(node)
@@ -177,20 +203,21 @@ class Calculator:
     def _chain(self, node: Expression, cells: Cells) -> Any:
         if node.value[0] in COMPARISONS and len(node.value) > 1:
             raise GlmkitError(f"Write {node.text} as single comparisons, as in (0 < x) & (x < 5).")
-        if node.value[0] in ("==", "!="):
-            for subject, text in (node.parts, node.parts[::-1]):
-                if text.kind == "constant" and isinstance(text.value, str):
-                    column = self.labels(subject, cells)
-                    same = spelling if column.storage == "category" else folded
-                    hits = np.array([same(x) == same(text.value) for x in column.labels], bool)
-                    return (hits == (node.value[0] == "==")).astype(np.float64)[column.values]
+        if found := label_test(node):
+            column = self.labels(found[0], cells)
+            same = spelling if column.storage == "category" else folded
+            wanted = set(map(same, found[1]))
+            hits = np.array([same(label) in wanted for label in column.labels], bool)
+            return (hits != (node.value[0] == "!=")).astype(np.float64)[column.values]
         total = self._value(node.parts[0], cells)
+        if "%in%" in node.value:
+            return np.where(np.isnan(total), np.nan, np.isin(total, choices(node)))
         for symbol, part in zip(node.value, node.parts[1:], strict=True):
             total = _OPERATORS[symbol](total, self._value(part, cells))
         return total
 
 
 def unwrapped(node: Expression) -> Expression:
-    """What C() makes a factor of."""
+    """What C() or lump() makes a factor of."""
     node = node.core
-    return unwrapped(arguments(node)[0][0]) if node.calls("C") else node
+    return unwrapped(arguments(node)[0][0]) if node.calls("C", "lump") else node

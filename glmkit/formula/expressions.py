@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -53,6 +53,18 @@ class Expression:
             return (self.value,)
         return tuple(dict.fromkeys(node.value for node in self.walk() if node.kind == "column"))
 
+    @property
+    def gap_tests(self) -> tuple[str, ...]:
+        """The columns that is.na() looks at. This expression deals with their gaps itself."""
+        tests = (node for node in self.walk() if node.calls("is.na"))
+        return tuple(name for node in tests for name in node.inputs) if self.parts else ()
+
+    @property
+    def needs(self) -> tuple[str, ...]:
+        """The columns without which a row has no value."""
+        tested = self.gap_tests
+        return tuple([name for name in self.inputs if name not in tested])
+
     def calls(self, *functions: str) -> bool:
         return self.kind == "call" and self.value in functions
 
@@ -66,8 +78,14 @@ class Expression:
     def is_logical(self) -> bool:
         core = self.core
         if core.kind == "chain":
-            return core.value[0] in (*COMPARISONS, "&", "|")
-        return core.kind == "prefix" and core.value == "!"
+            return core.value[0] in (*COMPARISONS, "&", "|", "%in%")
+        return core.calls("is.na") or (core.kind == "prefix" and core.value == "!")
+
+
+def spared(nodes: Sequence[Expression]) -> frozenset[str]:
+    """The columns whose gaps cost no row, since every node that reads one tests it for them."""
+    tested = frozenset([name for node in nodes for name in node.gap_tests])
+    return tested.difference(*(node.needs for node in nodes)) if tested else tested
 
 
 def column(name: str) -> Expression:

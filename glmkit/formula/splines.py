@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Container
 from dataclasses import dataclass
 from typing import Any
 
@@ -29,12 +30,23 @@ class _AllValues:
         )
 
 
-def width(call: Expression) -> int:
-    return _fixed_columns(call) + _inner_knots(call)
+def width(call: Expression, state: tuple[float, ...] | None = None) -> int:
+    """Without a state, the most columns that the call can have."""
+    inner = _inner_knots(call) if state is None else len(knots_of(call, state)) - 2
+    return _fixed_columns(call) + inner
 
 
-def state_size(call: Expression) -> int:
-    return (_inner_knots(call) + 2) * (2 if "constraints" in arguments(call)[1] else 1)
+def knots_of(call: Expression, state: tuple[float, ...]) -> tuple[float, ...]:
+    return state[: len(state) // 2] if "constraints" in arguments(call)[1] else state
+
+
+def state_sizes(call: Expression) -> Container[int]:
+    most = (_inner_knots(call) + 2) * (2 if "constraints" in arguments(call)[1] else 1)
+    return range(2, most + 1) if _may_lose_knots(call) else [most]
+
+
+def _may_lose_knots(call: Expression) -> bool:
+    return not call.calls("cr") and "knots" not in arguments(call)[1]
 
 
 def _fixed_columns(call: Expression) -> int:
@@ -89,6 +101,9 @@ def _knots(call: Expression, values: Floats) -> tuple[float, ...]:
         shares = np.linspace(0, 1, _inner_knots(call) + 2)[1:-1]
         inner = np.quantile(np.unique(inside) if call.calls("cr") else inside, shares)
     if len(bounds) == 2 and len(inner) == _inner_knots(call):
+        if _may_lose_knots(call):
+            # Where many rows tie at a bound, a quantile there would add nothing to the curve.
+            inner = [knot for knot in inner if knot not in bounds]
         knots = np.array([bounds[0], *sorted(inner), bounds[1]], dtype=float)
         gaps = np.diff(knots)
         if min(gaps[0], gaps[-1]) > 0 and (gaps.all() or not call.calls("cr")):
@@ -100,10 +115,10 @@ def _knots(call: Expression, values: Floats) -> tuple[float, ...]:
 
 
 def basis(call: Expression, values: Floats, state: tuple[float, ...]) -> list[Floats]:
-    options, count = arguments(call)[1], _inner_knots(call) + 2
-    knots, means = state[:count], state[count:]
+    options, knots = arguments(call)[1], knots_of(call, state)
+    means = state[len(knots) :]
     if not len(values):
-        return [values] * width(call)
+        return [values] * width(call, state)
     if call.calls("cr"):
         return list(np.ascontiguousarray(_cardinal(values, knots, means).T))
     # patsy's B-splines refuse values past the bounds, where R continues the curve.

@@ -53,6 +53,7 @@ _SYNONYMS = {
     "where": "ifelse",
     "minimum": "pmin",
     "maximum": "pmax",
+    "isnan": "is.na",
 }
 _QUOTE = "Put a name that holds spaces or punctuation in backticks, as in `unit price`."
 
@@ -213,9 +214,18 @@ def _call(spelling: str, parts: list[Expression]) -> Expression:
     return column(parts[0].value if isinstance(parts[0].value, str) else parts[0].text)
 
 
+def _infinite(item: Expression) -> Expression:
+    """Inf is a number only in a list, since elsewhere it may name a column."""
+    if match := re.fullmatch(r"([-+]?)(?:Inf|(?:np\.)?inf)", item.text):
+        return Expression(f"{match[1]}Inf", item.text, "constant", float(f"{match[1]}inf"))
+    return item
+
+
 def _bracketed(
     kind: str, name: str | None, opening: str, parts: list[Expression], closing: str
 ) -> Expression:
+    if kind == "list":
+        parts = [_infinite(part) for part in parts]
     key = f"{name or 'c'}({', '.join(part.key for part in parts)})"
     text = opening + ", ".join(part.text for part in parts) + closing
     return Expression(key, text, kind, name, tuple(parts))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Container
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -65,14 +66,14 @@ def is_learnt(node: Expression) -> bool:
     return node.calls(*SCALINGS, *BASES) and not arguments(node)[1].get("raw")
 
 
-def width(call: Expression) -> int:
-    """The columns that a variable of numbers takes."""
+def width(call: Expression, state: State | None = None) -> int:
+    """The columns that a variable of numbers takes. Tied rows can leave a spline with fewer."""
     if not call.calls(*BASES):
         return 1
     options = arguments(call)[1]
     if not 1 <= options.get("degree", 1) <= limits.DEGREE:
         raise GlmkitError(f"The degree in {call.text} must be from 1 to {limits.DEGREE}.")
-    return options.get("degree", 1) if call.calls("poly") else splines.width(call)
+    return options.get("degree", 1) if call.calls("poly") else splines.width(call, state)
 
 
 def summarise(call: Expression, values: Floats) -> Any:
@@ -108,10 +109,10 @@ def learn(call: Expression, summary: Any) -> State:
     return centre, math.sqrt(squares / (summary.count - 1))
 
 
-def state_size(call: Expression) -> int:
+def state_sizes(call: Expression) -> Container[int]:
     if call.calls(*SCALINGS):
-        return 2
-    return 2 * width(call) + 2 if call.calls("poly") else splines.state_size(call)
+        return [2]
+    return [2 * width(call) + 2] if call.calls("poly") else splines.state_sizes(call)
 
 
 def orthogonal_polynomials(values: Floats, state: State) -> list[Floats]:

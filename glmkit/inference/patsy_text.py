@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import keyword
 import unicodedata
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial, reduce
@@ -18,15 +19,16 @@ import pandas as pd
 from numpy.polynomial import chebyshev
 from numpy.typing import ArrayLike
 
-from glmkit.design import Design, Variable
+from glmkit.design import Design, Recipe, Variable
 from glmkit.design.response import outcome_of
 from glmkit.design.terms import INTERCEPT
 from glmkit.engine.arrays import Floats
 from glmkit.errors import GlmkitError
 from glmkit.formula import splines, transforms
-from glmkit.formula.arguments import ONE_NUMBER, arguments
+from glmkit.formula.arguments import ONE_NUMBER, arguments, choices, label_test
 from glmkit.formula.calculator import unwrapped
-from glmkit.formula.comparisons import label_test, matches_exactly
+from glmkit.formula.comparisons import matches_exactly
+from glmkit.formula.cuts import Cut
 from glmkit.formula.expressions import Expression, column
 from glmkit.messages import say
 
@@ -49,6 +51,19 @@ def _literal(value: object) -> str:
     return repr(value).replace("~", r"\x7e")
 
 
+def _check_writable(recipe: Recipe) -> None:
+    trees = [recipe.response.expression, *(v.expression for v in recipe.variables), *recipe.offsets]
+    readers = Counter(name for tree in trees for name in tree.inputs)
+    # The frame holds a lumped column with its rare levels pooled, which suits no other reader.
+    lumped = [v.expression for v in recipe.variables if v.is_lumped]
+    shared = [x for x in lumped if unwrapped(x).kind != "column" or readers[x.inputs[0]] > 1]
+    if unwritable := [tree for tree in trees if tree.gap_tests] + shared:
+        raise GlmkitError(
+            f"patsy has no form of {unwritable[0].text} for this model.",
+            say("To have {.statsmodels}, compute it as a column."),
+        )
+
+
 @dataclass(frozen=True)
 class PatsyText:
     """Writes the parts of a design's formula. The text is right for rows typed as in `frame`."""
@@ -63,7 +78,8 @@ class PatsyText:
         outcome = Variable(outcome_of(recipe.response.expression), recipe.response.classes)
         factors = {unwrapped(v.expression): v for v in (outcome, *recipe.variables) if v.levels}
         nodes = [n for v in (outcome, *recipe.variables) for n in v.expression.walk()]
-        compared = {found[0] for node in nodes if (found := label_test(node))}
+        compared = {unwrapped(found[0]) for node in nodes if (found := label_test(node))}
+        _check_writable(recipe)
         for node in {part for part in nodes if part.kind == "column"}:
             storage = cells.column(node.value).storage
             if node in factors or node in compared:
@@ -126,6 +142,10 @@ class PatsyText:
         node = unwrapped(node)
         if node.kind == "column" and self._type(node).kind not in "Mm":
             return name(node.value)
+        if node.calls("cut"):
+            cut, x = Cut.of(node), self._numbers(arguments(node)[0][0])
+            codes = f"np.searchsorted({_floats(cut.breaks[1:-1])}, {x}, {cut.side!r})"
+            return f"np.take({_literal(cut.labels)}, {codes})"
         return self._truth(node) if node.is_logical else self._numbers(node)
 
     def _numbers(self, node: Expression) -> str:
@@ -160,13 +180,18 @@ class PatsyText:
         if connective := _CONNECTIVES.get(node.value[0]):
             return reduce(connective.format, map(self._numbers, node.parts))
         if not (found := label_test(node)):
+            if "%in%" in node.value:
+                return f"np.isin({self._numbers(node.parts[0])}, {_floats(choices(node))})"
             return self._arithmetic(node)
         if not matches_exactly(node, self.design.recipe.calculator, self.design.cells):
             raise GlmkitError(
                 say("For {.statsmodels}, the label in {} must be spelt exactly", node.text),
                 "as in the rows. Correct the label or the rows.",
             )
-        return f"({self._labels(found[0])} {node.value[0]} {_literal(found[1])})"
+        subject, labels = self._labels(found[0]), found[1]
+        if "%in%" in node.value:
+            return f"np.isin({subject}, np.array({_literal(labels)}, 'O'))"
+        return f"({subject} {node.value[0]} {_literal(labels[0])})"
 
     def _call(self, node: Expression) -> str:
         nodes, options = arguments(node)
@@ -190,8 +215,7 @@ class PatsyText:
             curves = partial(transforms.orthogonal_polynomials, state=state)
             return _piecewise(x, curves, ends, width)
         degree = options.get("degree", 3)
-        all_knots = state[: len(state) // 2] if "constraints" in options else state
-        knots, repeats = np.unique(all_knots, return_counts=True)
+        knots, repeats = np.unique(splines.knots_of(node, state), return_counts=True)
         if repeats.max() > degree:
             raise GlmkitError(
                 f"{node.text} has so many tied knots that its curve can jump.",

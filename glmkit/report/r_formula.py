@@ -7,9 +7,12 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from glmkit.design.levels import OTHER
 from glmkit.design.terms import Term, Variable
-from glmkit.formula.arguments import arguments
+from glmkit.formula import splines
+from glmkit.formula.arguments import arguments, choices
 from glmkit.formula.calculator import Calculator, unwrapped
+from glmkit.formula.cuts import Cut
 from glmkit.formula.expressions import Expression, quoted
 from glmkit.labels import spelling
 
@@ -44,7 +47,7 @@ def value(item: Any) -> str:
     if isinstance(item, str):
         text = quoted(item, '"')
         return "".join(c if c.isprintable() else f"\\U{{{ord(c):x}}}" for c in text)
-    return str(item).upper() if isinstance(item, bool) else spelling(item)
+    return str(item).upper() if isinstance(item, bool) else spelling(item).replace("inf", "Inf")
 
 
 def products(terms: Sequence[Term]) -> list[tuple[Variable, ...]]:
@@ -79,13 +82,23 @@ def variable(item: Variable, calculator: Calculator, *, converted: bool = False)
         return f"as.numeric({text})" if chooses and not _has_number(node.core.parts[-2:]) else text
     if len(item.levels) == 1:
         raise NotInRError(f"R cannot code {item.name!r}, a factor with one level")
-    if converted or node.is_logical:
+    if converted or node.is_logical or node.core.calls("cut"):
         return operand(node, calculator)
     inner = expression(unwrapped(node), calculator)
+    if item.is_lumped and (other := item.matcher.find(OTHER) + 1):
+        codes = f"match({inner}, {value(item.levels)}, nomatch = {other})"
+        if not all(isinstance(level, str) for level in item.levels):
+            codes = f"match({inner}, {_with_gap(item.levels, other - 1)}, nomatch = {other})"
+        return f"factor({codes}, labels = {value(item.levels)})"
     numeric = not any(isinstance(level, str) for level in item.levels)
     if numeric and list(item.levels) == sorted(item.levels):
         return f"factor({inner})"
     return f"factor({inner}, levels = {value(item.levels)})"
+
+
+def _with_gap(levels: Sequence[Any], place: int) -> str:
+    """Text among numbers would have R compare them all as text."""
+    return f"c({', '.join('NA' if at == place else value(x) for at, x in enumerate(levels))})"
 
 
 def operand(node: Expression, calculator: Calculator) -> str:
@@ -103,6 +116,10 @@ def expression(node: Expression, calculator: Calculator) -> str:
         return value(node.value)
     if node.kind == "call":
         return _call(node, calculator)
+    if node.kind == "chain" and "%in%" in node.value:
+        subject = expression(node.parts[0], calculator)
+        subject = f"({subject})" if node.parts[0].calls(*_ARITHMETIC) else subject
+        return f"{subject} %in% {value(choices(node))}"
     parts = [expression(part, calculator) for part in node.parts]
     parts = [
         f"({text})" if part.calls(*_ARITHMETIC) else text
@@ -137,9 +154,12 @@ def _call(node: Expression, calculator: Calculator) -> str:
     if function == "minmax":
         low, span = calculator.states[node.key]
         return f"(({operands[0]}) - {value(low)}) / {value(span)}"
+    if function == "cut":
+        options["labels"] = Cut.of(node).labels
     if function in ("bs", "ns"):
         function = f"splines::{function}"
-        if options.keys() & {"lower_bound", "upper_bound"}:
+        lost_knots = splines.width(node, calculator.states[node.key]) < splines.width(node)
+        if lost_knots or options.keys() & {"lower_bound", "upper_bound"}:
             low, *knots, high = calculator.states[node.key]
             options = {k: x for k, x in options.items() if k in ("degree", "intercept")}
             options |= {"knots": knots, "Boundary.knots": [low, high]}

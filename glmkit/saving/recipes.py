@@ -65,15 +65,16 @@ def write_recipe(recipe: Recipe) -> dict[str, Any]:
 def read_recipe(saved: Fields) -> Recipe:
     intercept, response = saved.flag("intercept"), _response(saved.part("response"))
     factors, learnt = saved.part("variables"), saved.part("states")
-    variables = {}
-    for text in factors.values:
-        node = _expression(text)
-        variables[text] = Variable(node, factors.levels(text), transforms.width(node))
+    nodes = {text: _expression(text) for text in factors.values}
     offsets = tuple(map(_expression, saved.items("offsets", str)))
     states = {key: tuple(map(float, learnt.finite(key, int, float))) for key in learnt.values}
-    for tree in (response.expression, *offsets, *(v.expression for v in variables.values())):
+    for tree in (response.expression, *offsets, *nodes.values()):
         for call in filter(transforms.is_learnt, tree.walk()):
-            learnt.require(len(states.get(call.key, ())) == transforms.state_size(call), call.key)
+            learnt.require(len(states.get(call.key, ())) in transforms.state_sizes(call), call.key)
+    variables = {
+        text: Variable(node, factors.levels(text), transforms.width(node, states.get(node.key)))
+        for text, node in nodes.items()
+    }
     unit = saved.number("weight_unit")
     saved.require(0 < unit < math.inf, "weight_unit")
     return Recipe(
