@@ -14,6 +14,7 @@ from glmkit.cli.sources import Source, read_one
 from glmkit.data.cells import Cells
 from glmkit.design.levels import UnseenLevelError
 from glmkit.errors import GlmkitError
+from glmkit.formula.calculator import unwrapped
 from glmkit.labels import folded, spelling
 from glmkit.wording import listed
 
@@ -35,7 +36,7 @@ def score_file(saved: str, file: str, scoring: Given, given: Given) -> None:
     added, is_scored, cause = _predictions(model, frame, scoring)
     if not is_scored.all():
         cells = Cells(frame, recipe.calculator.markers)
-        gaps = [name for name in recipe.predictors if not cells.complete([name]).all()]
+        gaps = [name for name in recipe.needs if not cells.complete([name]).all()]
         causes = [f"Values are missing in {listed(gaps)}."] * bool(gaps) + [cause] * bool(cause)
         why, lost = " ".join(causes), frame.index[~is_scored]
         if not is_scored.any():
@@ -62,7 +63,7 @@ def label_columns(model: Model) -> list[str]:
         name
         for node, levels in factors
         if any(isinstance(level, str) for level in levels or ())
-        and (node.kind == "column" or (node.calls("C") and node.parts[0].kind == "column"))
+        and unwrapped(node).kind == "column"
         for name in node.inputs
     ]
 

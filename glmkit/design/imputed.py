@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from glmkit.data.cells import Cells, places_of
+from glmkit.data.gap_marks import with_marks
 from glmkit.design.gaps import Regressions, Source
 from glmkit.design.recipe import Recipe
 from glmkit.engine.arrays import Arrays, Floats, Indices
@@ -104,7 +105,7 @@ class Copies:
         """Each of `rows` as it is in the copy of that number."""
         places, columns = places_of(self.frame), {}
         sources = [source.name for source in self.sources]
-        for name in names:
+        for name in with_marks(names, places):
             donors, taken = self.donors[sources.index(name)] if name in sources else None, rows
             if donors is not None:
                 is_gap = self.fields[sources.index(name)].is_gap[self.origins]

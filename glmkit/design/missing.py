@@ -10,6 +10,7 @@ import numpy as np
 
 from glmkit.data.cells import Cells, places_of
 from glmkit.data.dataset import Dataset
+from glmkit.data.gap_marks import marked
 from glmkit.data.summaries import Spread, Tally
 from glmkit.design.build import Draft, build, model_draft
 from glmkit.design.column_types import Contents, survey
@@ -75,16 +76,20 @@ def build_with_gaps(
 ) -> tuple[Design, list[Product]]:
     """As `build`. Rows that lack their outcome, weight, offset or cluster are always left out."""
     bare = replace(draft, products=())
-    names = [name for name in draft.inputs if name not in bare.inputs]
+    unfilled = {*bare.inputs, *draft.spared}
+    names = [name for name in draft.inputs if name not in unfilled]
     whole = all(surveyed[name].present == surveyed[name].rows for name in names)
     if missing == "drop" or not names or (missing == "auto" and whole):
         return build(draft, dataset, surveyed, searching=searching)
+    if tested := [name for name in draft.gap_tests if name in names]:
+        dataset = Dataset.of(dataset.map(partial(marked, names=tested)))
     base = build(bare, dataset, surveyed, searching=False)[0]
     factors = {name: _is_factor(name, draft, surveyed[name]) for name in names}
     dates = tuple(name for name in names if surveyed[name].kind == "date" and not factors[name])
     look = partial(_look, base, Calculator(dates, {}), factors)
     complete, gaps, summaries = dataset.narrowed(draft.inputs).read(look)
-    if missing == "auto" and complete >= _ENOUGH_COMPLETE * base.counts.used:
+    is_enough = complete >= _ENOUGH_COMPLETE * base.counts.used
+    if missing == "auto" and is_enough and not any(gaps[name] for name in tested):
         return build(draft, dataset, surveyed, searching=searching)
     if empty := [name for name in names if gaps[name] == base.counts.used]:
         raise GlmkitError(f"No row with an outcome has a value for {listed(empty)}. Leave it out.")
@@ -100,7 +105,11 @@ def build_with_gaps(
     copies = None
     if missing == "indicator":
         filling: Gaps = _indicator(sources, gaps, summaries, places_of(dataset.frame))
-        flags = [(column(flag),) for flag in filling.flags]
+        # A term is.na(x) is a flag already.
+        own = {
+            x for p in draft.products if len(p) == 1 and p[0].calls("is.na") for x in p[0].inputs
+        }
+        flags = [(column(flag),) for flag, name in filling.flags.items() if name not in own]
         draft = replace(draft, products=sorted([*draft.products, *flags], key=len))
         surveyed = surveyed | dict.fromkeys(filling.flags, Contents(rows, {"number": rows}))
         note = Note.of("flagged", rows=rows, columns=columns)
@@ -125,7 +134,8 @@ def build_with_gaps(
 def _is_factor(name: str, draft: Draft, contents: Contents) -> bool:
     """Whether the column holds labels, or is only ever used as if it did."""
     users = [node for node in draft.variables if name in columns_read(node)]
-    made = all(node.core.calls("C") and unwrapped(node).kind == "column" for node in users)
+    users = [node for node in users if not node.core.calls("is.na")]
+    made = all(n.core.calls("C", "lump") and unwrapped(n).kind == "column" for n in users)
     return contents.kind == "factor" or made
 
 

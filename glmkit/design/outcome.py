@@ -49,7 +49,7 @@ def settle_response(
     name = node.label
     labels: list[Level] = []
     if tally is not None and (spread is None or not spread.between or needs_classes(roles)):
-        labels = arranged(node, name, find_levels(name, tally, notes))
+        labels = arranged(node, name, find_levels(name, tally, notes), tally)
     elif spread is not None and not spread.between:
         labels = list(dict.fromkeys([spread.low, spread.high]))
     has_offset = bool(offsets) or roles.offset is not None or roles.exposure is not None

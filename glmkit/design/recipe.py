@@ -11,6 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from glmkit.data.cells import Cells
+from glmkit.data.gap_marks import marked
 from glmkit.design.gaps import Gaps
 from glmkit.design.parts import term_parts
 from glmkit.design.response import Response
@@ -20,7 +21,7 @@ from glmkit.engine.arrays import Arrays, Part
 from glmkit.errors import GlmkitError
 from glmkit.formula.arguments import columns_read
 from glmkit.formula.calculator import Calculator
-from glmkit.formula.expressions import Expression, column
+from glmkit.formula.expressions import Expression, column, spared
 from glmkit.wording import shown
 
 
@@ -65,9 +66,8 @@ class Recipe:
     @cached_property
     def predictors(self) -> tuple[str, ...]:
         """The columns that a prediction reads."""
-        nodes = [*(variable.expression for variable in self.variables), *self.all_offsets]
         flags = self.gaps.flags if self.gaps else {}
-        names = [flags.get(name, name) for node in nodes for name in columns_read(node)]
+        names = [flags.get(name, name) for node in self._readers for name in columns_read(node)]
         return tuple(name for name in dict.fromkeys([*names, self.exposure]) if name is not None)
 
     @cached_property
@@ -82,14 +82,29 @@ class Recipe:
 
     @property
     def rule(self) -> RowRule:
-        return RowRule(self.inputs, self.weights, trials_of(self.response.expression, self.trials))
+        response = self.response.expression
+        roles = [column(name) for name in (self.weights, self.trials, self.exposure) if name]
+        nodes = [response, *self._readers, *roles]
+        return RowRule(self.inputs, self.weights, trials_of(response, self.trials), spared(nodes))
+
+    @property
+    def _readers(self) -> list[Expression]:
+        return [*(variable.expression for variable in self.variables), *self.all_offsets]
+
+    @cached_property
+    def needs(self) -> tuple[str, ...]:
+        """The predictors without which a row has no prediction."""
+        optional = spared(self._readers) - {self.exposure}
+        return tuple(name for name in self.predictors if name not in optional)
 
     def with_terms(self, terms: Iterable[Term]) -> Recipe:
         recipe = replace(self, terms=tuple(terms))
         return replace(recipe, gaps=self.gaps.narrowed(recipe.predictors)) if self.gaps else recipe
 
     def filled(self, frame: pd.DataFrame) -> pd.DataFrame:
-        return self.gaps.fill(frame) if self.gaps else frame
+        if not self.gaps:
+            return frame
+        return self.gaps.fill(marked(frame, [x for node in self._readers for x in node.gap_tests]))
 
     def encode(
         self, frame: pd.DataFrame, *, response: bool, unseen: str = "raise"
@@ -108,7 +123,7 @@ class Recipe:
         if response:
             cells, _ = self.rule.apply(self.calculator, cells)
         else:
-            cells = cells.where(cells.complete(self.predictors))
+            cells = cells.where(cells.complete(self.needs))
         if unseen == "nan":
             cells, _ = self.without_unseen(cells, response=response)
         mask = np.full(len(frame), cells.positions is None)

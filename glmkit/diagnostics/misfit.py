@@ -54,7 +54,11 @@ def _numeric_variables(record: Record, design: Design) -> Iterator[tuple[Express
         if variable.levels or node.inputs in seen:
             continue
         seen.add(node.inputs)
-        if len(node.inputs) == 1 and not cells.column(node.inputs[0]).is_coded:
+        if (
+            len(node.inputs) == 1
+            and not node.gap_tests
+            and not cells.column(node.inputs[0]).is_coded
+        ):
             node = column(node.inputs[0])
         elif node.calls(*transforms.BASES):
             node = operands(node)[0]

@@ -9,8 +9,9 @@ from glmkit.design.response import outcome_of
 from glmkit.design.terms import Term, Variable, contrasts_in_model, lay_out
 from glmkit.fitting.plan import SearchPlan
 from glmkit.fitting.record import Record
+from glmkit.formula.arguments import label_test
 from glmkit.formula.calculator import unwrapped
-from glmkit.formula.comparisons import label_test, matches_exactly
+from glmkit.formula.comparisons import matches_exactly
 from glmkit.formula.expressions import Expression
 from glmkit.report import r_formula as r
 from glmkit.report.python_call import call
