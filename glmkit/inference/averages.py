@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 
 from glmkit.data.cells import Cells, places_of
+from glmkit.data.gap_marks import mark_of, with_marks
 from glmkit.design import Variable
 from glmkit.engine.arrays import Floats
 from glmkit.engine.blocks import Block, Columns
@@ -79,6 +80,7 @@ class Population:
         names = list(dict.fromkeys([*recipe.predictors, *read_by_terms]))
         frame, weights = design.frame, design.held.row_weights
         places = places_of(frame)
+        names = with_marks(names, places)
         frame = frame.iloc[:, [places[name] for name in names]].set_axis(names, axis=1)
         return cls(record, frame, weights / weights.sum())
 
@@ -94,6 +96,21 @@ class Population:
         rows = np.random.default_rng(0).choice(len(self.shares), size, p=self.shares)
         return Population(self.record, self.frame.take(rows), np.full(size, 1 / size))
 
+    def having(self, names: Sequence[str]) -> Population:
+        """The rows with no gap in some columns. A model keeps such gaps only beside is.na().
+
+        Args:
+            names: The columns.
+
+        Returns:
+            Those rows.
+        """
+        known = self.cells.complete(names)
+        if known.all():
+            return self
+        shares = self.shares[known]
+        return replace(self, frame=self.frame[known], shares=shares / shares.sum())
+
     def at_levels(self, factor: Variable) -> list[dict[str, Any]]:
         """The changes that put every row at each level of a factor.
 
@@ -105,6 +122,12 @@ class Population:
         """
         labels = self.record.recipe.calculator.labels(factor.expression, self.cells)
         codes, names = factor.matcher.codes(labels), factor.expression.inputs
+        if factor.expression.calls("is.na") and mark_of(names[0]) in self.frame:
+            names = ()  # The gaps are filled, so their mark can change alone.
+        names = (
+            *names,
+            *filter(self.frame.__contains__, map(mark_of, factor.expression.gap_tests)),
+        )
         rows = [(codes == code).argmax() for code in range(len(factor.levels or ()))]
         return [{name: self.frame[name].array.take([row]) for name in names} for row in rows]
 

@@ -44,7 +44,7 @@ def effect_frame(record: Record, asked: Inference) -> pd.DataFrame:
     for variable in subjects(population):
         known = np.nan if population.separates(variable) else 1.0
         for contrast, effect in (_of_factor if variable.levels else _of_number)(
-            population, variable
+            population.having(variable.expression.needs), variable
         ):
             names += [(variable.name, contrast, outcome) for outcome in outcomes or ()]
             values.append(known * effect.values)
@@ -80,7 +80,7 @@ def _moves(population: Population, name: str, x: Floats) -> Iterator[tuple[str, 
     """The ways to change a number, the most natural first."""
     if np.isin(x, (0, 1)).all():
         yield "1 vs 0", np.zeros(len(x)), np.ones(len(x))
-    readers = readers_of(population, name)
+    readers = [node for node in readers_of(population, name) if not node.core.calls("is.na")]
     parts = [part for node in readers for part in node.walk() if name in part.inputs]
     in_factor = any(
         v.levels and v.expression in readers for v in population.record.recipe.variables

@@ -11,6 +11,7 @@ import pandas as pd
 
 from glmkit.data.cells import Cells
 from glmkit.data.columns import as_dates
+from glmkit.data.gap_marks import mark_of
 from glmkit.design import Variable
 from glmkit.design.roles import column_name
 from glmkit.engine.arrays import Floats
@@ -63,6 +64,8 @@ class Settings(NamedTuple):
         # A row that is given a value no longer has a gap there.
         gaps, inputs = population.record.recipe.gaps, variable.expression.inputs
         flags = {k: np.zeros(1) for k, x in (gaps.flags if gaps else {}).items() if x in inputs}
+        marks = (mark_of(x) for x in variable.expression.needs)
+        flags |= {mark: np.zeros(1) for mark in marks if mark in population.frame}
         return found._replace(changes=[changes | flags for changes in found.changes])
 
     @property
@@ -92,6 +95,8 @@ def subjects(population: Population) -> list[Variable]:
         ]
         subject = (whole or alone or [_as_variable(population, name)])[0]
         found[subject.expression.key] = subject
+        if mark_of(name) in population.frame:
+            found |= {v.expression.key: v for v in factors if v.expression.calls("is.na")}
     return list(found.values())
 
 
@@ -105,6 +110,7 @@ def readers_of(population: Population, name: str) -> list[Expression]:
 
 def _as_variable(population: Population, name: str) -> Variable:
     """A number, or a factor if the column holds labels."""
+    population = population.having([name])
     held = population.cells.column(name)
     with suppress(GlmkitError):
         if held.storage != "category":
@@ -160,6 +166,7 @@ def _of_number(
 
 def _quantiles(population: Population, variable: Variable, shares: Sequence[float]) -> Floats:
     """Values that occur, by weight. Where they all tie, the least and the greatest."""
+    population = population.having(variable.expression.needs)
     x = population.record.recipe.calculator.numbers(variable.expression, population.cells)
     # The nudge keeps rounding in the sums of weights from deciding a tie.
     nudged = np.clip(np.subtract(shares, 1e-9), 0, 1)

@@ -41,6 +41,7 @@ class Slice:
             name
             for name in numeric_predictors(recipe)
             if name != recipe.exposure
+            and name in recipe.needs
             and (shown_rows.is_numeric(cells, name) or _is_date(record, name))
         ]
         if len(numeric) < len(chosen):
@@ -114,6 +115,7 @@ def _short(cell: Any) -> Any:
 
 def _typical(cells: Cells, name: str, numeric: bool) -> Any:
     """The median cell or the commonest, in the column's own type."""
+    cells = cells.where(cells.complete([name]))
     column = cells.column(name)
     if numeric and (not column.is_coded or shown_rows.is_numeric(cells, name)):
         middle = (len(cells) - 1) // 2
