@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from glmkit.resampling.splitting import split
     from glmkit.search.criteria import PValues
     from glmkit.tables import Table
+    from glmkit.tables.description import describe
 
 __all__ = [
     "Evaluation",
@@ -49,6 +50,7 @@ __all__ = [
     "best_subset",
     "compare",
     "datasets",
+    "describe",
     "glm",
     "lasso",
     "likelihood_ratio_test",
@@ -75,6 +77,7 @@ _HOMES = {
     "search.criteria": ("PValues",),
     "api.selection": ("Selection",),
     "tables": ("Table",),
+    "tables.description": ("describe",),
     "api.verbs": ("average", "best_subset", "glm", "lasso", "load", "stepwise"),
 }
 

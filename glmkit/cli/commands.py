@@ -144,6 +144,20 @@ def predict(model: str, file: str, scoring: Given, reading: Given) -> None:
     score_file(model, file, scoring, reading)
 
 
+@_command([click.Argument(["file"])], options.DESCRIBING, options.READING)
+def describe(file: str, describing: Given, reading: Given) -> None:
+    """Make Table 1: counts, means or medians, and gaps.
+
+    FILE is one file of any kind that fit reads, or - for stdin.
+
+    Examples:
+    glmkit describe births.csv --by low --columns age,race,smoke -o table1.docx
+    """
+    from glmkit.cli.describing import describe_file
+
+    describe_file(file, describing, reading)
+
+
 def _model(verb: str, files: tuple[str, ...], subject: str, given: dict[str, Given]) -> None:
     from glmkit.cli.request import Request
 

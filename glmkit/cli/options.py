@@ -222,6 +222,15 @@ READING = Group(
     ],
 )
 SPREAD = READING.plus(one("--scheduler", "ADDRESS", "Do the work on this Dask cluster."))
+DESCRIBING = Group(
+    "describing",
+    "The table",
+    [
+        one("--by", "COLUMN", "Show its groups side by side, with standardised differences."),
+        many("--columns", "COLUMNS", "The columns to show. By default, all but identifiers."),
+        many("-o --output", "FILE", f"Save the table: {' '.join(TABLE_SUFFIXES)}."),
+    ],
+)
 SCORING = Group(
     "scoring",
     "Scoring",

@@ -13,6 +13,7 @@ from glmkit.fitting.record import Record
 from glmkit.labels import spelling
 from glmkit.report.elements import Block
 from glmkit.tables import Cell, Column, Row, Table, count, number, sentences
+from glmkit.tables.description import model_description
 from glmkit.wording import counted, some
 
 
@@ -34,6 +35,8 @@ def data_check(record: Record) -> Iterator[Block]:
     yield Block("facts", {name: fact for name, fact in facts.items() if fact})
     yield from (Block("aside", str(note)) for note in record.notes)
     yield Block("table", _variables(record))
+    if description := model_description(record):
+        yield Block("table", description)
 
 
 def _variables(record: Record) -> Table:

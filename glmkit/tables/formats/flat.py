@@ -16,23 +16,30 @@ from glmkit.tables.rounding import MISSING, Cell, Interval, Number
 
 
 def split_intervals(table: Grid) -> Grid:
-    """The same table with a column for each limit of an interval."""
-    double = [
-        any(isinstance(row.cells[j], Interval) for row in table.rows)
-        for j in range(len(table.columns))
-    ]
+    """The same table with a column for each limit, apart from any that holds single numbers."""
+    ends = [_ends([row.cells[j] for row in table.rows]) for j in range(len(table.columns))]
     columns = [
         replace(column, header=column.header + end)
-        for column, two in zip(table.columns, double, strict=True)
-        for end in ((" lower", " upper") if two else ("",))
+        for column, its in zip(table.columns, ends, strict=True)
+        for end in its
     ]
     rows = []
     for row in table.rows:
         cells: list[Cell] = []
-        for cell, two in zip(row.cells, double, strict=True):
-            cells += (cell.low, cell.high) if isinstance(cell, Interval) else (cell, "")[: 1 + two]
+        for cell, its in zip(row.cells, ends, strict=True):
+            if isinstance(cell, Interval):
+                cells += ("", cell.low, cell.high)[-len(its) :]
+            else:
+                cells += (cell, "", "")[: len(its)]
         rows.append(replace(row, cells=cells))
     return replace(table, columns=columns, rows=rows)
+
+
+def _ends(cells: list[Cell]) -> tuple[str, ...]:
+    if not any(isinstance(cell, Interval) for cell in cells):
+        return ("",)
+    has_numbers = any(isinstance(cell, Number) and cell.value is not None for cell in cells)
+    return ("",) * has_numbers + (" lower", " upper")
 
 
 def headers(table: Grid) -> list[str]:
