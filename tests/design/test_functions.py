@@ -139,3 +139,12 @@ def test_a_gap_is_not_taken_to_be_outside_a_list(rows):
 def test_a_refusal_names_its_cause(term, message, rows):
     with pytest.raises(GlmkitError, match=message):
         glmkit.glm(f"y ~ {term}", rows)
+
+
+@pytest.mark.parametrize("term", ["gappy", "ifelse(is.na(gappy), 0, gappy)"])
+def test_a_row_that_is_given_a_value_has_no_gap(term, rows):
+    model = glmkit.glm(f"y ~ is.na(gappy) + {term}", rows, missing="indicator")
+    means = model.means("gappy")
+    assert_allclose(
+        means["estimate"], model.params["Intercept"] + model.params[term] * means["gappy"]
+    )
