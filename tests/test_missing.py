@@ -96,6 +96,17 @@ def test_frequencies_are_imputed_as_the_expanded_rows_are(family):
     np.testing.assert_allclose(found.bse, expected.bse, rtol=0.2)
 
 
+def test_auto_and_indicators_count_observations_and_not_rows():
+    data = simulated()
+    data["w"] = np.where(data.isna().any(axis=1), 1, np.where(data["x"] > 0, 20, 10))
+    expanded, options = data.loc[data.index.repeat(data["w"])], {"weight_type": "frequency"}
+    for missing in ("auto", "indicator"):
+        found = glmkit.glm(FORMULA, data, missing=missing, weights="w", **options)
+        expected = glmkit.glm(FORMULA, expanded, missing=missing)
+        assert found.nobs == expected.nobs
+        np.testing.assert_allclose(found.params, expected.params, rtol=1e-7)
+
+
 def test_a_search_with_frequencies_and_gaps_is_checked_and_validated():
     data = simulated(rows=150).assign(w=np.arange(150) % 4 + 1)
     options = {"weights": "w", "weight_type": "frequency", "missing": Impute(3)}

@@ -11,7 +11,7 @@ import numpy as np
 from glmkit.data.cells import Cells, places_of
 from glmkit.data.dataset import Dataset
 from glmkit.data.gap_marks import marked
-from glmkit.data.summaries import Spread, Tally
+from glmkit.data.summaries import Tally
 from glmkit.design.build import Draft, build, model_draft
 from glmkit.design.column_types import Contents, survey
 from glmkit.design.design import Design
@@ -19,7 +19,7 @@ from glmkit.design.gaps import MISSING_LEVEL, Gaps, Indicator, Source
 from glmkit.design.imputed import Copies
 from glmkit.design.levels import Matcher, find_levels
 from glmkit.design.roles import Roles
-from glmkit.engine.arrays import Arrays
+from glmkit.engine.arrays import Arrays, Floats
 from glmkit.errors import GlmkitError
 from glmkit.formula.algebra import Product
 from glmkit.formula.arguments import columns_read
@@ -87,8 +87,8 @@ def build_with_gaps(
     factors = {name: _is_factor(name, draft, surveyed[name]) for name in names}
     dates = tuple(name for name in names if surveyed[name].kind == "date" and not factors[name])
     look = partial(_look, base, Calculator(dates, {}), factors)
-    complete, gaps, summaries = dataset.narrowed(draft.inputs).read(look)
-    is_enough = complete >= _ENOUGH_COMPLETE * base.counts.used
+    complete, observations, gaps, summaries = dataset.narrowed(draft.inputs).read(look)
+    is_enough = observations[0] >= _ENOUGH_COMPLETE * observations[1]
     if missing == "auto" and is_enough and not any(gaps[name] for name in tested):
         return build(draft, dataset, surveyed, searching=searching)
     if empty := [name for name in names if gaps[name] == base.counts.used]:
@@ -141,18 +141,25 @@ def _is_factor(name: str, draft: Draft, contents: Contents) -> bool:
 
 def _look(
     base: Design, calculator: Calculator, factors: dict[str, bool], given: Cells
-) -> tuple[int, dict[str, int], dict[str, Any]]:
-    """Of the rows with an outcome: the complete ones, and each column's gaps and summary."""
-    cells, gaps, summaries = base.rule.apply(base.recipe.calculator, given)[0], {}, {}
+) -> tuple[int, Floats, dict[str, int], dict[str, Any]]:
+    """Of the rows with an outcome: the complete ones, the observations in those and in all, and
+    each column's gaps and summary. A number's summary is its sum and its count.
+    """
+    recipe, gaps, summaries = base.recipe, {}, dict[str, Any]()
+    cells = base.rule.apply(recipe.calculator, given)[0]
+    counts = np.ones(len(cells))
+    if recipe.weight_type == "frequency" and recipe.weights:
+        counts *= cells.numbers(recipe.weights)
     for name, is_factor in factors.items():
-        known = cells.where(cells.complete([name]))
+        seen = cells.complete([name])
+        known, own = cells.where(seen), counts[seen]
         gaps[name] = len(cells) - len(known)
-        summaries[name] = (
-            Tally.of(calculator.labels(column(name), known))
-            if is_factor
-            else Spread.of(calculator.numbers(column(name), known))
-        )
-    return int(cells.complete(factors).sum()), gaps, summaries
+        if is_factor:
+            summaries[name] = Tally.of(calculator.labels(column(name), known))
+        else:
+            summaries[name] = own @ calculator.numbers(column(name), known), own.sum()
+    complete = cells.complete(factors)
+    return int(complete.sum()), np.array([counts @ complete, counts.sum()]), gaps, summaries
 
 
 def _indicator(
@@ -166,7 +173,7 @@ def _indicator(
     for source in sources:
         summary = summaries[source.name]
         if source.levels is None:
-            stand_in = summary.mean
+            stand_in = float(summary[0] / summary[1])
             flagged += [source.name] * bool(gaps[source.name])
         else:
             if gaps[source.name]:
