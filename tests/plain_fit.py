@@ -269,7 +269,8 @@ def tweedie(model, power):
 
     if power:
         return at(float(power)), eta
-    return optimize.minimize_scalar(at, bounds=(1.01, 1.99), options={"xatol": 1e-6}).fun, eta
+    inside = optimize.minimize_scalar(at, bounds=(1.01, 1.99), options={"xatol": 1e-6})
+    return min(inside.fun, at(1.99) if inside.x > 1.98 else np.inf), eta
 
 
 def span(x):

@@ -98,7 +98,7 @@ def test_term_tests_keep_their_level_with_mostly_zeros(family):
     frame["y"] = tweedie_amounts(random, np.ones(len(frame)), 20, 1.5)
     model = glmkit.glm("y ~ .", frame, family=family)
     tests = model.drop1()
-    # Divided by the mean deviance, as in R's F test, these would average over 3.
+    # Divided by the mean deviance, as in R's F test, these would average over 2.
     assert 0.5 < tests["statistic"].mean() < 1.7
     smaller = glmkit.glm("y ~ . - x0", frame, family=family)
     nested = glmkit.likelihood_ratio_test(smaller, model)
