@@ -63,6 +63,11 @@ class Binomial(Family):
         if trials is not None and not self.is_quasi:
             yield Rule(_is_whole(trials), whole.format("Trials"), of_trials=True)
 
+    def counts(self, mean: Floats, trials: Floats) -> Any:
+        from scipy.stats import binom
+
+        return binom(trials.round(), mean)
+
     def in_r(self) -> RCall:
         return self._r_glm("binomial", needs_start=self.link == "log")
 

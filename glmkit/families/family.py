@@ -204,6 +204,10 @@ class Family(Likelihood):
         """Which means the distribution can have."""
         return (mean >= self.mean_range[0]) & (mean <= self.mean_range[1])
 
+    def counts(self, mean: Floats, trials: Floats) -> Any:
+        """SciPy's distribution of each row's count, or None if the response is no count."""
+        return None
+
     def in_r(self) -> RCall | None:
         """None if R has no such fit."""
         return None

@@ -57,6 +57,13 @@ class NegativeBinomial(Poisson):
     def contains(self, other: Family) -> bool:
         return other.link == self.link and other.name in (self.name, Poisson.distribution)
 
+    def counts(self, mean: Floats, trials: Floats) -> Any:
+        from scipy.stats import nbinom
+
+        if self.theta >= 1e8:
+            return super().counts(mean, trials)
+        return nbinom(self.theta, self.theta / (self.theta + mean))
+
     def in_r(self) -> RCall:
         return RCall("MASS::glm.nb", (f"link = {self.link}",), needs_start=self.link != "log")
 

@@ -42,6 +42,11 @@ class Poisson(Family):
         advice = f"The {self.name} family takes no negative count. Correct it, or use gaussian."
         yield Rule(y >= 0, advice)
 
+    def counts(self, mean: Floats, trials: Floats) -> Any:
+        from scipy.stats import poisson
+
+        return poisson(mean)
+
     def in_r(self) -> RCall:
         return self._r_glm("poisson", needs_start=self.link != "log")
 
