@@ -6,6 +6,7 @@ import pytest
 import statsmodels.api as sm
 import statsmodels.formula.api as smf
 from scipy import special, stats
+from scipy.stats import kstest, norm, poisson
 from sklearn import metrics as sk
 from sklearn.calibration import calibration_curve
 
@@ -229,3 +230,40 @@ def test_normal_quantiles_count_each_observation(exams):
     second = glmkit.glm("exam2 ~ exam1", counted.loc[counted.index.repeat(counted["n"])])
     ours, theirs = (plots.residual_diagnostics(each)[1].lines[0] for each in (first, second))
     assert np.allclose(ours.get_xydata(), theirs.get_xydata())
+
+
+@pytest.mark.parametrize("family", ["binomial", "poisson", "negative-binomial"])
+def test_quantile_residuals_are_normal_under_the_true_model(family):
+    random = np.random.default_rng(0)
+    data = pd.DataFrame({"x": random.normal(size=3_000), "n": random.integers(1, 4, 3_000)})
+    mean = np.exp(data["x"] - 1)
+    if family == "binomial":
+        data["y"] = random.binomial(data["n"], mean / (1 + mean))
+    else:
+        data["y"] = random.poisson(mean * (1 if family == "poisson" else random.gamma(1, 1, 3_000)))
+    model = glmkit.glm("y ~ x", data, family=family, trials="n" if family == "binomial" else None)
+    first, again = (plots.residual_diagnostics(model)[0].lines[0].get_ydata() for _ in range(2))
+    assert np.array_equal(first, again)
+    assert kstest(first, "norm").pvalue > 0.01
+    assert kstest(model.augment()[".deviance_resid"], "norm").pvalue < 1e-6
+
+
+@pytest.mark.filterwarnings("ignore::glmkit.GlmkitWarning")
+def test_a_quantile_residual_lies_between_its_counts_tails():
+    data = pd.DataFrame({"y": [0, 1, 2, 3, 1, 0, 60], "n": [50, 90, 40, 20, 10, 10, 1]})
+    model = glmkit.glm("y ~ 1", data, family="poisson", weights="n", weight_type="frequency")
+    mean, found = plots.residual_diagnostics(model)[0].lines[0].get_data()
+    y = data["y"].repeat(data["n"]).to_numpy()
+    assert (norm.isf(poisson.sf(y - 1, mean)) < found).all()
+    assert (found < norm.isf(poisson.sf(y, mean))).all()
+    assert len(np.unique(found)) == len(y)
+
+
+def test_pooled_and_averaged_models_have_residuals():
+    births = load("birthwt")[["low", "lwt", "smoke"]]
+    gappy = births.assign(lwt=births["lwt"].mask(births.index % 5 == 0))
+    pooled = glmkit.glm("low ~ lwt + smoke", gappy, missing=glmkit.Impute(copies=2))
+    for model, words in ((pooled, "imputed copy"), (glmkit.average(births, "low"), "largest of")):
+        last = plots.residual_diagnostics(model)[3]
+        assert np.isfinite(last.lines[0].get_xydata()).sum() == 2 * len(births)
+        assert words in last.figure.get_supxlabel().replace("\n", " ")
