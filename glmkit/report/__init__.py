@@ -15,6 +15,7 @@ from glmkit.fitting.record import Record
 from glmkit.messages import say
 from glmkit.report import sections
 from glmkit.report.data_check import data_check
+from glmkit.report.effects import effects
 from glmkit.report.elements import Block
 from glmkit.report.methods import methods
 from glmkit.report.repeating import repeating
@@ -53,6 +54,7 @@ def _page(subject: Subject, notes: list[str]) -> str:
     parts = {
         "Data": data_check(subject.record),
         "Model": sections.model(subject),
+        "Effects": effects(subject),
         "Selection": sections.selection(subject),
         "Validation": sections.validation(subject),
         "Diagnostics": sections.diagnostics(subject),

@@ -35,11 +35,6 @@ _RESIDUALS = {
     "Spread": "A trend suggests that the variance is not what the family assumes.",
     "Influence": "Rows with high leverage and a large residual move the estimates most.",
 }
-_TWO_CLASSES = {
-    "Residuals": "Rows far from zero were predicted badly.",
-    "Quantiles": "Only points that stand apart from the rest matter here.",
-    "Spread": "The two classes cross where the probability is one half.",
-}
 
 
 def simulated(subject: Subject) -> str:
@@ -149,8 +144,7 @@ def diagnostics(subject: Subject) -> Iterator[Block]:
     elif record.family.for_classes:
         yield Block("aside", "With several classes a row has no one residual, so none is drawn.")
     else:
-        captions = _RESIDUALS | (_TWO_CLASSES if record.recipe.response.classes else {})
-        yield Block("beside", pictures(captions, partial(_draw_residuals, subject)))
+        yield Block("beside", pictures(_RESIDUALS, partial(_draw_residuals, subject)))
 
 
 def _draw_residuals(subject: Subject, *, ax: Any) -> None:

@@ -88,7 +88,7 @@ def test_the_page_asks_for_nothing_outside(births):
     assert all(link.startswith(("#", "data:image/svg+xml")) for link in page.links)
     assert all(f'id="{link[1:]}"' in page.source for link in page.links if link[0] == "#")
     assert not re.search(r"url\(|@import|https?:", page.source)
-    assert len(page.pictures) == 9
+    assert len(page.pictures) == 13
     for picture in page.pictures:
         assert ElementTree.fromstring(picture).tag.endswith("svg")
 
@@ -132,7 +132,7 @@ def test_every_kind_of_model_reports_and_so_does_its_saved_file(name, tmp_path, 
     assert "no rows to predict" in Page(loaded, tmp_path).text
 
 
-@pytest.mark.parametrize(("name", "count"), [("multinomial", 3), ("separated", 2), ("trials", 6)])
+@pytest.mark.parametrize(("name", "count"), [("multinomial", 5), ("separated", 2), ("trials", 8)])
 def test_awkward_models_get_the_plots_that_suit_them(name, count, tmp_path):
     assert len(Page(CASES[name](DATA), tmp_path).pictures) == count
 
