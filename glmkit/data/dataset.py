@@ -97,6 +97,10 @@ class Dataset:
         frame = frame.copy(deep=to_keep and not shared)
         return cls(frame, Cells(frame), {} if shared else None)
 
+    def afresh(self) -> Dataset:
+        """The same rows, without what has been computed from them."""
+        return self if self.cells is None else Dataset(self.frame, Cells(self.frame), self.seals)
+
     def sealed(self, names: Iterable[str]) -> Dataset:
         """The rows for a model to keep, able to tell whether these columns change later."""
         if self.cells is None or self.seals is None:

@@ -24,9 +24,9 @@ class Tally:
     ordered: bool = False
 
     @classmethod
-    def of(cls, column: ColumnValues) -> Tally:
-        """The tally of a column from `coded`."""
-        counts = label_counts(column)
+    def of(cls, column: ColumnValues, repeats: NDArray[Any] | None = None) -> Tally:
+        """The tally of a column from `coded`. `repeats` count the rows, which then have no gap."""
+        counts = label_counts(column, repeats)
         present = np.flatnonzero(counts).tolist()
         if len(present) > limits.LABELS:
             return cls(None)
@@ -75,9 +75,9 @@ def _factorized(values: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
     return pd.factorize(values)
 
 
-def label_counts(column: ColumnValues) -> NDArray[np.intp]:
+def label_counts(column: ColumnValues, repeats: NDArray[Any] | None = None) -> NDArray[Any]:
     codes = column.values if column.missing is None else column.values[~column.missing]
-    return np.bincount(codes, minlength=len(column.labels))
+    return np.bincount(codes, repeats, len(column.labels))
 
 
 @dataclass(frozen=True, slots=True)
@@ -115,17 +115,18 @@ class Spread:
     whole: bool
 
     @classmethod
-    def of(cls, values: NDArray[Any]) -> Spread | None:
+    def of(cls, values: NDArray[Any], repeats: NDArray[Any] | None = None) -> Spread | None:
         if not len(values):
             return None
         low, high = cast(tuple[float, float], (plain(values.min()), plain(values.max())))
         with np.errstate(over="ignore", invalid="ignore"):
-            mean = float(values.sum(dtype=np.float64)) / len(values)
+            count = len(values) if repeats is None else int(repeats.sum())
+            mean = _total(values, repeats) / count
             centred = np.subtract(values, mean, dtype=np.float64)
-            squares = float(np.square(centred, out=centred).sum())
+            squares = _total(np.square(centred, out=centred), repeats)
         between = bool(np.count_nonzero((values != low) & (values != high)))
         whole = values.dtype.kind != "f" or not np.count_nonzero(values != np.rint(values))
-        return cls(len(values), mean, squares, low, high, between, whole)
+        return cls(count, mean, squares, low, high, between, whole)
 
     def merge(self, other: Spread) -> Spread:
         count, gap = self.count + other.count, other.mean - self.mean
@@ -139,3 +140,18 @@ class Spread:
             self.between or other.between or len(ends) > 2,
             self.whole and other.whole,
         )
+
+
+def _total(values: NDArray[Any], repeats: NDArray[Any] | None) -> float:
+    return float((values if repeats is None else values * repeats).sum(dtype=np.float64))
+
+
+def quantiles(values: NDArray[Any], shares: NDArray[Any], repeats: NDArray[Any] | None) -> Any:
+    """R's default quantiles, as if each value were written out so many times."""
+    if repeats is None:
+        return np.quantile(values, shares)
+    order = np.argsort(values)
+    ends = repeats[order].cumsum()
+    ranks = shares * (ends[-1] - 1)
+    low, high = values[order][np.searchsorted(ends, [np.floor(ranks), np.ceil(ranks)], "right")]
+    return low + (high - low) * (ranks % 1)

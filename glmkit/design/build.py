@@ -117,16 +117,25 @@ def other_columns(response: Expression, roles: Roles, places: dict[str, int]) ->
 
 
 def build(
-    draft: Draft, dataset: Dataset, surveyed: dict[str, Contents], *, searching: bool
+    draft: Draft,
+    dataset: Dataset,
+    surveyed: dict[str, Contents],
+    *,
+    searching: bool,
+    repeats: str | None = None,
 ) -> tuple[Design, list[Product]]:
-    """The design, and the terms that were dropped from it as constant."""
+    """The design, and the terms that were dropped from it as constant.
+
+    `repeats` is the column of weights, once they are known to be frequencies.
+    """
     roles, inputs, nodes = draft.roles, draft.inputs, draft.variables
     _check_draft(draft, nodes)
     kinds = {name: surveyed[name].kind for name in inputs}
     whole, dataset = dataset, dataset.narrowed(inputs)
     refuse_error_cells([name for name in inputs if kinds[name] == "factor"], surveyed, dataset)
     dates = [name for name in inputs if kinds[name] == "date"]
-    calculator = Calculator.trained(dataset, [draft.response, *nodes, *draft.offsets], dates)
+    trees = [draft.response, *nodes, *draft.offsets]
+    calculator = Calculator.trained(dataset, trees, dates, repeats)
     rule = RowRule(inputs, roles.weights, trials_of(draft.response, roles.trials), draft.spared)
     factors = [node for node in nodes if _is_factor(node, kinds)]
     numbers = [n for n in nodes if not _is_factor(n, kinds) and not n.calls(*transforms.BASES)]
@@ -149,6 +158,7 @@ def build(
         not dataset.in_memory,
         _sentinels(measured + nodes, surveyed),
         identifiers,
+        repeats,
     )
     found = whole.narrowed([*inputs, *identifiers]).read(summariser)
     if not (counts := found.counts).used:
@@ -176,6 +186,10 @@ def build(
     special = roles.weights, roles.trials, roles.offset, roles.exposure
     recipe = Recipe(response, terms, draft.intercept, draft.offsets, *special, calculator)
     recipe = with_weighting(recipe, roles, dataset, rule, notes)
+    learns = calculator.states or any(variable.is_lumped for variable in variables.values())
+    if learns and recipe.weight_type == "frequency" and repeats is None:
+        # The weights' meaning can rest on the response, so it was not known at the start.
+        return build(draft, whole.afresh(), surveyed, searching=searching, repeats=roles.weights)
     response.family.check_size(len(recipe.labels))
     if response.family.shares_slopes and not recipe.intercept:
         raise GlmkitError(

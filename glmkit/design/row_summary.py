@@ -11,6 +11,7 @@ from glmkit.data.summaries import Spread, Tally, Variety
 from glmkit.design.identifiers import Recurrence
 from glmkit.design.row_rule import Counts, RowRule, total
 from glmkit.design.sentinels import count_sentinels
+from glmkit.design.terms import Variable
 from glmkit.formula.calculator import Calculator, unwrapped
 from glmkit.formula.expressions import Expression
 
@@ -37,7 +38,7 @@ class RowSummariser:
     """`outcome` is the response, if it is to be read as numbers.
 
     Rows that will be `read_again` get a checksum. Each column's `sentinels` are counted, and the
-    `identifiers` are searched for repeats.
+    `identifiers` are searched for repeats. The column `repeats` counts the rows for lump().
     """
 
     rule: RowRule
@@ -48,6 +49,7 @@ class RowSummariser:
     read_again: bool
     sentinels: dict[str, list[float]]
     identifiers: list[str]
+    repeats: str | None
 
     def __call__(self, given: Cells) -> RowSummary:
         calculator, trials = self.calculator, self.rule.trials
@@ -64,6 +66,9 @@ class RowSummariser:
         )
 
     def _tally(self, node: Expression, cells: Cells) -> Tally:
+        if self.repeats is not None and Variable(node).is_lumped:
+            counts = cells.numbers(self.repeats).astype(float)
+            return Tally.of(self.calculator.labels(node, cells), counts)
         inner = unwrapped(node)
         key = inner.value if inner.kind == "column" else inner
         return cells.remember(("tally", key), lambda: Tally.of(self.calculator.labels(node, cells)))

@@ -82,25 +82,40 @@ class Calculator:
 
     @classmethod
     def trained(
-        cls, dataset: Dataset, trees: Iterable[Expression], dates: Iterable[str]
+        cls,
+        dataset: Dataset,
+        trees: Iterable[Expression],
+        dates: Iterable[str],
+        repeats: str | None = None,
     ) -> Calculator:
-        """Each call learns from every row that has its own inputs, as in R."""
+        """Each call learns from every row that has its own inputs, as in R.
+
+        `repeats` is a column that says how many times each row counts.
+        """
         calculator = cls(tuple(dates), {})
         nodes = (node for tree in trees if tree.parts for node in tree.walk())
         waiting = dict.fromkeys(filter(transforms.is_learnt, nodes))
         while waiting:
             ready = [c for c in waiting if not any(n in waiting for n in list(c.walk())[:-1])]
-            summaries = dataset.read(partial(calculator._summaries, ready))
+            summaries = dataset.read(partial(calculator._summaries, ready, repeats))
             states = {call.key: transforms.learn(call, summaries[call.key]) for call in ready}
             calculator = cls(calculator.dates, calculator.states | states)
             waiting = {call: None for call in waiting if call.key not in states}
         return calculator
 
-    def _summaries(self, calls: list[Expression], cells: Cells) -> dict[str, Any]:
+    def _summaries(
+        self, calls: list[Expression], repeats: str | None, cells: Cells
+    ) -> dict[str, Any]:
+        if repeats is not None:
+            cells = cells.where(cells.complete([repeats]))
+            cells = cells.where(cells.numbers(repeats) > 0)
         found = {}
         for call in calls:
-            values = self._vector(arguments(call)[0][0], cells.where(cells.complete(call.needs)))
-            found[call.key] = transforms.summarise(call, values[np.isfinite(values)])
+            known = cells.where(cells.complete(call.needs))
+            values = self._vector(arguments(call)[0][0], known)
+            good = np.isfinite(values)
+            counts = None if repeats is None else known.numbers(repeats)[good].astype(np.float64)
+            found[call.key] = transforms.summarise(call, values[good], counts)
         return found
 
     def numbers(self, node: Expression, cells: Cells) -> NDArray[Any]:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from glmkit import limits
-from glmkit.data.summaries import Spread
+from glmkit.data.summaries import Spread, quantiles
 from glmkit.engine.arrays import Floats
 from glmkit.errors import GlmkitError
 from glmkit.formula.arguments import arguments
@@ -71,15 +71,17 @@ def _inner_knots(call: Expression) -> int:
     return count
 
 
-def summarise(call: Expression, values: Floats) -> Any:
+def summarise(call: Expression, values: Floats, repeats: Floats | None) -> Any:
     options = arguments(call)[1]
     if "constraints" not in options and ("knots" in options or not _inner_knots(call)):
         return Spread.of(values)
     try:
-        knots = _knots(call, values)
+        knots = _knots(call, values, repeats)
     except GlmkitError as error:  # held back, since it may be true of this partition alone
         return _AllValues(call.text, str(error))
-    means = _cardinal(values, knots).mean(axis=0).tolist() if "constraints" in options else []
+    means = []
+    if "constraints" in options:
+        means = np.average(_cardinal(values, knots), axis=0, weights=repeats).tolist()
     return _AllValues(call.text, (*knots, *means))
 
 
@@ -91,15 +93,18 @@ def learn(call: Expression, summary: Spread | _AllValues) -> tuple[float, ...]:
     return summary.state
 
 
-def _knots(call: Expression, values: Floats) -> tuple[float, ...]:
+def _knots(call: Expression, values: Floats, repeats: Floats | None = None) -> tuple[float, ...]:
     options = arguments(call)[1]
     ends = options.get("lower_bound", values.min()), options.get("upper_bound", values.max())
     bounds = options.get("Boundary.knots", ends)
-    inside = values[(values >= min(bounds, default=0)) & (values <= max(bounds, default=0))]
+    inside = (values >= min(bounds, default=0)) & (values <= max(bounds, default=0))
     inner = options.get("knots", [])
-    if "knots" not in options and len(inside):
+    if "knots" not in options and inside.any():
         shares = np.linspace(0, 1, _inner_knots(call) + 2)[1:-1]
-        inner = np.quantile(np.unique(inside) if call.calls("cr") else inside, shares)
+        if call.calls("cr"):
+            inner = np.quantile(np.unique(values[inside]), shares)
+        else:
+            inner = quantiles(values[inside], shares, None if repeats is None else repeats[inside])
     if len(bounds) == 2 and len(inner) == _inner_knots(call):
         if _may_lose_knots(call):
             # Where many rows tie at a bound, a quantile there would add nothing to the curve.

@@ -76,13 +76,16 @@ def width(call: Expression, state: State | None = None) -> int:
     return options.get("degree", 1) if call.calls("poly") else splines.width(call, state)
 
 
-def summarise(call: Expression, values: Floats) -> Any:
+def summarise(call: Expression, values: Floats, repeats: Floats | None) -> Any:
     """What one partition's finite values add to the state of `call`."""
     if not len(values):
         return None
     if call.calls("poly"):
-        return Quadrature.of(values, np.ones(len(values)), width(call) + 1)
-    return Spread.of(values) if call.calls(*SCALINGS) else splines.summarise(call, values)
+        weights = np.ones(len(values)) if repeats is None else repeats
+        return Quadrature.of(values, weights, width(call) + 1)
+    if call.calls(*SCALINGS):
+        return Spread.of(values, repeats)
+    return splines.summarise(call, values, repeats)
 
 
 def learn(call: Expression, summary: Any) -> State:

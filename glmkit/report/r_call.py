@@ -13,6 +13,7 @@ from glmkit.formula.arguments import label_test
 from glmkit.formula.calculator import unwrapped
 from glmkit.formula.comparisons import matches_exactly
 from glmkit.formula.expressions import Expression
+from glmkit.formula.transforms import is_learnt
 from glmkit.report import r_formula as r
 from glmkit.report.python_call import call
 from glmkit.report.r_formula import NotInRError
@@ -55,6 +56,8 @@ def _check(record: Record) -> None:
         raise NotInRError("R would keep apart the spellings that were merged into one level")
     if notes & {"imputed", "stacked", "flagged"}:
         raise NotInRError("R would leave out the rows with gaps, which this fit kept")
+    if recipe.weight_type == "frequency" and any(map(is_learnt, _nodes(recipe))):
+        raise NotInRError("R's splines, polynomials and scalings ignore how often a row occurred")
     if "duration" in notes:
         raise NotInRError("a column of durations has no one form in R")
     if _has_gaps_in_poly(record, recipe):

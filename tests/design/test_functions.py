@@ -148,3 +148,19 @@ def test_a_row_that_is_given_a_value_has_no_gap(term, rows):
     assert_allclose(
         means["estimate"], model.params["Intercept"] + model.params[term] * means["gappy"]
     )
+
+
+@pytest.mark.parametrize(
+    ("terms", "on_dask"),
+    [
+        ("ns(z, df=4) + bs(gappy, df=5) + cr(x, df=3, constraints='center')", False),
+        ("ns(floor, df=4) + ns(z, df=3, Boundary.knots=c(-1, 1))", False),
+        ("scale(z) + center(gappy) + minmax(tied) + poly(x, 2) + lump(g, min=15)", True),
+    ],
+)
+def test_frequencies_count_as_the_rows_written_out(terms, on_dask, rows):
+    rows["n"] = np.random.default_rng(0).integers(0, 9, len(rows))
+    expected = glmkit.glm(f"y ~ {terms}", rows.loc[rows.index.repeat(rows["n"])]).params
+    for data in [rows, dd.from_pandas(rows, 3)][: 1 + on_dask]:
+        model = glmkit.glm(f"y ~ {terms}", data, weights="n", weight_type="frequency")
+        pd.testing.assert_series_equal(model.params, expected, rtol=1e-8)
