@@ -3,10 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, StrMethodFormatter
+from matplotlib.ticker import (
+    FixedFormatter,
+    LogLocator,
+    MaxNLocator,
+    NullFormatter,
+    StrMethodFormatter,
+)
 
 from glmkit.errors import GlmkitError
 from glmkit.fitting.record import Record
@@ -17,11 +24,12 @@ from glmkit.plots import canvas
 from glmkit.plots.canvas import HasRecord
 from glmkit.plots.lettering import name_of
 from glmkit.tables import sentences
-from glmkit.tables.lines import coefficient_names, display_labels
+from glmkit.tables.figures import Figures, LineFigures
+from glmkit.tables.lines import Group, Line, curve_points, groups
+from glmkit.tables.rounding import MISSING
 from glmkit.wording import nearest, shown
 
 _MOST_ROWS = 150
-_MOST_REFERENCES = 6
 # Ratios beyond exp() of this leave the range that a logarithmic axis can tick.
 _WIDEST_RATIO = 200
 
@@ -38,7 +46,7 @@ def coefficient_forest(
     labels: Mapping[str, str] | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """The estimates and intervals of `summary()`, but for the intercept.
+    """The rows of `summary()` but for the intercept, with their figures printed beside them.
 
     Args:
         model: A fitted model.
@@ -49,14 +57,24 @@ def coefficient_forest(
     Returns:
         The axes.
     """
-    record = canvas.record_of(model)
-    columns, outcomes = _columns(record, terms), record.equations or (None,)
+    record = canvas.record_of(model, labels)
+    outcomes, ratio = record.equations or (None,), ratio_name(record, exponentiate)
     canvas.check_classes(record.recipe.response.name, len(outcomes))
-    ratio = ratio_name(record, exponentiate)
+    points = curve_points(record, exponentiate)
+    every = groups(record, record.origin.labels, intercept=False, points=points)
+    chosen = _chosen(list(every), terms)
+    rows: list[tuple[str, Line | None]] = []
+    for group in chosen:
+        rows.append((name_of(group.heading), group.own))
+        rows += [(f"    {name_of(line.text)}", line) for line in group.lines]
     found = infer(record, Inference(level, interval, errors, cluster), may_profile=True)
-    values = np.array([found.estimates.values, found.tests.low, found.tests.high])
-    values = values.reshape(3, -1, len(outcomes))[:, columns]
-    notes = [why_no_errors(record) or _interval_note(record, found)]
+    figures = Figures(record, found)
+    drawn = [
+        [figures.of(line, k) if line else LineFigures() for k in range(len(outcomes))]
+        for _, line in rows
+    ]
+    values = np.array([[each[:3] for each in row] for row in drawn]).transpose(2, 0, 1)
+    notes = [why_no_errors(record) or _interval_note(record, found), *figures.curve_note(chosen)]
     values[:, np.isnan(values[0])] = np.nan
     finite = np.append(values[np.isfinite(values)], 0.0)
     if ratio and np.abs(finite).max() > _WIDEST_RATIO:
@@ -67,55 +85,89 @@ def coefficient_forest(
     if np.isinf(values).any():
         notes.append("A bar that reaches the edge has no end.")
     values = values.clip(*edges)
-    height = 1.3 + len(columns) * (0.14 + 0.13 * len(outcomes))
-    ax = canvas.axes(ax, (6.4, min(max(2.6, height), 60)))
+    height = 1.3 + len(rows) * (0.11 + 0.16 * len(outcomes))
+    ax = canvas.axes(ax, (7.4, min(max(2.6, height), 60)))
     ax.set_xscale("log" if ratio else "linear")
     ax.set_xlim(*(as_ratio(edges) if ratio else edges))
     ax.axvline(1 if ratio else 0, color=canvas.GREY, linestyle="--", linewidth=1)
-    entries = []
+    entries, texts = [], []
     for k, outcome in enumerate(outcomes):
         estimate, low, high = as_ratio(values[..., k]) if ratio else values[..., k]
-        places = np.arange(len(columns)) + 0.7 * ((k + 0.5) / len(outcomes) - 0.5)
+        places = np.arange(len(rows)) + 0.8 * ((k + 0.5) / len(outcomes) - 0.5)
         ax.hlines(places, low, high, color=canvas.colour(k), linewidth=1.6)
-        (points,) = ax.plot(estimate, places, canvas.marker(k), color=canvas.colour(k), ms=5)
-        entries.append((points, name_of(outcome)))
-    for place in np.flatnonzero(np.isnan(values[0]).all(axis=1)).tolist():
-        words = "aliased" if record.aliased[columns[place] * len(outcomes)] else "not estimable"
-        box = {"facecolor": "white", "edgecolor": "none", "pad": 1}
-        where = ax.get_yaxis_transform()
-        ax.text(0.02, place, words, transform=where, va="center", style="italic", size=9, bbox=box)
-    names = coefficient_names(record, display_labels(labels, [record]))
-    canvas.name_ticks(ax.yaxis, [names[column] for column in columns])
-    ax.tick_params(axis="y", length=0)
+        (dots,) = ax.plot(estimate, places, canvas.marker(k), color=canvas.colour(k), ms=5)
+        entries.append((dots, name_of(outcome)))
+        for row, (place, (_, line)) in enumerate(zip(places, rows, strict=True)):
+            if line and (line.columns or not k):
+                texts.append((place if line.columns else row, _printed(drawn[row][k], bool(ratio))))
+    references = [row for row, (_, line) in enumerate(rows) if line and not line.columns]
+    ax.scatter(
+        [1 if ratio else 0] * len(references),
+        references,
+        25,
+        "white",
+        edgecolors=canvas.INK,
+        zorder=3,
+    )
+    beside = partial(ax.annotate, xycoords=ax.get_yaxis_transform(), textcoords="offset points")
+    header = ratio or "Coefficient"
+    header += "" if why_no_errors(record) else f" ({sentences.interval_header(level)})"
+    beside(header, (1, -0.6), (8, 2), size=9, weight="bold", annotation_clip=False)
+    for place, text in texts:
+        beside(text, (1, place), (8, 0), size=9, va="center")
+    ax.set_yticks(range(len(rows)))
+    ax.yaxis.set_major_formatter(FixedFormatter([name for name, _ in rows]))
     ax.grid(axis="y", color="#EBEBEB")
-    ax.set(ylim=(len(columns) - 0.4, -0.6), ylabel="Term", axisbelow=True)
+    ax.set(ylim=(len(rows) - 0.4, -0.6), ylabel="Term", axisbelow=True)
     ax.set_xlabel(f"{ratio} (log scale)" if ratio else "Coefficient")
     if ratio:
         _ratio_ticks(ax)
     if record.equations:
-        canvas.legend(ax, entries, title=name_of(record.recipe.response.name), loc="beside")
-    return canvas.finish(
-        ax, simulated=record.origin.simulated, notes=notes + _notes(record, columns)
-    )
+        # Above the axes, since the figures are beside them.
+        ax.legend(
+            *zip(*entries, strict=True),
+            title=name_of(record.recipe.response.name),
+            loc="lower center",
+            bbox_to_anchor=(0.5, 1.0),
+            ncols=4,
+            fontsize="small",
+            frameon=False,
+        )
+    canvas.finish(ax, simulated=record.origin.simulated, notes=notes + _notes(record))
+    _align_names(ax)
+    return ax
 
 
-def _columns(record: Record, chosen: Sequence[str] | None) -> list[int]:
-    terms = {term.label: term for term in record.recipe.terms}
-    labels = list(terms if chosen is None else [chosen] if isinstance(chosen, str) else chosen)
+def _chosen(every: list[Group], labels: Sequence[str] | None) -> list[Group]:
+    terms = {group.term.label: group for group in every if group.term}
+    labels = list(terms if labels is None else [labels] if isinstance(labels, str) else labels)
     for label in labels:
         if label not in terms:
             raise GlmkitError(f"The model has no term {shown(label)}. {nearest(str(label), terms)}")
-    columns = [at + record.family.surplus for label in labels for at in terms[label].columns]
-    if not columns:
+    if not labels:
         raise GlmkitError(
             say("There is no coefficient to draw, but for any intercept. See {summary()}.")
         )
-    if len(columns) > _MOST_ROWS:
+    lines = (line for label in labels for line in (terms[label].own, *terms[label].lines))
+    if (count := sum(bool(line and line.columns) for line in lines)) > _MOST_ROWS:
         raise GlmkitError(
-            f"There are {len(columns):,} coefficients to draw, and the limit is {_MOST_ROWS}.",
+            f"There are {count:,} coefficients to draw, and the limit is {_MOST_ROWS}.",
             say("Choose some with {terms=}."),
         )
-    return columns
+    return [terms[label] for label in labels]
+
+
+def _printed(figures: LineFigures, ratio: bool) -> str:
+    value, _, limits = figures.cells(ratio=ratio, digits=2)
+    return f"{value.text} ({limits.text})" if limits and limits.text != MISSING else value.text
+
+
+def _align_names(ax: Axes) -> None:
+    """To the left, so that levels stand indented under their factor."""
+    widest = max(text.get_window_extent().width for text in ax.get_yticklabels())
+    ax.tick_params(axis="y", length=0, pad=widest * 72 / ax.figure.dpi + 6)
+    for text in ax.get_yticklabels():
+        text.set_horizontalalignment("left")
 
 
 def _interval_note(record: Record, found: Coefficients) -> str:
@@ -127,21 +179,13 @@ def _interval_note(record: Record, found: Coefficients) -> str:
     return note + (", which allow for the search." if found.method == "selective" else ".")
 
 
-def _notes(record: Record, columns: list[int]) -> list[str]:
+def _notes(record: Record) -> list[str]:
     response, notes = record.recipe.response, []
     if record.equations:
         against = record.family.compared_with([name_of(label) for label in response.classes or ()])
         notes.append(f"Each class is set against {against}.")
     elif response.event is not None:
         notes.append(f"Event: {name_of(response.name)} = {name_of(response.event)}.")
-    references = {
-        f"{name_of(variable.name)}[{name_of(variable.reference)}]": None
-        for term in record.recipe.terms
-        if term.columns[0] in columns
-        for variable in term.references
-    }
-    if 0 < len(references) <= _MOST_REFERENCES:
-        notes.append(f"Reference: {', '.join(references)}.")
     if record.fit.separated:
         notes.append("Estimates that do not exist, because of separation, are not drawn.")
     return notes

@@ -11,11 +11,13 @@ from glmkit.diagnostics.findings import serious_findings
 from glmkit.fitting.record import Record
 from glmkit.inference.choices import Inference
 from glmkit.inference.coefficients import Coefficients, infer, ratio_name
+from glmkit.inference.tallies import Points
 from glmkit.labels import spelling
 from glmkit.tables import sentences
+from glmkit.tables.figures import Figures
 from glmkit.tables.grid import Column, Row
-from glmkit.tables.lines import display_labels, estimate_cells, groups
-from glmkit.tables.rounding import Cell, absent, count, number
+from glmkit.tables.lines import curve_points, display_labels, groups
+from glmkit.tables.rounding import Cell, count, number
 from glmkit.tables.table import Table
 
 
@@ -41,6 +43,7 @@ def comparison_table(
     labels: Mapping[str, str] | None,
     digits: int,
     criteria: bool,
+    intercept: bool = True,
 ) -> Table:
     """Several models in one table.
 
@@ -48,7 +51,7 @@ def comparison_table(
         records: The models.
         names: A heading for each.
         asked: How to make errors and intervals.
-        exponentiate, labels, digits, criteria: As in `compare`.
+        exponentiate, labels, digits, criteria, intercept: As in `compare`.
 
     Returns:
         The table.
@@ -56,22 +59,26 @@ def comparison_table(
     shown, columns = display_labels(labels, records), [Column("Term")]
     results = [infer(record, asked, may_profile=True) for record in records]
     entries: dict[tuple[str, Hashable], _Entry] = {}
+    points: Points | None = None
+    curves: dict[str, None] = {}
     for model, (record, found) in enumerate(zip(records, results, strict=True)):
         ratio = ratio_name(record, exponentiate)
         headers = ratio or "Estimate", sentences.interval_header(asked.level)
         columns += [Column(header, names[model]) for header in headers]
+        # Models of different rows compare a curve at the same values: the first one's.
+        points = curve_points(record, exponentiate, points)
+        terms = list(groups(record, shown, intercept=intercept, points=points))
+        figures = Figures(record, found)
+        curves |= dict.fromkeys(figures.curve_note(terms))
         for position, outcome in enumerate([f"{spelling(c)}: " for c in record.equations] or [""]):
-            for group in groups(record, shown):
+            for group in terms:
                 entry = entries.setdefault((outcome, group.key), _Entry(outcome + group.heading))
-                for line in group.lines:
-                    cells: tuple[Cell, Cell] = absent("Reference"), ""
-                    if line.column is not None:
-                        at = line.column * record.family.per_column + position
-                        cells = estimate_cells(record, found, at, ratio=bool(ratio), digits=digits)
-                    if group.is_single:
-                        entry.cells[model] = cells
-                    else:
-                        entry.levels.setdefault(line.key, _Entry(line.text)).cells[model] = cells
+                for line in filter(None, [group.own, *group.lines]):
+                    cells = figures.of(line, position).cells(ratio=bool(ratio), digits=digits)
+                    row = (
+                        entry.levels.setdefault(line.key, _Entry(line.text)) if line.key else entry
+                    )
+                    row.cells[model] = cells[::2]
     outcomes = list(dict.fromkeys(outcome for outcome, _ in entries))
     rows = []
     # Class by class, each with its intercept first.
@@ -82,7 +89,7 @@ def comparison_table(
     rows += _figures(records, criteria)
     responses = dict.fromkeys(record.recipe.response.name for record in records)
     title = f"Models of {', '.join(shown.get(name, name) for name in responses)}"
-    notes = _notes(records, results, names, shown)
+    notes = [*_notes(records, results, names, shown), *curves]
     if criteria and _mixes_densities(records):
         notes.append("No AIC or BIC: a density and a probability are not on one scale.")
     return Table(columns, rows, sentences.titled(title, *records), notes)

@@ -2,48 +2,57 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import date, timedelta
+from itertools import product
 from typing import Any
 
-from glmkit.design import INTERCEPT, Level, Term, Variable
+import numpy as np
+import pandas as pd
+
+from glmkit.data.cells import Cells
+from glmkit.design import INTERCEPT, Level, Recipe, Term, Variable
+from glmkit.engine.arrays import Floats
 from glmkit.errors import GlmkitError
 from glmkit.fitting.record import Record
-from glmkit.inference.coefficients import Coefficients, as_ratio
+from glmkit.formula.arguments import arguments
+from glmkit.formula.expressions import Expression, column
+from glmkit.inference.tallies import Points, is_curve, quartiles, subject_of
 from glmkit.labels import spelling
-from glmkit.tables.rounding import Cell, absent, estimate
 from glmkit.wording import nearest
 
 
 @dataclass(frozen=True)
 class Line:
-    """`column` indexes `Record.labels`, or is None for a reference level. `key` suits any model."""
+    """One column, a weighted sum of some for a curve, or none for a reference level.
+
+    `columns` index `Record.labels`. `key` is the same in any model.
+    """
 
     key: Hashable
     text: str
-    column: int | None
+    columns: tuple[int, ...] = ()
+    weights: tuple[float, ...] = ()
 
 
 @dataclass(frozen=True)
 class Group:
-    """A term. One with no levels has a single line without text, and is shown as one row."""
+    """A term, or None for the intercept. `own` is the line of one that takes a single row."""
 
     key: Hashable
-    term: str
+    term: Term | None
     heading: str
-    lines: tuple[Line, ...]
-
-    @property
-    def is_single(self) -> bool:
-        """Whether it is shown as one row."""
-        return self.lines[0].key == frozenset()
+    own: Line | None
+    lines: tuple[Line, ...] = ()
 
 
 def display_labels(labels: Any, records: Sequence[Record]) -> dict[str, str]:
     """The data's own labels, and over them the user's. A key that names nothing is a slip."""
     own = {name: text for record in records for name, text in record.origin.labels.items()}
     if labels is None:
-        return own
+        return _extended(own, records)
     if not isinstance(labels, Mapping):
         raise GlmkitError(f"labels is {labels!r}. Give a dict, such as {{'lwt': 'Weight (lb)'}}.")
     known, unused = {INTERCEPT}, set()
@@ -62,64 +71,148 @@ def display_labels(labels: Any, records: Sequence[Record]) -> dict[str, str]:
             raise GlmkitError(
                 f"labels has {key!r}, which names nothing. {nearest(key, known | unused)}"
             )
-    return own | {str(key): str(text) for key, text in labels.items()}
+    return _extended(own | {str(key): str(text) for key, text in labels.items()}, records)
 
 
-def groups(record: Record, labels: Mapping[str, str]) -> Iterator[Group]:
-    """The intercept and each term, in the words of any labels."""
-    if record.thresholds:
-        cuts = tuple(Line(name, name, at) for at, name in enumerate(record.thresholds))
-        yield Group("thresholds", INTERCEPT, labels.get(INTERCEPT, "Threshold"), cuts)
-    elif record.recipe.intercept:
-        heading = labels.get(INTERCEPT, INTERCEPT)
-        yield Group(frozenset(), INTERCEPT, heading, (Line(frozenset(), "", 0),))
+def _extended(labels: dict[str, str], records: Sequence[Record]) -> dict[str, str]:
+    """With a label for whatever reads a labelled column."""
+    found: dict[str, str] = {}
+    for recipe in (record.recipe for record in records):
+        flags = recipe.gaps.flags if recipe.gaps else {}
+        found |= {flag: flag.replace(x, labels[x], 1) for flag, x in flags.items() if x in labels}
+        for variable in (*recipe.variables, Variable(recipe.response.expression)):
+            node = variable.expression
+            if labels.keys().isdisjoint(node.inputs) or variable.name in node.inputs:
+                continue
+            found[variable.name] = _relabelled(node, labels)
+            if is_curve(variable):
+                kind = "polynomial" if node.calls("poly") else "spline"
+                bent = _relabelled(arguments(node)[0][0], labels)
+                found[variable.name] = f"{bent} ({kind}, {variable.width} df)"
+    return found | labels
+
+
+def _relabelled(node: Expression, labels: Mapping[str, str]) -> str:
+    if node.kind == "column":
+        return labels.get(node.value, node.text)
+    done, rest = "", node.text
+    for part in node.parts:
+        if found := re.search(rf"(?<![\w.]){re.escape(part.text)}(?![\w.(])", rest):
+            done, rest = (
+                done + rest[: found.start()] + _relabelled(part, labels),
+                rest[found.end() :],
+            )
+    return done + rest
+
+
+def groups(
+    record: Record,
+    labels: Mapping[str, str],
+    *,
+    intercept: bool = True,
+    points: Points | None = None,
+) -> Iterator[Group]:
+    """The intercept and each term, in the words of any labels.
+
+    Args:
+        record: The model.
+        labels: From `display_labels`.
+        intercept: Whether to include it.
+        points: From `curve_points`. Without them, a curve has a line for each basis column.
+
+    Returns:
+        The groups, in the model's order.
+    """
+    if record.thresholds and intercept:
+        cuts = tuple(Line(name, name, (at,)) for at, name in enumerate(record.thresholds))
+        yield Group(frozenset(), None, labels.get(INTERCEPT, "Threshold"), None, cuts)
+    elif record.recipe.intercept and intercept:
+        yield Group(
+            frozenset(), None, labels.get(INTERCEPT, INTERCEPT), Line(frozenset(), "", (0,))
+        )
     for term in record.recipe.terms:
         names = [labels.get(variable.name, variable.name) for variable in term.variables]
-        heading = labels.get(term.label) or labels.get(term.name) or " × ".join(names)
-        pairs = zip(term.levels, term.columns, strict=True)
-        lines = [
-            _line(term, levels, column + record.family.surplus, labels) for levels, column in pairs
+        # Beside its reference, a boolean's only level says nothing that its name does not.
+        quiet = [v for v in term.references if [*map(repr, v.levels or ())] == ["False", "True"]]
+        names = [
+            labels.get(_level_key(v, True), name) if v in quiet else name
+            for v, name in zip(term.variables, names, strict=True)
         ]
+        heading = labels.get(term.label) or labels.get(term.name) or " × ".join(names)
+        key = frozenset((v.name, bool(v.levels) and v not in quiet) for v in term.variables)
+        lines = list(_lines(record, term, quiet, labels, points))
+        if lines and not lines[0].key:
+            yield Group(key, term, heading, lines[0])
+            continue
         if term.contrasts == (True,):
-            lines.insert(0, _line(term, (term.variables[0].reference,), None, labels))
-        key = frozenset((variable.name, bool(variable.levels)) for variable in term.variables)
-        yield Group(key, term.label, heading, tuple(lines))
+            (factor,) = term.variables
+            level, text = _level(factor, factor.reference, labels)
+            lines.insert(0, Line(frozenset([level]), text))
+        yield Group(key, term, heading, None, tuple(lines))
 
 
-def coefficient_names(record: Record, labels: Mapping[str, str]) -> list[str]:
-    """Each coefficient's name on one line, in the words of any labels that apply to it."""
-    names = record.labels
-    for group, plain in zip(groups(record, labels), groups(record, {}), strict=True):
-        for line in group.lines if group != plain else ():
-            if line.column is not None:
-                names[line.column] = ": ".join(filter(None, [group.heading, line.text]))
-    return names
+def curve_points(
+    record: Record, exponentiate: bool | None, earlier: Points | None = None
+) -> Points | None:
+    """Where curves are compared. None if the coefficients themselves were asked for."""
+    return None if exponentiate is False else {**quartiles(record), **(earlier or {})}
 
 
-def estimate_cells(
-    record: Record, found: Coefficients, at: int, *, ratio: bool, digits: int
-) -> tuple[Cell, Cell]:
-    """One coefficient's estimate and interval, or words for why it has none."""
-    if record.aliased[at]:
-        return absent("aliased"), ""
-    figures = [found.estimates.values[at], found.tests.low[at], found.tests.high[at]]
-    value, limits = estimate(*(as_ratio(figures) if ratio else figures), digits=digits, ratio=ratio)
-    return absent("not estimable") if record.fit.undetermined[at] else value, limits
+def _lines(
+    record: Record,
+    term: Term,
+    quiet: Sequence[Variable],
+    labels: Mapping[str, str],
+    points: Points | None,
+) -> Iterator[Line]:
+    curves = [] if points is None else list(filter(is_curve, term.variables))
+    rises = [_rises(record.recipe, curve, points or {}) for curve in curves]
+    # The columns of a curve's basis, at each level of the other variables.
+    bases: dict[tuple[tuple[str, str], ...], list[tuple[int, list[int]]]] = {}
+    for levels, place in zip(term.levels, term.columns, strict=True):
+        parts = dict(zip(term.variables, levels, strict=True))
+        numbers = [int(parts.pop(curve) or 1) - 1 for curve in curves]
+        named = (_level(v, x, labels) for v, x in parts.items() if x is not None and v not in quiet)
+        bases.setdefault(tuple(named), []).append((place + record.family.surplus, numbers))
+    for (others, members), steps in product(bases.items(), product(*rises)):
+        said = [(f"{c.name}[{text}]", text) for c, (text, _) in zip(curves, steps, strict=True)]
+        said += others
+        weights = (
+            float(np.prod([rise[k] for (_, rise), k in zip(steps, numbers, strict=True)]))
+            for _, numbers in members
+        )
+        yield Line(
+            frozenset(key for key, _ in said),
+            " × ".join(text for _, text in said),
+            tuple(place for place, _ in members),
+            tuple(weights) if curves else (),
+        )
 
 
-def _line(
-    term: Term, levels: Sequence[Level | None], column: int | None, labels: Mapping[str, str]
-) -> Line:
-    parts = [(v, x) for v, x in zip(term.variables, levels, strict=True) if x is not None]
-    text = " × ".join(_level_text(variable, level, labels) for variable, level in parts)
-    return Line(frozenset(_level_key(variable, level) for variable, level in parts), text, column)
+def _rises(recipe: Recipe, curve: Variable, known: Points) -> list[tuple[str, Floats]]:
+    """The change in each basis column from the lowest point to each other, and words for it."""
+    node, subject = curve.expression, subject_of(curve)
+    if not (points := known.get(subject.key)):
+        return []
+    if subject.kind != "column":
+        node = replace(
+            node, parts=tuple(column(x.label) if x is subject else x for x in node.parts)
+        )
+    cells = Cells(pd.DataFrame({subject.label: points}))
+    basis = np.array(replace(recipe.calculator, dates=()).basis(node, cells)).T
+    texts = [f"{point:.15g}" for point in points]
+    if subject.label in recipe.calculator.dates:
+        texts = [str(date(1970, 1, 1) + timedelta(point)) for point in points]
+    return [(f"{texts[k]} vs {texts[0]}", basis[k] - basis[0]) for k in range(1, len(points))]
 
 
 def _level_key(variable: Variable, level: Level) -> str:
     return f"{variable.name}[{spelling(level)}]"
 
 
-def _level_text(variable: Variable, level: Level, labels: Mapping[str, str]) -> str:
+def _level(variable: Variable, level: Level, labels: Mapping[str, str]) -> tuple[str, str]:
+    """Its key and its text."""
+    key = _level_key(variable, level)
     if variable.levels:
-        return labels.get(_level_key(variable, level), spelling(level))
-    return f"{'degree' if variable.expression.calls('poly') else 'basis'} {level}"
+        return key, labels.get(key, spelling(level))
+    return key, f"{'degree' if variable.expression.calls('poly') else 'basis'} {level}"

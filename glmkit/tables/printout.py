@@ -12,13 +12,15 @@ from glmkit.diagnostics.findings import serious_findings
 from glmkit.fitting.record import Record
 from glmkit.inference.choices import WALD, prefers_profile, why_no_errors
 from glmkit.inference.coefficients import Coefficients, infer, ratio_name
+from glmkit.inference.tallies import is_curve
 from glmkit.labels import spelling
 from glmkit.messages import Message, say, spaced
 from glmkit.tables import sentences
+from glmkit.tables.figures import Figures
 from glmkit.tables.formats import html, text
 from glmkit.tables.grid import Column, Row
-from glmkit.tables.lines import estimate_cells
-from glmkit.tables.rounding import Cell, number, p_value
+from glmkit.tables.lines import Line
+from glmkit.tables.rounding import Cell, p_value
 from glmkit.tables.search_tables import importance_table, path_table, ranking_table
 from glmkit.tables.table import Table
 from glmkit.wording import counted, printable, some
@@ -77,11 +79,12 @@ def _blocks(record: Record) -> Iterator[list[str] | Table]:
     if history is not None:
         table = ranking_table(record) if history.ranking else path_table(record, deviances=False)
         yield replace(table, rows=_shortened(table), title="", notes=())
-        if history.proven or record.mixture:
-            yield [table.notes[0]]
+        proof = table.notes[0] if history.proven or record.mixture else ""
+        if said := list(filter(None, [proof, sentences.adjustment(record)])):
+            yield said
         if record.mixture and record.recipe.terms:
             table = importance_table(record)
-            yield replace(table, rows=_shortened(table), title="")
+            yield replace(table, rows=_shortened(table, last=0), title="")
     found = infer(record)
     if np.isfinite(record.params).any():
         table = _coefficients(record, found)
@@ -124,7 +127,7 @@ def _head(record: Record) -> Iterator[str]:
         yield Message("Not candidates: ", *parts, more, ".")
 
 
-def _shortened(table: Table) -> list[Row]:
+def _shortened(table: Table, last: int = 3) -> list[Row]:
     rows = list(table.rows)
     if len(rows) <= _MOST_STEPS:
         return rows
@@ -132,7 +135,7 @@ def _shortened(table: Table) -> list[Row]:
     cells[[column.header[:4] for column in table.columns].index("Term")] = (
         f"... {len(rows) - 7:,} more"
     )
-    return [*rows[:4], Row(cells), *rows[-3:]]
+    return [*rows[: 7 - last], Row(cells), *rows[len(rows) - last :]]
 
 
 def _coefficients(record: Record, found: Coefficients, *, with_errors: bool = True) -> Table:
@@ -145,19 +148,21 @@ def _coefficients(record: Record, found: Coefficients, *, with_errors: bool = Tr
     headers += [sentences.interval_header(0.95)] * has_errors
     labels, classes = record.labels, [[spelling(c)] for c in record.equations] or [[]]
     places = [(k, column) for k in range(len(classes)) for column in range(len(labels))]
-    rows = []
+    # No ratio belongs to one column of a spline or polynomial.
+    bases = {k for t in record.recipe.terms if any(map(is_curve, t.variables)) for k in t.columns}
+    rows, figures = [], Figures(record, found)
     for position, column in places[: _shown(record)]:
-        at = column * len(classes) + position
-        value, limits = estimate_cells(record, found, at, ratio=False, digits=3)
+        own = figures.of(Line(None, "", (column,)), position)
+        value, error, limits = own.cells(ratio=False, digits=3)
         cells: list[Cell] = [labels[column], *classes[position], value]
-        if not (record.aliased[at] or record.fit.undetermined[at]):
-            if has_errors:
-                cells += [number(errors[at], digits=3)] * with_errors
-                cells += [p_value(each[at]) for each in p_values.values()]
-            if ratio:
-                value, limits = estimate_cells(record, found, at, ratio=True, digits=2)
-                cells.append(value)
-            cells += [limits] * has_errors
+        if not own.words:
+            at = column * len(classes) + position
+            tests = [p_value(each[at]) for each in p_values.values()]
+            cells += [*[error] * with_errors, *tests] * has_errors
+            if not ratio:
+                cells += [limits] * has_errors
+            elif column - record.family.surplus not in bases:
+                cells += own.cells(ratio=True, digits=2)[::2][: 1 + has_errors]
         rows.append(Row(cells))
     return Table(list(map(Column, headers)), rows)
 

@@ -1,7 +1,6 @@
 """What a cell can hold. A number is rounded once, here, so that every format shows the same."""
 
 import math
-import re
 from dataclasses import dataclass
 from decimal import ROUND_HALF_UP, Decimal, localcontext
 
@@ -10,7 +9,6 @@ from glmkit.wording import printable
 
 MISSING = "-"
 _MAX_DIGITS = 15
-_ONE = re.compile(r"1(\.0+)?")
 
 
 @dataclass(frozen=True)
@@ -80,7 +78,7 @@ def estimate(
     digits: int = 2,
     ratio: bool = False,
 ) -> tuple[Number, Interval]:
-    """An estimate and its interval, with enough decimals to tell the three apart.
+    """An estimate and its interval in one form, with enough decimals to tell the three apart.
 
     Args:
         value, low, high: The estimate and its limits.
@@ -90,16 +88,33 @@ def estimate(
         Two cells.
     """
     _check(digits)
-    low, high = _real(low), _real(high)
-    if not 0 < high - low < math.inf:
-        return number(value, digits=digits, ratio=ratio), Interval(
-            number(low, digits=digits, ratio=ratio), number(high, digits=digits, ratio=ratio)
-        )
-    # Values that are tiny themselves get their figures from scientific notation.
-    if high - low < 2 * 10.0**-digits and max(abs(low), abs(high)) >= 1e-4:
-        digits = min(_decimals((high - low) / 2, figures=1), _MAX_DIGITS)
-    limits = Interval(_limit(low, digits, ratio), _limit(high, digits, ratio))
-    return _rounded(_real(value), digits, ratio), limits
+    value, low, high = _real(value), _real(low), _real(high)
+    if 0 < high - low < math.inf:
+        digits = max(digits, _decimals((high - low) / 2, figures=1))
+    elif math.isnan(low) and math.isnan(high):
+        return number(value, digits=digits, ratio=ratio), Interval(absent(), absent())
+    middle, *limits = _alike([value, low, high], digits, ratio)
+    return middle, Interval(*limits)
+
+
+def coefficient(
+    value: float, error: float, low: float, high: float, digits: int
+) -> tuple[Number, Number, Interval]:
+    """An estimate, its error and its interval, to the decimals that give the error two figures.
+
+    Args:
+        value, error, low, high: The figures, any of which may be NaN.
+        digits: The fewest decimals.
+
+    Returns:
+        Three cells.
+    """
+    _check(digits)
+    scale = next((abs(x) for x in (error, value) if 0 < abs(x) < math.inf), None)
+    if scale and digits:
+        digits = max(digits, _decimals(scale, figures=min(digits, 2)))
+    middle, below, above, spread = _alike([*map(_real, (value, low, high, error))], digits, False)
+    return middle, spread, Interval(below, above)
 
 
 def interval(
@@ -177,12 +192,28 @@ def _real(value: float | None) -> float:
     return math.nan if value is None else float(value) + 0.0
 
 
-def _limit(value: float, digits: int, ratio: bool) -> Number:
-    """Which side of 1 a ratio's limit is on matters most, so it must not be rounded away."""
-    rounded = _rounded(value, digits, ratio)
-    if ratio and _ONE.fullmatch(rounded.text):
-        return number(value, digits=len(rounded.text[2:]), ratio=True)
-    return rounded
+def _alike(values: list[float], digits: int, ratio: bool) -> list[Number]:
+    """An estimate, its two limits and any more, all with decimals or all with exponents."""
+    sizes = [abs(x) for x in values if 0 < abs(x) < math.inf] or [1.0]
+    limits = [x for x in values[1:3] if math.isfinite(x)]
+    # Which side of no effect a limit is on matters most, so it must not be rounded away.
+    gaps = [x - ratio for x in limits if x != ratio and float(_fixed(x, digits)) == ratio]
+    needed = max([digits, *(_decimals(gap, figures=1) for gap in gaps)])
+    digits = min(needed, _MAX_DIGITS if ratio else digits + 3)
+    least, most = min(sizes) if ratio else max(sizes), max(sizes)
+    if least < 1e-4 or most >= (1e6 if ratio else 1e10):
+        half = (limits[-1] - limits[0]) / 2 if limits else 0
+        figures = _decimals(half or most, figures=1) - _decimals(most, figures=1)
+        texts = [f"{x:.{min(max(figures, 1), _MAX_DIGITS)}e}" for x in values]
+    else:
+        # Ratios that span powers of ten share their significant figures, and not their decimals.
+        small = ratio and least < 10.0**-digits
+        own = [_decimals(x, figures=2) if small and 0 < x < math.inf else 0 for x in values]
+        texts = [_fixed(x, max(digits, its)) for x, its in zip(values, own, strict=True)]
+    return [
+        Number(x, text) if math.isfinite(x) else _rounded(x, digits)
+        for x, text in zip(values, texts, strict=True)
+    ]
 
 
 def _rounded(value: float, digits: int, ratio: bool = False) -> Number:

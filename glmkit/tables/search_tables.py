@@ -9,7 +9,7 @@ from glmkit.fitting.history import SearchHistory
 from glmkit.fitting.record import Record
 from glmkit.tables import sentences
 from glmkit.tables.grid import Column, Row
-from glmkit.tables.rounding import Cell, count, number, p_value
+from glmkit.tables.rounding import Cell, Number, count, number, p_value
 from glmkit.tables.table import Table
 from glmkit.wording import counted, some
 
@@ -39,7 +39,7 @@ def path_table(record: Record, *, deviances: bool = True) -> Table:
     headers = ["Step", "Action", "Term", "df", *["Deviance"] * deviances, history.criterion]
     headers += ["Change"] * (not (by_tests or history.trace))
     notes = [f"n = {record.counts.used:,}; {counted(history.candidates, 'candidate')}."]
-    notes += filter(None, [history.selector.path_note])
+    notes += filter(None, [history.selector.path_note, sentences.adjustment(record)])
     title = f"Path of the {history.name} for {record.recipe.response.name}"
     return Table(list(map(Column, headers)), rows, sentences.titled(title, record), notes)
 
@@ -64,7 +64,7 @@ def ranking_table(record: Record) -> Table:
         changes += [f"without {term}" for term in best.terms if term not in model.terms]
         terms = ", ".join(changes) or some(list(best.terms), 6, " + ") or "(no terms)"
         figures = number(model.criterion), number(model.criterion - best.criterion)
-        rows.append(Row([count(rank), terms, count(model.df), *figures, number(weight)]))
+        rows.append(Row([count(rank), terms, count(model.df), *figures, _share(weight)]))
     headers = ["Rank", "Terms", "df", history.criterion, "Delta", "Relative likelihood"]
     proof = (
         f"Proven: no other model of the {counted(history.candidates, 'candidate')} has a lower "
@@ -77,15 +77,21 @@ def ranking_table(record: Record) -> Table:
     if mixture is not None:
         headers[-1] = "Weight"
         notes = [sentences.averaged_over(history), "Each model is set against the first."]
+    notes += filter(None, [sentences.adjustment(record)])
     title = sentences.titled(f"Best subsets for {record.recipe.response.name}", record)
     return Table(list(map(Column, headers)), rows, title, notes)
 
 
 def importance_table(record: Record) -> Table:
     importance = _search_history(record).importance
-    rows = [Row([term, number(weight)]) for term, weight in importance.items()]
+    rows = [Row([term, _share(weight)]) for term, weight in importance.items()]
     title = sentences.titled("The summed weight of the models that hold each term", record)
     return Table([Column("Term"), Column("Summed weight")], rows, title)
+
+
+def _share(value: float) -> Number:
+    """Always to three decimals, as a p-value is, but for the best model's own 1."""
+    return number(value, digits=3) if value == 1 else p_value(value)
 
 
 def _search_history(record: Record) -> SearchHistory:

@@ -16,7 +16,7 @@ from glmkit.inference.estimates import Estimates
 from glmkit.labels import Level, spelling
 from glmkit.messages import say, spaced
 from glmkit.tables.rounding import count, number
-from glmkit.wording import counted, some
+from glmkit.wording import counted, joined, some
 
 AFTER_SELECTION = "The terms were selected, so p-values are too small and intervals too narrow."
 WIDENED = "Averaging shrinks weak effects, so each interval is widened to hold the largest model's."
@@ -127,6 +127,8 @@ def method(record: Record, found: Coefficients, *, tests: bool = True) -> str:
         parts[0] += f"{' and p-values' * tests}, which allow for the search (hybrid method)"
     elif tests:
         parts.append(f"p-values from {test} tests")
+    if found.estimates.unbiased is not None:
+        parts = [f"Intervals{' and p-values' * tests} of the average"]
     said = ["; ".join([*parts, *filter(None, [errors_name(record, robust)])]) + "."]
     if found.estimates.unbiased is not None:
         said.append(WIDENED)
@@ -157,9 +159,9 @@ def errors_name(record: Record, robust: RobustCovariance | None) -> str:
     name = sandwich_name(record, robust)
     if record.mixture is not None:
         name = f"unconditional {name or 'errors'}"
-    return (
-        f"{name or 'errors'} pooled over {record.copies:,} imputations" if record.copies else name
-    )
+    if record.copies:
+        return f"{name or 'errors'} pooled over {record.copies:,} imputations by Rubin's rules"
+    return name
 
 
 def sandwich_name(record: Record, robust: RobustCovariance | None) -> str:
@@ -183,6 +185,23 @@ def averaged_over(history: SearchHistory) -> str:
         distance = ranking[-1].criterion - ranking[0].criterion
         return f"The average is over the best {models} alone: those within {distance:.1f} {best}."
     return f"The average is over every model within {distance:.1f} {best}: {models}."
+
+
+def adjustment(record: Record) -> str:
+    """What the "adjusted" in the name of a search's criterion means. Empty if it is plain."""
+    history, recipe = record.search_history, record.recipe
+    causes = {
+        "clusters": recipe.cluster is not None,
+        "sampling weights": recipe.weight_type == "sampling",
+        "imputation": record.copies,
+    }
+    if history is None or history.trace or not (history.candidates and any(causes.values())):
+        return ""
+    cause = joined([name for name, holds in causes.items() if holds])
+    return (
+        f"{history.criterion[0].upper()}{history.criterion[1:]}: what a term must gain is scaled "
+        f"by its design effect, the factor by which its variance changes with the {cause}."
+    )
 
 
 def too_empty(record: Record) -> list[str]:

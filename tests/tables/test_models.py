@@ -37,7 +37,7 @@ def test_an_odds_ratio_table(births):
     ]
     # exp(coef()), exp(confint()) and anova() without each column, in R.
     assert texts(table)[1:] == [
-        ["race", "", "", ""],
+        ["race", "", "", "0.007"],
         ["White", "Reference", "", ""],
         ["black", "2.96", "1.13, 7.81", "0.028"],
         ["other", "3.03", "1.41, 6.81", "0.004"],
@@ -158,7 +158,14 @@ def test_the_datas_own_labels_are_the_default_in_tables_and_the_forest_plot(birt
         names = [row[0] for row in texts(table(labels={"smoke": "Smoker"}))]
         assert {"age", "Race", "Smoker"} < set(names)
     ticks = glmkit.plots.coefficient_forest(model, ax=Figure().subplots()).get_yticklabels()
-    assert [tick.get_text() for tick in ticks] == ["age", "Race: black", "Race: other", "Smoked"]
+    assert [tick.get_text() for tick in ticks] == [
+        "age",
+        "Race",
+        "    white",
+        "    black",
+        "    other",
+        "Smoked",
+    ]
 
 
 def test_the_title_names_an_event_other_than_one(births):
