@@ -56,8 +56,8 @@ _WORDING: dict[str, tuple[str, str | Callable[..., str]]] = {
         "",
     ),
     "imputed": (
-        "Gaps in {rows:,} rows were imputed by chained equations, and {copies} copies pooled by "
-        "Rubin's rules: {columns}.",
+        "Gaps in {rows:,} rows were imputed by chained equations, and {copies} copies pooled: "
+        "{columns}.",
         "",
     ),
     "stacked": (

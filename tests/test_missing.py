@@ -81,7 +81,7 @@ def test_pooling_follows_rubin_and_barnard(family):
     np.testing.assert_allclose(model.bse, total**0.5, rtol=1e-6)
     expected = 2 * stats.t.sf(np.abs(values.mean(axis=0)) / total**0.5, df)
     np.testing.assert_allclose(model.pvalues, expected, rtol=1e-4)
-    np.testing.assert_allclose(model.summary().to_frame()["p-value"].dropna(), expected, rtol=1e-4)
+    np.testing.assert_allclose(model.summary().to_frame().dropna()["p-value"], expected, rtol=1e-4)
 
 
 @pytest.mark.parametrize("family", ["binomial", "poisson"])

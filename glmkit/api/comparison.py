@@ -26,6 +26,7 @@ def compare(
     cluster: str | None = None,
     labels: Mapping[str, str] | None = None,
     digits: int = 2,
+    intercept: bool = True,
     criteria: bool = True,
 ) -> Table:
     """Set models side by side.
@@ -33,7 +34,8 @@ def compare(
     Args:
         models: Fitted models, one to an argument.
         names: A heading for each.
-        level, interval, exponentiate, errors, cluster, labels, digits: As in `Model.summary`.
+        level, interval, exponentiate, errors, cluster, labels, digits, intercept: As in
+            `Model.summary`.
         criteria: Show the deviance, AIC and BIC, which need the same rows and response. Without
             them, models of different groups or outcomes can share a table.
 
@@ -58,6 +60,7 @@ def compare(
         labels=labels,
         digits=digits,
         criteria=criteria,
+        intercept=intercept,
     )
 
 

@@ -239,6 +239,9 @@ class Model:
         cluster: str | None = None,
         labels: Mapping[str, str] | None = None,
         digits: int = 2,
+        crude: bool = False,
+        counts: bool = False,
+        intercept: bool = True,
     ) -> Table:
         """The table for a paper, with odds or rate ratios where the link gives them.
 
@@ -251,6 +254,9 @@ class Model:
             cluster: A column by which to cluster the errors.
             labels: Other names for columns and levels: `{"lwt": "Weight", "race[2]": "Black"}`.
             digits: Decimal places.
+            crude: Put each term's estimates without the other terms beside the adjusted ones.
+            counts: Show the events and rows at each level.
+            intercept: Show the intercept's row.
 
         Returns:
             A `Table`, which prints, and saves as Word, Excel, LaTeX and more.
@@ -268,6 +274,9 @@ class Model:
             exponentiate=exponentiate,
             labels=labels,
             digits=digits,
+            crude=crude,
+            counts=counts,
+            intercept=intercept,
             inclusion=self._inclusion(),
         )
 

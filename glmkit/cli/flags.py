@@ -21,6 +21,8 @@ SPELLINGS: dict[Symbol, str] = {
     Code("penalty=Ridge(1.0)"): "glmkit fit --ridge 1",
     Code("Ridge's strength"): "--ridge",
     **{Code(f"missing='{way}'"): f"--gaps {way}" for way in ("drop", "impute", "indicator")},
+    **{Code(code): "--crude" for code in ("crude=", "crude=True")},
+    Code("counts=True"): "--counts",
     Code("labels="): "--label",
     Code("intercept="): "--no-intercept",
     Code("glmkit.PValues()"): "p-values",

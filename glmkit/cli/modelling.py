@@ -62,6 +62,8 @@ def _with_columns(request: Request, names: Names, source: Source) -> tuple[Given
     if "label" in table:
         pairs = (label.split("=", 1) for label in table.pop("label"))
         table["labels"] = {names.column(name): text for name, text in pairs}
+    if table.pop("hide_intercept", False):
+        table["intercept"] = False
     return testing, table
 
 

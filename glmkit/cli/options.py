@@ -203,6 +203,9 @@ TABLE = Group(
         flag("--exponentiate/--no-exponentiate", "By default, ratios where the link gives them."),
         many("--label", "NAME=TEXT", "Show a column or a level by another name."),
         one("--digits", "N", "Decimal places (default 2).", click.IntRange(0, 15)),
+        flag("--crude", "Put crude estimates beside the adjusted ones."),
+        flag("--counts", "Show the events and rows at each level."),
+        flag("--hide-intercept", "Leave the intercept's row out of the table."),
     ],
 )
 READING = Group(

@@ -114,12 +114,15 @@ def _gaps(record: Record) -> Iterator[str]:
                 "chained equations that included the outcome, with predictive mean matching for "
                 "numbers."
             )
-            yield (
-                "We pooled the estimates by Rubin's rules, with the degrees of freedom of Barnard "
-                "and Rubin (1999)."
-                if note.kind == "imputed"
-                else "We fitted one model to the stacked copies, which shared each row's weight."
-            )
+            if note.kind == "stacked":
+                yield "We fitted one model to the stacked copies, which shared each row's weight."
+            elif why_no_errors(record):
+                yield "We averaged the estimates over the copies."
+            else:
+                yield (
+                    "We pooled the estimates by Rubin's rules, with the degrees of freedom of "
+                    "Barnard and Rubin (1999)."
+                )
         elif note.kind == "flagged":
             yield note.statement
 

@@ -14,6 +14,7 @@ from glmkit.engine.fit import Fit
 from glmkit.fitting.fingerprint import fingerprint
 from glmkit.fitting.history import SearchHistory
 from glmkit.fitting.record import Origin, Record
+from glmkit.inference.tallies import quartile_evidence
 from glmkit.labels import plain
 from glmkit.notes import Note
 from glmkit.saving.fields import SETTINGS, number, numbers
@@ -27,6 +28,7 @@ def sections(record: Record, inclusion: Mapping[str, float] | None) -> dict[str,
     record = replace(record, notes=tuple(map(Note.without_cells, record.notes)))
     counts, labels = record.counts, record.origin.labels
     own = {name: labels[name] for name in record.recipe.inputs if name in labels}
+    evidence = record.evidence | quartile_evidence(record)
     return {
         "origin": _origin(replace(record.origin, labels=own)),
         "rows": {
@@ -37,7 +39,7 @@ def sections(record: Record, inclusion: Mapping[str, float] | None) -> dict[str,
             "fingerprint": fingerprint(record),
         },
         "notes": list(map(_note, record.notes)),
-        "evidence": {name: number(value) for name, value in record.evidence.items()},
+        "evidence": {name: number(value) for name, value in evidence.items()},
         "recipe": write_recipe(record.recipe),
         "penalty": _option(record.penalty),
         "solver": _option(record.solver),

@@ -105,8 +105,8 @@ def test_forest_shows_whole_bars_beside_estimates_that_do_not_exist(ax):
     bars = np.array([bar[:, 0] for bar in ax.collections[0].get_segments() if len(bar)])
     assert len(bars) == 5
     assert ax.get_xlim()[0] < bars.min() < bars.max() < ax.get_xlim()[1]
-    assert [text.get_text() for text in ax.texts[:2]] == ["aliased", "not estimable"]
-    assert "Reference: ftv[0]" in caption(ax)
+    printed = [text.get_text().partition(" (")[0] for text in ax.texts]
+    assert {"aliased", "not estimable", "Reference"} < set(printed)
 
 
 def test_residual_diagnostics():
