@@ -47,7 +47,7 @@ def joint_tests(
 def _p_value(estimates: Estimates) -> float:
     """Wald's test. After a search, its chi is cut down to the values that select the same model.
 
-    That is the test of Loftus and Taylor (2015), within a band as for single coefficients.
+    The direction of the estimates is held fixed, and a band limits chi as for single coefficients.
     """
     ordinary, event, count = estimates.joint_test()[1], estimates.event, len(estimates.values)
     if event is None or not ordinary > 0:

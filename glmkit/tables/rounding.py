@@ -111,9 +111,9 @@ def coefficient(
     """
     _check(digits)
     scale = next((abs(x) for x in (error, value) if 0 < abs(x) < math.inf), None)
-    if scale and digits:
-        digits = max(digits, _decimals(scale, figures=min(digits, 2)))
-    middle, below, above, spread = _alike([*map(_real, (value, low, high, error))], digits, False)
+    decimals = _decimals(scale, figures=min(max(digits, 1), 2)) if scale else None
+    values = [*map(_real, (value, low, high, error))]
+    middle, below, above, spread = _alike(values, digits, False, decimals)
     return middle, spread, Interval(below, above)
 
 
@@ -192,8 +192,12 @@ def _real(value: float | None) -> float:
     return math.nan if value is None else float(value) + 0.0
 
 
-def _alike(values: list[float], digits: int, ratio: bool) -> list[Number]:
-    """An estimate, its two limits and any more, all with decimals or all with exponents."""
+def _alike(values: list[float], digits: int, ratio: bool, decimals: int | None = None) -> list[Number]:
+    """An estimate, its two limits and any more, all with decimals or all with exponents.
+
+    `decimals` is the last place that matters, which is negative for large numbers.
+    """
+    digits = max(digits, decimals or 0)
     sizes = [abs(x) for x in values if 0 < abs(x) < math.inf] or [1.0]
     limits = [x for x in values[1:3] if math.isfinite(x)]
     # Which side of no effect a limit is on matters most, so it must not be rounded away.
@@ -203,7 +207,8 @@ def _alike(values: list[float], digits: int, ratio: bool) -> list[Number]:
     least, most = min(sizes) if ratio else max(sizes), max(sizes)
     if least < 1e-4 or most >= (1e6 if ratio else 1e10):
         half = (limits[-1] - limits[0]) / 2 if limits else 0
-        figures = _decimals(half or most, figures=1) - _decimals(most, figures=1)
+        last = _decimals(half or most, figures=1) if decimals is None else decimals
+        figures = last - _decimals(most, figures=1)
         texts = [f"{x:.{min(max(figures, 1), _MAX_DIGITS)}e}" for x in values]
     else:
         # Ratios that span powers of ten share their significant figures, and not their decimals.
