@@ -192,7 +192,9 @@ def _real(value: float | None) -> float:
     return math.nan if value is None else float(value) + 0.0
 
 
-def _alike(values: list[float], digits: int, ratio: bool, decimals: int | None = None) -> list[Number]:
+def _alike(
+    values: list[float], digits: int, ratio: bool, decimals: int | None = None
+) -> list[Number]:
     """An estimate, its two limits and any more, all with decimals or all with exponents.
 
     `decimals` is the last place that matters, which is negative for large numbers.

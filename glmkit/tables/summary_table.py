@@ -74,8 +74,9 @@ def summary_table(
     shown = list(groups(record, names, intercept=intercept, points=points))
     figures = Figures(record, infer(record, asked, may_profile=True))
     blocks = [_estimates(figures, shown, ratio, digits, "Adjusted" * crude)]
+    own_notes = blocks[0].notes
     if crude:
-        blocks.insert(0, _crude(figures, points, ratio, digits))
+        blocks.insert(0, _crude(figures, points, ratio, digits, own_notes))
     if counts:
         blocks.insert(0, _counts(record, shown))
     if inclusion is not None:
@@ -99,7 +100,9 @@ def summary_table(
                 rows.append(Row([text, *classes, *own], indent=bool(key), rule=opens))
     columns = [Column("Term"), *[Column("Class")] * bool(record.equations)]
     columns += [column for block in blocks for column in block.columns]
-    said = [*figures.curve_note(shown), *(note for block in blocks for note in block.notes)]
+    # The notes on the crude figures say how they differ, so they come after the others.
+    said = [*figures.curve_note(shown), *own_notes]
+    said += [note for block in blocks for note in block.notes if note not in own_notes]
     response = record.recipe.response
     title = sentences.model_name(record, names.get(response.name))
     if response.event not in (None, 1):
@@ -138,30 +141,30 @@ def _estimates(
     return _Block([Column(header, spanner) for header in headers], cells, notes)
 
 
-def _crude(adjusted: Figures, points: Points | None, ratio: Ratio | None, digits: int) -> _Block:
-    record, columns, methods = adjusted.record, list[Column](), dict[str, None]()
+def _crude(
+    adjusted: Figures, points: Points | None, ratio: Ratio | None, digits: int, said: list[str]
+) -> _Block:
+    """Its note gives any method that differs from those `said` of the adjusted figures."""
+    record, columns, notes, but = adjusted.record, list[Column](), list[str](), ""
     cells: dict[_Place, list[Cell]] = {}
     codings = {term.label: term.contrasts for term in record.recipe.terms}
-    but = ""
     for fit, labels in crude_fits(record):
-        if len(fit.recipe.terms) > 1:
-            but = ", but for any that share a column or an interaction with it"
         figures = Figures(fit, infer(fit, adjusted.found.asked, may_profile=True))
         # A factor that is coded otherwise has coefficients of another meaning.
-        same = [
-            t for t in fit.recipe.terms if t.label in labels and t.contrasts == codings[t.label]
-        ]
-        shown = [group for group in groups(fit, {}, points=points) if group.term in same]
+        same = [t for t in fit.recipe.terms if t.contrasts == codings[t.label]]
+        shown = [g for g in groups(fit, {}, points=points) if g.term in same]
+        shown = [g for g in shown if g.term and g.term.label in labels]
         block = _estimates(figures, shown, ratio, digits, "Crude")
         cells |= dict(block.cells)
         columns = max(columns, block.columns, key=len)
-        methods[sentences.method(fit, figures.found)] = None
-    said = [f"Crude: each term on the same rows without the others{but}."]
-    if list(methods) != [sentences.method(record, adjusted.found)]:
-        said += methods
-    if was_selected(record):
-        said.append("Crude figures do not allow for the search.")
-    return _Block(columns, cells, [spaced(said)] * bool(columns))
+        notes += [sentences.method(fit, figures.found), *block.notes]
+        if len(fit.recipe.terms) > 1:
+            but = ", but for any that share a column or an interaction with it"
+    said = [sentences.method(record, adjusted.found), *said]
+    notes = [note for note in dict.fromkeys(notes) if note not in said]
+    notes += ["These do not allow for the search."] * was_selected(record)
+    first = f"Crude: each term on the same rows without the others{but}."
+    return _Block(columns, cells, [spaced([first, *notes])] * bool(columns))
 
 
 def _counts(record: Record, shown: list[Group]) -> _Block:

@@ -34,7 +34,7 @@ def test_sampling_weights_give_what_svyglm_gives(births, family, response, clust
         assert_allclose(model.bse, expected["error"], rtol=1e-6)
         assert_allclose(model.pvalues, expected["p"], rtol=1e-5)
     assert_allclose(np.diag(model.cov_params()), model.bse**2)
-    assert_allclose(model.summary().to_frame()["p-value"].dropna(), expected["p"], rtol=1e-5)
+    assert_allclose(model.summary().to_frame().dropna()["p-value"], expected["p"], rtol=1e-5)
     smaller = glmkit.glm(f"{response} ~ lwt + smoke", data, **options)
     for table in (model.drop1(), glmkit.likelihood_ratio_test(smaller, model)):
         assert table.loc[1, "p_value"] == pytest.approx(expected["race"], rel=1e-5)

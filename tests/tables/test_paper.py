@@ -133,6 +133,13 @@ def test_a_curves_lines_are_differences_of_predictions(births, curve):
     assert_allclose(rows["140 vs 110 × other"].value, other - white)
 
 
+def test_an_ordinal_models_lines_follow_its_thresholds(births):
+    model = glmkit.glm("ftv ~ poly(age, 1, raw=TRUE) + race", births, family="ordinal")
+    found, slopes = frame(model.summary())["Odds ratio"], model.params.to_numpy()[-3:]
+    assert sum(name.startswith("Threshold: ") for name in found.index) == 5
+    assert_allclose(np.log(found.dropna()[-3:]), slopes * [26 - 19, 1, 1])
+
+
 def test_frequency_weights_and_partitions_give_the_table_of_the_rows(births):
     import dask.dataframe as dd
 
