@@ -16,6 +16,7 @@ import pandas as pd
 from glmkit.data.cells import Cells, places_of
 from glmkit.data.gap_marks import mark_of, with_marks
 from glmkit.design import Variable
+from glmkit.design.imputed import Copies
 from glmkit.engine.arrays import Floats
 from glmkit.engine.blocks import Block, Columns
 from glmkit.engine.jobs import read
@@ -82,6 +83,8 @@ class Population:
         places = places_of(frame)
         names = with_marks(names, places)
         frame = frame.iloc[:, [places[name] for name in names]].set_axis(names, axis=1)
+        if design.copies is not None:
+            frame, weights = _completed(design.copies, names, weights)
         return cls(record, frame, weights / weights.sum())
 
     @cached_property
@@ -186,6 +189,14 @@ class Population:
         relations = combinations(alias_relations(self.record), self.record.family)
         loose = np.abs(total @ relations.T) > 1e-10 * sizes @ np.abs(relations.T)
         return Average(np.where(loose.any(axis=1), np.nan, np.dot(weights, values)), total)
+
+
+def _completed(copies: Copies, names: list[str], weights: Floats) -> tuple[pd.DataFrame, Floats]:
+    """A row with gaps as it is in every copy. One best guess would hide its spread."""
+    count, shares = copies.options.copies, (weights / copies.pieces)[copies.origins]
+    gappy = ~Cells(copies.frame).complete(names)[copies.origins]
+    parts = [copies.copy(0, names)[~gappy], *(copies.copy(k, names)[gappy] for k in range(count))]
+    return pd.concat(parts), np.r_[shares[~gappy], np.tile(shares[gappy] / count, count)]
 
 
 def _sums(

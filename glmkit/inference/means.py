@@ -15,7 +15,7 @@ from glmkit.engine.arrays import Floats
 from glmkit.engine.links import LINKS
 from glmkit.errors import GlmkitError
 from glmkit.fitting.record import Record
-from glmkit.inference.averages import Average, Population, Prediction, mean_in_range
+from glmkit.inference.averages import Average, Population, Prediction, link, mean_in_range
 from glmkit.inference.choices import Inference, why_no_errors
 from glmkit.inference.estimates import Estimates
 from glmkit.inference.settings import QUARTILES, Settings
@@ -79,12 +79,15 @@ class Grid:
         scale = 1.0
         if exposure is not None and prediction is mean_in_range:
             scale /= population.cells.numbers(exposure) @ population.shares
-        if any(population.separates(each.variable) for each in (self.column, self.by) if each):
-            scale = np.nan
-        return [
-            [population.average(x | group, scale, prediction) for x in self.column.changes]
-            for group in self.groups
-        ]
+        separated = any(population.separates(x.variable) for x in (self.column, self.by) if x)
+
+        def average(changes: dict[str, Any]) -> Average:
+            # Under separation, only a setting that needs none of the lost coefficients has a mean.
+            lost = population.record.fit.undetermined
+            unknown = separated and population.average(changes, 1.0, link).gradients[:, lost].any()
+            return population.average(changes, np.nan if unknown else scale, prediction)
+
+        return [[average(x | group) for x in self.column.changes] for group in self.groups]
 
     def means(self, asked: Inference) -> dict[str, Floats]:
         """The figures of `Model.means`, by group, then by value, and then by outcome."""

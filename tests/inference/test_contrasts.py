@@ -86,6 +86,16 @@ def test_points_on_a_straight_line_test_its_one_interaction(births):
     assert additive["p_interaction"].isna().all()
 
 
+def test_the_interaction_allows_for_a_search():
+    random = np.random.default_rng(3)
+    data = pd.DataFrame(random.normal(size=(200, 3)), columns=["x", "z", "y"])
+    data["y"] += data["x"] + data["z"] + 0.2 * data["x"] * data["z"]
+    selection = glmkit.stepwise(data, "y ~ x * z")
+    found = selection.contrast("x", by="z")["p_interaction"]
+    assert_allclose(found, selection.pvalues["x:z"], rtol=1e-6)
+    assert found[0] > 1.5 * selection.tidy(interval="wald")["p_value"].iloc[-1]
+
+
 def test_differences_are_the_marginal_effects(models):
     effects = models["logit"].marginal_effects(errors="HC1").query("term == 'race'")
     found = models["logit"].contrast("race", measure="difference", errors="HC1")
@@ -155,8 +165,9 @@ def test_dates_conditions_and_awkward_names(births):
 def test_what_the_data_cannot_give_is_nan(births):
     holed = glmkit.glm("low ~ race * smoke", births.query("race != 'black' or smoke == 0"))
     assert list(holed.contrast("smoke", by="race")["estimate"].isna()) == [False, True, False]
-    separated = glmkit.glm("low ~ I(bwt < 1500) + smoke", births)
-    assert separated.contrast("bwt")[FIGURES].isna().all(axis=None)
+    separated = glmkit.glm("low ~ C(ftv) + smoke", births).contrast("ftv")
+    without = glmkit.glm("low ~ C(ftv) + smoke", births.query("ftv < 6")).contrast("ftv")
+    assert_allclose(separated[FIGURES], [*without[FIGURES].to_numpy(), [np.nan] * 5], rtol=1e-6)
     inverse = glmkit.glm("bwt ~ lwt", births, family="gamma", link="inverse")
     assert list(inverse.means("lwt", values=[100, 1e4])["estimate"].isna()) == [False, True]
 
@@ -194,6 +205,16 @@ def test_what_a_model_cannot_do_is_refused(births, models, tmp_path):
         selection.contrast("race", pairs=True, adjust="tukey")
     with pytest.raises(glmkit.GlmkitError, match="keep="):
         selection.means("ftv")
+
+
+def test_risks_are_standardised_over_the_imputed_values_with_their_spread():
+    random = np.random.default_rng(0)
+    z, x = random.normal(size=6_000), np.arange(6_000) % 2
+    y = random.random(6_000) < expit(x + 2 * z - 3)
+    data = pd.DataFrame({"x": x, "y": y, "z": np.where(random.random(6_000) < 0.5, np.nan, z)})
+    model = glmkit.glm("y ~ x + z", data, missing=glmkit.Impute(copies=5))
+    # Since x is balanced, each risk is its group's own. Gaps filled by a mean give far less.
+    assert_allclose(model.means("x")["estimate"], data.groupby("x")["y"].mean(), rtol=0.08)
 
 
 def test_intervals_cover_a_simulated_risk_ratio():
