@@ -20,9 +20,11 @@ def check(record: Record) -> Findings:
     """Every finding, the serious ones first, and notes of what could not be looked at."""
     record, notes = stand_in(record)
     found = cheap_findings(record)
-    # What a perfect fit leaves is rounding, from which nothing can be learnt.
+
     if record.df_resid > 0 and not any(finding.leads for finding in found):
         found += [*_from_rows(record, notes), *collinearity(record)]
+    else:
+        notes.append("Not checked: the residuals, which in a perfect fit are only rounding.")
     found.sort(key=lambda finding: not finding.serious)
     return Findings(tuple(found), tuple(notes), record.origin.simulated)
 

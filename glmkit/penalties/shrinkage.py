@@ -58,7 +58,8 @@ class Shrinkage(Penalty):
 
     def estimator(self, plain: str, intercept: bool) -> str:
         first = self.earlier.estimator(plain, intercept) if self.earlier else plain
-        return f"{first}, then shrank its slopes by {self._amount} and refitted its intercept"
+        how = ", as the mean of its cross-validated and bootstrap values," * self.validated
+        return f"{first}, then shrank its slopes by {self._amount}{how} and refitted its intercept"
 
     def objective(self, model: Submodel, intercept: bool) -> Objective:
         """The deviance, with a gradient and a Hessian that never move a slope."""

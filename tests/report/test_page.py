@@ -118,7 +118,9 @@ def test_every_kind_of_model_reports_and_so_does_its_saved_file(name, tmp_path, 
     model = CASES[name](DATA)
     model.save(tmp_path / "m.json")
     loaded = glmkit.load(tmp_path / "m.json")
-    page, later = Page(model, tmp_path, NEW), Page(loaded, tmp_path, NEW)
+    # With one or two columns some new rows equal old ones, and then only the index can tell.
+    new = NEW.set_axis(NEW.index + len(DATA))
+    page, later = Page(model, tmp_path, new), Page(loaded, tmp_path, new)
     assert page.lines[0] == later.lines[0] == "Simulated data."
     assert not re.search(r"\b(nan|inf)\b|\bNone\b(?! left|:)", page.text + later.text)
     # A saved model cannot tell that the rows were held out.
