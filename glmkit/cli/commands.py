@@ -133,7 +133,7 @@ def predict(model: str, file: str, scoring: Given, reading: Given) -> None:
     """Add a saved model's predictions to a file's rows.
 
     MODEL.json is what --save wrote. FILE is any file that fit reads, or - for stdin.
-    A row with a missing value or a new level gets empty cells.
+    A row with a new level gets empty cells, as does one with a gap that the model cannot fill.
 
     Examples:
     glmkit predict model.json new.csv -o scored.csv

@@ -139,7 +139,12 @@ ROLES = Group(
         one("--weight-type", "NAME", "What they mean: precision, frequency or sampling."),
         one("--cluster", "COLUMN", "Clusters, which the search and every error then respect."),
         choice("--gaps", "auto drop impute indicator", _GAPS),
-        one("--copies", "N", "Impute so many copies (default 20).", click.IntRange(min=2)),
+        one(
+            "--copies",
+            "N",
+            "With --gaps impute, so many copies (default 20).",
+            click.IntRange(min=2),
+        ),
         one("--trials", "COLUMN", "The number of trials behind each binomial response."),
         one("--offset", "COLUMN", "Added to the linear predictor."),
         one("--exposure", "COLUMN", "The time or population behind each count."),

@@ -38,8 +38,9 @@ def chosen_test(record: Record, test: str | None) -> str:
     penalised = record.shrunk or (record.penalty and record.search_history is None)
     if penalised or not record.fit.at_optimum:
         raise GlmkitError(
-            say("These tests need the plain maximum of the likelihood. Fit without {penalty=} and"),
-            say("{solver=}. Under Firth's penalty, {summary()} tests each coefficient."),
+            "These tests need the plain maximum of the likelihood, which this fit is not.",
+            say("Fit its formula without {penalty=} or {solver=}. Under Firth's penalty,"),
+            say("{summary()} tests each coefficient."),
         )
     if not record.family.is_joint:
         raise GlmkitError(
