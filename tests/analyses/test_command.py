@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
+from matplotlib.figure import Figure
+from matplotlib.text import Text
 
 import analyses
 import glmkit
@@ -78,6 +80,19 @@ def test_every_figure_of_a_stand_in_says_so(study, tmp_path, monkeypatch):
     assert CliRunner().invoke(main, [study, "--out", str(tmp_path)]).exit_code == 0
     marked = {name for name, found in titles.items() if "Simulated data" in found}
     assert marked == set(FIGURES[study].split())
+
+
+def test_the_wine_figures_need_no_japanese_font(tmp_path, monkeypatch):
+    save, drawn = Figure.savefig, []
+
+    def look(figure, *args, **options):
+        save(figure, *args, **options)
+        drawn.extend(text.get_text() for text in figure.findobj(Text))
+
+    monkeypatch.setattr(Figure, "savefig", look)
+    assert CliRunner().invoke(main, ["wine", "--out", str(tmp_path)]).exit_code == 0
+    assert "+ Harvest rain (mm)" in drawn  # from the report's path
+    assert [text for text in drawn if re.search("[\u3040-\u9fff]", text)] == []
 
 
 @pytest.mark.parametrize("study", ["spam", "wine", "ambulance", "quality"])
