@@ -18,7 +18,7 @@ from glmkit.engine.arrays import Floats
 from glmkit.errors import GlmkitError
 from glmkit.fitting.record import Record
 from glmkit.formula.arguments import arguments
-from glmkit.formula.expressions import Expression, column
+from glmkit.formula.expressions import column
 from glmkit.inference.tallies import Points, is_curve, quartiles, subject_of
 from glmkit.labels import spelling
 from glmkit.wording import nearest
@@ -82,27 +82,23 @@ def _extended(labels: dict[str, str], records: Sequence[Record]) -> dict[str, st
         found |= {flag: flag.replace(x, labels[x], 1) for flag, x in flags.items() if x in labels}
         for variable in (*recipe.variables, Variable(recipe.response.expression)):
             node = variable.expression
-            if labels.keys().isdisjoint(node.inputs) or variable.name in node.inputs:
+            own = {name: labels[name] for name in node.inputs if name in labels}
+            if not own or variable.name in node.inputs:
                 continue
-            found[variable.name] = _relabelled(node, labels)
+            found[variable.name] = relabelled(node.text, own)
             if is_curve(variable):
                 kind = "polynomial" if node.calls("poly") else "spline"
-                bent = _relabelled(arguments(node)[0][0], labels)
+                bent = relabelled(arguments(node)[0][0].text, own)
                 found[variable.name] = f"{bent} ({kind}, {variable.width} df)"
     return found | labels
 
 
-def _relabelled(node: Expression, labels: Mapping[str, str]) -> str:
-    if node.kind == "column":
-        return labels.get(node.value, node.text)
-    done, rest = "", node.text
-    for part in node.parts:
-        if found := re.search(rf"(?<![\w.]){re.escape(part.text)}(?![\w.(])", rest):
-            done, rest = (
-                done + rest[: found.start()] + _relabelled(part, labels),
-                rest[found.end() :],
-            )
-    return done + rest
+def relabelled(term: str, labels: Mapping[str, str]) -> str:
+    """A term of a formula, with each column that it reads under its label."""
+    names = "|".join(map(re.escape, sorted(filter(None, labels), key=len, reverse=True)))
+    # Functions, their keywords and text in quotes are not columns.
+    column = rf"""`({names})`|(?<![\w.])({names})(?![\w.(]|\s*=[^=])|"[^"]*"|'[^']*'|`[^`]*`"""
+    return re.sub(column, lambda x: labels.get(x[1] or x[2], x[0]), term) if names else term
 
 
 def groups(

@@ -77,7 +77,7 @@ def _blocks(record: Record) -> Iterator[list[str] | Table]:
         head[0] = spaced(["Simulated data.", head[0]])
     yield head
     if history is not None:
-        table = ranking_table(record) if history.ranking else path_table(record, deviances=False)
+        table = ranking_table(record) if history.ranking else path_table(record, brief=True)
         yield replace(table, rows=_shortened(table), title="", notes=())
         proof = table.notes[0] if history.proven or record.mixture else ""
         if said := list(filter(None, [proof, sentences.adjustment(record)])):

@@ -9,6 +9,7 @@ from glmkit.fitting.history import SearchHistory
 from glmkit.fitting.record import Record
 from glmkit.tables import sentences
 from glmkit.tables.grid import Column, Row
+from glmkit.tables.lines import relabelled
 from glmkit.tables.rounding import Cell, Number, count, number, p_value
 from glmkit.tables.table import Table
 from glmkit.wording import counted, some
@@ -16,15 +17,18 @@ from glmkit.wording import counted, some
 _MOST_AVERAGED = 5
 
 
-def path_table(record: Record, *, deviances: bool = True) -> Table:
-    history = _search_history(record)
+def path_table(record: Record, *, brief: bool = False) -> Table:
+    """The `brief` form, for the printout, has no deviances and no variable labels."""
+    history, deviances = _search_history(record), not brief
+    labels = {} if brief else record.origin.labels
     by_tests = history.selector.by_tests
     rows, before = [], math.nan
     for position, step in enumerate(history.path):
-        term = step.term
+        term = relabelled(step.term, labels)
         if step.action == "start":
             nothing = "(intercept only)" if record.recipe.intercept else "(no terms)"
-            term = some(term.split(" + "), 3, " + ") or nothing
+            terms = [relabelled(each, labels) for each in step.term.split(" + ")]
+            term = some(terms, 3, " + ") or nothing
         deviance = 0.0 if record.fit.perfect and step is history.path[-1] else step.deviance
         cells: list[Cell] = [count(position), step.action, term, count(step.df)]
         cells += [number(deviance)] * deviances
@@ -40,7 +44,7 @@ def path_table(record: Record, *, deviances: bool = True) -> Table:
     headers += ["Change"] * (not (by_tests or history.trace))
     notes = [f"n = {record.counts.used:,}; {counted(history.candidates, 'candidate')}."]
     notes += filter(None, [history.selector.path_note, sentences.adjustment(record)])
-    title = f"Path of the {history.name} for {record.recipe.response.name}"
+    title = f"Path of the {history.name} for {relabelled(record.recipe.response.name, labels)}"
     return Table(list(map(Column, headers)), rows, sentences.titled(title, record), notes)
 
 

@@ -51,21 +51,23 @@ def stability_table(found: ValidationRecord, *, most: int | None = None) -> Tabl
     _require_search(found)
     frame = found.stability
     shown = frame if most is None else found.leading_terms(most)
+    has_noise = bool(frame.iloc[:, -1].notna().any())
+    headers = ("Term", "Chosen", "Inclusion", "Noise")[: 3 + has_noise]
     rows = [
-        Row([term, "yes" * chosen, percent(share, digits=0), percent(noise, digits=0)])
+        Row(
+            [term, "yes" * chosen, *(percent(x, digits=0) for x in (share, noise)[: 1 + has_noise])]
+        )
         for term, chosen, share, noise in shown.itertuples()
     ]
     notes = [
         "Noise is the inclusion to expect of a useless term with as many coefficients. It is "
-        "higher for a chosen term, since resamples share the luck that got it chosen.",
-        _recurrence(found),
-        *_incident_notes(found),
-    ]
+        "higher for a chosen term, since resamples share the luck that got it chosen."
+    ] * has_noise
+    notes += [_recurrence(found), *_incident_notes(found)]
     if len(shown) < len(frame):
         notes.insert(
             0, f"{len(frame) - len(shown):,} rarer terms that were not chosen are not shown."
         )
-    headers = ("Term", "Chosen", "Inclusion", "Noise")
     return _table(found, f"Inclusion in {_resamples(found)}", headers, rows, notes)
 
 

@@ -216,3 +216,26 @@ def test_an_adjusted_criterion_is_explained_and_only_errors_are_rubins(births):
     assert "Rubin" in str(model.summary())
     model.validate(10, n_jobs=1)
     assert "Rubin" not in f"{model.shrink()} {model.shrink().summary()}"
+
+
+def test_compare_shows_no_criterion_that_would_flatter(births):
+    data = births.assign(id=np.arange(189) // 3)
+    models = glmkit.glm("low ~ lwt", data), glmkit.glm("low ~ lwt + age", data, cluster="id")
+    table = glmkit.compare(*models)
+    assert frame(table).loc["AIC"].dropna().tolist() == [models[0].aic]
+    assert "overstates the evidence" in table.notes[-1]
+
+
+def test_variable_labels_reach_the_path_but_no_keyword_or_quoted_text(births):
+    data = births.rename(columns={"lwt": "df", "ht": "white"})
+    data.attrs["labels"] = {"df": "Weight", "white": "Hypertension", "low": "Low weight"}
+    terms = ["ns(df, df=2)", "I(race == 'white')", "white"]
+    table = glmkit.stepwise(data, "low", candidates=terms).path_table()
+    assert table.title.endswith("for Low weight")
+    steps = {row.cells[2] for row in table.rows[1:]}
+    assert steps == {"ns(Weight, df=2)", "I(race == 'white')", "Hypertension"}
+
+
+def test_a_lassos_inclusion_has_no_empty_column(births):
+    model = glmkit.lasso(births, "low", candidates=["lwt", "smoke"], strength=0.02)
+    assert "Noise" not in str(model.validate(10, n_jobs=1))
