@@ -229,11 +229,11 @@ def test_compare_shows_no_criterion_that_would_flatter(births):
 def test_variable_labels_reach_the_path_but_no_keyword_or_quoted_text(births):
     data = births.rename(columns={"lwt": "df", "ht": "white"})
     data.attrs["labels"] = {"df": "Weight", "white": "Hypertension", "low": "Low weight"}
-    terms = ["ns(df, df=2)", "I(race == 'white')", "white"]
+    terms = ["ns(df, df=2)", 'I(race == "white")', "white"]
     table = glmkit.stepwise(data, "low", candidates=terms).path_table()
     assert table.title.endswith("for Low weight")
     steps = {row.cells[2] for row in table.rows[1:]}
-    assert steps == {"ns(Weight, df=2)", "I(race == 'white')", "Hypertension"}
+    assert steps == {"ns(Weight, df=2)", 'I(race == "white")', "Hypertension"}
 
 
 def test_a_lassos_inclusion_has_no_empty_column(births):
