@@ -17,7 +17,7 @@ from glmkit.formula.calculator import Calculator
 from glmkit.formula.expressions import column
 from glmkit.labels import Level, spelling
 from glmkit.tables.grid import Column, Row
-from glmkit.tables.rounding import Cell, Interval, absent, count, number, percent
+from glmkit.tables.rounding import Cell, Interval, Statistic, absent, count, number, percent
 from glmkit.tables.table import Table
 
 _MOST_SKEW = 1.0
@@ -41,11 +41,10 @@ def description_table(
             groups.append(np.flatnonzero(codes == code))
         if gaps := np.count_nonzero(np.isnan(codes)):
             notes.append(f"Rows without {labels.get(by, by)} ({gaps:,}) count only in Overall.")
-    rows = [Row(["Rows", *(x for each in groups for x in (count(len(each)), ""))])]
+    rows = [Row(["Rows", *(count(len(each)) for each in groups)])]
     for name, way in ways.items():
         rows += _rows(cells, name, way, groups, labels)
-    columns = [Column("Characteristic")]
-    columns += [Column(header, group) for group in headings for header in ("Value", "% or spread")]
+    columns = [Column("Characteristic"), *map(Column, headings)]
     if not cells.complete(ways).all():
         notes.append("Figures are of the rows that have a value; gaps are a share of all rows.")
     if len(groups) > 2:
@@ -80,22 +79,22 @@ def _rows(
     if way == "counts":
         tallies = [np.bincount(each.astype(np.intp), minlength=len(levels)) for each in samples]
         smd = _averaged([_between_shares(a, b) for a, b in combinations(tallies[1:], 2)])
-        lines = [[x for t in tallies for x in _share(t[at], t.sum())] for at in range(len(levels))]
+        lines = [[_share(t[at], t.sum()) for t in tallies] for at in range(len(levels))]
         if levels == [0, 1] and not any(f"{name}[{spelling(x)}]" in labels for x in levels):
             yield Row([f"{heading}, n (%)", *lines[1], *smd])
         else:
-            yield Row([f"{heading}, n (%)", *["", ""] * len(groups), *smd])
+            yield Row([f"{heading}, n (%)", *[""] * len(groups), *smd])
             for level, line in zip(map(spelling, levels), lines, strict=True):
                 yield Row([labels.get(f"{name}[{level}]", level), *line], indent=True)
     else:
         smd = _averaged([_between_means(a, b) for a, b in combinations(samples[1:], 2)])
-        digits = _digits(samples[0])
-        figures = [x for each in samples for x in _figures(each, way, digits)]
+        digits = _digits(samples[0], way)
+        figures = [_figures(each, way, digits) for each in samples]
         yield Row(
             [f"{heading}, {'mean (SD)' if way == 'mean' else 'median (Q1, Q3)'}", *figures, *smd]
         )
     if not known.all():
-        gaps = [x for rows in groups for x in _share(np.count_nonzero(~known[rows]), len(rows))]
+        gaps = [_share(np.count_nonzero(~known[rows]), len(rows)) for rows in groups]
         yield Row(["(missing)", *gaps], indent=True)
 
 
@@ -106,28 +105,30 @@ def _suited(values: Floats) -> str:
     return "median" if abs(np.mean(centred**3)) > _MOST_SKEW * centred.std() ** 3 else "mean"
 
 
-def _digits(values: Floats) -> int:
+def _digits(values: Floats, way: str) -> int:
     """Enough decimals for two figures of the spread, and at least one below 100."""
     spread = float(values.std()) if len(values) and np.ptp(values) else 1.0
+    if way == "median" and not (values % 1).any():
+        return int(spread < 10)  # Whole numbers have quartiles that need fewer.
     return 0 if spread >= 100 else min(max(1, 1 - math.floor(math.log10(spread))), 15)
 
 
-def _figures(values: Floats, way: str, digits: int) -> tuple[Cell, Cell]:
+def _figures(values: Floats, way: str, digits: int) -> Cell:
     if not len(values):
-        return absent(), absent()
+        return absent()
     if way == "mean":
         spread = values.std(ddof=1) if len(values) > 1 else None
-        return number(values.mean(), digits=digits), number(spread, digits=digits)
+        return Statistic.of(number(values.mean(), digits=digits), number(spread, digits=digits))
     quartiles = np.quantile(values, [0.25, 0.5, 0.75])
     if way == "date":
         low, middle, high = np.datetime_as_string(as_dates(quartiles), "D").tolist()
-        return absent(middle), absent(f"{low}, {high}")
+        return f"{middle} ({low}, {high})"
     low, middle, high = (number(each, digits=digits) for each in quartiles)
-    return middle, Interval(low, high)
+    return Statistic.of(middle, Interval(low, high))
 
 
-def _share(part: int | np.integer, whole: int) -> tuple[Cell, Cell]:
-    return count(int(part)), percent(int(part) / whole if whole else None)
+def _share(part: int | np.integer, whole: int) -> Cell:
+    return Statistic.of(count(int(part)), percent(int(part) / whole if whole else None))
 
 
 def _averaged(differences: list[float]) -> list[Cell]:

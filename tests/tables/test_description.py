@@ -1,5 +1,6 @@
 import json
 import math
+import re
 
 import dask.dataframe as dd
 import numpy as np
@@ -20,8 +21,9 @@ def values(table):
 
 
 def by_group(frame, row, header):
-    """A row's figures under one header, without the overall one."""
-    return frame.loc[row, frame.columns.str.endswith(header)].iloc[1:].astype(float)
+    """A row's figures in the groups' columns whose headers have this ending."""
+    wanted = frame.columns.str.fullmatch(rf"\w+: \d{re.escape(header)}")
+    return frame.loc[row, wanted].astype(float)
 
 
 @pytest.mark.parametrize("by", GROUPS)
@@ -31,20 +33,20 @@ def test_the_figures_are_tableones(by):
     medians = values(describe(data, by=by, columns=dict.fromkeys(NUMBERS, "median")))
     for name in NUMBERS:
         mean, median = f"{name}, mean (SD)", f"{name}, median (Q1, Q3)"
-        assert_allclose(by_group(means, mean, "Value"), theirs["mean"][name])
-        assert_allclose(by_group(means, mean, "spread"), theirs["std"][name])
-        for header, figure in {"Value": "median", "lower": "q25", "upper": "q75"}.items():
+        assert_allclose(by_group(means, mean, ""), theirs["mean"][name])
+        assert_allclose(by_group(means, mean, " (% or SD)"), theirs["std"][name])
+        for header, figure in {"": "median", " (Q1)": "q25", " (Q3)": "q75"}.items():
             assert_allclose(by_group(medians, median, header), theirs[figure][name])
         assert means.loc[mean, "SMD"] == pytest.approx(np.abs(theirs["smd"][name]).mean())
     counts = values(describe(data, by=by, columns=FACTORS))
     rows = {f"race[{x}]": f"race, n (%): {x}" for x in ("black", "other", "white")}
     for key, row in (rows | {"smoke[1]": "smoke, n (%)"}).items():
-        assert_allclose(by_group(counts, row, "Value"), theirs["freq"][key])
-        assert_allclose(100 * by_group(counts, row, "spread"), theirs["percent"][key])
+        assert_allclose(by_group(counts, row, ""), theirs["freq"][key])
+        assert_allclose(100 * by_group(counts, row, " (% or SD)"), theirs["percent"][key])
     for name in FACTORS:
         assert counts.loc[f"{name}, n (%)", "SMD"] == pytest.approx(np.mean(theirs["smd"][name]))
     gaps = data["lwt"].isna().groupby(data[by]).sum()
-    assert_allclose(by_group(means, "lwt, mean (SD): (missing)", "Value"), gaps)
+    assert_allclose(by_group(means, "lwt, mean (SD): (missing)", ""), gaps)
 
 
 def test_columns_are_read_as_a_model_reads_them():
@@ -60,7 +62,7 @@ def test_columns_are_read_as_a_model_reads_them():
     )
     data.attrs = {"labels": {"dose": "Dose (mg)", "cost": "Cost"}, "simulated": True}
     table = describe(data, by="arm", labels={"cost": "Price", "ward[east]": "East", "arm": "Arm"})
-    assert values(table)["Overall: Value"].dropna().to_dict() == {
+    assert values(table)["Overall"].dropna().to_dict() == {
         "Rows": 40,
         "ward, n (%): East": 30,
         "ward, n (%): (missing)": 10,
@@ -140,3 +142,10 @@ def test_refusals(options, message):
 def test_dask_is_refused():
     with pytest.raises(GlmkitError, match="in memory"):
         describe(dd.from_pandas(births(), 2))
+
+
+def test_a_statistic_is_one_cell_on_a_page_and_survives_as_data():
+    table = describe(births(), by="low")
+    assert "23.2 (5.3)" in str(table)
+    assert "74 (39.2%)" in str(table)
+    assert glmkit.Table.from_dict(json.loads(json.dumps(table.to_dict()))) == table
