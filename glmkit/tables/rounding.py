@@ -37,6 +37,21 @@ class Interval:
         return f"{self.low.text}, {self.high.text}"
 
 
+@dataclass(frozen=True)
+class Statistic(Number):
+    """A count, mean or median, with its share, SD or quartiles: in brackets, or in columns."""
+
+    beside: Number | Interval
+
+    @classmethod
+    def of(cls, main: Number, beside: Number | Interval) -> "Statistic":
+        return cls(main.value, f"{main.text} ({beside.text})", beside)
+
+    @property
+    def main(self) -> Number:
+        return Number(self.value, self.text.partition(" (")[0])
+
+
 Cell = str | Number | Interval
 
 

@@ -9,7 +9,7 @@ from glmkit.errors import GlmkitError
 from glmkit.files import as_path, replacing
 from glmkit.tables.formats import flat, html, text
 from glmkit.tables.grid import Column, Grid, Row
-from glmkit.tables.rounding import Cell, Interval, Number
+from glmkit.tables.rounding import Cell, Interval, Number, Statistic
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -101,6 +101,8 @@ class Table(Grid):
 def _encode(cell: Cell) -> Any:
     if isinstance(cell, Interval):
         return {"low": _encode(cell.low), "high": _encode(cell.high)}
+    if isinstance(cell, Statistic):
+        return {"main": _encode(cell.main), "beside": _encode(cell.beside)}
     if isinstance(cell, Number):
         # Strict JSON has no infinity.
         infinite = cell.value in (float("inf"), float("-inf"))
@@ -111,6 +113,12 @@ def _encode(cell: Cell) -> Any:
 def _decode(data: Any) -> Cell:
     if isinstance(data, str):
         return data
+    if "beside" in data:
+        return Statistic.of(_decode_number(data["main"]), _decode_figure(data["beside"]))
+    return _decode_figure(data)
+
+
+def _decode_figure(data: dict[str, Any]) -> Number | Interval:
     if "low" in data:
         return Interval(_decode_number(data["low"]), _decode_number(data["high"]))
     return _decode_number(data)

@@ -12,34 +12,48 @@ import pandas as pd
 
 from glmkit.tables.formats import layout
 from glmkit.tables.grid import Grid
-from glmkit.tables.rounding import MISSING, Cell, Interval, Number
+from glmkit.tables.rounding import MISSING, Cell, Interval, Number, Statistic
 
 
 def split_intervals(table: Grid) -> Grid:
-    """The same table with a column for each limit, apart from any that holds single numbers."""
-    ends = [_ends([row.cells[j] for row in table.rows]) for j in range(len(table.columns))]
+    """The same table with a column for each limit of an interval, and each part of a statistic."""
+    table = _split_statistics(table)
+    double = [
+        any(isinstance(row.cells[j], Interval) for row in table.rows)
+        for j in range(len(table.columns))
+    ]
     columns = [
         replace(column, header=column.header + end)
-        for column, its in zip(table.columns, ends, strict=True)
-        for end in its
+        for column, two in zip(table.columns, double, strict=True)
+        for end in ((" lower", " upper") if two else ("",))
     ]
     rows = []
     for row in table.rows:
         cells: list[Cell] = []
-        for cell, its in zip(row.cells, ends, strict=True):
-            if isinstance(cell, Interval):
-                cells += ("", cell.low, cell.high)[-len(its) :]
-            else:
-                cells += (cell, "", "")[: len(its)]
+        for cell, two in zip(row.cells, double, strict=True):
+            cells += (cell.low, cell.high) if isinstance(cell, Interval) else (cell, "")[: 1 + two]
         rows.append(replace(row, cells=cells))
     return replace(table, columns=columns, rows=rows)
 
 
-def _ends(cells: list[Cell]) -> tuple[str, ...]:
-    if not any(isinstance(cell, Interval) for cell in cells):
-        return ("",)
-    has_numbers = any(isinstance(cell, Number) and cell.value is not None for cell in cells)
-    return ("",) * has_numbers + (" lower", " upper")
+def _split_statistics(table: Grid) -> Grid:
+    columns, stacks = [], []
+    for j, column in enumerate(table.columns):
+        parts = [_parts(row.cells[j]) for row in table.rows]
+        for end in ("", " (% or SD)", " (Q1)", " (Q3)"):
+            if not end or any(end in each for each in parts):
+                columns.append(replace(column, header=column.header + end))
+                stacks.append([each.get(end, "") for each in parts])
+    rows = [replace(row, cells=cells) for row, *cells in zip(table.rows, *stacks, strict=True)]
+    return replace(table, columns=columns, rows=rows)
+
+
+def _parts(cell: Cell) -> dict[str, Cell]:
+    if not isinstance(cell, Statistic):
+        return {"": cell}
+    if isinstance(cell.beside, Interval):
+        return {"": cell.main, " (Q1)": cell.beside.low, " (Q3)": cell.beside.high}
+    return {"": cell.main, " (% or SD)": cell.beside}
 
 
 def headers(table: Grid) -> list[str]:

@@ -10,13 +10,13 @@ from itertools import groupby
 from wcwidth import wcswidth
 
 from glmkit.tables.grid import Grid
-from glmkit.tables.rounding import MISSING, Cell, Interval
+from glmkit.tables.rounding import MISSING, Cell, Interval, Statistic
 
 INDENT = 2
 _NARROWEST_TEXT = 16
 _AFTER_UNITS = re.compile(r"[<>-]?(?:[\d,]+|Inf)(.*)")
 _MINUS = re.compile(r"(?<!\d)-")  # After a digit it is a hyphen, as in a date.
-_FIGURES = re.compile(r"(?:[-+\d.,e% ]|Inf)+")
+_FIGURES = re.compile(r"(?:[-+\d.,e%() ]|Inf)+")
 
 
 @dataclass(frozen=True)
@@ -132,5 +132,7 @@ def _tail(cell: Cell) -> str | None:
         return None
     if isinstance(cell, Interval):
         return None if cell.text == cell.low.text else cell.high.text
+    if isinstance(cell, Statistic):
+        return None
     match = _AFTER_UNITS.fullmatch(cell.text)
     return match[1] if match else None
