@@ -32,7 +32,10 @@ def _stepwise(response, **options):
     return lambda data: glmkit.stepwise(data, response, **options)
 
 
-_WITHOUT_R = ("splines", "imputed", "flagged", "one_vs_rest", "descent")
+_WITHOUT_R = (
+    *("splines", "imputed", "flagged", "one_vs_rest", "descent"),
+    *("shrunk", "lasso", "average"),
+)
 CASES = {name: fit for name, fit in SAVED.items() if name not in ("stepwise", *_WITHOUT_R)} | {
     "splines": _glm("y ~ bs(x, df=5, lower_bound=-5) + ns(z, df=3) + bs(years, knots=[1, 2])"),
     "arithmetic": _glm(
