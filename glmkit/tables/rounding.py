@@ -226,7 +226,14 @@ def _alike(
         half = (limits[-1] - limits[0]) / 2 if limits else 0
         last = _decimals(half or most, figures=1) if decimals is None else decimals
         figures = last - _decimals(most, figures=1)
-        texts = [f"{x:.{min(max(figures, 1), _MAX_DIGITS)}e}" for x in values]
+        figures = min(max(figures, 1), _MAX_DIGITS)
+        # A ratio of everyday size reads better plain, whatever stands beside it.
+        texts = [
+            _fixed(x, digits)
+            if ratio and max(0.01, 10.0**-digits) <= x < 1e4
+            else f"{x:.{figures}e}"
+            for x in values
+        ]
     else:
         # Ratios that span powers of ten share their significant figures, and not their decimals.
         small = ratio and least < 10.0**-digits
