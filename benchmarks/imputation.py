@@ -89,7 +89,7 @@ def estimates(sets: int = 400, copies: int = 10, shares: tuple[float, ...] = (0.
             print(pd.DataFrame(table, TRUTH.index).round(3).to_string(), flush=True)
 
 
-def search(sets: int = 200) -> None:
+def search(sets: int = 300) -> None:
     for number, family in enumerate(EFFECTS):
         chosen = []
         for seed in range(sets):
