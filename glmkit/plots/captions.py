@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -16,6 +15,7 @@ from glmkit.fitting.record import Record
 from glmkit.plots import canvas
 from glmkit.plots.canvas import Labels
 from glmkit.plots.lettering import name_of
+from glmkit.tables.lines import relabelled
 from glmkit.wording import printable
 
 
@@ -29,9 +29,7 @@ def column_title(column: str, record: Record | None, data: Any) -> str:
 
 def term_title(term: str, labels: Mapping[str, str]) -> str:
     """A term of a formula, with each column that it reads under its label."""
-    names = "|".join(map(re.escape, sorted(labels, key=len, reverse=True)))
-    column = rf"`({names})`|(?<![\w.`])({names})(?![\w.(`])"
-    return name_of(re.sub(column, lambda x: labels[x[1] or x[2]], term) if labels else term)
+    return name_of(relabelled(term, labels))
 
 
 def labelled(frame: pd.DataFrame, labels: Labels) -> pd.DataFrame:

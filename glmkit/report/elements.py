@@ -42,7 +42,11 @@ class Picture(NamedTuple):
 
 
 def pictures(
-    captions: dict[str, str], draw: Callable[..., Any], *, lines: int | None = None
+    captions: dict[str, str],
+    draw: Callable[..., Any],
+    *,
+    lines: int | None = None,
+    width: float = _WIDTH,
 ) -> list[Block]:
     """A picture for each of the axes that `draw(ax=...)` fills, or the reason why it refuses.
 
@@ -52,7 +56,7 @@ def pictures(
     import matplotlib.style
     from matplotlib.figure import Figure
 
-    size = (_WIDTH, _HEIGHT if lines is None else 0.9 + 0.22 * lines)
+    size = (width, _HEIGHT if lines is None else 0.9 + 0.22 * lines)
     # Neither the user's own style nor the random names inside an SVG may change the page.
     with _drawing, matplotlib.style.context(["default", {"svg.hashsalt": "glmkit"}]):
         figures = [Figure(size, layout="constrained") for _ in captions]

@@ -94,7 +94,9 @@ def model(subject: Subject) -> Iterator[Block]:
     # Only ratios share a scale, and only with the rows can a plot match the table's intervals.
     if ratio_name(record, None) and record.design is not None and drawable:
         caption = {"Estimates": "The effect of a numeric term is for one of its own units."}
-        yield from pictures(caption, partial(plots.coefficient_forest, subject), lines=len(slopes))
+        draw, lines = partial(plots.coefficient_forest, subject), len(subject.table.rows) + 1
+        # Wider than the others, for the figures printed beside it.
+        yield from pictures(caption, draw, lines=lines, width=6.6)
 
 
 def selection(subject: Subject) -> Iterator[Block]:
