@@ -62,7 +62,7 @@ def test_a_serious_finding_is_printed_saved_and_made_on_dask(formula, options, k
     assert said(glmkit.load(tmp_path / "model.json"), serious=True) == expected
     parted = glmkit.glm(formula, dd.from_pandas(data, npartitions=3), **options)
     assert said(parted, serious=True) == expected
-    assert ("Not checked" in str(parted.check())) == (kind != "perfect fit")
+    assert ("need the rows in memory" in " ".join(parted.check().notes)) == (kind != "perfect fit")
 
 
 @pytest.mark.parametrize(("formula", "options", "kind"), SERIOUS + OTHERS)

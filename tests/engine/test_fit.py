@@ -175,6 +175,6 @@ def test_a_maximum_on_the_edge_meets_the_karush_kuhn_tucker_conditions(link, see
 
 @pytest.mark.parametrize("family", ["binomial", "multinomial"])
 def test_separated_coefficients_stay_small_enough_to_keep_every_digit(family):
-    selection = glmkit.stepwise(datasets.load("mushroom"), "class", family=family)
+    selection = glmkit.stepwise(datasets.load("mushroom"), "class", family=family, missing="drop")
     assert np.abs(selection.record.fit.coefficients).max() < 1e4
     assert (selection.classify() == datasets.load("mushroom")["class"]).all()
