@@ -269,8 +269,8 @@ def tweedie(model, power):
 
     if power:
         return at(float(power)), eta
-    inside = optimize.minimize_scalar(at, bounds=(1.01, 1.99), options={"xatol": 1e-6})
-    return min(inside.fun, at(1.99) if inside.x > 1.98 else np.inf), eta
+    inside = optimize.minimize_scalar(at, bounds=(1.1, 1.99), options={"xatol": 1e-6})
+    return min([inside.fun, *(at(end) for end in (1.1, 1.99) if abs(inside.x - end) < 0.01)]), eta
 
 
 def span(x):

@@ -17,8 +17,9 @@ from glmkit.families.compound_poisson import log_density
 from glmkit.families.family import Family, RCall, Rule
 from glmkit.messages import say
 
-# An estimated power stays within this of 1.5. At 1 and at 2 the distribution changes its kind.
-_REACH = 0.49
+# An estimated power lies from 1.1 to 1.99. Below that the likelihood has many peaks, and at 2 the
+# distribution changes its kind.
+_MIDDLE, _REACH = 1.545, 0.445
 # A loss that every row is given, so that the scale of a perfect fit stops short of zero.
 _LEAST_LOSS = 1e-16
 # Added to the loss of each positive row, since a search needs misfits that are never negative.
@@ -98,7 +99,7 @@ class CompoundPoisson(Family):
     @property
     def _power_rate(self) -> float:
         """How the power changes with its place on the solver's scale."""
-        return (_REACH - (self._p - 1.5) ** 2 / _REACH) / 2
+        return (_REACH - (self._p - _MIDDLE) ** 2 / _REACH) / 2
 
     @property
     def _p(self) -> float:
@@ -115,7 +116,7 @@ class CompoundPoisson(Family):
         return f"The variance's power of the mean was {how} {self._p:.3g}.", *super().remarks
 
     def shown_extras(self) -> dict[str, float | str]:
-        at_limit = self.power is None and abs(self._p - 1.5) > _REACH - 1e-6
+        at_limit = self.power is None and abs(self._p - _MIDDLE) > _REACH - 1e-6
         return {"power": f"{self._p:.4g}" + ", at the end of its range" * at_limit}
 
     def allows(self, extras: tuple[float, ...]) -> bool:
@@ -168,11 +169,11 @@ class CompoundPoisson(Family):
         spread = (totals.squares / self._unit**2 - totals.weight) / totals.rows
         scale = extras[0] / self._unit ** (2 - p) if extras else max(spread, 1e-6)
         # The likelihood is flat at the ends of the range, so a start there would never move.
-        place = 2 * np.arctanh(np.clip((p - 1.5) / _REACH, -0.98, 0.98))
+        place = 2 * np.arctanh(np.clip((p - _MIDDLE) / _REACH, -0.98, 0.98))
         return np.array([np.log(scale), place])[: self.extra_count]
 
     def with_solved_extras(self, values: Floats) -> Self:
-        p = self.power or 1.5 + _REACH * float(np.tanh(values[1] / 2))
+        p = self.power or _MIDDLE + _REACH * float(np.tanh(values[1] / 2))
         scale = float(np.exp(values[0].clip(-300, 300)) * self._unit ** (2 - p))
         return replace(self, extras=(scale, p)[: self.extra_count])
 
@@ -193,7 +194,7 @@ class CompoundPoisson(Family):
         # From the power to its place on the solver's scale.
         rates = np.array([1, self._power_rate])
         gradient, hessian = gradient * rates, hessian * np.outer(rates, rates)
-        hessian[1, 1] -= (p - 1.5) / _REACH * gradient[1]
+        hessian[1, 1] -= (p - _MIDDLE) / _REACH * gradient[1]
         score = self.unweighted(eta, block).score * weights
         cross = np.array([score, score * (eta - np.log(unit)) * rates[1]])
         return ExtraTerms(loss + least, -gradient[:count], hessian[:count, :count], cross[:count])
