@@ -54,7 +54,7 @@ class Page(HTMLParser):
 @pytest.fixture
 def no_pictures(monkeypatch):
     """Drawing takes most of a report's time."""
-    monkeypatch.setattr("glmkit.report.sections.pictures", lambda *given, lines=None: [])
+    monkeypatch.setattr("glmkit.report.sections.pictures", lambda *given, **sizes: [])
 
 
 @pytest.fixture(scope="module")
