@@ -70,10 +70,16 @@ class SearchHistory:
         return np.exp((criteria.min() - criteria) / (2 * self.mean_charge))
 
     @property
+    def weights(self) -> Floats:
+        """Akaike's: each ranked model's share of their likelihoods."""
+        likelihoods = self.relative_likelihoods
+        return likelihoods / likelihoods.sum()
+
+    @property
     def importance(self) -> dict[str, float]:
         """Each term's share of the ranked models' likelihoods, the largest first."""
-        totals, likelihoods = defaultdict[str, float](float), self.relative_likelihoods
-        for model, weight in zip(self.ranking, likelihoods / likelihoods.sum(), strict=True):
+        totals = defaultdict[str, float](float)
+        for model, weight in zip(self.ranking, self.weights, strict=True):
             for term in model.terms:
                 totals[term] += weight
         return dict(sorted(totals.items(), key=lambda each: -each[1]))

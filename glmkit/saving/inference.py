@@ -74,11 +74,9 @@ def read_mixture(section: Fields, history: SearchHistory | None, size: int) -> M
         return None
     section.require(history is not None and bool(history.ranking), "averaged")
     assert history is not None
-    saved, likelihoods = section.part("averaged"), history.relative_likelihoods
-    members = _array(saved, "members", len(likelihoods), size)
-    return Mixture(
-        likelihoods / likelihoods.sum(), members, largest=saved.matrix("largest", 2, size)
-    )
+    saved = section.part("averaged")
+    members = _array(saved, "members", len(history.ranking), size)
+    return Mixture(history.weights, members, largest=saved.matrix("largest", 2, size))
 
 
 def _hurdle(saved: Fields, size: int) -> Hurdle:
