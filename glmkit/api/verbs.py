@@ -18,8 +18,8 @@ from glmkit.fitting.plan import SearchPlan
 from glmkit.fitting.record import Origin, Record
 from glmkit.fitting.selecting import select
 from glmkit.imputation.options import Impute
+from glmkit.inference.concluding import concluded
 from glmkit.inference.design_effects import charged
-from glmkit.inference.pooling import concluded
 from glmkit.resampling.splitting import split_of
 from glmkit.search.criteria import PValues
 from glmkit.search.selector import Selector

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from glmkit.fitting.estimation import fit_design
 from glmkit.fitting.record import Record
-from glmkit.inference.pooling import concluded
+from glmkit.inference.concluding import concluded
 
 
 def stand_in(record: Record) -> tuple[Record, list[str]]:

@@ -8,12 +8,14 @@ from glmkit.design import Design
 from glmkit.design.row_rule import FILL_GAPS
 from glmkit.engine.blas import serial_blas
 from glmkit.engine.descent import GradientDescent
-from glmkit.engine.fit import fit_rows
+from glmkit.engine.fit import Fit, fit_rows
 from glmkit.engine.penalty import Penalty
 from glmkit.errors import GlmkitError
+from glmkit.families import Family
 from glmkit.fitting.design_rows import rows_of
 from glmkit.fitting.record import Origin, Record
 from glmkit.messages import say
+from glmkit.penalties import Firth
 
 
 @serial_blas()
@@ -26,6 +28,14 @@ def fit_design(design: Design, origin: Origin, penalty: Any = None, solver: Any 
     return Record(
         design.recipe, fit, design.counts, design.notes, origin, penalty, solver, design=design
     )
+
+
+def rescue_for(fit: Fit, family: Family) -> Penalty | None:
+    """The penalty with which to refit a selected model, if it separates and one suits it.
+
+    A search favours terms that separate, and their certainty would not hold on new rows.
+    """
+    return Firth() if fit.separated and family.suits_firth else None
 
 
 def _check(design: Design, penalty: Any, solver: Any) -> None:

@@ -38,16 +38,9 @@ class _Rival(NamedTuple):
 def selection_event(plan: SearchPlan, steps: Sequence[Step], *, greedy: bool) -> SelectionEvent:
     """What the terms of a search's last model had to do to be there.
 
-    Each must beat its own removal, and its exchange for another term. After a greedy search it
-    must also have earned its entry. A rival that wins as things stand was no hurdle.
-
-    Args:
-        plan: The search.
-        steps: The moves that it made.
-        greedy: Whether the model depends on those moves, as a proven best subset does not.
-
-    Returns:
-        The event, in terms of the selected model's coefficients.
+    Each must beat its own removal, and its exchange for another term. After a `greedy` search,
+    whose model depends on its steps, it must also have earned its entry. A rival that wins as
+    things stand was no hurdle.
     """
     space, end = plan.space, steps[-1].fitted
     candidates = (len(space.owners) - space.intercept) * plan.family.per_column

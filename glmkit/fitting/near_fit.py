@@ -35,16 +35,7 @@ class NearFit:
 
     @classmethod
     def of(cls, problem: Problem, design: Design, fitted: Fitted) -> NearFit:
-        """It takes one pass over the rows.
-
-        Args:
-            problem: The search's, with every candidate.
-            design: The design of that problem.
-            fitted: The selected model.
-
-        Returns:
-            The approximation about that model.
-        """
+        """About `fitted`, for a problem with every candidate. It takes one pass over the rows."""
         gram, every = problem.gram, np.arange(problem.rows.layout.width)
         others = np.setdiff1d(every, fitted.basis)
         basis = np.sort(gram.basis(np.concatenate([fitted.basis, others])))
@@ -68,14 +59,9 @@ class NearFit:
         return cls(problem, fitted, columns, factor @ point.beta[:size] + score, selected)
 
     def additions(self, rest: Indices, terms: Sequence[Indices]) -> list[Floats]:
-        """What each term would add to a model. Its gain is the response's projection on that.
+        """An orthonormal basis of what each term would add to the unaliased columns `rest`.
 
-        Args:
-            rest: The model's columns, of which none is aliased.
-            terms: The columns of each term.
-
-        Returns:
-            An orthonormal basis for each term, with no columns if the term is aliased.
+        Its gain is the response's projection on that.
         """
         span, widths = np.linalg.qr(self._of(rest))[0], [len(term) for term in terms]
         bases: dict[int, Floats] = {}
@@ -90,14 +76,7 @@ class NearFit:
         return [bases[number] for number in range(len(terms))]
 
     def guess(self, basis: Indices) -> Guess:
-        """Where the fit of another model may start.
-
-        Args:
-            basis: Its columns, of which none is aliased.
-
-        Returns:
-            Its coefficients by this approximation.
-        """
+        """Where the fit of another model may start."""
         numbers = coefficient_numbers(basis, self.problem.family)
         factor = linalg.triangle(np.column_stack([self._of(basis), self.response]))[: len(numbers)]
         coefficients = np.zeros(self.problem.size)

@@ -29,11 +29,7 @@ class Hurdle:
     def lead(self, lines: Floats) -> Floats:
         """The a, b and c in a u² + b u + c, the lead over each rival after a step u along a line.
 
-        Args:
-            lines: The change in the coefficients for one step, with a row for each line.
-
-        Returns:
-            An array of (3, lines, rivals). The hurdle is cleared where every lead is positive.
+        The shape is (3, lines, rivals). The hurdle is cleared where every lead is positive.
         """
         own = lines @ self.slopes.T
         theirs = np.tensordot(own, self.overlaps, (1, 2))
@@ -51,26 +47,14 @@ class SelectionEvent:
     candidates: int
 
     def along(self, root: Floats) -> SelectionEvent:
-        """The same event in other coordinates.
-
-        Args:
-            root: The change in the coefficients for a unit of each new coordinate, by column.
-
-        Returns:
-            An event whose lines are given in those coordinates.
-        """
+        """The same event in new coordinates, each of which moves the coefficients by a column."""
         hurdles = (replace(hurdle, slopes=hurdle.slopes @ root) for hurdle in self.hurdles)
         return replace(self, hurdles=tuple(hurdles))
 
     def stretches(self, lines: Floats, reach: float) -> tuple[Floats, Floats]:
         """The steps along each line at which every hurdle is still cleared. They include 0.
 
-        Args:
-            lines: The change in the coefficients for one step, with a row for each line.
-            reach: The longest step of interest.
-
-        Returns:
-            The starts and the ends of the stretches, each of (lines, stretches). Some are empty.
+        Gives their starts and ends, up to `reach`, as (lines, stretches). Some are empty.
         """
         leads = np.concatenate([hurdle.lead(lines) for hurdle in self.hurdles], axis=2)
         opens, closes = _negative_parts(leads, reach)

@@ -66,15 +66,7 @@ class Population:
 
     @classmethod
     def of(cls, record: Record, purpose: str) -> Population:
-        """A model's own rows, which must be in memory.
-
-        Args:
-            record: The model.
-            purpose: The call that needs the rows, for an error.
-
-        Returns:
-            Those rows.
-        """
+        """A model's own rows, which must be in memory."""
         design, recipe = record.rows_for(purpose, in_memory=True), record.recipe
         # A term may also read a flag for gaps, which the data did not come with.
         read_by_terms = [name for v in recipe.variables for name in v.expression.inputs]
@@ -100,14 +92,7 @@ class Population:
         return Population(self.record, self.frame.take(rows), np.full(size, 1 / size))
 
     def having(self, names: Sequence[str]) -> Population:
-        """The rows with no gap in some columns. A model keeps such gaps only beside is.na().
-
-        Args:
-            names: The columns.
-
-        Returns:
-            Those rows.
-        """
+        """The rows with no gap in some columns. A model keeps such gaps only beside is.na()."""
         known = self.cells.complete(names)
         if known.all():
             return self
@@ -115,14 +100,7 @@ class Population:
         return replace(self, frame=self.frame[known], shares=shares / shares.sum())
 
     def at_levels(self, factor: Variable) -> list[dict[str, Any]]:
-        """The changes that put every row at each level of a factor.
-
-        Args:
-            factor: A factor of the model's columns.
-
-        Returns:
-            For each level, the factor's columns as they are in a row of that level.
-        """
+        """The changes that put every row at each level of a factor."""
         labels = self.record.recipe.calculator.labels(factor.expression, self.cells)
         codes, names = factor.matcher.codes(labels), factor.expression.inputs
         if factor.expression.calls("is.na") and mark_of(names[0]) in self.frame:
@@ -140,19 +118,9 @@ class Population:
         scale: float | Floats = 1.0,
         prediction: Prediction = mean,
     ) -> Average:
-        """The mean prediction, were some columns different.
+        """The mean prediction, were some columns different. Each row's is multiplied by `scale`.
 
-        Args:
-            changes: An array by column, with one value for all rows or one for each. A date may
-                be given as days since 1970.
-            scale: A factor for each row's prediction.
-            prediction: What to average.
-
-        Returns:
-            The mean for each outcome.
-
-        Raises:
-            GlmkitError: If the model cannot predict the changed rows.
+        A change has one value for all rows or one for each. A date may be days since 1970.
         """
         recipe, frame = self.record.recipe, self.frame.copy(deep=False)
         for name, values in changes.items():
@@ -174,15 +142,7 @@ class Population:
         return any(names & set(v.expression.inputs) for term in terms for v in term.variables)
 
     def weighed(self, averages: Sequence[Average], weights: Sequence[float]) -> Average:
-        """A weighted sum of averages, such as a difference.
-
-        Args:
-            averages: From `average`.
-            weights: One for each.
-
-        Returns:
-            The sum. It is NaN where it depends on how aliased columns share their effect.
-        """
+        """A weighted sum of averages. NaN where it depends on how aliases share their effect."""
         values, gradients = (np.array(each) for each in zip(*averages, strict=True))
         total = np.tensordot(weights, gradients, 1)
         sizes = np.tensordot(np.abs(weights), np.abs(gradients), 1)

@@ -32,17 +32,7 @@ _LOOSE = 100.0
 def interval_frame(
     record: Record, data: Any, kind: str, asked: Inference, unseen: str
 ) -> pd.DataFrame:
-    """Predictions with their errors and limits.
-
-    Args:
-        record: The model.
-        data, unseen: As in `predict`.
-        kind: "mean", or "observation" for a new response.
-        asked: How to make errors and intervals.
-
-    Returns:
-        A frame with a row for each of the data's; lazy for Dask.
-    """
+    """Predictions with their errors and limits."""
     if kind not in ("mean", "observation"):
         raise GlmkitError(f"kind is {kind!r}. Give 'mean' or 'observation'.")
     if kind == "observation" and (not record.family.normal_errors or asked.robust):

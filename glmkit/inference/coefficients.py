@@ -35,16 +35,7 @@ class Coefficients:
 
 
 def infer(record: Record, asked: Inference = USUAL, *, may_profile: bool = False) -> Coefficients:
-    """Every p-value comes from the test that its interval inverts.
-
-    Args:
-        record: The model.
-        asked: By default, figures allow for any search.
-        may_profile: Whether the default may be a profile, which reads the rows many times.
-
-    Returns:
-        Figures for each coefficient.
-    """
+    """Every p-value comes from the test that its interval inverts."""
     estimates = Estimates.of(record, asked)
     method = method_for(estimates, record, asked, may_profile and record.design is not None)
     if method == "profile" and estimates.robust:
@@ -63,15 +54,7 @@ def infer(record: Record, asked: Inference = USUAL, *, may_profile: bool = False
 
 
 def method_for(estimates: Estimates, record: Record, asked: Inference, may_profile: bool) -> Method:
-    """How `infer` makes its figures.
-
-    Args:
-        estimates: The model's coefficients.
-        record, asked, may_profile: As in `infer`.
-
-    Returns:
-        The method's name.
-    """
+    """How `infer` makes its figures."""
     if estimates.event is not None:
         return "selective"
     usual = may_profile and asked.interval is None and not estimates.robust
@@ -80,15 +63,7 @@ def method_for(estimates: Estimates, record: Record, asked: Inference, may_profi
 
 
 def ratio_of(record: Record, exponentiate: bool | None = None) -> Ratio | None:
-    """What exp(coefficient) is.
-
-    Args:
-        record: The model.
-        exponentiate: Whether ratios are wanted; by default, where they are usual.
-
-    Returns:
-        Its names, or None where the coefficients are to stay as they are.
-    """
+    """The names of exp(coefficient), or None where the coefficients are to stay as they are."""
     if exponentiate not in (None, True, False):
         raise GlmkitError(f"exponentiate is {exponentiate!r}. Give True or False.")
     ratio = record.family.ratio

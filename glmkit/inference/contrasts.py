@@ -47,17 +47,7 @@ class Comparison:
 def contrast_frame(
     record: Record, column: str, by: str | None, values: Any, how: Comparison, asked: Inference
 ) -> pd.DataFrame:
-    """Each value of a column against the first, or against every earlier one.
-
-    Args:
-        record: The model, with its rows in memory.
-        column, by, values: As in `Model.contrast`.
-        how: The pairs, the measure and the adjustment.
-        asked: How to make errors and intervals.
-
-    Returns:
-        A row for each contrast, group and outcome.
-    """
+    """Each value of a column against the first, or against every earlier one."""
     grid = Grid.of(Population.of(record, say("{contrast()}")), column, by, values, (0.25, 0.75))
     texts, on_link = grid.column.texts, how.measure == "link"
     pairs = _pairs(grid, how)

@@ -8,7 +8,7 @@ from glmkit.design import Recipe, Term
 from glmkit.errors import GlmkitError
 from glmkit.fitting.estimation import fit_design
 from glmkit.fitting.record import Record
-from glmkit.inference.pooling import concluded
+from glmkit.inference.concluding import concluded
 from glmkit.messages import say
 
 
@@ -16,13 +16,8 @@ def crude_fits(record: Record) -> Iterator[tuple[Record, list[str]]]:
     """Fits with the model's weights, offsets, clusters and imputed copies, and nothing shrunk.
 
     A term keeps its interactions and their parts, and other terms of the same column, since
-    without them its coefficients would mean something else.
-
-    Args:
-        record: The model, with its rows.
-
-    Returns:
-        Each fit, with the labels of the terms that it serves.
+    without them its coefficients would mean something else. Each fit comes with the labels of the
+    terms that it serves.
     """
     design, recipe = record.rows_for(say("{crude=True}")), record.recipe
     if not recipe.intercept:

@@ -59,16 +59,7 @@ def chosen_test(record: Record, test: str | None) -> str:
 
 
 def wald_test(record: Record, estimates: Estimates, columns: Sequence[int]) -> tuple[float, float]:
-    """Test whether some columns add anything to a model's others.
-
-    Args:
-        record: The model.
-        estimates: Its coefficients.
-        columns: The columns to test.
-
-    Returns:
-        The statistic and its p-value.
-    """
+    """The statistic and p-value for whether some columns add anything to a model's others."""
     # Only the combinations of their coefficients that aliases leave alone can be tested.
     relations = alias_relations(record)[:, columns]
     free = np.linalg.svd(relations)[2][np.linalg.matrix_rank(relations) if relations.size else 0 :]
@@ -79,15 +70,7 @@ def wald_test(record: Record, estimates: Estimates, columns: Sequence[int]) -> t
 
 
 def deletion_frame(record: Record, test: str | None) -> pd.DataFrame:
-    """As R's `drop1`: a term that is part of an interaction in the model is not tested.
-
-    Args:
-        record: The model, with its rows.
-        test: "LR", "F" or "Wald"; by default the one that suits the model.
-
-    Returns:
-        A row for each term.
-    """
+    """As R's `drop1`: a term that is part of an interaction in the model is not tested."""
     test, fit, terms = chosen_test(record, test), record.fit, record.recipe.terms
     problem = Problem.of(
         rows_of(record.rows_for(say("{drop1()}")), many_passes=True), record.family

@@ -15,7 +15,7 @@ from glmkit.engine.objective import coefficient_numbers
 from glmkit.fitting.estimation import fit_design
 from glmkit.fitting.plan import SearchPlan
 from glmkit.fitting.record import Origin, Record
-from glmkit.inference.pooling import concluded
+from glmkit.inference.concluding import concluded
 
 # A model for design effects has at most this many coefficients for each row or cluster.
 _MOST_SHARE = 0.25

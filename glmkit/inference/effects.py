@@ -26,15 +26,7 @@ _JUMPS = {*COMPARISONS, "%", "%%", "//", "%/%", "round", "floor", "ceil", "sign"
 
 
 def effect_frame(record: Record, asked: Inference) -> pd.DataFrame:
-    """The effect of each column that a model's terms read.
-
-    Args:
-        record: The model, with its rows in memory.
-        asked: How to make errors and intervals.
-
-    Returns:
-        A row for each column, contrast and outcome.
-    """
+    """The effect of each column that a model's terms read."""
     purpose, response = say("{marginal_effects()}"), record.recipe.response
     population = Population.of(record, purpose)
     coefficients = Estimates.of(record, asked, to_combine=purpose)

@@ -59,14 +59,8 @@ class Estimates:
     def of(cls, record: Record, asked: Inference = WALD, *, to_combine: str = "") -> Estimates:
         """A model's coefficients, with the errors that suit its fit unless others are asked for.
 
-        Args:
-            record: The model.
-            asked: Its `interval` says whether tests allow for a search.
-            to_combine: The name of a call that will combine them. That may take a pass over the
-                rows, and is refused for a model with no joint errors.
-
-        Returns:
-            An estimate for each coefficient.
+        `to_combine` names a call that will combine them. That may take a pass over the rows, and
+        is refused for a model with no joint errors.
         """
         values, errors, labels = record.params, record.errors, record.labels
         names = [(x, c) for x in labels for c in record.equations] or labels
@@ -115,16 +109,7 @@ class Estimates:
     def combined(
         self, values: Floats, gradients: Floats, names: Sequence[Hashable] | None = None
     ) -> Estimates:
-        """Smooth functions of these estimates, by the delta method.
-
-        Args:
-            values: The functions' values.
-            gradients: Their derivatives, with a row for each function.
-            names: Their names; by default their numbers.
-
-        Returns:
-            The new estimates. They allow for a search if these do.
-        """
+        """Smooth functions of these estimates, by the delta method. Each has a row of gradients."""
         df = self.df
         if np.ndim(df):
             # Each estimate's df counts by its share of the variance.
@@ -135,28 +120,13 @@ class Estimates:
         return replace(found, names=found.names if names is None else names, df=df)
 
     def derived(self, values: Floats, root: Floats) -> Estimates:
-        """As `combined`, for a caller that has a quicker way to the product.
-
-        Args:
-            values: The functions' values.
-            root: Their gradients times this `root`.
-
-        Returns:
-            The new estimates, on the fewest df that any of these has.
-        """
+        """As `combined`, given the gradients times this `root`, and on the fewest df of any."""
         errors, df = linalg.column_norms(root.T) + 0 * values, self.least_df
         return Estimates(range(len(values)), values, errors, root, df, self.event, self.robust)
 
     @np.errstate(all="ignore")
     def tests(self, level: float) -> Tests:
-        """Wald tests and intervals, or selective ones if there is an `event`.
-
-        Args:
-            level: The intervals' confidence level.
-
-        Returns:
-            Figures for each estimate. The statistic is always the estimate over its error.
-        """
+        """Wald tests and intervals, or selective ones if there is an `event`."""
         statistic = self.values / self.errors
         tail = self._tail(np.abs(statistic))
         p_value, reaches = 2 * tail, [self.quantile((1 - level) / 2)] * 2
@@ -176,11 +146,7 @@ class Estimates:
         return Tests(statistic, p_value, low, high)
 
     def joint_test(self) -> tuple[float, float]:
-        """Wald's test that all the estimates are zero. It does not allow for a search.
-
-        Returns:
-            The statistic, as chi-squared or else as F, and its p-value. NaN if there is none.
-        """
+        """Wald's chi-squared or F that all are zero, and its p-value. It ignores any search."""
         count, df = len(self.values), self.least_df
         if not (0 < count <= self.root.shape[1] and (self.errors > 0).all()):
             return np.nan, np.nan
@@ -198,14 +164,7 @@ class Estimates:
         return bool(np.isfinite(self.df).any())
 
     def quantile(self, tail: float | Floats) -> Floats:
-        """The critical value of t or z.
-
-        Args:
-            tail: The area above it.
-
-        Returns:
-            A value for each tail or df.
-        """
+        """The value of t or z with this area above it."""
         return -(special.stdtrit(self._finite_df, tail) if self.uses_t else special.ndtri(tail))
 
     def _tail(self, size: Floats) -> Floats:

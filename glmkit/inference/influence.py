@@ -38,28 +38,13 @@ class Influence(NamedTuple):
 
 
 def influence(record: Record) -> Influence:
-    """The figures of each row used.
-
-    Args:
-        record: The model, with its rows in memory.
-
-    Returns:
-        Arrays in the order of those rows.
-    """
+    """The figures of each row used."""
     arrays = record.rows_for("Influence", in_memory=True).held
     return _influence(record, arrays, _root(record, "Influence"))
 
 
 def augment(record: Record, data: Any, unseen: str) -> Any:
-    """Rows with their fitted values and residuals.
-
-    Args:
-        record: The model.
-        data, unseen: As in `predict`. Only the rows used get leverage and what follows from it.
-
-    Returns:
-        The rows with the added columns; lazy for Dask.
-    """
+    """Rows with their fitted values and residuals."""
     root, purpose = None, say("{augment()}")
     if data is None:
         record.rows_for(purpose)

@@ -46,16 +46,7 @@ class Solved:
 
     @classmethod
     def of(cls, record: Record, purpose: str, *, many_passes: bool = False) -> Solved:
-        """A model on its rows again.
-
-        Args:
-            record: The model.
-            purpose: What needs the rows, for an error.
-            many_passes: Whether it pays to pack the rows.
-
-        Returns:
-            The solution in the solver's coordinates.
-        """
+        """A model on its rows again."""
         record.require_one_model(purpose)
         rows = rows_of(record.rows_for(purpose), many_passes=many_passes)
         problem = Problem.of(rows, record.family)

@@ -43,16 +43,7 @@ class Grid:
         values: Any,
         shares: Sequence[float] = QUARTILES,
     ) -> Grid:
-        """The grid that a user asks for.
-
-        Args:
-            population: The model's rows.
-            column, by, values: As in `Model.means`.
-            shares: The quantiles that `column` takes by default, if it is a number.
-
-        Returns:
-            The grid.
-        """
+        """The grid that a user asks for."""
         given = values if isinstance(values, Mapping) else {column: values}
         if others := [name for name in given if name not in (column, by)]:
             raise GlmkitError(say("{values} names {}, which is not being set.", listed(others)))
@@ -122,16 +113,7 @@ class Grid:
 def mean_frame(
     record: Record, column: str, by: str | None, values: Any, asked: Inference
 ) -> pd.DataFrame:
-    """Standardised means.
-
-    Args:
-        record: The model, with its rows in memory.
-        column, by, values: As in `Model.means`.
-        asked: How to make errors and intervals.
-
-    Returns:
-        A row for each value, group and outcome.
-    """
+    """Standardised means."""
     grid = Grid.of(Population.of(record, say("{means()}")), column, by, values)
     name, values = grid.column.variable.name, grid.column.values
     return grid.frame(name, values, classes_of(record), grid.means(asked))

@@ -27,12 +27,7 @@ _COLUMNS = ["formula", "df_resid", "deviance", "aic", "df", "test", "statistic",
 
 
 def require_same_rows(records: Sequence[Record], otherwise: str = "") -> None:
-    """Raise an error unless some models' likelihoods can be compared.
-
-    Args:
-        records: The models.
-        otherwise: A further remedy, for the error.
-    """
+    """Raise an error unless some models' likelihoods can be compared."""
     first, *digests = map(fingerprint, records) if len(records) > 1 else [None]
     for number, (record, digest) in enumerate(zip(records[1:], digests, strict=True), 2):
         if digest is not None and digest == first:
@@ -57,15 +52,7 @@ def require_same_rows(records: Sequence[Record], otherwise: str = "") -> None:
 
 
 def nested_frame(records: Sequence[Record], test: str | None) -> pd.DataFrame:
-    """As R's `anova`: the smallest model first, and each tested against the one before it.
-
-    Args:
-        records: Nested models of the same rows.
-        test: As in `drop1`.
-
-    Returns:
-        A row for each model.
-    """
+    """As R's `anova`: the smallest model first, and each tested against the one before it."""
     require_same_rows(records)
     records = sorted(records, key=lambda record: record.parameters)
     tests, largest = [chosen_test(record, test) for record in records], records[-1]

@@ -22,13 +22,6 @@ def profile(record: Record, level: float) -> tuple[Floats, Floats, Floats]:
     """The lower and upper limits, and the likelihood-ratio statistics of the same profiles.
 
     As in R, the cut is the normal quantile, and a dispersion or theta stays at its estimate.
-
-    Args:
-        record: The model, with its rows.
-        level: The confidence level.
-
-    Returns:
-        Three arrays, with an entry for each coefficient.
     """
     solved = Solved.of(record, "A profile interval", many_passes=True)
     model, size, height = solved.model, len(solved.beta), float(special.ndtri((1 + level) / 2))

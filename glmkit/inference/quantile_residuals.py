@@ -15,13 +15,7 @@ _SEED = 741_963_852
 def quantile_residuals(record: Record, means: Floats, rows: Indices) -> Floats | None:
     """Each count's place in its fitted distribution, as a normal deviate. The draws are seeded.
 
-    Args:
-        record: The model, with its rows in memory.
-        means: The fitted mean of each row used.
-        rows: The rows to give residuals for. One that is repeated gets a new draw each time.
-
-    Returns:
-        The residuals, or None if the model gives the rows no distribution of counts.
+    A row that `rows` repeats gets a new draw each time. None if there is no such distribution.
     """
     arrays, family = record.rows_for("Residuals", in_memory=True).held, record.family
     if not record.recipe.response.has_likelihood or family.is_quasi:

@@ -35,14 +35,7 @@ _POWERS = {"HC2": 0.5, "HC3": 1.0}
 
 
 def with_default_errors(record: Record) -> Record:
-    """Give a new fit robust errors, if its own would be wrong.
-
-    Args:
-        record: A fit, with its rows.
-
-    Returns:
-        The record, with `robust` set for clusters, sampling weights, or counts of 0 and 1 alone.
-    """
+    """Give a new fit robust errors if it has clusters, sampling weights or counts of 0 and 1."""
     design_based = record.recipe.design_based
     wanted = design_based or (counts_events(record) and record.penalty is None)
     if not wanted or why_no_errors(record) or record.df_resid <= 0:
@@ -61,13 +54,7 @@ def counts_events(record: Record) -> bool:
 def robust_covariance(record: Record, kind: str | None, cluster: str | None) -> RobustCovariance:
     """The sandwich, with the factors of R's sandwich package, or for sampling of its `svyglm`.
 
-    Args:
-        record: A fit, with its rows.
-        kind: "HC0" to "HC3", or None for the usual form with clusters or sampling weights.
-        cluster: A column; by default the fit's own, if it has one.
-
-    Returns:
-        The covariance and the degrees of freedom of its tests.
+    With no `kind`, it has the usual form for clusters or sampling weights.
     """
     cluster = record.recipe.cluster if cluster is None else column_name(cluster, "cluster")
     power, sampled = _POWERS.get(kind or "", 0.0), record.recipe.weight_type == "sampling"

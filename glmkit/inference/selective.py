@@ -25,16 +25,10 @@ _LINES_AT_ONCE = 1024
 def selective(
     event: SelectionEvent, lines: Floats, z: Floats, level: float
 ) -> tuple[Floats, Floats, Floats]:
-    """For estimates that are linear in a selected model's coefficients.
+    """P-values, and the distances in normal deviates to the lower and the upper limits.
 
-    Args:
-        event: What the search asked of the coefficients.
-        lines: For each estimate, how the event's coordinates move when it rises by one error.
-        z: Each estimate over its standard error, as a normal deviate.
-        level: The confidence level.
-
-    Returns:
-        The p-values, and the distances in normal deviates to the lower and the upper limits.
+    `z` is each estimate over its error. Its row of `lines` says how the event's coordinates move
+    when it rises by one error.
     """
     figures = np.full((3, len(z)), np.nan)
     known = np.flatnonzero(np.isfinite(lines).all(axis=1) & ~np.isnan(z))

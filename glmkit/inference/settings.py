@@ -37,17 +37,7 @@ class Settings(NamedTuple):
     def of(
         cls, population: Population, name: str, values: Any, shares: Sequence[float] = QUARTILES
     ) -> Settings:
-        """The settings that a user asks for.
-
-        Args:
-            population: The model's rows.
-            name: A column that a term reads, or a factor such as `I(age > 30)`.
-            values: Levels, numbers or dates. By default, every level, or a number's quantiles.
-            shares: The shares of the rows at or below those quantiles.
-
-        Returns:
-            The settings, in order.
-        """
+        """Without `values`: every level, or a number's quantiles at `shares`."""
         variable = _named(population, column_name(name, "A comparison"), values is not None)
         if values is not None:
             values = list(values) if pd.api.types.is_list_like(values) else [values]

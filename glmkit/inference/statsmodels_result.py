@@ -21,14 +21,7 @@ from glmkit.wording import listed
 
 
 def statsmodels_result(record: Record) -> GLMResultsWrapper:
-    """What `smf.glm(...).fit()` gives for the same model, holding the record's estimates.
-
-    Args:
-        record: An unpenalised fit, with its rows in memory.
-
-    Returns:
-        The result, in patsy's names and order, without any term that is wholly aliased.
-    """
+    """What `smf.glm(...).fit()` gives for the same model, holding the record's estimates."""
     design, fit = record.rows_for(".statsmodels", in_memory=True), record.fit
     _check(record)
     model, kept = _model(record, design), np.flatnonzero(~record.aliased).tolist()

@@ -18,16 +18,7 @@ _BAND_ERROR = 0.005
 def joint_tests(
     record: Record, estimates: Estimates, method: Method
 ) -> tuple[dict[str, float], str]:
-    """As in `drop1`, a term that is part of an interaction in the model is not tested.
-
-    Args:
-        record: The model.
-        estimates: Its coefficients.
-        method: That of the table's other p-values.
-
-    Returns:
-        The p-values by term label, and the name of the test.
-    """
+    """P-values by term, and the test's name. As in `drop1`, an interaction's parts have none."""
     terms = record.recipe.terms
     wide = [t for t in terms if len(t.columns) > 1 and not any(t.key < u.key for u in terms)]
     if not wide or record.mixture or not record.family.is_joint:

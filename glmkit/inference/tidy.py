@@ -13,16 +13,7 @@ from glmkit.inference.estimates import Estimates, Tests
 
 
 def coefficient_frame(record: Record, asked: Inference, exponentiate: bool) -> pd.DataFrame:
-    """A row for each coefficient.
-
-    Args:
-        record: The model.
-        asked: How to make errors and intervals.
-        exponentiate: Whether to give estimates and limits as ratios.
-
-    Returns:
-        The frame, whose `outcome` is the response's name, or the coefficient's class.
-    """
+    """A row for each coefficient."""
     ratios = ("estimate", "conf_low", "conf_high") if ratio_of(record, exponentiate) else ()
     found = infer(record, asked)
     figures = figure_columns(found.estimates, found.tests)
@@ -33,15 +24,7 @@ def coefficient_frame(record: Record, asked: Inference, exponentiate: bool) -> p
 
 
 def figure_columns(estimates: Estimates, tests: Tests) -> dict[str, Floats]:
-    """The columns that every frame of estimates has.
-
-    Args:
-        estimates: The values and errors.
-        tests: Their tests and intervals.
-
-    Returns:
-        The columns by name, in order.
-    """
+    """The columns that every frame of estimates has."""
     names = "estimate", "std_error", "statistic", "p_value", "conf_low", "conf_high"
     return dict(zip(names, (estimates.values, estimates.errors, *tests), strict=True))
 
