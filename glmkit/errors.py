@@ -9,7 +9,7 @@ class _Worded(Exception):  # noqa: N818
 
     @property
     def message(self) -> Message:
-        """The text, with its advice as data."""
+        """The text, whose advice can be worded for Python or for the command line."""
         return self.args[0]
 
 

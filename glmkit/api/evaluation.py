@@ -36,12 +36,12 @@ class Evaluation(Assessment):
 
     sse = _metric("sse", "The sum of squared errors.")
     baseline_sse = _metric("baseline_sse", "The SSE of the training mean, or the training rate.")
-    correlation = _metric("correlation", "Pearson's, of the outcomes and the predictions.")
+    correlation = _metric("correlation", "Pearson's correlation of outcomes and predictions.")
     rmse = _metric("rmse", "The root of the mean squared error.")
     mae = _metric("mae", "The mean absolute error.")
     r2 = _metric("r2", "One less the SSE over the sum of squares about these rows' own mean.")
     deviance = _metric("deviance", "The family's deviance on these rows.")
-    baseline_deviance = _metric("baseline_deviance", "The deviance of that same baseline.")
+    baseline_deviance = _metric("baseline_deviance", "The deviance of the training mean, or rate.")
     accuracy = _metric("accuracy", "The share of outcomes that are classed rightly.")
     sensitivity = _metric("sensitivity", "The share of events that are predicted.")
     specificity = _metric("specificity", "The share of other outcomes that are classed rightly.")
@@ -49,7 +49,7 @@ class Evaluation(Assessment):
         "positive_predictive_value", "The share of predicted events that are events."
     )
     negative_predictive_value = _metric(
-        "negative_predictive_value", "The share of the other predictions that are right."
+        "negative_predictive_value", "The share of predicted non-events that are non-events."
     )
     precision = _metric("precision", "Another name for the positive predictive value.")
     recall = _metric("recall", "Another name for the sensitivity.")
@@ -57,8 +57,12 @@ class Evaluation(Assessment):
     auc = _metric("auc", "The area under the ROC curve.")
     log_loss = _metric("log_loss", "The mean of minus the log of the outcome's probability.")
     brier = _metric("brier", "The mean squared error of the probabilities.")
-    calibration_slope = _metric("calibration_slope", "Below 1 where predictions are too sure.")
-    calibration_intercept = _metric("calibration_intercept", "Above 0 where they are too low.")
+    calibration_slope = _metric(
+        "calibration_slope", "The slope of outcomes on predictions. Below 1, they are too extreme."
+    )
+    calibration_intercept = _metric(
+        "calibration_intercept", "The shift that the predictions need. Above 0, they are too low."
+    )
     observed_over_expected = _metric(
         "observed_over_expected", "The total of the outcomes over that of the predictions."
     )
@@ -75,7 +79,7 @@ class Evaluation(Assessment):
 
     @property
     def causes(self) -> dict[str, int]:
-        """The rows lost to each cause. One row may have several."""
+        """How many rows each cause left unscored. One row may have several."""
         return dict(self.coverage.causes)
 
     def why(self, metric: str) -> str | None:

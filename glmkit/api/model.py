@@ -31,10 +31,11 @@ if TYPE_CHECKING:
 
 
 class Model:
-    """A fitted generalized linear model. Names are statsmodels', and values are R's.
+    """A fitted generalized linear model. Its figures have statsmodels' names and R's values.
 
-    `glmkit.glm` makes one, and `glmkit.load` reads one. Printing it shows the coefficients.
-    Wherever a method takes `data`, a Dask frame gives a lazy result.
+    `glmkit.glm` makes one, and `glmkit.load` reads one. Printing it shows the coefficients,
+    and `tidy()` gives them with their intervals. Wherever a method takes `data`, a Dask frame
+    gives a lazy result.
     """
 
     validation: Validation | None = None  # the latest result of `validate`
@@ -83,7 +84,7 @@ class Model:
 
     @property
     def params(self) -> pd.Series | pd.DataFrame:
-        """A Series, or a frame with a column for each class. NaN where there is no estimate."""
+        """The coefficients, with a column for each of several classes. NaN where there is none."""
         return self._by_coefficient(self.record.params)
 
     @property
@@ -94,7 +95,7 @@ class Model:
 
     @property
     def pvalues(self) -> pd.Series | pd.DataFrame:
-        """In the shape of `params`. They allow for any search, and are otherwise Wald tests'."""
+        """P-values, in the shape of `params`. They allow for any search, and are Wald's if none."""
         return self._by_coefficient(infer(self.record).tests.p_value)
 
     @property
