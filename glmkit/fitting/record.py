@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,6 +24,8 @@ from glmkit.fitting.robust import RobustCovariance
 from glmkit.labels import spelling
 from glmkit.messages import Remedy, say
 from glmkit.notes import Note
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,17 @@ class Record:
     robust: RobustCovariance | None = None  # the default errors, where the fit's own are wrong
     mixture: Mixture | None = None  # the models of an average, whose mean the fit holds
 
+    # Slow results, each with the fit that it is of. Copies with other labels or notes share them.
+    results: dict[Hashable, tuple[Fit, Any]] = field(default_factory=dict, repr=False)
+
+    def remembered(self, function: Callable[..., T], *arguments: Hashable) -> T:
+        """`function(self, *arguments)`, worked out once for a fit. Callers must not change it."""
+        fit, result = self.results.get(key := (function, *arguments), (None, None))
+        if fit is not self.fit:
+            result = function(self, *arguments)
+            self.results[key] = self.fit, result
+        return cast(T, result)
+
     def rows_for(self, purpose: str, *, in_memory: bool = False) -> Design:
         """The design with its rows, or an error that says what needed them."""
         if self.design is None:
@@ -90,7 +103,7 @@ class Record:
 
     def without_rows(self) -> Record:
         """All that predictions need, small enough to send to another process."""
-        return replace(self, design=None, search_history=None)
+        return replace(self, design=None, search_history=None, results={})
 
     @cached_property
     def family(self) -> Family:

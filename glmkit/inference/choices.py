@@ -13,6 +13,8 @@ from glmkit.messages import say
 
 # Rows × coefficients × the cost of a row, up to which profiling takes seconds and not minutes.
 _MOST_PROFILE_WORK = 1e10
+# Each coefficient's profile costs about as much as the fit, so many take far longer than it did.
+_MOST_PROFILES = 200
 
 
 @dataclass(frozen=True)
@@ -107,4 +109,4 @@ def profile_is_quick(record: Record) -> bool:
     row_cost = 25 + (size**2 / 4 if record.penalty else size / 2)
     # Each estimate that does not exist takes fits of its own, from a cold start.
     row_cost += 20 * size * int(record.fit.undetermined.sum())
-    return record.counts.used * size * row_cost <= _MOST_PROFILE_WORK
+    return size <= _MOST_PROFILES and record.counts.used * size * row_cost <= _MOST_PROFILE_WORK

@@ -46,7 +46,7 @@ def infer(record: Record, asked: Inference = USUAL, *, may_profile: bool = False
     # The profile of a sum of squares is a parabola, whose exact interval is Wald's with t.
     if method != "profile" or record.family.quadratic or not len(estimates.values):
         return Coefficients(estimates, estimates.tests(asked.level), method, asked)
-    low, high, rises = profile(record, asked.level)
+    low, high, rises = record.remembered(profile, asked.level)
     statistic = np.sign(record.fit.coefficients) * np.sqrt(rises)
     return Coefficients(
         estimates, Tests(statistic, special.chdtrc(1, rises), low, high), method, asked

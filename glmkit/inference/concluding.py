@@ -43,7 +43,7 @@ def concluded(record: Record) -> Record:
 
 def _rescued(record: Record, fits: list[Record]) -> tuple[Record, list[Record]]:
     """The record of a search keeps its plain deviance, by which the model was chosen."""
-    penalty = record.search_history and rescue_for(record.fit, record.family)
+    penalty = rescue_for(record.fit, record.family) if record.search_history else None
     if penalty is None:
         return record, fits
     terms = listed(term.name for term in record.separated_terms) or "the intercept"

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 from scipy import optimize, special
 
 import glmkit
-from glmkit.inference import choices
+from glmkit.inference import choices, coefficients
 
 pytestmark = pytest.mark.filterwarnings("ignore::glmkit.GlmkitWarning")
 CUT = special.chdtri(1, 0.05)
@@ -135,9 +135,23 @@ def test_errors_for_several_classes_follow_from_numerical_derivatives(classes):
     assert_allclose(model.marginal_effects()["std_error"], errors(effects), rtol=1e-5)
 
 
-def test_a_job_too_large_to_profile_by_default_says_so(monkeypatch):
+def test_a_table_a_file_and_a_plot_share_one_profile(monkeypatch, tmp_path):
+    model, levels = glmkit.glm("y ~ a", small_sample(0, 200)[2]), []
+    real = coefficients.profile
+    monkeypatch.setattr(coefficients, "profile", lambda *x: levels.append(x[1]) or real(*x))
+    table = str(model.summary())
+    model.save(tmp_path / "model.json")
+    glmkit.plots.coefficient_forest(model)
+    frame = model.tidy(interval="profile")
+    frame.iloc[:, 1:-1] = 0.0
+    assert str(model.summary()) == table != str(model.summary(level=0.9))
+    assert levels == [0.95, 0.9]
+
+
+@pytest.mark.parametrize("limit", ["_MOST_PROFILE_WORK", "_MOST_PROFILES"])
+def test_a_job_too_large_to_profile_by_default_says_so(monkeypatch, limit):
     model = glmkit.glm("y ~ a", small_sample(0, 200)[2])
-    monkeypatch.setattr(choices, "_MOST_PROFILE_WORK", 100)
+    monkeypatch.setattr(choices, limit, 1)
     assert "Wald intervals" in (notes := " ".join(model.summary().notes))
     assert "interval='profile'" in notes
     assert "Profile-likelihood" in " ".join(model.summary(interval="profile").notes)
