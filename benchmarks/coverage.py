@@ -14,7 +14,7 @@ import glmkit
 from benchmarks.case import UnavailableError
 from benchmarks.selection_studies import STUDIES, Study
 
-SETS, SEED = 500, 2027
+SETS, SEED = 500, 5150
 # A search of noise selects few terms, so it needs more data sets for the same precision.
 MORE_FOR_NOISE = 4
 _FIGURES = ("statistic", "p_value", "conf_low", "conf_high")

@@ -45,6 +45,12 @@ class SelectionEvent:
 
     hurdles: tuple[Hurdle, ...]
     candidates: int
+    found: int = 0  # those of them that stand out however they were chosen
+
+    @property
+    def tests(self) -> float:
+        """The factor by which Benjamini and Hochberg multiply the p-value of one more finding."""
+        return max(self.candidates / (self.found + 1), 1.0)
 
     def along(self, root: Floats) -> SelectionEvent:
         """The same event in new coordinates, each of which moves the coefficients by a column."""

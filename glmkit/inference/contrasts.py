@@ -152,8 +152,4 @@ def _same_in_all(estimates: Estimates, places: Any) -> float:
     sizes = (np.abs(weights) @ estimates.errors).clip(1e-300)[:, None]
     triangle, order = linalg.qr((weights @ estimates.root / sizes).T, mode="r", pivoting=True)
     weights = weights[order[: np.count_nonzero(np.abs(triangle.diagonal()) > 1e-6)]]
-    differences = estimates.combined(weights @ estimates.values, weights)
-    if estimates.event is None or not len(weights):
-        return differences.joint_test()[1]
-    # Wald's joint test would ignore the search, and Bonferroni's bound on single tests does not.
-    return min(float(differences.tests(0.95).p_value.min()) * len(weights), 1.0)
+    return estimates.combined(weights @ estimates.values, weights).joint_test()[1]

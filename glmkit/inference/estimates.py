@@ -11,6 +11,8 @@ from scipy import special
 
 from glmkit.engine import linalg
 from glmkit.engine.arrays import Floats
+from glmkit.engine.blas import serial_blas
+from glmkit.engine.positions import owners
 from glmkit.errors import GlmkitError
 from glmkit.fitting.record import Record
 from glmkit.fitting.robust import RobustCovariance
@@ -18,7 +20,7 @@ from glmkit.fitting.selection_event import SelectionEvent
 from glmkit.inference.choices import WALD, Inference, event_of, model_df, why_no_errors
 from glmkit.inference.information import stored_root, unit_root
 from glmkit.inference.sandwich import robust_covariance
-from glmkit.inference.selective import selective
+from glmkit.inference.selective import joint_p_value, selective, with_findings
 from glmkit.messages import say
 
 
@@ -56,6 +58,7 @@ class Estimates:
     unbiased: Floats | None = None
 
     @classmethod
+    @serial_blas()
     def of(cls, record: Record, asked: Inference = WALD, *, to_combine: str = "") -> Estimates:
         """A model's coefficients, with the errors that suit its fit unless others are asked for.
 
@@ -99,7 +102,12 @@ class Estimates:
             errors = np.where(sizes > 1e-6 * errors * _weight_scale(record), sizes, np.nan)
         event = event_of(record, asked) if np.isfinite(errors).any() else None
         unbiased = record.mixture.largest if record.mixture and not asked.interval else None
-        return cls(names, values, errors, root, df, event and event.along(root), robust, unbiased)
+        plain = cls(names, values, errors, root, df, None, robust, unbiased)
+        if event is None:
+            return plain
+        slopes = owners(len(record.recipe.labels), record.family) >= record.recipe.intercept
+        p_values = 2 * plain._tail(np.abs(values / errors))[slopes]
+        return replace(plain, event=with_findings(event, p_values).along(root))
 
     @property
     def covariance(self) -> Floats:
@@ -124,6 +132,7 @@ class Estimates:
         errors, df = linalg.column_norms(root.T) + 0 * values, self.least_df
         return Estimates(range(len(values)), values, errors, root, df, self.event, self.robust)
 
+    @serial_blas()
     @np.errstate(all="ignore")
     def tests(self, level: float) -> Tests:
         """Wald tests and intervals, or selective ones if there is an `event`."""
@@ -145,18 +154,30 @@ class Estimates:
             low, high = np.fmin(low, other.low), np.fmax(high, other.high)
         return Tests(statistic, p_value, low, high)
 
+    @serial_blas()
     def joint_test(self) -> tuple[float, float]:
-        """Wald's chi-squared or F that all are zero, and its p-value. It ignores any search."""
+        """Wald's chi-squared or F that all are zero, and its p-value, which allows for any search.
+
+        Both are NaN if there is no such test.
+        """
         count, df = len(self.values), self.least_df
         if not (0 < count <= self.root.shape[1] and (self.errors > 0).all()):
             return np.nan, np.nan
-        vectors, sizes, _ = np.linalg.svd(self.root / self.errors[:, None], full_matrices=False)
-        if sizes[-1] < 1e-7:  # as with more estimates than clusters
+        lines = self.root / self.errors[:, None]
+        factor = linalg.triangle(lines.T)
+        if np.abs(factor.diagonal()).min() < 1e-7:  # as with more estimates than clusters
             return np.nan, np.nan
-        wald = float((((self.values / self.errors) @ vectors / sizes) ** 2).sum())
-        if df == np.inf:
-            return wald, float(special.chdtrc(count, wald))
-        return wald / count, float(special.fdtrc(count, df, wald / count))
+        white = linalg.back_solve(factor, self.values / self.errors, transposed=True)
+        wald = float(white @ white)
+        statistic, p_value = wald, special.chdtrc(count, wald)
+        if df < np.inf:
+            statistic, p_value = wald / count, special.fdtrc(count, df, wald / count)
+        if count == 1:
+            p_value = self.tests(0.95).p_value[0]
+        elif self.event is not None and p_value > 0:
+            line = linalg.back_solve(factor, white) @ lines
+            p_value = joint_p_value(self.event, line, p_value, count)
+        return statistic, float(p_value)
 
     @property
     def uses_t(self) -> bool:

@@ -2,12 +2,13 @@
 
 Given the selected model, an estimate is a normal variable cut down to the values at which the
 search would have ended there. Intervals from that alone can be endless, so a little of the error
-rate buys a band around the truth for all candidates at once, and the variable is cut to that too.
+rate buys a band around the truth that allows for any choice among the candidates, and the variable
+is cut to that too.
 """
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import special
@@ -22,6 +23,31 @@ _HALVINGS = 32
 _LINES_AT_ONCE = 1024
 
 
+def with_findings(event: SelectionEvent, p_values: Floats) -> SelectionEvent:
+    """Count the slopes that the rule of Benjamini and Hochberg finds, from their ordinary p-values.
+
+    The band need only miss a small share of the intervals, so each finding lets it be narrower
+    (Benjamini and Yekutieli, 2005). With none, as on noise, it is Bonferroni's.
+    """
+    ranks = np.arange(1, len(p_values) + 1)
+    passed = np.sort(p_values) * event.candidates <= _BAND_ERROR * ranks
+    return replace(event, found=int(ranks[passed].max(initial=0)))
+
+
+def joint_p_value(event: SelectionEvent, line: Floats, ordinary: float, count: int) -> float:
+    """For Wald's test of `count` estimates, with its chi cut down as a single estimate is.
+
+    `line` is their direction in the event's coordinates, which is held fixed.
+    """
+    size, band = np.sqrt(special.chdtri(count, [ordinary, _BAND_ERROR / event.tests]))
+    if size >= band:
+        return event.tests * ordinary
+    stretches = event.stretches(line[None] / np.linalg.norm(line), band)
+    starts, ends = (special.chdtrc(count, (size + each).clip(0, band) ** 2) for each in stretches)
+    beyond = (np.minimum(starts, ordinary) - np.minimum(ends, ordinary)).sum()
+    return max(_BAND_ERROR + (1 - _BAND_ERROR) * beyond / (starts - ends).sum(), ordinary)
+
+
 def selective(
     event: SelectionEvent, lines: Floats, z: Floats, level: float
 ) -> tuple[Floats, Floats, Floats]:
@@ -32,16 +58,16 @@ def selective(
     """
     figures = np.full((3, len(z)), np.nan)
     known = np.flatnonzero(np.isfinite(lines).all(axis=1) & ~np.isnan(z))
-    band = _bonferroni(_BAND_ERROR, event.candidates)
+    band = _bonferroni(_BAND_ERROR, event.tests)
     ordinary = -special.ndtri((1 - level) / 2)
-    widest = max(band, _bonferroni(1 - level, event.candidates))
+    widest = max(band, _bonferroni(1 - level, event.tests))
     for start in range(0, len(known), _LINES_AT_ONCE):
         at = known[start : start + _LINES_AT_ONCE]
         # Turn each line so that zero lies behind its estimate.
         size, below = np.abs(z[at]), z[at] < 0
         starts, ends = event.stretches(np.where(below[:, None], -lines[at], lines[at]), 2 * band)
-        inward = _Test(starts, ends, band, event.candidates)
-        outward = _Test(-ends, -starts, band, event.candidates)
+        inward = _Test(starts, ends, band, event.tests)
+        outward = _Test(-ends, -starts, band, event.tests)
         p = np.maximum(inward.p_value(size), 2 * special.ndtr(-size))
         # The search for a limit starts on the side of zero that the p-value says, so they agree.
         inside, outside = np.where(p < 1 - level, [np.zeros(len(at)), size], [size, size + widest])
@@ -59,10 +85,10 @@ class _Test:
     starts: Floats
     ends: Floats
     band: float
-    candidates: int
+    tests: float
 
     def p_value(self, distance: Floats) -> Floats:
-        """Two-sided. It falls steadily with the distance, and beyond the band is Bonferroni's."""
+        """Two-sided. It falls steadily with the distance, and beyond the band is the band's own."""
         seen = special.ndtr(-distance)
         starts, ends = (
             special.ndtr(-(each + distance[:, None]).clip(-self.band, self.band))
@@ -71,7 +97,7 @@ class _Test:
         beyond = np.minimum(starts, seen[:, None]) - np.minimum(ends, seen[:, None])
         tail = beyond.sum(axis=1) / (starts - ends).sum(axis=1).clip(1e-300)
         within = _BAND_ERROR + (1 - _BAND_ERROR) * np.minimum(2 * tail, 1)
-        return np.where(distance < self.band, within, 2 * self.candidates * seen)
+        return np.where(distance < self.band, within, 2 * self.tests * seen)
 
     def distance(self, level: float, inside: Floats, outside: Floats) -> Floats:
         """Where the p-value is 1 - level, between two distances."""
@@ -82,5 +108,5 @@ class _Test:
         return (inside + outside) / 2
 
 
-def _bonferroni(error: float, tests: int) -> float:
+def _bonferroni(error: float, tests: float) -> float:
     return float(-special.ndtri(error / 2 / tests))

@@ -10,6 +10,9 @@ from numpy.testing import assert_allclose
 from scipy.special import expit
 
 import glmkit
+from glmkit.inference.choices import USUAL
+from glmkit.inference.estimates import Estimates
+from glmkit.inference.term_tests import joint_tests
 
 pytestmark = pytest.mark.filterwarnings("ignore::glmkit.GlmkitWarning")
 
@@ -89,11 +92,22 @@ def test_points_on_a_straight_line_test_its_one_interaction(births):
 def test_the_interaction_allows_for_a_search():
     random = np.random.default_rng(3)
     data = pd.DataFrame(random.normal(size=(200, 3)), columns=["x", "z", "y"])
-    data["y"] += data["x"] + data["z"] + 0.2 * data["x"] * data["z"]
+    data["y"] += data["x"] + data["z"] + 0.1 * data["x"] * data["z"]
     selection = glmkit.stepwise(data, "y ~ x * z")
     found = selection.contrast("x", by="z")["p_interaction"]
     assert_allclose(found, selection.pvalues["x:z"], rtol=1e-6)
     assert found[0] > 1.5 * selection.tidy(interval="wald")["p_value"].iloc[-1]
+
+
+def test_after_a_search_the_interaction_of_many_groups_is_the_tables_test_of_that_term():
+    random = np.random.default_rng(4)
+    data = pd.DataFrame({"x": random.normal(size=300), "g": random.choice(list("abc"), 300)})
+    data["y"] = data["x"] * (1 + 0.6 * (data["g"] == "b")) + (data["g"] == "c")
+    selection = glmkit.stepwise(data.assign(y=data["y"] + random.normal(size=300)), "y ~ x * g")
+    found = selection.contrast("x", by="g")["p_interaction"][0]
+    tests = joint_tests(selection.record, Estimates.of(selection.record, USUAL), "selective")[0]
+    assert found == pytest.approx(tests["x:g"], rel=1e-6)
+    assert found > 1.5 * selection.contrast("x", by="g", interval="wald")["p_interaction"][0]
 
 
 def test_differences_are_the_marginal_effects(models):

@@ -72,6 +72,19 @@ def test_one_candidate_gives_the_hybrid_interval_of_a_normal_that_is_cut_at_aics
     assert_allclose(row[FIGURES[1:]].to_numpy(float) / row["std_error"], limits, atol=2e-3)
 
 
+@pytest.mark.parametrize("effects", [1, 4])
+def test_each_clear_finding_lessens_the_allowance_for_the_other_candidates(effects):
+    random = np.random.default_rng(8)
+    frame = pd.DataFrame(random.normal(size=(300, 12))).add_prefix("x")
+    frame["y"] = 0.4 * frame.iloc[:, :effects].sum(axis=1) + random.normal(size=300)
+    model = glmkit.stepwise(frame, "y")
+    ordinary = model.tidy(interval="wald")["p_value"].to_numpy()[1:]
+    clear = stats.false_discovery_control(np.r_[ordinary, np.ones(12 - len(ordinary))]) <= 0.005
+    assert clear.sum() == effects
+    factors = (model.pvalues.to_numpy()[1:] / ordinary)[clear[: len(ordinary)]]
+    assert_allclose(factors, 12 / (effects + 1), rtol=1e-6)
+
+
 @pytest.mark.parametrize("criterion", ["aic", "bic", glmkit.PValues(0.1, 0.1)])
 def test_a_search_of_moved_outcomes_ends_elsewhere_just_past_the_allowed_stretch(data, criterion):
     def run(y):
@@ -96,7 +109,7 @@ SEARCHES = {
     "backward with pairs": {"direction": "backward", "candidates": "(a + g + h)^2"},
     "no intercept": {"intercept": False, "candidates": ["a", "h", "g"]},
     "linear by AICc": {"response": "y", "criterion": "aicc"},
-    "aliased by EBIC": {"response": "y", "criterion": "ebic", "candidates": "a + c + I(a + c)"},
+    "aliased by EBIC": {"response": "y", "criterion": "ebic", "candidates": "a + c + I(a + c) + h"},
     "quasi-Poisson": {"response": "count", "family": "quasi-poisson"},
     "negative binomial": {"response": "count", "family": "negative-binomial"},
     "gamma": {"response": "size", "family": "gamma"},
