@@ -5,7 +5,6 @@ import sys
 import tempfile
 import traceback
 from collections.abc import Iterator
-from dataclasses import replace
 from datetime import UTC, datetime
 from fnmatch import fnmatchcase
 from functools import cache
@@ -13,37 +12,31 @@ from pathlib import Path
 
 from benchmarks import machine, store
 from benchmarks.case import Case, Data, UnavailableError
-from benchmarks.rows import Row, Study, excuse, rows_of
+from benchmarks.rows import Row, excuse, rows_of
 from benchmarks.suites import CASES
 from benchmarks.wording import cells, line
 
 
-def run(cases: list[Case | Study], scratch: str, smoke: bool, peers: bool) -> Iterator[list[Row]]:
+def run(cases: list[Case], scratch: str, smoke: bool, peers: bool) -> Iterator[list[Row]]:
     @cache
     def folder_of(data: Data) -> Path:
         folder = Path(tempfile.mkdtemp(dir=scratch))
         data(smoke).to_pickle(folder / "frame.pickle")
         return folder
 
-    def attempt(case: Case | Study) -> Iterator[Row]:
-        blank = Row(case.name, case.title, note=case.note)
+    def attempt(case: Case) -> Iterator[Row]:
         try:
-            if isinstance(case, Study):
-                yield from case.rows(blank, smoke, peers)
-            else:
-                yield from rows_of(case, folder_of(case.data), smoke, peers)
+            yield from rows_of(case, folder_of(case.data), smoke, peers)
         except Exception as error:  # one broken case must not end a long run
             if not isinstance(error, UnavailableError):
                 traceback.print_exc()
-            yield replace(blank, remark=excuse(error))
+            yield Row(case.name, case.title, remark=excuse(error))
 
     print(line("Case", list(cells(Row("", "")))))
     for case in cases:
         rows = []
         for row in attempt(case):
-            # A study's rows are told apart by what they add to its title.
-            name = case.name + row.title.removeprefix(case.title).partition(":")[0]
-            print(line(name, list(cells(row).values())), flush=True)
+            print(line(case.name, list(cells(row).values())), flush=True)
             rows.append(row)
         if case.note:
             print(f"    {case.note}")
@@ -69,14 +62,13 @@ def main() -> int:
         publish(*store.load())
         return 0
 
-    chosen = {
-        pattern: {name for name in CASES if fnmatchcase(name, f"*{pattern}*")}
-        for pattern in options.patterns or ["*"]
-    }
-    for pattern, names in chosen.items():
-        if not names:
+    chosen: dict[str, Case] = {}
+    for pattern in options.patterns or ["*"]:
+        found = {name: case for name, case in CASES.items() if fnmatchcase(name, f"*{pattern}*")}
+        if not found:
             parser.error(f"no case matches {pattern!r}; --list names them")
-    cases = [case for name, case in CASES.items() if name in set().union(*chosen.values())]
+        chosen |= found
+    cases = list(chosen.values())
     if options.list:
         print("\n".join(f"{case.name:<32}{case.title}" for case in cases))
         return 0

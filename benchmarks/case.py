@@ -1,10 +1,8 @@
 """What a benchmark is made of: data, glmkit's way to do a job on it, and its peers' ways."""
 
-import json
 import os
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from pathlib import Path
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import pandas as pd
@@ -26,6 +24,7 @@ class Contender:
     target: float | Callable[[float], float | None] | None = None
     repeats: int = 1  # of the work within one call; the time shown is for one of them
     busy: bool = False  # another process spins while this runs
+    library: str = ""  # an environment variable that names a folder of packages to import first
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,7 +34,7 @@ class Python(Contender):
     run: Callable[[Any], Any]
     prepare: Callable[[pd.DataFrame], Any] = lambda frame: frame
     answer: Callable[[Any], Answer] = lambda result: {}
-    needs: tuple[str, ...] = ("glmkit.api.verbs",)  # imported before the clock starts
+    needs: tuple[str, ...] = ()  # imported before the clock starts
     fresh: bool = False  # prepare again for each call, so that none finds another's cache
     whole_process: bool = False  # `run` starts one, which copies /proc/self/status to `status`
 
@@ -51,13 +50,21 @@ class R(Contender):
     variable: str = "GLMKIT_RSCRIPT"  # names its Rscript, if that is not the one on the path
 
 
+@dataclass(frozen=True, kw_only=True)
+class Script(Contender):
+    """A module in the folder peers, for a package that cannot share a process with glmkit."""
+
+    module: str
+    options: Mapping[str, Any] = field(default_factory=dict)
+
+
 @dataclass(frozen=True)
 class Case:
     name: str
     title: str
     data: Data
     ours: Python
-    peers: tuple[Python | R, ...] = ()
+    peers: tuple[Contender, ...] = ()
     note: str = ""
     tolerance: float = 1e-6
     threads: tuple[int, ...] = (1, 2)
@@ -65,7 +72,7 @@ class Case:
     memory_limit: Callable[[pd.DataFrame], tuple[str, float]] | None = None  # its name and bytes
 
     @property
-    def contenders(self) -> tuple[Python | R, ...]:
+    def contenders(self) -> tuple[Contender, ...]:
         return (self.ours, *self.peers)
 
 
@@ -74,6 +81,6 @@ def threads() -> int:
     return int(os.environ["OMP_NUM_THREADS"])
 
 
-def repeats() -> int:
-    """The running contender's `repeats`, which a smoke run cuts short."""
-    return json.loads(Path("order.json").read_text())["repeats"]
+def in_release(ours: Python, target: float | None = None) -> Python:
+    """The same work by the release before this one, for an aim that has no other peer."""
+    return replace(ours, name="glmkit 0.1.0", library="GLMKIT_RELEASE", target=target)

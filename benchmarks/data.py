@@ -106,11 +106,11 @@ def _file(variable: str, name: str) -> pd.DataFrame:
     return pd.read_csv(path)
 
 
-def from_r(package: str, name: str, response: str, columns: str = "TRUE") -> Data:
+def from_r(package: str, name: str, response: str) -> Data:
     """The complete rows of an R data set. `response` is an R expression in its columns."""
     code = f"""
         data({name}, package = "{package}")
-        rows <- na.omit({name}[, {columns}])
+        rows <- na.omit({name})
         y <- as.numeric(with(rows, {response}))
         rows <- rows[setdiff(names(rows), all.vars(quote({response})))]
         rows[] <- lapply(rows, function(x) if (is.factor(x)) paste0("L", as.integer(x)) else x)
@@ -158,3 +158,16 @@ def bike_hour() -> pd.DataFrame:
     # The working day follows from the weekday and the holiday.
     hours = frame.loc[:, "season":"windspeed"].drop(columns="workingday")
     return hours.astype(factors).assign(y=frame["cnt"])
+
+
+def parquet_files(folder: Path, family: str, rows: int, file_rows: int = 250_000) -> Path:
+    """Simulated files. Five of 19 predictors matter, and any two have a correlation of 0.2."""
+    folder.mkdir()
+    effects = np.array([0.8, -0.6, 0.4, -0.2, 0.1] + [0.0] * 14)
+    for number, start in enumerate(range(0, rows, file_rows)):
+        rng, count = np.random.default_rng(number), min(file_rows, rows - start)
+        x = rng.normal(size=(count, len(effects))) + 0.5 * rng.normal(size=(count, 1))
+        frame = pd.DataFrame(x, columns=range(1, 20)).add_prefix("x")
+        frame["y"] = np.asarray(_draw(family, x @ effects, rng), float)
+        frame.to_parquet(folder / f"{number:05}.parquet", index=False)
+    return folder

@@ -1,6 +1,6 @@
 """A case's results: a row for each peer and each memory target."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import zip_longest
 from pathlib import Path
@@ -56,16 +56,6 @@ class Row:
     @property
     def failed(self) -> bool:
         return self.remark.startswith("failed")
-
-
-@dataclass(frozen=True)
-class Study:
-    """A case that does its own measuring."""
-
-    name: str
-    title: str
-    rows: Callable[[Row, bool, bool], Iterator[Row]]  # of a blank row, `smoke` and `peers`
-    note: str = ""
 
 
 def rows_of(case: Case, folder: Path, smoke: bool, peers: bool) -> Iterator[Row]:

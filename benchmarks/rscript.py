@@ -30,8 +30,8 @@ def evaluate_in_r(code: str, needs: tuple[str, ...] = ()) -> str:
     return subprocess.run(command, input=code, capture_output=True, text=True, check=True).stdout
 
 
-def write_for_r(frame: pd.DataFrame, folder: Path) -> None:
-    """Columns as raw doubles, so that R gets the very same numbers. A factor goes as its codes."""
+def write_doubles(frame: pd.DataFrame, folder: Path) -> None:
+    """Columns as raw doubles, so that a peer gets the very same numbers. Factors go as codes."""
     levels = {name: list(frame[name].cat.categories) for name in frame.select_dtypes("category")}
     layout = {"rows": len(frame), "columns": list(frame.columns), "levels": levels}
     (folder / "frame.json").write_text(json.dumps(layout))

@@ -1,13 +1,23 @@
 """Every case, a file to a suite. A case's name starts with its suite's."""
 
-from collections.abc import Sequence
-
 from benchmarks.case import Case
-from benchmarks.rows import Study
-from benchmarks.suites import busy, cli, dask, fit, model, read, search, selection, shapes, sklearn
+from benchmarks.suites import (
+    busy,
+    cli,
+    corners,
+    dask,
+    fit,
+    model,
+    read,
+    search,
+    selection,
+    shapes,
+    sklearn,
+)
 
-SUITES: dict[str, Sequence[Case | Study]] = {
+SUITES: dict[str, list[Case]] = {
     "Stepwise search": search.CASES,
+    "Hard corners": corners.CASES,
     "One fit": fit.CASES,
     "Validation and best subsets": selection.CASES,
     "Using a model": model.CASES,

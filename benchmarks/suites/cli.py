@@ -10,7 +10,7 @@ import pandas as pd
 from benchmarks import data
 from benchmarks.case import Answer, Case, Data, Python
 from benchmarks.data import Simulated
-from benchmarks.statsmodels_fit import TRAINING_ROWS
+from benchmarks.peers.statsmodels_fit import TRAINING_ROWS
 from benchmarks.suites.fit import fit
 from benchmarks.suites.read import HUNDRED_MB, csv_file
 
@@ -49,7 +49,7 @@ def model_in(output: str) -> Answer:
 def stepwise(name: str, title: str, rows: Data, target: float | None = None) -> Case:
     ours = command("glmkit stepwise FILE y --json", answer=model_in)
     peer = command(
-        "benchmarks.statsmodels_loop FILE",
+        "benchmarks.peers.statsmodels_loop FILE",
         name=SCRIPT,
         answer=model_in,
         target=target,
@@ -83,7 +83,7 @@ CASES = [
         "glmkit fit --json, a simulated file of 100 MB",
         HUNDRED_MB,
         command("glmkit fit FILE y~. --json", answer=model_in),
-        (command("benchmarks.statsmodels_fit fit FILE", name=SCRIPT, answer=model_in),),
+        (command("benchmarks.peers.statsmodels_fit fit FILE", name=SCRIPT, answer=model_in),),
         threads=(2,),
     ),
     Case(
@@ -93,7 +93,7 @@ CASES = [
         command(
             "glmkit predict model.json FILE -o scored.csv", prepare=saved_model, answer=scores_in
         ),
-        (command("benchmarks.statsmodels_fit predict FILE", name=SCRIPT, answer=scores_in),),
+        (command("benchmarks.peers.statsmodels_fit predict FILE", name=SCRIPT, answer=scores_in),),
         threads=(2,),
     ),
 ]

@@ -1,85 +1,20 @@
-"""The same calls on Dask's local scheduler. The large measurements are those of large_data.py."""
+"""The same calls on Dask's local scheduler, with both cores."""
 
-from collections.abc import Iterator
+import shutil
 from dataclasses import replace
-from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from benchmarks.case import Case, UnavailableError
-from benchmarks.data import Simulated
-from benchmarks.rows import Row, Side, Study
-from benchmarks.suites.search import stepwise
+import glmkit
+from benchmarks.case import Answer, Case, Contender, Data, Python, in_release
+from benchmarks.data import Simulated, parquet_files
+from benchmarks.suites.fit import estimates
+from benchmarks.suites.search import chosen, stepwise
 
-ROWS, SMOKE_ROWS = 2_000_000, 2_000
-
-
-def _collect(part: str, rows: int) -> list[dict[str, Any]]:
-    from benchmarks import large_data
-
-    return list(getattr(large_data, part)(rows))
-
-
-def measured(part: str, smoke: bool, needs: str = "dask") -> list[dict[str, Any]]:
-    if find_spec(needs) is None:
-        raise UnavailableError(f"{needs} is not installed")
-    from benchmarks.large_data import afresh
-
-    # By way of a small process, since a child's peak memory starts from its parent's.
-    return afresh(_collect, part, SMOKE_ROWS if smoke else ROWS)
-
-
-def scaling(blank: Row, smoke: bool, peers: bool) -> Iterator[Row]:
-    for family, found in pd.DataFrame(measured("scaling", smoke)).groupby("family", sort=False):
-        streamed, kept, large = found.to_dict("records")
-        row = replace(blank, title=f"{blank.title}, {family}")
-        for peer, small, target in [
-            ("a tenth of the rows, streamed", streamed, 1 / 12),
-            ("a tenth of the rows, default", kept, None),
-        ]:
-            ours, theirs = (Side(run["seconds"], 1e6 * run["peak MB"]) for run in (large, small))
-            steps = f"{large['steps']} and {small['steps']} steps"
-            yield replace(row, peer=peer, ours=ours, theirs=theirs, target=target, remark=steps)
-        peak, title = Side(1e6 * large["peak MB"]), f"{row.title}: peak memory"
-        yield Row(row.case, title, "a limit of 1.5 GB", "bytes", peak, Side(1.5e9), target=1)
-
-
-def traffic(blank: Row, smoke: bool, peers: bool) -> Iterator[Row]:
-    for family, stages in pd.DataFrame(measured("passes", smoke)).groupby("family", sort=False):
-        size = Side(float(stages[["bytes sent", "bytes back"]].sum(axis=None)))
-        steps = stages["stage"].str.startswith("step").sum()
-        remark = f"{stages['passes'].sum()} passes for {steps} steps"
-        title = f"{blank.title}, {family}"
-        yield replace(blank, title=title, unit="bytes", ours=size, remark=remark)
-
-
-def beside_dask_glm(blank: Row, smoke: bool, peers: bool) -> Iterator[Row]:
-    if not peers:
-        raise UnavailableError("it runs only with its peer")
-    ours, *others = measured("beside_dask_glm", smoke, needs="dask_glm")
-    for other in others:
-        yield replace(
-            blank,
-            peer=other["solver"],
-            ours=Side(ours["seconds"]),
-            theirs=Side(other["seconds"]),
-            target=2,
-            remark=f"errors of {ours['largest error']:.0e} and {other['largest error']:.0e}",
-        )
-
-
-def overhead(blank: Row, smoke: bool, peers: bool) -> Iterator[Row]:
-    for found in measured("overhead", smoke):
-        yield replace(
-            blank,
-            title=f"{blank.title}, {found['family']}",
-            peer="itself on pandas",
-            ours=Side(found["Dask"]),
-            theirs=Side(found["pandas"]),
-            target=1 / 3,
-            remark="not compared",
-        )
+NEEDS = ("dask.dataframe",)
 
 
 def partitioned(frame: pd.DataFrame) -> Any:
@@ -88,18 +23,94 @@ def partitioned(frame: pd.DataFrame) -> Any:
     return dask.dataframe.from_pandas(frame, npartitions=4).persist()
 
 
-SEARCH = stepwise("binomial")
+def on_dask(ours: Python) -> Python:
+    return replace(ours, prepare=lambda frame: ours.prepare(partitioned(frame)), needs=NEEDS)
 
-CASES: list[Case | Study] = [
-    Case(
-        "dask/small",
-        "Stepwise, simulated 20,000 × 40 in four partitions",
+
+def in_memory(name: str, title: str, rows: Data, ours: Python, target: float | None = None) -> Case:
+    peer = replace(ours, name="itself on pandas", target=target)
+    return Case(f"dask/{name}", title, rows, on_dask(ours), (peer,), threads=(2,))
+
+
+def dask_glm(solver: str, tolerance: float) -> Python:
+    def arrays(frame: pd.DataFrame) -> list[Any]:
+        rows = partitioned(frame.assign(one=1.0).astype(float))
+        parts = rows.drop(columns="y"), rows["y"]
+        return [part.to_dask_array(lengths=True).persist() for part in parts]
+
+    def run(state: list[Any]) -> Answer:
+        from dask_glm import algorithms
+
+        return estimates(np.asarray(getattr(algorithms, solver)(*state, tol=tolerance)))
+
+    needs = ("dask.dataframe", "dask_glm.algorithms")
+    name = f"dask-glm {solver}, no errors"
+    return Python(name=name, prepare=arrays, run=run, answer=dict, needs=needs, target=2)
+
+
+def of_files(family: str, share: float = 1, budget: dict[str, int] | None = None) -> Python:
+    """A search of Parquet files. The case's frame holds only the number of rows."""
+
+    def prepare(frame: pd.DataFrame) -> Path:
+        rows = int(share * frame["rows"].item())
+        folder = Path(f"{family}-{rows}")
+        return folder if folder.exists() else parquet_files(folder, family, rows)
+
+    def run(folder: Path) -> glmkit.Selection:
+        import dask.dataframe
+
+        with dask.config.set(budget or {}):
+            found = glmkit.stepwise(dask.dataframe.read_parquet(folder), "y", criterion="bic")
+        shutil.copyfile("/proc/self/status", "status")
+        return found
+
+    return Python(prepare=prepare, run=run, answer=chosen, needs=NEEDS, whole_process=True)
+
+
+def twenty_million(family: str, *peers: Contender) -> Case:
+    tenth = replace(
+        of_files(family, 0.1, {"glmkit.memory": 0}),
+        name="itself on a tenth of the rows",
+        answer=lambda selection: {},
+        target=1 / 12,
+    )
+    return Case(
+        f"dask/parquet-{family}",
+        f"Search on Dask, simulated 20,000,000 × 20 of Parquet, {family}",
+        lambda smoke: pd.DataFrame({"rows": [20_000 if smoke else 20_000_000]}),
+        of_files(family),
+        (*peers, tenth),
+        threads=(2,),
+        memory_limit=lambda frame: ("a limit of 1.5 GB", 1.5e9),
+    )
+
+
+TWO_MILLION = Simulated(2_000_000, 20)
+FIT = Python(run=lambda rows: estimates(glmkit.glm("y ~ .", rows).params.to_numpy()), answer=dict)
+
+CASES = [
+    in_memory(
+        "small",
+        "Search, simulated 20,000 × 40 in four partitions",
         Simulated(20_000, 40),
-        replace(SEARCH, prepare=partitioned, needs=(*SEARCH.needs, "dask.dataframe")),
-        (replace(SEARCH, name="itself on pandas"),),
+        stepwise("binomial"),
     ),
-    Study("dask/overhead", "Stepwise, simulated 2,000,000 × 20 in memory", overhead),
-    Study("dask/dask-glm", "One logistic fit, simulated 2,000,000 × 20", beside_dask_glm),
-    Study("dask/traffic", "Bytes to and from each partition in a whole search", traffic),
-    Study("dask/scaling", "Stepwise, simulated 20,000,000 × 20 of Parquet", scaling),
+    in_memory(
+        "overhead",
+        "Search, simulated 2,000,000 × 20 in four partitions",
+        TWO_MILLION,
+        stepwise("binomial"),
+        1 / 3,
+    ),
+    Case(
+        "dask/dask-glm",
+        "One logistic fit on Dask, simulated 2,000,000 × 20",
+        TWO_MILLION,
+        on_dask(FIT),
+        (dask_glm("newton", 1e-4), dask_glm("lbfgs", 1e-8)),
+        tolerance=1e-3,
+        threads=(2,),
+    ),
+    twenty_million("gaussian"),
+    twenty_million("binomial", in_release(of_files("binomial"), 2)),
 ]

@@ -77,8 +77,14 @@ def rustystats(family: str) -> Python:
         model = glm_dict("y", terms, table, family=family, offset=offset).fit()
         return estimates(model.params, model.bse())
 
-    needs = ("rustystats", "polars")
-    return Python(name="rustystats", prepare=prepare, run=run, answer=dict, needs=needs)
+    return Python(
+        name="rustystats",
+        prepare=prepare,
+        run=run,
+        answer=dict,
+        needs=("rustystats", "polars"),
+        library="GLMKIT_RUSTYSTATS",  # it needs an older NumPy
+    )
 
 
 def newton(family: str) -> Python:

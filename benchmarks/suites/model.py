@@ -11,7 +11,7 @@ import glmkit
 from benchmarks import data
 from benchmarks.case import Answer, Case, Data, Python, R
 from benchmarks.data import Simulated
-from benchmarks.statsmodels_fit import TRAINING_ROWS
+from benchmarks.peers.statsmodels_fit import TRAINING_ROWS
 from benchmarks.suites.fit import fit, statsmodels_fit
 from benchmarks.suites.search import stepwise
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 import glmkit
 from benchmarks import data
-from benchmarks.case import Answer, Case, Python, R, threads
+from benchmarks.case import Answer, Case, Data, Python, R, threads
 from benchmarks.data import Simulated, from_r
 
 FAMILIES = {"binomial": "binomial", "poisson": "Poisson", "gaussian": "Gaussian"}
@@ -101,26 +101,42 @@ def simulated(family: str, start: str) -> Case:
     )
 
 
-def with_factors(name: str, title: str, rows: Any, family: str) -> Case:
-    def target(seconds: float) -> float | None:
-        return 100 if seconds >= 10 else 30 if seconds >= 1 else None
+def by_length(seconds: float) -> float | None:
+    """The longer that R takes, the less that glmkit's fixed costs can excuse."""
+    return 100 if seconds >= 10 else 30 if seconds >= 1 else None
 
+
+def with_factors(name: str, title: str, rows: Data, family: str, target: Any = by_length) -> Case:
     return Case(f"search/{name}", title, rows, stepwise(family), (step(family, target),))
 
 
-def all_numeric(name: str, title: str, rows: Any) -> Case:
-    peers = (step("binomial", 100), fastglm("binomial"), abess("binomial"))
+def all_numeric(name: str, title: str, rows: Data, target: float = 100) -> Case:
+    peers = (step("binomial", target), fastglm("binomial"), abess("binomial"))
     return Case(f"search/{name}", title, rows, stepwise("binomial"), peers)
 
 
-SPAMBASE = all_numeric("spambase", "spambase, 4,601 × 57", data.spambase)
+def leavers(name: str, size: str, response: str) -> Case:
+    return with_factors(
+        name, f"{name}, {size}", from_r("modeldata", name, response), "binomial", 100
+    )
+
+
+AMES = with_factors(
+    "ames",
+    "ames, 2,930 × 73, log price",
+    from_r("modeldata", "ames", "log(Sale_Price)"),
+    "gaussian",
+    250,
+)
+SPAMBASE = all_numeric("spambase", "spambase, 4,601 × 57", data.spambase, 250)
 MOTOR_CLAIMS = replace(
     with_factors("freMTPL2freq", "freMTPL2freq, 678,013 × 9", data.motor_claims, "poisson"),
     memory_limit=lambda frame: ("3 × the dense design", 3 * data.dense_bytes(frame)),
 )
 
 CASES = [
-    *(simulated(family, start) for family in FAMILIES for start in ("null", "full")),
+    *(simulated(family, "null") for family in FAMILIES),
+    *(simulated(family, "full") for family in ("binomial", "gaussian")),
     Case(
         "search/gaussian-backward",
         "Simulated 20,000 × 40, Gaussian, backward",
@@ -153,17 +169,16 @@ CASES = [
         "binomial",
     ),
     with_factors(
-        "caravan",
-        "ticdata, 9,822 × its first 12 columns",
-        from_r("kernlab", "ticdata", 'CARAVAN == "insurance"', columns="c(1:12, 86)"),
-        "binomial",
-    ),
-    with_factors(
         "caravan-whole",
         "ticdata, 9,822 × 85, with rare levels",
         from_r("kernlab", "ticdata", 'CARAVAN == "insurance"'),
         "binomial",
+        250,
     ),
+    AMES,
+    leavers("attrition", "1,470 × 30", 'Attrition == "Yes"'),
+    leavers("mlc_churn", "5,000 × 19", 'churn == "yes"'),
+    leavers("wa_churn", "7,032 × 19", 'churn == "Yes"'),
     with_factors("mushroom", "mushroom, 8,124 × 21, separable", data.mushroom, "binomial"),
     with_factors(
         "fertility",

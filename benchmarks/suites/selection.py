@@ -4,8 +4,9 @@ import pandas as pd
 
 import glmkit
 from benchmarks import data
-from benchmarks.case import Answer, Case, Data, Python, R, repeats, threads
+from benchmarks.case import Answer, Case, Data, Python, R, threads
 from benchmarks.data import Simulated
+from benchmarks.stopwatch import order
 from benchmarks.suites.search import chosen, leaps, stepwise
 
 RESAMPLES = 200
@@ -13,7 +14,7 @@ RESAMPLES = 200
 
 def validate(name: str, title: str, rows: Data, in_r: int, target: float) -> Case:
     def run(selection: glmkit.Selection) -> glmkit.Selection:
-        selection.validate(repeats(), n_jobs=threads())
+        selection.validate(order()["repeats"], n_jobs=threads())
         return selection
 
     ours = Python(prepare=stepwise("binomial").run, run=run, answer=chosen, repeats=RESAMPLES)
@@ -48,13 +49,6 @@ def all_subsets(target: float) -> R:
     return R(name=name, script="all_subsets.R", options={"columns": 12}, target=target)
 
 
-def excluded(name: str, title: str, rows: Data, family: str) -> Case:
-    ours = Python(
-        prepare=stepwise(family).run, run=lambda selection: selection.excluded, fresh=True
-    )
-    return Case(f"selection/excluded-{name}", f"First use of excluded: {title}", rows, ours)
-
-
 CASES = [
     validate("validate-birthwt", "birthwt", data.birthwt, RESAMPLES, 10),
     validate("validate-5000", "simulated 5,000 × 30", Simulated(5_000, 30), 3, 100),
@@ -81,8 +75,13 @@ CASES = [
             best_subset("gaussian"),
             (leaps("exhaustive"),),
         )
-        for columns in (25, 40, 48)
+        for columns in (25, 40)
     ),
-    excluded("20000", "simulated 20,000 × 40", Simulated(20_000, 40), "binomial"),
-    excluded("spambase", "spambase", data.spambase, "binomial"),
+    Case(
+        "selection/excluded-20000",
+        "First use of excluded: simulated 20,000 × 40",
+        Simulated(20_000, 40),
+        Python(prepare=stepwise("binomial").run, run=lambda found: found.excluded, fresh=True),
+        threads=(2,),
+    ),
 ]

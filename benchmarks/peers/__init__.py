@@ -1,0 +1,1 @@
+"""Peers that are whole Python programs."""
