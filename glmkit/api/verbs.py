@@ -10,7 +10,7 @@ from glmkit.api.model import Model
 from glmkit.api.selection import Selection
 from glmkit.design import Roles, model_design, search_scope
 from glmkit.design.missing import checked_missing
-from glmkit.diagnostics.evidence import examined
+from glmkit.diagnostics.checks import examined
 from glmkit.engine.descent import GradientDescent
 from glmkit.engine.penalty import Penalty
 from glmkit.fitting.estimation import fit_design

@@ -35,6 +35,10 @@ class Cells:
     def __len__(self) -> int:
         return len(self.frame.index if self.positions is None else self.positions)
 
+    @property
+    def index(self) -> pd.Index:
+        return self.frame.index if self.positions is None else self.frame.index[self.positions]
+
     def remember(self, key: Hashable, work: Callable[[], T]) -> T:
         if key not in self._memory:
             self._memory[key] = work()
@@ -72,11 +76,12 @@ class Cells:
             whole = self._whole[name] = read_column(self._array(name), self.markers)
         return whole if positions is None else self.remember(name, lambda: whole.take(positions))
 
-    def sample(self, name: str, size: int) -> Any:
-        """At most so many of a column's cells as they are stored, without reading the others."""
+    def stored(self, name: str, most: float = np.inf) -> Any:
+        """A column's cells as they are stored, or a sample if there are more than `most`."""
         rows = self.positions
-        if len(self) > size:
-            rows = np.random.default_rng(0).choice(len(self) if rows is None else rows, size, False)
+        if len(self) > most:
+            random = np.random.default_rng(0)
+            rows = random.choice(len(self) if rows is None else rows, int(most), replace=False)
         return self._array(name) if rows is None else self._array(name)[rows]
 
     def numbers(self, name: str, *, date: bool = False) -> NDArray[Any]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import pickle
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, is_dataclass, replace
 from functools import partial
 from typing import Any, TypeVar
 
@@ -63,16 +63,18 @@ def _as_series(column: Any) -> pd.Series:
 
 
 def merge(first: Any, second: Any) -> Any:
-    """Records merge by their own method, containers item by item, and the rest by addition."""
+    """By a `merge` method, else field by field or item by item. Sets unite, and the rest add."""
     if first is None or second is None:
         return second if first is None else first
     if hasattr(first, "merge"):
         return first.merge(second)
+    if is_dataclass(first) and not isinstance(first, type):
+        return replace(first, **merge(vars(first), vars(second)))
     if isinstance(first, dict):
         return {key: merge(first.get(key), second.get(key)) for key in first | second}
     if isinstance(first, tuple):
         return tuple(merge(a, b) for a, b in zip(first, second, strict=True))
-    return first + second
+    return first | second if isinstance(first, frozenset) else first + second
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -14,11 +15,14 @@ from glmkit.data.dataset import Dataset
 from glmkit.design.imputed import Copies
 from glmkit.design.recipe import Recipe
 from glmkit.design.row_rule import Counts, RowRule
-from glmkit.design.terms import Term, contrasts_in_model, lay_out
+from glmkit.design.terms import contrasts_in_model, lay_out
 from glmkit.engine.arrays import Arrays, Indices, Part, width_of
 from glmkit.errors import GlmkitError
 from glmkit.messages import Remedy, say
 from glmkit.notes import Note
+from glmkit.partitions import require_same_rows
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -29,17 +33,17 @@ class Encoder:
     rule: RowRule
 
     def __call__(self, frame: pd.DataFrame) -> Arrays:
-        return self.recipe.arrays(self._used(Cells(frame)))
+        return self.recipe.arrays(self.used(Cells(frame)))
 
     def with_checksum(self, frame: pd.DataFrame) -> tuple[Arrays, int]:
         cells = Cells(frame)
-        return self.recipe.arrays(self._used(cells)), checksum(cells, self.rule.inputs)
+        return self.recipe.arrays(self.used(cells)), checksum(cells, self.rule.inputs)
 
     def rows(self, frame: pd.DataFrame) -> pd.DataFrame:
-        positions = self._used(Cells(frame)).positions
+        positions = self.used(Cells(frame)).positions
         return frame if positions is None else frame.take(positions)
 
-    def _used(self, cells: Cells) -> Cells:
+    def used(self, cells: Cells) -> Cells:
         return self.rule.apply(self.recipe.calculator, cells)[0]
 
 
@@ -81,8 +85,7 @@ class Design:
     @property
     def index(self) -> pd.Index:
         """The labels of the rows used, if they are in memory."""
-        index = self.dataset.frame.index
-        return index if self.chosen is None else index[self.chosen]
+        return self.cells.index
 
     @property
     def frame(self) -> pd.DataFrame:
@@ -91,6 +94,20 @@ class Design:
             return self.dataset.map(self.encoder.rows)
         frame = self.dataset.frame
         return frame.copy(deep=False) if self.chosen is None else frame.take(self.chosen)
+
+    def scan(self, function: Callable[[Cells, Arrays], T]) -> T:
+        """`function` of the rows used. For Dask its results on the partitions are merged."""
+        if self.arrays is not None:
+            return function(self.cells, self.arrays)
+        encoder = self.encoder
+
+        def of_partition(frame: pd.DataFrame) -> tuple[T, int]:
+            used = encoder.used(cells := Cells(frame))
+            return function(used, encoder.recipe.arrays(used)), checksum(cells, encoder.rule.inputs)
+
+        result, found = self.dataset.narrowed(self.rule.inputs).scan(of_partition)
+        require_same_rows(found, self.checksum)
+        return result
 
     def clusters(self, name: str) -> Indices:
         """The cluster of each row used, numbered from 0."""
@@ -143,9 +160,9 @@ class Design:
             terms = [replace(new, label=term.label) for new, term in pairs]
         else:
             terms, start = [], int(intercept)
-            for t in old:
-                span = range(start, start := start + len(t.columns))
-                terms.append(Term(t.label, t.variables, t.contrasts, span, t.labels, t.levels))
+            for term in old:
+                terms.append(replace(term, columns=range(start, start + len(term.columns))))
+                start += len(term.columns)
         recipe, positions = self.recipe.with_terms(terms), np.array(columns, dtype=np.intp)
         design = replace(self, recipe=recipe)
         if self.copies is not None:

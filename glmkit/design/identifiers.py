@@ -52,7 +52,7 @@ class Recurrence:
 
     @classmethod
     def of(cls, cells: Cells, name: str) -> Recurrence | None:
-        values = cells.sample(name, _ROWS_SAMPLED)
+        values = cells.stored(name, _ROWS_SAMPLED)
         sampled, values = len(values), np.asarray(values[~pd.isna(values)])
         if values.dtype.kind == "f":
             if not (np.isfinite(values) & (values == np.rint(values))).all():

@@ -8,7 +8,6 @@ import numpy as np
 
 from glmkit import limits
 from glmkit.data.cells import Cells
-from glmkit.data.dataset import merge
 from glmkit.engine.arrays import Floats
 from glmkit.formula.calculator import Calculator
 from glmkit.formula.expressions import Expression, column
@@ -34,12 +33,6 @@ class Counts:
         worst = sorted(self.lost.items(), key=lambda item: -item[1])[:5]
         causes = [f"{name!r} is missing in {lost:,}" for name, lost in worst]
         return "; ".join(causes + [f"{self.zero:,} have zero weight or trials"] * bool(self.zero))
-
-    def merge(self, other: Counts) -> Counts:
-        lost = merge(self.lost, other.lost)
-        return Counts(
-            self.given + other.given, self.used + other.used, lost, self.zero + other.zero
-        )
 
 
 @dataclass(frozen=True)

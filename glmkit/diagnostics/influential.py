@@ -67,6 +67,8 @@ def _usual_sum(distances: Floats, repeats: Floats | None) -> float:
 
     Overdispersion and sampling weights multiply every distance, and make no row stand out.
     """
-    order = np.argsort(-distances)
-    counts = np.ones(len(order)) if repeats is None else repeats[order]
-    return distances[order] @ np.minimum(counts, (counts.cumsum() - 3).clip(0))
+    top = np.argpartition(distances, max(len(distances) - 3, 0))[-3:]
+    top = top[np.argsort(-distances[top])]
+    counts = np.ones(len(distances)) if repeats is None else repeats.copy()
+    counts[top] = np.minimum(counts[top], (counts[top].cumsum() - 3).clip(0))
+    return float(distances @ counts)

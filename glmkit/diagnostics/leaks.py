@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import partial
 
 import numpy as np
-import pandas as pd
 
-from glmkit.design.design import Design, Encoder
+from glmkit.design.design import Design
 from glmkit.diagnostics.results import Finding
 from glmkit.engine.arrays import Floats
 from glmkit.fitting.record import Record
@@ -31,11 +29,7 @@ def rounding_evidence(record: Record, design: Design) -> dict[str, float]:
     decade = 10.0 ** np.floor(np.log10(least))
     unit = float(decade * (5 if least <= 5 * decade else 10))
     slack = 1e-5 * np.sqrt(variance / (1 - fit.deviance_explained + 1e-300))
-    if design.arrays is not None:
-        strays = _unrounded(design.arrays.y, unit, slack)
-    else:
-        dataset = design.dataset.narrowed(design.rule.inputs)
-        strays = dataset.scan(partial(_unrounded_in, design.encoder, unit, slack))
+    strays = design.scan(lambda _, arrays: _unrounded(arrays.y, unit, slack))
     return {} if strays else {"rounding unit": unit}
 
 
@@ -58,7 +52,3 @@ def _unrounded(y: Floats, unit: float, slack: float) -> int:
     """The values that are not multiples of the unit, though stored in single precision."""
     allowed = np.minimum(_SINGLE_PRECISION * np.abs(y), slack)
     return int(np.count_nonzero(np.abs(y - unit * np.rint(y / unit)) > allowed))
-
-
-def _unrounded_in(encoder: Encoder, unit: float, slack: float, frame: pd.DataFrame) -> int:
-    return _unrounded(encoder(frame).y, unit, slack)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from glmkit.design import Design
-from glmkit.diagnostics.grouped import Gap, Groups, Residuals
+from glmkit.diagnostics.grouped import Misfit, Residuals
 from glmkit.diagnostics.results import Finding, having
 from glmkit.engine.arrays import Floats
 from glmkit.fitting.record import Record
@@ -29,19 +29,15 @@ def misfits(record: Record, design: Design) -> list[Finding]:
     # Shrinkage leaves a trend along every term, on purpose.
     values = {} if record.shrunk else dict(_numeric_variables(record, design))
     level = _TERMS_LEVEL / max(len(values), 1)
-    gaps = {
-        node: gap
-        for node, x in values.items()
-        if (gap := residuals.along(Groups.of(x, residuals.repeats), level))
-    }
+    by_term = {node: misfit for node, x in values.items() if (misfit := residuals.along(x, level))}
     found: list[Finding] = []
-    for node, gap in sorted(gaps.items(), key=lambda item: -item[1].gain):
+    for node, misfit in sorted(by_term.items(), key=lambda item: -item[1].gain):
         # A term is named only if most of its misfit outlasts the mending of worse ones.
-        left = residuals.along(gap.groups, level) if len(found) < _MOST_NAMED else None
-        if left and left.gain > gap.gain / 2:
-            found.append(_misfitted(residuals, node, values[node], gap))
-            residuals.mend(gap)
-    if overall and all(overall.gain > 1.5 * gap.gain for gap in gaps.values()):
+        left = residuals.along(values[node], level) if len(found) < _MOST_NAMED else None
+        if left and left.gain > misfit.gain / 2:
+            found.append(_misfitted(residuals, node, values[node], misfit))
+            residuals.mend(misfit.groups)
+    if overall and all(overall.gain > 1.5 * misfit.gain for misfit in by_term.values()):
         found.append(_miscalibrated(residuals, overall))
     return found
 
@@ -65,8 +61,8 @@ def _numeric_variables(record: Record, design: Design) -> Iterator[tuple[Express
         yield node, np.asarray(record.recipe.calculator.numbers(node, cells), dtype=np.float64)
 
 
-def _misfitted(residuals: Residuals, node: Expression, values: Floats, gap: Gap) -> Finding:
-    record, there = residuals.record, values[gap.groups.codes == gap.worst]
+def _misfitted(residuals: Residuals, node: Expression, values: Floats, misfit: Misfit) -> Finding:
+    record, there = residuals.record, values[misfit.groups == misfit.worst]
     ends = [float(there.min()), float(there.max())]
     if node.label in record.recipe.calculator.dates:
         low, high = (str(np.datetime64(int(end), "D")) for end in ends)
@@ -85,13 +81,13 @@ def _misfitted(residuals: Residuals, node: Expression, values: Floats, gap: Gap)
     return Finding(
         "misfitted term",
         f"the effect of {node.label!r} has another shape than the model gives it. Where it is "
-        f"{low if low == high else f'{low} to {high}'}, {_comparison(residuals, gap)}.",
+        f"{low if low == high else f'{low} to {high}'}, {_comparison(residuals, misfit)}.",
         remedy,
         serious=False,
     )
 
 
-def _miscalibrated(residuals: Residuals, gap: Gap) -> Finding:
+def _miscalibrated(residuals: Residuals, misfit: Misfit) -> Finding:
     record, ideas = residuals.record, ["an interaction"]
     if record.shrunk:
         ideas.insert(0, "a weaker penalty")
@@ -103,18 +99,18 @@ def _miscalibrated(residuals: Residuals, gap: Gap) -> Finding:
         ideas.append("another link")
     return Finding(
         "poor calibration",
-        f"in one band of the predictions, {_comparison(residuals, gap)}.",
+        f"in one band of the predictions, {_comparison(residuals, misfit)}.",
         say("Try {}.", ", or ".join(ideas)),
         serious=False,
     )
 
 
-def _comparison(residuals: Residuals, gap: Gap) -> str:
+def _comparison(residuals: Residuals, misfit: Misfit) -> str:
     response, what = residuals.record.recipe.response, "mean"
     if response.classes:
-        label = response.classes[gap.outcome if residuals.record.family.for_classes else -1]
+        label = response.classes[misfit.outcome if residuals.record.family.for_classes else -1]
         what = f"share with {having(response.name, label)}"
-    observed, fitted = _apart(*residuals.means(gap))
+    observed, fitted = _apart(*residuals.means(misfit))
     return f"the {what} is {observed}, against a fitted {fitted}"
 
 

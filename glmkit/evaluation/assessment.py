@@ -13,12 +13,11 @@ import numpy as np
 import pandas as pd
 
 from glmkit.engine.arrays import Floats
-from glmkit.evaluation.baseline import baseline_of, has_offset
 from glmkit.evaluation.metrics import against_the_rest, rate_parts, ratio
 from glmkit.evaluation.overlap import Overlap
 from glmkit.evaluation.ranking import MOST_BINS
 from glmkit.evaluation.scoring import Coverage, dataset_for, summarise
-from glmkit.evaluation.sums import Sums
+from glmkit.evaluation.sums import Sums, baseline_of, has_offset
 from glmkit.evaluation.uncertainty import interval_note, limits_of, rows_with_clusters
 from glmkit.fitting.classes import check_threshold, class_labels
 from glmkit.fitting.record import Record

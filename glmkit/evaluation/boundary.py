@@ -11,7 +11,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from glmkit.data.cells import Cells
 from glmkit.data.summaries import Spread
 from glmkit.design import Recipe
 from glmkit.engine.arrays import Floats
@@ -153,12 +152,7 @@ def _only_crossing(record: Record, excess: Callable[[Floats], Floats], threshold
             say("Draw it with {plots.decision_regions()}."),
         )
     design = record.rows_for("The boundary of a curved model")
-
-    def spread_of(frame: pd.DataFrame) -> Spread | None:
-        values = Cells(design.encoder.rows(frame)).numbers(name).astype(np.float64)
-        return Spread.of(values) if len(values) else None
-
-    spread = design.dataset.scan(spread_of)
+    spread = design.scan(lambda cells, _: Spread.of(cells.numbers(name).astype(np.float64)))
     assert spread is not None
     found = crossings(excess, spread.low, spread.high)
     if len(found) != 1:

@@ -33,12 +33,14 @@ def overlap_by_rows(record: Record, arrays: Arrays, index: pd.Index) -> Overlap:
     matches = pd.Series(given).isin(training).to_numpy()
     if not matches.any():
         return "held-out"
+    if _beyond_chance(matches, training):
+        return "overlapping"
     labels, own_labels = (
         pd.util.hash_pandas_object(each).to_numpy() for each in (index, design.index)
     )
     shared = pd.Series(labels).isin(own_labels).to_numpy()
     same = pd.Series(labels[shared] * _MIXER + given[shared]).isin(own_labels * _MIXER + training)
-    if (shared.any() and same.all()) or _beyond_chance(matches, training):
+    if shared.any() and same.all():
         return "overlapping"
     # An index that starts again from 0 says nothing of where its rows came from.
     unlabelled = _is_fresh(index) or (_is_fresh(design.index) and matches.all())

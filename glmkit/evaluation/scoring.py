@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from glmkit.data.cells import Cells, check_names, places_of
 from glmkit.data.dataset import merge
-from glmkit.design import Dataset, Encoder
+from glmkit.design import Dataset
 from glmkit.engine.arrays import Arrays, Floats
 from glmkit.engine.mixture import predictor_of
 from glmkit.engine.rows import for_each_row
@@ -23,7 +23,6 @@ from glmkit.evaluation.ranking import Ranking, log_odds
 from glmkit.families import Family
 from glmkit.fitting.record import Record
 from glmkit.messages import Code, say
-from glmkit.partitions import require_same_rows
 from glmkit.wording import counted, shown
 
 T = TypeVar("T")
@@ -115,34 +114,20 @@ def summarise(
     design = record.design
     if data is None:
         assert design is not None
-        if design.arrays is not None:
-            result, coverage = _of_arrays(record, function, design.arrays)
-        else:
-            scan = partial(_of_partition, light, function, design.encoder)
-            (result, coverage), checksum = dataset.scan(scan)
-            require_same_rows(checksum, design.checksum)
-    elif dataset.in_memory and design is not None and design.arrays is not None:
-        cells, arrays, causes = _encoded(record, dataset.frame)
-        result, coverage = _of_encoded(record, function, cells, arrays, causes)
-        index = cells.frame.index if cells.positions is None else cells.frame.index[cells.positions]
-        coverage = replace(coverage, overlap=overlap_by_rows(record, arrays, index))
+        result, coverage = design.scan(partial(_of_rows, light, function))
     else:
-        result, coverage = dataset.scan(partial(of_frame, light, function))
-        overlap = overlap_by_totals(record, coverage.scored, coverage.deviance)
-        coverage = replace(coverage, overlap=overlap)
+        comparable = dataset.in_memory and design is not None and design.arrays is not None
+        scan = partial(of_frame, record if comparable else light, function)
+        result, coverage = dataset.scan(scan)
+        if not comparable:
+            overlap = overlap_by_totals(record, coverage.scored, coverage.deviance)
+            coverage = replace(coverage, overlap=overlap)
     if result is None:
         raise GlmkitError(
             coverage.explanation or "The data has no rows.",
             say("{} needs a row with its outcome and its predictors.", Code(purpose)),
         )
     return result, coverage
-
-
-def _of_partition(
-    record: Record, function: Callable[[Scored], T], encoder: Encoder, frame: pd.DataFrame
-) -> tuple[tuple[T | None, Coverage], int]:
-    arrays, checksum = encoder.with_checksum(frame)
-    return _of_arrays(record, function, arrays), checksum
 
 
 def score(record: Record, arrays: Arrays) -> Scored:
@@ -161,12 +146,7 @@ def score(record: Record, arrays: Arrays) -> Scored:
 def of_frame(
     record: Record, function: Callable[[Scored], T], frame: pd.DataFrame
 ) -> tuple[T | None, Coverage]:
-    """`function` of the scored rows of one partition, if it has any."""
-    return _of_encoded(record, function, *_encoded(record, frame))
-
-
-def _encoded(record: Record, frame: pd.DataFrame) -> tuple[Cells, Arrays, dict[str, int]]:
-    """The rows that the model can read, and why the others are left out."""
+    """`function` of one partition's scored rows. A record that has its rows finds the overlap."""
     recipe = record.recipe
     cells = Cells(recipe.filled(frame), recipe.calculator.markers)
     cells, counts = recipe.rule.apply(recipe.calculator, cells)
@@ -175,33 +155,23 @@ def _encoded(record: Record, frame: pd.DataFrame) -> tuple[Cells, Arrays, dict[s
         causes["the weight or the number of trials is zero"] = counts.zero
     cells, unseen = recipe.without_unseen(cells, response=True)
     causes |= {f"{shown(name)} has a level unseen in the fit": n for name, n in unseen.items()}
-    return cells, recipe.arrays(cells), causes
+    arrays = recipe.arrays(cells)
+    result, coverage = _of_rows(record, function, cells, arrays)
+    overlap = "unknown" if record.design is None else overlap_by_rows(record, arrays, cells.index)
+    causes |= coverage.causes
+    return result, replace(coverage, given=len(frame), causes=causes, overlap=overlap)
 
 
-def _of_encoded(
-    record: Record,
-    function: Callable[[Scored], T],
-    cells: Cells,
-    arrays: Arrays,
-    causes: dict[str, int],
+def _of_rows(
+    record: Record, function: Callable[[Scored], T], cells: Cells, arrays: Arrays
 ) -> tuple[T | None, Coverage]:
-    result, coverage = _of_arrays(record, function, arrays, cells)
-    return result, replace(coverage, given=len(cells.frame), causes=causes | coverage.causes)
-
-
-def _of_arrays(
-    record: Record, function: Callable[[Scored], T], arrays: Arrays, cells: Cells | None = None
-) -> tuple[T | None, Coverage]:
-    if not len(arrays):
+    if not (rows := len(arrays)):
         return None, Coverage(0, 0, {})
     scored = replace(score(record, arrays), cells=cells)
     valid = are_predictions(record.family, scored.mean)
     if valid.all():
-        rows = len(arrays)
         observations = rows if arrays.repeats is None else round(arrays.repeats.sum())
         return function(scored), Coverage(rows, rows, {}, observations, 2 * scored.losses.sum())
-    rest = arrays[np.flatnonzero(valid)], None if cells is None else cells.where(valid)
-    result, coverage = _of_arrays(record, function, *rest)
-    lost = int(np.count_nonzero(~valid))
-    cause = "the prediction is outside the family's range"
-    return result, coverage.merge(Coverage(lost, 0, {cause: lost}))
+    result, coverage = _of_rows(record, function, cells.where(valid), arrays[np.flatnonzero(valid)])
+    lost = {"the prediction is outside the family's range": int(np.count_nonzero(~valid))}
+    return result, replace(coverage, given=rows, causes=lost)

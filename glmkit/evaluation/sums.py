@@ -7,13 +7,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import entr
 
-from glmkit.data.dataset import merge
-from glmkit.engine.arrays import Floats, weighted_sum
+from glmkit.engine.arrays import Arrays, Floats, weighted_sum
+from glmkit.engine.fit import fit_rows
 from glmkit.evaluation import metrics
-from glmkit.evaluation.baseline import without_terms
 from glmkit.evaluation.metrics import Moments
 from glmkit.evaluation.ranking import Ranking
 from glmkit.evaluation.scoring import Scored, score
+from glmkit.families import Family
+from glmkit.fitting.design_rows import rows_of
 from glmkit.fitting.record import Record
 
 
@@ -34,12 +35,8 @@ class Sums:
         cls, record: Record, baseline: Record, threshold: float, binned: bool, scored: Scored
     ) -> Sums:
         y, weights = scored.arrays.y, scored.arrays.weights
-        plain = score(baseline, without_terms(scored.arrays, baseline.family))
-        sums = cls(
-            tuple(Moments.of(*pair, weights) for pair in scored.by_class()),
-            sum(weighted_sum((seen - mean) ** 2, weights) for seen, mean in plain.by_class()),
-            2 * float(plain.losses.sum()),
-        )
+        moments = tuple(Moments.of(*pair, weights) for pair in scored.by_class())
+        sums = cls(moments, *_baseline_errors(baseline, scored.arrays))
         if not record.family.has_classes:
             return sums
         confusion = metrics.confusion(y, scored.mean, weights, threshold)
@@ -53,9 +50,6 @@ class Sums:
         entropy = weighted_sum(entr(shares) + entr(1 - shares), sizes)
         within = weighted_sum(shares * (1 - shares), sizes)
         return replace(sums, log_loss=float(scored.losses.sum()) + entropy, within_rows=within)
-
-    def merge(self, other: Sums) -> Sums:
-        return Sums(**merge(vars(self), vars(other)))
 
     @property
     def weight(self) -> float:
@@ -74,3 +68,41 @@ class Sums:
     def averaged(self) -> list[tuple[int, int]]:
         """The classes that metrics average over: each one's place in `rankings`, and its number."""
         return [(0, 1)] if len(self.rankings) == 1 else [(k, k) for k in self.present]
+
+
+def baseline_of(record: Record) -> Record:
+    """The model with no terms. Its coefficients are NaN where they cannot be had."""
+    design, family, totals = record.design, record.family, record.fit.totals
+    if not (family.for_classes or has_offset(record)):
+        with np.errstate(all="ignore"):
+            intercepts = np.atleast_1d(family.predictor(totals.response / totals.weight))
+    elif record.recipe.intercept:
+        intercepts = record.fit.null_intercepts
+    elif design is None:
+        intercepts = np.full(family.predictors, np.nan)
+    else:
+        recipe = replace(record.recipe, terms=(), intercept=True)
+        arrays = None if design.arrays is None else _without_terms(design.arrays, family)
+        rows = rows_of(replace(design, recipe=recipe, arrays=arrays), many_passes=False)
+        intercepts = fit_rows(rows, family, intercept=True).coefficients
+    fit = replace(record.fit, coefficients=intercepts)
+    return replace(record.without_rows(), fit=fit, mixture=None)
+
+
+def _baseline_errors(baseline: Record, arrays: Arrays) -> tuple[float, float]:
+    """Its sum of squared errors, and its deviance."""
+    if baseline.recipe.response.classes and arrays.offset is None:
+        # The rows of a class are all alike to it, so one row can stand for them.
+        sizes = np.bincount(arrays.y.astype(np.intp), arrays.weights).astype(np.float64)
+        arrays = Arrays((), np.flatnonzero(sizes).astype(np.float64), sizes[sizes > 0])
+    scored = score(baseline, _without_terms(arrays, baseline.family))
+    sse = sum(weighted_sum((y - mean) ** 2, arrays.weights) for y, mean in scored.by_class())
+    return sse, 2 * float(scored.losses.sum())
+
+
+def _without_terms(arrays: Arrays, family: Family) -> Arrays:
+    return replace(arrays, parts=(np.broadcast_to(family.intercept_column, len(arrays)),))
+
+
+def has_offset(record: Record) -> bool:
+    return bool(record.recipe.all_offsets) or record.recipe.exposure is not None

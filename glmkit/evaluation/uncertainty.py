@@ -121,11 +121,11 @@ def _gather(contributions: Contributions, scored: Scored) -> ClusterTotals | pd.
 
         if (cluster := record.recipe.cluster) is not None:
             assert scored.cells is not None
-            frame, positions = scored.cells.frame, scored.cells.positions
-            labels = frame.iloc[:, places_of(frame)[cluster]].to_numpy()
+            clusters = scored.cells.stored(cluster)
             totals = pd.DataFrame({name: weights * mean(name, 1) for name in names})
-            clusters = labels if positions is None else labels[positions]
-            return ClusterTotals(totals.groupby(clusters, sort=False, dropna=False).sum())
+            return ClusterTotals(
+                totals.groupby(np.asarray(clusters), sort=False, dropna=False).sum()
+            )
         scale = weights**2 if arrays.repeats is None else weights**2 / arrays.repeats
         if trials is None:
             return pd.Series({name: scale @ mean(name, 1) ** 2 for name in names})

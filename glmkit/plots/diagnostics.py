@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from scipy.special import ndtr, ndtri
 
-from glmkit.diagnostics.stand_in import stand_in
+from glmkit.diagnostics.checks import stand_in
 from glmkit.engine.arrays import Arrays, Floats, Indices
 from glmkit.errors import GlmkitError
 from glmkit.fitting.classes import is_two_class

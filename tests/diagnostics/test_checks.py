@@ -8,7 +8,7 @@ import pytest
 from scipy.special import expit
 
 import glmkit
-from glmkit.diagnostics.evidence import examined
+from glmkit.diagnostics.checks import examined
 from glmkit.messages import worded
 
 pytestmark = pytest.mark.filterwarnings("ignore::glmkit.GlmkitWarning")
