@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from glmkit.engine import linalg
 from glmkit.engine.arrays import Floats, Indices
 from glmkit.engine.descent import DescentHistory, GradientDescent, descend
+from glmkit.engine.elimination import decompose
 from glmkit.engine.inspection import Inspection, inspect
 from glmkit.engine.jobs import Job, together
 from glmkit.engine.likelihood import Likelihood, Totals
@@ -155,7 +156,7 @@ def fit_columns(
         covariance[:count, :count] = _covariance(model, seen)
     return Fit(
         coefficients=found.coefficients[wanted],
-        covariance=covariance[place][:, place],
+        covariance=covariance[np.ix_(place, place)],
         aliases=_aliases(problem, order, basis),
         undetermined=np.append(seen.undetermined, False)[place],
         df=df,
@@ -176,7 +177,7 @@ def fit_columns(
 
 
 def _covariance(model: Submodel, seen: Inspection) -> Floats:
-    inverse = linalg.inverse(linalg.cholesky(seen.information))
+    inverse = decompose(seen.information).inverse()
     covariance = model.unwhiten(model.unwhiten(inverse).T)
     covariance[seen.undetermined] = covariance[:, seen.undetermined] = np.nan
     return covariance
@@ -196,7 +197,7 @@ def _descend(
     point = rows.run(objective(last.beta, True))
     assert point.hessian is not None
     # One Newton step tells how far away the optimum is, in squared standard errors.
-    gain = float(point.gradient @ linalg.solve(linalg.cholesky(point.hessian), point.gradient))
+    gain = float(point.gradient @ decompose(point.hessian).solve(point.gradient))
     dispersion = point.deviance / problem.totals.rows if problem.family.has_scale else 1.0
     arrived = gain <= 1e-6 * min(dispersion, point.value)
     return Iterate(point, np.zeros_like(point.beta), gain, int(history.steps[-1]), arrived), history

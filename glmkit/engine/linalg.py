@@ -13,16 +13,17 @@ RANK_TOLERANCE = 1e-11
 MOST_INFLATION = 1e6
 
 
-def cholesky(gram: Floats) -> Floats:
+def cholesky(gram: Floats, sizes: Floats | None = None) -> Floats:
     """The upper factor R with R'R = gram, or with R'R the like matrix that is positive definite.
 
     A matrix that rounding has made singular is nudged. An indefinite one has the signs of its
-    negative eigenvalues turned, so that a Newton step with it still goes downhill.
+    negative eigenvalues turned, so that a Newton step with it still goes downhill. Rounding
+    is in proportion to the `sizes` of the diagonal before anything was subtracted from it.
     """
     factor, failed = dpotrf(gram) if len(gram) else (gram, False)
     if not failed:
         return factor
-    scale = np.sqrt(np.abs(gram.diagonal()))
+    scale = np.sqrt(np.abs(gram.diagonal() if sizes is None else sizes))
     for nudge in (1e-14, 1e-12, 1e-10, 1e-8):
         factor, failed = dpotrf(gram + np.diag(np.where(scale > 0, nudge * scale**2, 1)))
         if not failed:

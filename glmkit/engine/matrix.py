@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -72,6 +72,11 @@ class Matrix:
                 table = np.bincount(cells, _scaled(own, other.values), shape[0] * shape[1])
                 _set_pair(gram, its.at, levels.at, table.reshape(shape)[its.codes][:, levels.codes])
         return gram
+
+    def squared(self) -> Matrix:
+        """With each entry squared."""
+        factors = [(replace(f, values=_scaled(f.values, f.values)), at) for f, at in self.factors]
+        return Matrix(self.width, self.dense**2, self.dense_at, factors)
 
     def transposed(self) -> Floats:
         """X' as a dense array."""

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from glmkit.engine import linalg
 from glmkit.engine.arrays import Floats
+from glmkit.engine.elimination import decompose
 from glmkit.engine.jobs import Job
 from glmkit.engine.objective import Objective, Point
 
@@ -59,7 +59,7 @@ def minimise(
     previous, length = np.inf, 1.0
     for number in range(accuracy.most_iterations):
         assert hessian is not None
-        step = linalg.solve(linalg.cholesky(hessian), point.gradient)
+        step = decompose(hessian).solve(point.gradient)
         gain = float(point.gradient @ step)
         iterate = Iterate(point, step, gain, number)
         rate = gain / previous if previous else 1.0

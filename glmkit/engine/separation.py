@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from glmkit.engine.arrays import Floats
 from glmkit.engine.blocks import Block, Columns
+from glmkit.engine.elimination import null_space
 from glmkit.engine.jobs import Job, read
 from glmkit.engine.likelihood import Likelihood
 from glmkit.engine.objective import predictor, weighted_gram
@@ -26,15 +27,16 @@ def undetermined(model: Submodel, beta: Floats, negligible: float) -> Job[NDArra
     (gram,) = yield from read(partial(_unsettled_gram, family, model.columns, beta, negligible))
     norms = model.problem.gram.norms[model.columns.numbers][owners(len(model.columns), family)]
     scale = np.sqrt(gram.diagonal())
-    # Rounding leaves a trace in a whitened column that is truly zero on these rows.
-    floor = 1e-4 * scale.max() if model.columns.whitener is not None else 0.0
-    scale = np.maximum(scale, floor)
-    scale = np.where(scale > 0, scale, norms if model.columns.whitener is None else 1.0)
-    values, vectors = np.linalg.eigh(gram / np.outer(scale, scale))
-    free = model.unwhiten(vectors[:, values < 1e-11] / scale[:, None]) * norms[:, None]
-    if not free.size:
-        return np.zeros(len(beta), dtype=bool)
-    return np.linalg.norm(np.linalg.qr(free)[0], axis=1) > 1e-7
+    if model.columns.whitener is not None:
+        # Rounding leaves a trace in a whitened column that is truly zero on these rows.
+        scale = np.maximum(scale, 1e-4 * scale.max())
+    absent = scale == 0  # from all the other rows, as a level with no events is
+    scale[absent] = 1
+    gram /= scale
+    gram /= scale[:, None]
+    gram[absent, absent] = 1
+    free = model.unwhiten(null_space(gram, 1e-11) / scale[:, None]) * norms[:, None]
+    return absent | (np.linalg.norm(np.linalg.qr(free)[0], axis=1) > 1e-7)
 
 
 def _unsettled_gram(

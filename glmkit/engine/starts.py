@@ -6,9 +6,9 @@ from functools import partial
 
 import numpy as np
 
-from glmkit.engine import linalg
 from glmkit.engine.arrays import Floats
 from glmkit.engine.blocks import Block, Columns
+from glmkit.engine.elimination import decompose
 from glmkit.engine.jobs import Job, read
 from glmkit.engine.likelihood import Likelihood
 from glmkit.engine.problem import Problem
@@ -27,7 +27,7 @@ def one_step(problem: Problem, columns: Columns, share: float) -> Job[Floats]:
             beta[: family.predictors] = unit * family.first_intercepts()
         return beta
     gram, products = yield from read(partial(_sums, family, columns, share, problem.typical_mean))
-    return linalg.solve(linalg.cholesky(gram), products)
+    return decompose(gram).solve(products)
 
 
 def _sums(

@@ -8,9 +8,9 @@ from functools import partial
 
 import numpy as np
 
-from glmkit.engine import linalg
 from glmkit.engine.arrays import Floats
 from glmkit.engine.blocks import Block, Columns
+from glmkit.engine.elimination import decompose
 from glmkit.engine.jobs import Job, read
 from glmkit.engine.likelihood import ClassCurvature, Likelihood
 from glmkit.engine.matrix import Matrix
@@ -83,13 +83,13 @@ def _penalised(model: Submodel, beta: Floats, hessian: bool) -> Job[Point]:
     information = point.hessian
     if not family.observed_is_expected:
         (information,) = yield from read(partial(_information, family, model.columns, beta[:size]))
-    factor = linalg.cholesky(information)
-    root = linalg.triangular_inverse(factor)
-    pull, bend = yield from read(partial(_derivatives, family, model.columns, beta, root))
+    decomposed = decompose(information)
+    inverse = decomposed.inverse_parts()
+    pull, bend = yield from read(partial(_derivatives, family, model.columns, beta, *inverse))
+    point.hessian[:size, :size] += bend
     return point._replace(
-        value=point.value - 2 * np.log(factor.diagonal()).sum(),
+        value=point.value - decomposed.log_determinant(),
         gradient=point.gradient + pull,
-        hessian=point.hessian + np.pad(bend, (0, len(beta) - size)),
     )
 
 
@@ -101,7 +101,7 @@ def _information(family: Likelihood, columns: Columns, beta: Floats, block: Bloc
 
 
 def _derivatives(
-    family: Likelihood, columns: Columns, beta: Floats, root: Floats, block: Block
+    family: Likelihood, columns: Columns, beta: Floats, root: Floats, diagonal: Floats, block: Block
 ) -> tuple[Floats, Floats]:
     """The gradient of half the log determinant, and the main part of its curvature.
 
@@ -116,7 +116,11 @@ def _derivatives(
         return found if family.several_equations else ClassCurvature(found[None])
 
     here = information(family, eta)
-    variances, coupled = _variances(matrix, root.reshape(matrix.width, count, size), here.coupling)
+    variances, coupled = _variances(
+        matrix, root.reshape(matrix.width, count, root.shape[1]), here.coupling
+    )
+    if diagonal.any():
+        variances += matrix.squared().times(diagonal.reshape(matrix.width, count).T)
 
     def slope(below: ClassCurvature, above: ClassCurvature) -> Floats:
         change = variances * (above.diagonal - below.diagonal)

@@ -9,6 +9,7 @@ import numpy as np
 
 from glmkit.engine import linalg
 from glmkit.engine.arrays import Floats, Indices
+from glmkit.engine.elimination import decompose
 from glmkit.engine.group_norms import GroupNorms
 from glmkit.engine.jobs import Job
 from glmkit.engine.objective import Objective, Point
@@ -112,8 +113,8 @@ class Ridge(Penalty):
     def degrees_of_freedom(
         self, model: Submodel, intercept: bool, point: Point, information: Floats
     ) -> float:
-        shrunk = linalg.cholesky(information + self.information(model, intercept))
-        return float(linalg.solve(shrunk, information).trace())
+        shrunk = decompose(information + self.information(model, intercept))
+        return float(shrunk.solve(information).trace())
 
 
 @dataclass(frozen=True)
