@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Hashable, Iterable
+from copy import copy
 from typing import Any, TypeVar
 
 import numpy as np
@@ -53,9 +54,8 @@ class Cells:
         """The rows at these positions of the frame."""
         if positions is None:
             return self
-        chosen = Cells(self.frame, self.markers)
-        chosen._whole, chosen._places, chosen._labels = self._whole, self._places, self._labels
-        chosen.positions = positions
+        chosen = copy(self)
+        chosen.positions, chosen._memory = positions, {}
         return chosen
 
     def complete(self, names: Iterable[str]) -> NDArray[np.bool_]:
@@ -69,6 +69,16 @@ class Cells:
         """The index label of a row. Pass it to `say`, so that it stays a label."""
         place = position if self.positions is None else self.positions[position]
         return Message(RowLabel(shown(self.frame.index[place])))
+
+    def quote(self, column: ColumnValues, position: int | np.integer[Any]) -> Message:
+        """A cell of a coded column, such as `'n/a' in row 3`."""
+        label = column.labels[column.values[position]]
+        return say("{} in row {}", shown(label), self.row(position))
+
+    def quotes(self, column: ColumnValues, labels: Collection[object], most: int) -> list[Message]:
+        """The first few cells that hold any of these labels."""
+        codes = [code for code, label in enumerate(column.labels) if label in labels]
+        return [self.quote(column, i) for i in np.flatnonzero(np.isin(column.values, codes))[:most]]
 
     def column(self, name: str) -> ColumnValues:
         whole, positions = self._whole.get(name), self.positions
@@ -122,8 +132,13 @@ class Cells:
             parsed = np.array([as_number(label) for label in column.labels])
         values = parsed[column.values]
         if (stray := np.isnan(values)).any():
-            first = stray.argmax()
-            raise _stray_error(name, column.labels[column.values[first]], self.row(first), date)
+            cell = self.quote(column, stray.argmax())
+            wanted = "a date written as 2020-12-31" if date else "a number"
+            raise GlmkitError(
+                say("Column {} holds {}, which is not {}.", repr(name), cell, wanted),
+                say("Correct it or {}.", Remedy.CONVERT_DATES if date else Remedy.MAKE_MISSING),
+                say("If the column holds labels, {}.", Remedy.MAKE_FACTOR),
+            )
         return values
 
     def _array(self, name: str) -> Any:
@@ -154,14 +169,3 @@ def check_names(
             raise GlmkitError(f"The data has no column {shown(name)}. {hint}")
         if places[name] < 0:
             raise GlmkitError(f"The data has duplicate columns named {name!r}. Rename or drop one.")
-
-
-def _stray_error(name: str, value: object, row: str, date: bool) -> GlmkitError:
-    wanted = "a date written as 2020-12-31" if date else "a number"
-    return GlmkitError(
-        say(
-            "Column {} holds {} in row {}, which is not {}.", repr(name), shown(value), row, wanted
-        ),
-        say("Correct it or {}.", Remedy.CONVERT_DATES if date else Remedy.MAKE_MISSING),
-        say("If the column holds labels, {}.", Remedy.MAKE_FACTOR),
-    )

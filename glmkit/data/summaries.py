@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, cast
 
 import numpy as np
@@ -12,10 +14,12 @@ from numpy.typing import NDArray
 from glmkit import limits
 from glmkit.data.columns import ColumnValues
 from glmkit.data.dataset import merge
-from glmkit.labels import Level, in_order, plain
+from glmkit.labels import Level, folded, in_order, plain, sort_key
+
+_HETEROZYGOTE = re.compile(r"([A-Z])/?(?=[a-z])(?i:\1)")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Tally:
     """Rows for each label, or None past the limit. `declared` are a categorical's categories."""
 
@@ -49,6 +53,32 @@ class Tally:
         # Partitions that found their own categories have no order in common.
         return Tally(counts, tuple(in_order({*self.declared, *other.declared})))
 
+    @cached_property
+    def alike(self) -> list[list[Level]]:
+        """Sets of labels that differ only in spaces, case or Unicode form, the commonest first."""
+        counts, groups = self.counts or {}, dict[str, list[Level]]()
+        for label in sorted(counts, key=lambda label: (-counts[label], sort_key(label))):
+            groups.setdefault(folded(label), []).append(label)
+        return list(groups.values())
+
+    def keeps_apart(self, alike: list[Level]) -> bool:
+        """Categories are different on purpose, and in genotypes such as Aa, case is the meaning."""
+        return len(alike) > 1 and (bool(self.declared) or any(map(_is_genotype, alike)))
+
+    @cached_property
+    def sizes(self) -> dict[Level, int]:
+        """The rows of each level, under its commonest spelling."""
+        counts, sizes = self.counts or {}, {}
+        for alike in self.alike:
+            for spellings in [[label] for label in alike] if self.keeps_apart(alike) else [alike]:
+                sizes[spellings[0]] = sum(map(counts.__getitem__, spellings))
+        return sizes
+
+
+def _is_genotype(label: Level) -> bool:
+    text = str(label).strip()
+    return bool(re.fullmatch(r"(?i)(?:([a-z])/?\1)+", text) and _HETEROZYGOTE.search(text))
+
 
 def coded(column: ColumnValues) -> ColumnValues:
     """Any column as positions among labels."""
@@ -80,26 +110,12 @@ def label_counts(column: ColumnValues, repeats: NDArray[Any] | None = None) -> N
     return np.bincount(codes, repeats, len(column.labels))
 
 
-@dataclass(frozen=True, slots=True)
-class Variety:
-    """The one value that some rows hold, or None if they hold several."""
-
-    only: float | None
-
-    @classmethod
-    def of(cls, values: NDArray[Any]) -> Variety | None:
-        if not len(values):
-            return None
-        first = values[0]
-        if first != values[-1] or first != values[len(values) // 2]:
-            return _SEVERAL
-        return _SEVERAL if np.count_nonzero(values != first) else cls(first.item())
-
-    def merge(self, other: Variety) -> Variety:
-        return self if self.only == other.only else _SEVERAL
-
-
-_SEVERAL = Variety(None)
+def two_values(values: NDArray[Any]) -> frozenset[float]:
+    """Two that differ, if there are so many: enough to tell a constant, however rows are split."""
+    if not len(values):
+        return frozenset()
+    other = -1 if values[0] != values[-1] else (values != values[0]).argmax()
+    return frozenset([values[0].item(), values[other].item()])
 
 
 @dataclass(frozen=True, slots=True)

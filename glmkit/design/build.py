@@ -2,30 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
-from glmkit.data.cells import check_names, places_of
+from glmkit.data.cells import Cells, places_of
+from glmkit.data.checksum import checksum
 from glmkit.data.dataset import Dataset
-from glmkit.design.column_notes import factor_notes, marker_notes, number_notes
-from glmkit.design.column_types import Contents
-from glmkit.design.constant_terms import without_constants
+from glmkit.data.summaries import Spread, Tally, two_values
+from glmkit.design.column_types import Contents, reading_notes
 from glmkit.design.design import Design
-from glmkit.design.error_cells import refuse_error_cells
-from glmkit.design.identifiers import cluster_notes, named_as_identifiers
+from glmkit.design.draft import Draft
+from glmkit.design.identifiers import Recurrence, cluster_notes, is_named_as_identifier
 from glmkit.design.levels import arranged, find_levels
 from glmkit.design.outcome import needs_classes, needs_numbers, settle_response
 from glmkit.design.recipe import Recipe
 from glmkit.design.response import outcome_of
 from glmkit.design.roles import Roles
-from glmkit.design.row_rule import FILL_GAPS, RowRule, trials_of
-from glmkit.design.row_summary import RowSummariser, RowSummary
-from glmkit.design.sentinels import sentinel_notes
-from glmkit.design.strays import check_strays
+from glmkit.design.row_rule import FILL_GAPS, Counts, RowRule, total, trials_of
+from glmkit.design.sentinels import count_sentinels, sentinel_notes
+from glmkit.design.strays import refuse_error_cells, refuse_stray_outcomes
 from glmkit.design.terms import (
     Variable,
-    check_width,
     contrasts_in_model,
     contrasts_in_scope,
     lay_out,
@@ -33,11 +29,10 @@ from glmkit.design.terms import (
 from glmkit.design.weighting import with_weighting
 from glmkit.errors import GlmkitError
 from glmkit.formula import transforms
-from glmkit.formula.algebra import Product, expand, label_of
-from glmkit.formula.arguments import SIGNATURES, columns_read
+from glmkit.formula.algebra import Product, identity, label_of
+from glmkit.formula.arguments import columns_read
 from glmkit.formula.calculator import Calculator, unwrapped
-from glmkit.formula.expressions import Expression, column, quoted, spared
-from glmkit.formula.syntax import parse_formula
+from glmkit.formula.expressions import Expression
 from glmkit.labels import MARKERS, folded, in_order
 from glmkit.messages import say
 from glmkit.notes import Note
@@ -45,75 +40,17 @@ from glmkit.wording import listed
 
 
 @dataclass(frozen=True)
-class Draft:
-    """A model as it was asked for, before any row is read."""
+class _RowSummary:
+    """What a pass over the rows used finds. `tallies` and `values` are by each variable's key."""
 
-    response: Expression
-    products: Sequence[Product]
-    offsets: tuple[Expression, ...]
-    intercept: bool
-    roles: Roles
-
-    @property
-    def variables(self) -> list[Expression]:
-        return list({node.key: node for product in self.products for node in product}.values())
-
-    @property
-    def inputs(self) -> tuple[str, ...]:
-        nodes = (self.response, *self.variables, *self.offsets)
-        names = [name for node in nodes for name in columns_read(node)]
-        return tuple(dict.fromkeys([*names, *self.roles.columns]))
-
-    @property
-    def gap_tests(self) -> list[str]:
-        return [name for node in (*self.variables, *self.offsets) for name in node.gap_tests]
-
-    @property
-    def spared(self) -> frozenset[str]:
-        roles = map(column, self.roles.columns)
-        return spared([self.response, *self.variables, *self.offsets, *roles])
-
-
-def model_draft(formula: str, data: Any, roles: Roles) -> tuple[Draft, Dataset]:
-    roles, dataset = roles.resolved(), Dataset.of(data, to_keep=True)
-    left, right = parse_formula(formula)
-    places = places_of(dataset.frame)
-    check_calls(left, places)
-    check_calls(right, places)
-    side = expand(right, other_columns(left, roles, places))
-    check_names(columns_read(right), places)
-    return Draft(left, side.products, side.offsets, side.intercept is not False, roles), dataset
-
-
-def check_calls(tree: Expression, places: dict[str, int]) -> None:
-    """Without backticks, a name such as Age (yrs) reads as a call."""
-    if calls := {"".join(node.text.split()) for node in tree.walk() if node.kind == "call"}:
-        for name in places:
-            if "".join(name.split()) in calls and name.partition("(")[0] not in SIGNATURES:
-                raise GlmkitError(f"{name!r} is a column. Write it in backticks: {quoted(name)}.")
-
-
-def other_columns(response: Expression, roles: Roles, places: dict[str, int]) -> list[str]:
-    """The columns that have no role, once the response and the roles have been checked."""
-    taken = [*columns_read(response), *roles.columns]
-    check_names([*taken, *places], places)
-    if not response.inputs:
-        raise GlmkitError(
-            f"The response {response.text} is no column. Put a column's name in backticks."
-        )
-    if response.kind == "chain" and response.value[0] == "+":
-        raise GlmkitError(
-            f"The response {response.text} has two meanings. Write cbind(successes, failures) "
-            f"for binomial counts, or I({response.text}) for a sum."
-        )
-    if response.calls("cbind") and roles.trials is not None:
-        raise GlmkitError(say("{} gives the trials already. Leave out {trials=}.", response.text))
-    if response.kind == "column" and response.value in roles.columns:
-        raise GlmkitError(
-            f"{response.value!r} is the response, so it cannot also be the weights, trials, "
-            "offset or exposure. Name another column."
-        )
-    return [name for name in places if name not in taken]
+    counts: Counts
+    tallies: dict[str, Tally]
+    values: dict[str, frozenset[float]]
+    outcome: Spread | None
+    trials: Spread | None
+    checksum: int | None  # of rows that will be read again
+    sentinels: dict[str, dict[float, int]]
+    recurrences: dict[str, Recurrence | None]
 
 
 def build(
@@ -129,7 +66,7 @@ def build(
     `repeats` is the column of weights, once they are known to be frequencies.
     """
     roles, inputs, nodes = draft.roles, draft.inputs, draft.variables
-    _check_draft(draft, nodes)
+    draft.check()
     kinds = {name: surveyed[name].kind for name in inputs}
     whole, dataset = dataset, dataset.narrowed(inputs)
     refuse_error_cells([name for name in inputs if kinds[name] == "factor"], surveyed, dataset)
@@ -142,25 +79,31 @@ def build(
     outcome = outcome_of(draft.response)
     as_numbers = needs_numbers(draft.response, roles)
     is_factor = _is_factor(outcome, kinds) and not as_numbers
-    held_as_text = outcome.kind == "column" and surveyed[outcome.value].examples is not None
+    held_as_text = outcome.kind == "column" and surveyed[outcome.value].texts > 0
     tallied = is_factor or needs_classes(roles) or (held_as_text and not as_numbers)
     measured = [outcome] * (not is_factor)
-    notes = marker_notes(inputs, surveyed) + number_notes(measured + numbers, surveyed)
-    notes += factor_notes([outcome] * is_factor + factors, surveyed)
-
-    identifiers = [] if roles.cluster else _identifiers(whole, [outcome, *factors], roles)
-    summariser = RowSummariser(
-        rule,
-        calculator,
-        factors + [outcome] * tallied,
-        numbers,
-        None if is_factor else outcome,
-        not dataset.in_memory,
-        _sentinels(measured + nodes, surveyed),
-        identifiers,
-        repeats,
+    notes = reading_notes(
+        {name: surveyed[name] for name in inputs},
+        (name for node in measured + numbers for name in columns_read(node)),
+        (node.value for node in [outcome] * is_factor + factors if node.kind == "column"),
     )
-    found = whole.narrowed([*inputs, *identifiers]).read(summariser)
+    identifiers = [] if roles.cluster else _identifiers(whole, [outcome, *factors], roles)
+    sentinels, in_memory = _sentinels(measured + nodes, surveyed), dataset.in_memory
+
+    def summarise(given: Cells) -> _RowSummary:
+        cells, counts = rule.apply(calculator, given)
+        return _RowSummary(
+            counts,
+            {x.key: _tally(x, calculator, cells, repeats) for x in factors + [outcome] * tallied},
+            {node.key: two_values(calculator.numbers(node, cells)) for node in numbers},
+            None if is_factor else Spread.of(calculator.numbers(outcome, cells)),
+            Spread.of(total(rule.trials, calculator, cells)) if rule.trials else None,
+            None if in_memory else checksum(given, inputs),
+            {name: count_sentinels(cells.numbers(name), its) for name, its in sentinels.items()},
+            {name: Recurrence.of(cells, name) for name in identifiers},
+        )
+
+    found = whole.narrowed([*inputs, *identifiers]).read(summarise)
     if not (counts := found.counts).used:
         raise GlmkitError(f"No rows are left of {counts.given:,}: {counts.losses}.", FILL_GAPS)
     if lost := [name for name in draft.gap_tests if name in counts.lost]:
@@ -174,9 +117,9 @@ def build(
     response = settle_response(
         draft.response, roles, found.outcome, tally, found.trials, draft.offsets, notes
     )
-    check_strays(response, found.outcome, tally, dataset, rule, calculator)
+    refuse_stray_outcomes(response, found.outcome, tally, dataset, rule, calculator)
     variables = {node.key: _variable(node, found, surveyed, calculator, notes) for node in nodes}
-    kept, dropped = without_constants(draft.products, draft.intercept, variables, found)
+    kept, dropped = _without_constants(draft, variables, found)
     if dropped and not searching:
         notes.append(Note.of("constant terms", terms=listed(map(label_of, dropped))))
 
@@ -205,21 +148,6 @@ def build(
     return Design(recipe, rows, rule, found.counts, said, arrays, chosen, found.checksum), dropped
 
 
-def _check_draft(draft: Draft, nodes: list[Expression]) -> None:
-    response = unwrapped(draft.response)
-    for node in nodes:
-        if node == response or (response.kind == "column" and response.value in node.inputs):
-            raise GlmkitError(
-                f"The response {response.label!r} cannot explain itself. "
-                f"Take {node.label!r} out of the terms."
-            )
-    # Rare levels are pooled as a term's columns are made, which no other expression could see.
-    for node in (*map(unwrapped, nodes), draft.response, *draft.offsets):
-        if lumps := [part for part in node.walk() if part.calls("lump")]:
-            raise GlmkitError(f"{lumps[0].text} can only be a term, or a part of an interaction.")
-    check_width([transforms.width(n) for n in nodes], (n.label for n in nodes), draft.intercept)
-
-
 def _is_factor(node: Expression, kinds: dict[str, str]) -> bool:
     core = node.core
     if core.kind == "column":
@@ -243,12 +171,20 @@ def _identifiers(dataset: Dataset, modelled: list[Expression], roles: Roles) -> 
     """The columns named as identifiers that the model makes no allowance for."""
     places = places_of(dataset.frame)
     taken = {*roles.columns, *(name for node in modelled for name in node.inputs)}
-    return named_as_identifiers(n for n, place in places.items() if n not in taken and place >= 0)
+    return [x for x in places if x not in taken and places[x] >= 0 and is_named_as_identifier(x)]
+
+
+def _tally(node: Expression, calculator: Calculator, cells: Cells, repeats: str | None) -> Tally:
+    if repeats is not None and Variable(node).is_lumped:
+        return Tally.of(calculator.labels(node, cells), cells.numbers(repeats).astype(float))
+    inner = unwrapped(node)
+    key = inner.value if inner.kind == "column" else inner
+    return cells.remember(("tally", key), lambda: Tally.of(calculator.labels(node, cells)))
 
 
 def _variable(
     node: Expression,
-    found: RowSummary,
+    found: _RowSummary,
     surveyed: dict[str, Contents],
     calculator: Calculator,
     notes: list[Note],
@@ -259,9 +195,31 @@ def _variable(
     name, inner = Variable(node).name, unwrapped(node)
     levels = find_levels(name, tally, notes)
     given = surveyed[inner.value].tally if inner.kind == "column" else None
-    if given is not None:
+    known = (given.declared or given.counts or ()) if given else ()
+    if given and (unused := [label for label in known if label not in tally.sizes]):
         present = {"", *MARKERS, *map(folded, levels)}
-        known = given.declared or in_order(given.counts or ())
-        if absent := [x for x in known if folded(x) not in present]:
+        if absent := [label for label in unused if folded(label) not in present]:
+            absent = absent if given.declared else in_order(absent)
             notes.append(Note.of("absent levels", column=name, cells=listed(absent)))
     return Variable(node, tuple(arranged(node, name, levels, tally)))
+
+
+def _without_constants(
+    draft: Draft, variables: dict[str, Variable], found: _RowSummary
+) -> tuple[list[Product], list[Product]]:
+    """The terms kept and dropped. One with a constant in it goes, if another stands for it."""
+    constants = {key: min(values) for key, values in found.values.items() if len(values) == 1}
+    constants |= {key: 1.0 for key, v in variables.items() if v.levels and len(v.levels) == 1}
+    present = {key for key in map(identity, draft.products) if key.isdisjoint(constants)}
+    if draft.intercept:
+        present.add(frozenset())
+    kept, dropped = [], []
+    for product in draft.products:
+        key = identity(product)
+        rest = key.difference(constants)
+        if rest != key and (rest in present or any(constants.get(k) == 0 for k in key)):
+            dropped.append(product)
+        else:
+            kept.append(product)
+            present.add(rest)
+    return kept, dropped

@@ -3,79 +3,44 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
 
 import numpy as np
-from numpy.typing import NDArray
 
 from glmkit import limits
 from glmkit.data.cells import Cells
 from glmkit.data.columns import ColumnValues
-from glmkit.data.dataset import Dataset, merge
-from glmkit.data.summaries import Tally, Variety, label_counts
+from glmkit.data.dataset import Dataset
+from glmkit.data.summaries import Tally, label_counts, two_values
+from glmkit.design.identifiers import Serials
 from glmkit.design.sentinels import Extremes
 from glmkit.errors import GlmkitError
-from glmkit.labels import Level, as_number, content
+from glmkit.labels import MARKERS, Level, as_number, content
+from glmkit.messages import Message
+from glmkit.notes import Note
+from glmkit.wording import listed
 
 FEW_STRAYS = 10
 # Text is a set of codes, whatever they look like, if it has so few values in so many rows each.
 _FEW_VALUES = 30
 _ROWS_A_VALUE = 3
+_TIMES = ("date", "duration")
 
 
-@dataclass(frozen=True, slots=True)
-class Run:
-    """Enough about whole numbers to tell whether they count the rows, in any order."""
-
-    low: float
-    high: float
-    total: float
-    squares: float
-    follows_index: bool
-
-    def merge(self, other: Run) -> Run:
-        return Run(
-            min(self.low, other.low),
-            max(self.high, other.high),
-            self.total + other.total,
-            self.squares + other.squares,
-            self.follows_index and other.follows_index,
-        )
-
-
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Contents:
-    """`cells` counts the cells that are present, by their storage or, for text, their content.
-
-    `examples` has the first text cell of each content, with its row. `words` has the different
-    pieces of text that are no number or date, until they are more than a few. `markers` are those
-    that stand in some cell for a gap.
-    """
+    """`cells` counts the cells that are present, by their storage or, for text, their content."""
 
     rows: int
     cells: dict[str, int]
-    variety: Variety | None = None
-    run: Run | None = None
-    tally: Tally | None = None
-    examples: dict[str, tuple[Level, str]] | None = None
-    words: frozenset[Level] = frozenset()
-    markers: frozenset[str] = frozenset()
+    markers: frozenset[str] = frozenset()  # those that stand in some cell for a gap
+    values: frozenset[float] = frozenset()  # only one for a constant, and none for labels
+    serials: Serials | None = None
     extremes: Extremes | None = None
-
-    def merge(self, other: Contents) -> Contents:
-        runs = all(part.run or not part.cells for part in (self, other))
-        return Contents(
-            self.rows + other.rows,
-            merge(self.cells, other.cells),
-            merge(self.variety, other.variety),
-            merge(self.run, other.run) if runs else None,
-            merge(self.tally, other.tally),
-            (other.examples or {}) | (self.examples or {}) or None,
-            self.words | other.words if len(self.words) <= FEW_STRAYS else self.words,
-            self.markers | other.markers,
-            merge(self.extremes, other.extremes),
-        )
+    tally: Tally | None = None
+    texts: int = 0  # the cells that are stored as text or objects
+    words: frozenset[Level] = frozenset()  # text that is no number or date, until more than a few
+    first_words: list[Message] = field(default_factory=list)  # one quoted from each partition
 
     @property
     def present(self) -> int:
@@ -85,7 +50,7 @@ class Contents:
     def kind(self) -> str:
         """One of number, date, duration, factor and other. The first two may have stray cells."""
         cells = self.cells
-        if self.examples is None and len(cells) == 1:
+        if not self.texts and len(cells) == 1:
             (storage,) = cells
             return "factor" if storage in ("boolean", "category") else storage
         if "other" in cells:
@@ -130,42 +95,66 @@ def survey(dataset: Dataset, names: Iterable[str]) -> dict[str, Contents]:
     return surveyed
 
 
+def reading_notes(
+    surveyed: dict[str, Contents], numbers: Iterable[str], factors: Iterable[str]
+) -> list[Note]:
+    """What to say of these columns, where they are not read as they are stored."""
+    notes = [
+        Note.of("markers", marker=marker, columns=listed(names))
+        for marker in MARKERS
+        if (names := [name for name in surveyed if marker in surveyed[name].markers])
+    ]
+    kinds = {name: surveyed[name].kind for name in numbers}
+    if texts := [name for name in kinds if kinds[name] == "number" and surveyed[name].texts]:
+        notes.append(Note.of("text numbers", columns=listed(texts)))
+    notes += [Note.of(kinds[name], column=name) for name in kinds if kinds[name] in _TIMES]
+    for name in factors:
+        if surveyed[name].words and surveyed[name].is_mostly_numbers:
+            notes.append(Note.of("rare word", column=name, cells=surveyed[name].first_words[0]))
+    return notes
+
+
 def _contents(cells: Cells, name: str) -> Contents:
     column = cells.column(name)
-    rows = len(column.values)
     values = column.values if column.missing is None else column.values[~column.missing]
-    markers = _markers(column)
+    rows, counts, markers = len(cells), {column.storage: len(values)}, _markers(column)
     if not len(values):
-        return Contents(rows, {}, markers=markers)
+        return Contents(rows, {}, markers)
+    if column.storage == "number":
+        serials = Serials.of(values, cells.index)
+        return Contents(rows, counts, markers, two_values(values), serials, Extremes.of(values))
     if not column.is_coded:
-        counts, variety = {column.storage: len(values)}, Variety.of(values)
-        if column.storage != "number":
-            return Contents(rows, counts, variety)
-        return Contents(rows, counts, variety, _run(values, cells), extremes=Extremes.of(values))
+        return Contents(rows, counts, markers, two_values(values))
     tally = cells.remember(("tally", name), lambda: Tally.of(column))
     if column.storage == "category":
-        return Contents(rows, {"category": len(values)}, tally=tally, markers=markers)
-    counts = {}
-    examples: dict[str, tuple[Level, str]] = {}
-    words: list[Level] = []
-    for code, count in enumerate(label_counts(column).tolist()):
-        if len(words) > limits.LABELS:
-            # No model can use this column, whatever the rest of it holds.
-            counts["word"] += len(values) - sum(counts.values())
-            break
-        if count:
-            if (found := content(column.labels[code])) == "word":
-                words.append(column.labels[code])
-            if found not in counts:
-                examples[found] = column.labels[code], cells.row((column.values == code).argmax())
-            counts[found] = counts.get(found, 0) + count
-    run = _run(cells.numbers(name), cells) if _may_count(counts, rows, column.labels) else None
-    few = frozenset(words[: FEW_STRAYS + 1])
-    extremes = None
+        return Contents(rows, counts, markers, tally=tally)
+    counts, words = _count_contents(column, len(values))
+    serials = extremes = None
+    if counts == {"number": rows} and all(str(x).strip().isdigit() for x in column.labels):
+        serials = Serials.of(cells.numbers(name), cells.index)
     if "number" in counts and len(words) <= FEW_STRAYS:
         numbers = np.array([as_number(label) for label in column.labels])[values]
         extremes = Extremes.of(numbers[~np.isnan(numbers)])
-    return Contents(rows, counts, None, run, tally, examples, few, markers, extremes)
+    few = frozenset(column.labels[code] for code in words[: FEW_STRAYS + 1])
+    first = [cells.quote(column, (column.values == code).argmax()) for code in words[:1]]
+    return Contents(
+        rows, counts, markers, frozenset(), serials, extremes, tally, len(values), few, first
+    )
+
+
+def _count_contents(column: ColumnValues, present: int) -> tuple[dict[str, int], list[int]]:
+    """The text cells of each content, and the codes of the labels that are words."""
+    counts, words = dict[str, int](), list[int]()
+    for code, count in enumerate(label_counts(column).tolist()):
+        if len(words) > limits.LABELS:
+            # No model can use this column, whatever the rest of it holds.
+            counts["word"] += present - sum(counts.values())
+            break
+        if count:
+            if (found := content(column.labels[code])) == "word":
+                words.append(code)
+            counts[found] = counts.get(found, 0) + count
+    return counts, words
 
 
 def _markers(column: ColumnValues) -> frozenset[str]:
@@ -173,25 +162,3 @@ def _markers(column: ColumnValues) -> frozenset[str]:
         return frozenset()
     codes = np.unique(column.values[column.missing]).tolist()
     return frozenset(str(column.labels[code]).strip() for code in codes if code >= 0) - {""}
-
-
-def _may_count(counts: dict[str, int], rows: int, labels: list[Level]) -> bool:
-    return counts == {"number": rows} and all(str(label).strip().isdigit() for label in labels)
-
-
-def _run(values: NDArray[Any], cells: Cells) -> Run | None:
-    if not float(values[0]).is_integer():
-        return None
-    head = values[:32].tolist()
-    if len(set(head)) < len(head):
-        return None
-    numbers = values.astype(np.float64)
-    low, high = float(numbers.min()), float(numbers.max())
-    if low < 0 or high > 2**53 or (numbers != np.rint(numbers)).any():
-        return None
-    # Rows that were sampled or filtered keep their index, which gives a counter away.
-    index = cells.frame.index
-    comparable = index.dtype.kind in "iu" and index.name is None and len(index) == len(numbers)
-    lags = numbers - index.to_numpy() if comparable else None
-    follows = lags is not None and bool(-100 < lags[0] <= 1 and (lags == lags[0]).all())
-    return Run(low, high, float(numbers.sum()), float(np.square(numbers).sum()), follows)

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import math
-import re
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import compress
 from typing import Any
 
@@ -18,14 +18,13 @@ from glmkit.data.summaries import Tally
 from glmkit.errors import GlmkitError
 from glmkit.formula.arguments import arguments
 from glmkit.formula.expressions import Expression
-from glmkit.labels import Level, as_number, folded, in_order, plain, sort_key, spelling
+from glmkit.labels import Level, as_number, folded, in_order, plain, spelling
 from glmkit.messages import say
 from glmkit.notes import Note
 from glmkit.wording import listed, shown
 
 OTHER = "Other"
 _FEWEST_KEPT = 10.0
-_HETEROZYGOTE = re.compile(r"([A-Z])/?(?=[a-z])(?i:\1)")
 
 
 class UnseenLevelError(GlmkitError):
@@ -49,19 +48,20 @@ class Matcher:
         self.levels = levels
         self.lumped = lumped
         self._exact = {spelling(level): code for code, level in enumerate(levels)}
-        self._loose: dict[str | float, int] | None = None
+
+    @cached_property
+    def _loose(self) -> dict[str | float, int]:
+        loose: dict[str | float, int] = {}
+        for code, level in enumerate(self.levels):
+            for key in _loose_keys(level):
+                loose[key] = -1 if key in loose else code
+        return loose
 
     def find(self, label: Level) -> int:
         """The level's position, or -1."""
         code = self._exact.get(spelling(label))
         if code is not None:
             return code
-        if self._loose is None:
-            loose: dict[str | float, int] = {}
-            for code, level in enumerate(self.levels):
-                for key in _loose_keys(level):
-                    loose[key] = -1 if key in loose else code
-            self._loose = loose
         # "07" and "7" are two codes, but a number can only mean the one that there is.
         found = (self._loose.get(key, -1) for key in _loose_keys(label))
         code, text = next(found), isinstance(label, str)
@@ -82,10 +82,9 @@ class Matcher:
     def known_codes(self, column: ColumnValues, name: str, cells: Cells) -> NDArray[Any]:
         codes = self.codes(column)
         if len(codes) and codes.min() < 0:
-            first = codes.argmin()
-            level, row = shown(column.labels[column.values[first]]), cells.row(first)
+            cell = cells.quote(column, codes.argmin())
             raise UnseenLevelError(
-                say("{} has the level {} in row {}, which the model", repr(name), level, row)
+                say("{} has the level {}, which the model", repr(name), cell)
                 + f" was not fitted on. It knows {listed(self.levels)}."
                 + " None was rare, so there is no Other to put it in." * self.lumped
             )
@@ -112,52 +111,18 @@ def find_levels(name: str, tally: Tally, notes: list[Note]) -> list[Level]:
             f"{name!r} has more than {limits.LABELS:,} levels, and the limit is "
             f"{limits.COLUMNS:,} columns. Group its levels, or leave it out."
         )
-    groups = spellings(tally)
-    if merged := _examples(groups):
-        notes.append(Note.of("merged spellings", column=name, cells=merged))
-    levels = [group[0] for group in groups]
-    if apart := _examples(_alike(levels)):
-        notes.append(Note.of("similar levels", column=name, cells=apart))
+    groups = [alike for alike in tally.alike if len(alike) > 1]
+    for kind, apart in (("merged spellings", False), ("similar levels", True)):
+        if examples := [listed(alike) for alike in groups if tally.keeps_apart(alike) == apart]:
+            notes.append(Note.of(kind, column=name, cells="; ".join(examples[:5])))
     if tally.declared:
         return [level for level in dict.fromkeys(tally.declared) if level in tally.counts]
-    return in_order(levels)
-
-
-def spellings(tally: Tally) -> list[list[Level]]:
-    """The labels of each level, the commonest first."""
-    counts, groups = tally.counts or {}, []
-    for group in _alike(sorted(counts, key=lambda label: (-counts[label], sort_key(label)))):
-        apart = len(group) > 1 and (tally.declared or any(map(_is_genotype, group)))
-        groups += [[label] for label in group] if apart else [group]
-    return groups
-
-
-def _alike(labels: list[Level]) -> list[list[Level]]:
-    groups: dict[str, list[Level]] = {}
-    for label in labels:
-        groups.setdefault(folded(label), []).append(label)
-    return list(groups.values())
-
-
-def _is_genotype(label: Level) -> bool:
-    """In labels such as Aa and AABb, case is the meaning."""
-    text = str(label).strip()
-    return bool(re.fullmatch(r"(?i)(?:([a-z])/?\1)+", text) and _HETEROZYGOTE.search(text))
-
-
-def _examples(groups: list[list[Level]]) -> str:
-    return "; ".join([listed(group) for group in groups if len(group) > 1][:5])
-
-
-def level_sizes(levels: Sequence[Level], tally: Tally) -> list[int]:
-    """The rows of each level, in all its spellings."""
-    counts = tally.counts or {}
-    sizes = {group[0]: sum(counts[label] for label in group) for group in spellings(tally)}
-    return [sizes.get(level, 0) for level in levels]
+    return in_order(tally.sizes)
 
 
 def _lumped(node: Expression, levels: list[Level], tally: Tally) -> list[Level]:
-    least, sizes = arguments(node)[1].get("min", _FEWEST_KEPT), level_sizes(levels, tally)
+    least = arguments(node).options.get("min", _FEWEST_KEPT)
+    sizes = [tally.sizes.get(level, 0) for level in levels]
     if least <= 0:
         raise GlmkitError(f"In {node.text}, min must be a number of rows, or a share of them.")
     unit, other = sum(sizes) if least < 1 else 1, Matcher(levels).find(OTHER)

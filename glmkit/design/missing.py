@@ -12,9 +12,10 @@ from glmkit.data.cells import Cells, places_of
 from glmkit.data.dataset import Dataset
 from glmkit.data.gap_marks import marked
 from glmkit.data.summaries import Tally
-from glmkit.design.build import Draft, build, model_draft
+from glmkit.design.build import build
 from glmkit.design.column_types import Contents, survey
 from glmkit.design.design import Design
+from glmkit.design.draft import Draft, model_draft
 from glmkit.design.gaps import MISSING_LEVEL, Gaps, Indicator, Source
 from glmkit.design.imputed import Copies
 from glmkit.design.levels import Matcher, find_levels

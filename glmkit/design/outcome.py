@@ -170,7 +170,7 @@ def _classes(
 
 def _check_order(node: Expression, labels: list[Level]) -> None:
     """The alphabet would put high before low and medium."""
-    chosen = node.core.calls("C") and "levels" in arguments(node.core)[1]
+    chosen = node.core.calls("C") and "levels" in arguments(node.core).options
     words = any(isinstance(label, str) and math.isnan(as_number(label)) for label in labels)
     if words and not chosen and labels == in_order(labels):
         raise GlmkitError(

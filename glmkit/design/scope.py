@@ -9,9 +9,9 @@ from typing import Any
 
 from glmkit.data.cells import check_names, places_of
 from glmkit.data.dataset import Dataset
-from glmkit.design.build import Draft, check_calls, other_columns
 from glmkit.design.column_types import survey
 from glmkit.design.design import Design
+from glmkit.design.draft import Draft, check_calls, other_columns
 from glmkit.design.missing import Missing, build_with_gaps, most_missing
 from glmkit.design.roles import Roles, column_name
 from glmkit.design.screening import objection
@@ -68,7 +68,9 @@ def search_scope(
 ) -> Scope:
     roles, dataset = roles.resolved(), Dataset.of(data, to_keep=True)
     places = places_of(dataset.frame)
-    left, right = _sides(column_name(response, "response"), places)
+    text = column_name(response, "response")
+    is_formula = text not in places and "~" in text
+    left, right = parse_formula(text) if is_formula else (_term_tree(text, places), None)
     others = other_columns(left, roles, places)
     side = RightSide((), (), None)
     if right is None:
@@ -105,8 +107,10 @@ def search_scope(
     automatic = (name for name in others if name in surveyed and name not in named)
     limit = most_missing(missing)
     reasons = {n: why for n in automatic if (why := objection(n, surveyed[n], intercept, limit))}
-    if reasons:
-        draft = replace(draft, products=list(_screened(draft.products, reasons, excluded)))
+    for key, product in sorted(products.items(), key=lambda item: len(item[1])):
+        if barred := [x.value for x in product if x.kind == "column" and x.value in reasons]:
+            excluded[label_of(products.pop(key))] = reasons[barred[0]]
+    draft = replace(draft, products=sorted(products.values(), key=len))
     design, constant = build_with_gaps(
         draft, dataset, surveyed, missing, searching=True, progress=progress
     )
@@ -117,12 +121,6 @@ def search_scope(
     fixed = _closed(kept.products, numbers, contains)
     begun = tuple(numbers.values()) if word == "full" else _closed(asked, numbers, contains)
     return Scope(design, fixed, begun, contains, excluded)
-
-
-def _sides(response: str, places: dict[str, int]) -> tuple[Expression, Expression | None]:
-    if response not in places and "~" in response:
-        return parse_formula(response)
-    return _term_tree(response, places), None
 
 
 def _term_tree(text: str, places: dict[str, int]) -> Expression:
@@ -212,17 +210,6 @@ def _check_roles(draft: Draft) -> None:
                 f"{node.value!r} is the weights, trials, offset, exposure or cluster, so it is no "
                 f"candidate. Leave it out, or write I({node.text}) to try it as a term too."
             )
-
-
-def _screened(
-    products: Sequence[Product], reasons: dict[str, Note], excluded: dict[str, Note]
-) -> Iterable[Product]:
-    for product in products:
-        barred = [n.value for n in product if n.kind == "column" and n.value in reasons]
-        if barred:
-            excluded[label_of(product)] = reasons[barred[0]]
-        else:
-            yield product
 
 
 def _containment(numbers: dict[frozenset[str], int]) -> tuple[frozenset[int], ...]:

@@ -180,7 +180,7 @@ def _degree(node: Expression) -> float:
     if not node.inputs or node.kind == "column":
         return len(node.inputs)
     if node.calls(*SCALINGS):
-        return _degree(arguments(node)[0][0])
+        return _degree(arguments(node).operands[0])
     if node.kind not in ("prefix", "chain"):
         return math.inf
     degrees, operators = [_degree(part) for part in node.parts], set(node.value)

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from glmkit.errors import GlmkitError
 from glmkit.formula.expressions import Expression
+from glmkit.messages import say
 from glmkit.wording import closest, listed, shown
 
 ONE_NUMBER = (
@@ -60,8 +61,17 @@ _WANTED = {
 }
 
 
-def arguments(call: Expression) -> tuple[tuple[Expression, ...], dict[str, Any]]:
-    """The operands of a call, and the values of its options."""
+class Arguments(NamedTuple):
+    operands: tuple[Expression, ...]
+    options: dict[str, Any]
+
+
+def arguments(call: Expression) -> Arguments:
+    if call.calls("Surv"):
+        raise GlmkitError(
+            "Survival times are not supported. For a constant rate, model the event",
+            say("with the time as {exposure=}."),
+        )
     if call.value not in SIGNATURES:
         for ours, theirs in _COUNTERPARTS.items():
             if call.value in theirs.split():
@@ -89,7 +99,7 @@ def arguments(call: Expression) -> tuple[tuple[Expression, ...], dict[str, Any]]
         options[name] = _checked(_constant(node), types[name])
         if options[name] is None:
             raise GlmkitError(f"In {shown(call.text)}, {name} must be {_WANTED[types[name]]}.")
-    return tuple(unnamed[:count]), options
+    return Arguments(tuple(unnamed[:count]), options)
 
 
 def choices(node: Expression) -> list[Any]:
@@ -116,7 +126,7 @@ def label_test(node: Expression) -> tuple[Expression, list[Any]] | None:
 
 
 def operands(node: Expression) -> tuple[Expression, ...]:
-    return arguments(node)[0] if node.kind == "call" else node.parts
+    return arguments(node).operands if node.kind == "call" else node.parts
 
 
 def columns_read(node: Expression) -> list[str]:

@@ -112,7 +112,7 @@ class Calculator:
         found = {}
         for call in calls:
             known = cells.where(cells.complete(call.needs))
-            values = self._vector(arguments(call)[0][0], known)
+            values = self._vector(arguments(call).operands[0], known)
             good = np.isfinite(values)
             counts = None if repeats is None else known.numbers(repeats)[good].astype(np.float64)
             found[call.key] = transforms.summarise(call, values[good], counts)
@@ -128,7 +128,7 @@ class Calculator:
         """The columns of a numeric variable."""
         if not node.calls(*transforms.BASES):
             return [self.numbers(node, cells)]
-        values = self.numbers(arguments(node)[0][0], cells).astype(np.float64)
+        values = self.numbers(arguments(node).operands[0], cells).astype(np.float64)
         with np.errstate(all="ignore"):
             if not transforms.is_learnt(node):
                 found = [power(values, k + 1) for k in range(transforms.width(node))]
@@ -142,7 +142,7 @@ class Calculator:
         """The values of a factor, as positions among labels."""
         node = unwrapped(node)
         if node.calls("cut"):
-            cut, operand = Cut.of(node), arguments(node)[0][0]
+            cut, operand = Cut.of(node), arguments(node).operands[0]
             values = self.numbers(operand, cells).astype(np.float64)
             remedy = f"That is outside {node.text}. Widen its breaks, as with -Inf and Inf."
             cells.require(cut.covers(values), values, operand.label, remedy)
@@ -185,7 +185,7 @@ class Calculator:
 
     def _value(self, node: Expression, cells: Cells) -> Any:
         if node.calls("is.na"):
-            return was_missing(cells, arguments(node)[0][0].value).astype(np.float64)
+            return was_missing(cells, arguments(node).operands[0].value).astype(np.float64)
         # Gaps get this far only beside is.na(), as in ifelse(is.na(x), 0, x).
         reads_cells = node.kind == "column" or label_test(node)
         if reads_cells and not (known := cells.complete(node.needs)).all():
@@ -235,4 +235,14 @@ class Calculator:
 def unwrapped(node: Expression) -> Expression:
     """What C() or lump() makes a factor of."""
     node = node.core
-    return unwrapped(arguments(node)[0][0]) if node.calls("C", "lump") else node
+    return unwrapped(arguments(node).operands[0]) if node.calls("C", "lump") else node
+
+
+def matches_exactly(node: Expression, calculator: Calculator, cells: Cells) -> bool:
+    """False for a label test whose answer in some row rests on overlooking case, spaces or type."""
+    if not (found := label_test(node)):
+        return True
+    cells = cells.where(cells.complete(node.inputs))
+    column = calculator.labels(found[0], cells)
+    rows = calculator.numbers(node, cells) == (node.value[0] != "!=")
+    return all(column.labels[code] in found[1] for code in set(column.values[rows].tolist()))

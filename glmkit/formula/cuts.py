@@ -27,7 +27,7 @@ class Cut:
 
     @classmethod
     def of(cls, call: Expression) -> Cut:
-        options = arguments(call)[1]
+        options = arguments(call).options
         breaks = sorted(options.get("breaks", ()))
         if not 2 <= len(breaks) == len(set(breaks)):
             raise GlmkitError(

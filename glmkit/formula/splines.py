@@ -37,20 +37,20 @@ def width(call: Expression, state: tuple[float, ...] | None = None) -> int:
 
 
 def knots_of(call: Expression, state: tuple[float, ...]) -> tuple[float, ...]:
-    return state[: len(state) // 2] if "constraints" in arguments(call)[1] else state
+    return state[: len(state) // 2] if "constraints" in arguments(call).options else state
 
 
 def state_sizes(call: Expression) -> Container[int]:
-    most = (_inner_knots(call) + 2) * (2 if "constraints" in arguments(call)[1] else 1)
+    most = (_inner_knots(call) + 2) * (2 if "constraints" in arguments(call).options else 1)
     return range(2, most + 1) if _may_lose_knots(call) else [most]
 
 
 def _may_lose_knots(call: Expression) -> bool:
-    return not call.calls("cr") and "knots" not in arguments(call)[1]
+    return not call.calls("cr") and "knots" not in arguments(call).options
 
 
 def _fixed_columns(call: Expression) -> int:
-    options = arguments(call)[1]
+    options = arguments(call).options
     if options.get("constraints", "center") != "center":
         raise GlmkitError(f'In {call.text}, the only constraint is constraints="center".')
     if call.calls("cr"):
@@ -59,7 +59,7 @@ def _fixed_columns(call: Expression) -> int:
 
 
 def _inner_knots(call: Expression) -> int:
-    options, fixed = arguments(call)[1], _fixed_columns(call)
+    options, fixed = arguments(call).options, _fixed_columns(call)
     count = len(options["knots"]) if "knots" in options else options.get("df", fixed) - fixed
     if options.get("df", fixed + count) != fixed + count:
         raise GlmkitError(f"In {call.text}, df and the knots disagree. Give only one of them.")
@@ -72,7 +72,7 @@ def _inner_knots(call: Expression) -> int:
 
 
 def summarise(call: Expression, values: Floats, repeats: Floats | None) -> Any:
-    options = arguments(call)[1]
+    options = arguments(call).options
     if "constraints" not in options and ("knots" in options or not _inner_knots(call)):
         return Spread.of(values)
     try:
@@ -94,7 +94,7 @@ def learn(call: Expression, summary: Spread | _AllValues) -> tuple[float, ...]:
 
 
 def _knots(call: Expression, values: Floats, repeats: Floats | None = None) -> tuple[float, ...]:
-    options = arguments(call)[1]
+    options = arguments(call).options
     ends = options.get("lower_bound", values.min()), options.get("upper_bound", values.max())
     bounds = options.get("Boundary.knots", ends)
     inside = (values >= min(bounds, default=0)) & (values <= max(bounds, default=0))
@@ -120,7 +120,7 @@ def _knots(call: Expression, values: Floats, repeats: Floats | None = None) -> t
 
 
 def basis(call: Expression, values: Floats, state: tuple[float, ...]) -> list[Floats]:
-    options, knots = arguments(call)[1], knots_of(call, state)
+    options, knots = arguments(call).options, knots_of(call, state)
     means = state[len(knots) :]
     if not len(values):
         return [values] * width(call, state)

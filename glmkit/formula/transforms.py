@@ -63,14 +63,14 @@ class Quadrature:
 
 
 def is_learnt(node: Expression) -> bool:
-    return node.calls(*SCALINGS, *BASES) and not arguments(node)[1].get("raw")
+    return node.calls(*SCALINGS, *BASES) and not arguments(node).options.get("raw")
 
 
 def width(call: Expression, state: State | None = None) -> int:
     """The columns that a variable of numbers takes. Tied rows can leave a spline with fewer."""
     if not call.calls(*BASES):
         return 1
-    options = arguments(call)[1]
+    options = arguments(call).options
     if not 1 <= options.get("degree", 1) <= limits.DEGREE:
         raise GlmkitError(f"The degree in {call.text} must be from 1 to {limits.DEGREE}.")
     return options.get("degree", 1) if call.calls("poly") else splines.width(call, state)
@@ -103,7 +103,7 @@ def learn(call: Expression, summary: Any) -> State:
     # A constant column is left unscaled, to be dropped like any other.
     if call.calls("minmax"):
         return summary.low, summary.high - summary.low or 1.0
-    options = arguments(call)[1]
+    options = arguments(call).options
     mean = summary.mean if summary.low < summary.high else summary.low
     centre = mean if options.get("center", True) else 0.0
     if call.calls("center") or not options.get("scale", True) or summary.low == summary.high:

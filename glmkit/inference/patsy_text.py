@@ -26,8 +26,7 @@ from glmkit.engine.arrays import Floats
 from glmkit.errors import GlmkitError
 from glmkit.formula import splines, transforms
 from glmkit.formula.arguments import ONE_NUMBER, arguments, choices, label_test
-from glmkit.formula.calculator import unwrapped
-from glmkit.formula.comparisons import matches_exactly
+from glmkit.formula.calculator import matches_exactly, unwrapped
 from glmkit.formula.cuts import Cut
 from glmkit.formula.expressions import Expression, column
 from glmkit.messages import say

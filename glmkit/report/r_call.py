@@ -10,8 +10,7 @@ from glmkit.design.terms import Term, Variable, contrasts_in_model, lay_out
 from glmkit.fitting.plan import SearchPlan
 from glmkit.fitting.record import Record
 from glmkit.formula.arguments import label_test
-from glmkit.formula.calculator import unwrapped
-from glmkit.formula.comparisons import matches_exactly
+from glmkit.formula.calculator import matches_exactly, unwrapped
 from glmkit.formula.expressions import Expression
 from glmkit.formula.transforms import is_learnt
 from glmkit.report import r_formula as r

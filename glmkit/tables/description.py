@@ -8,9 +8,9 @@ from typing import Any
 from glmkit.data.cells import Cells, check_names, places_of
 from glmkit.data.dataset import Dataset
 from glmkit.design.column_types import Contents, survey
-from glmkit.design.error_cells import refuse_error_cells
 from glmkit.design.roles import column_name
 from glmkit.design.screening import objection
+from glmkit.design.strays import refuse_error_cells
 from glmkit.errors import GlmkitError
 from glmkit.fitting.record import Record
 from glmkit.formula.calculator import unwrapped

@@ -133,6 +133,7 @@ def test_a_gap_is_not_taken_to_be_outside_a_list(rows):
         ("I(x %% 2 %in% c(0))", "one value on the left"),
         ("rcs(x, 4)", r"Use ns\("),
         ("s(x)", r"Use ns\("),
+        ("Surv(x, k)", "Survival times are not supported"),
         ("fct_lump(g)", r"Use lump\("),
     ],
 )
