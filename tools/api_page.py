@@ -31,7 +31,7 @@ def page() -> str:
     estimators = ("StepwiseClassifier", "StepwiseRegressor")
     parts = [OPENING, "## Functions\n", entries(functions)]
     for name in RESULTS:
-        parts += [f"## `{name}`\n", f"{summary(top[name])}\n", entries(members(top[name]))]
+        parts += [f"## `{name}`\n", description(top[name]), entries(members(top[name]))]
     parts += ["## Options, errors and other classes\n", entries(others)]
     for module in (glmkit.plots, glmkit.tables, glmkit.datasets):
         own = {name: item for name, item in exported(module).items() if item not in top.values()}
@@ -74,6 +74,13 @@ def call(item) -> str:
         if parameter.name != "self" and not parameter.name.startswith("_")
     ]
     return str(inspect.Signature(parameters)).replace("'", '"')
+
+
+def description(kind: type) -> str:
+    """A class's docstring up to its example, and its plain attributes, which have no docstrings."""
+    text = inspect.getdoc(kind).partition("\n\nExample:")[0]
+    plain = [f"`{name}`" for name in inspect.get_annotations(kind) if not name.startswith("_")]
+    return f"{text}\n" + (f"\nPlain attributes: {', '.join(plain)}.\n" if plain else "")
 
 
 def summary(item) -> str:
