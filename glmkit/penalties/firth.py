@@ -11,7 +11,7 @@ import numpy as np
 from glmkit.engine.arrays import Floats
 from glmkit.engine.blocks import Block, Columns
 from glmkit.engine.elimination import decompose
-from glmkit.engine.jobs import Job, read
+from glmkit.engine.jobs import Job, Largest, read
 from glmkit.engine.likelihood import ClassCurvature, Likelihood
 from glmkit.engine.matrix import Matrix
 from glmkit.engine.newton import Iterate
@@ -23,6 +23,8 @@ from glmkit.families import Family
 from glmkit.messages import say
 
 _NUDGE = 2.0**-15
+# How far one coefficient's step may move a predictor.
+_LONGEST_STEP = 20.0
 
 
 @dataclass(frozen=True)
@@ -85,11 +87,15 @@ def _penalised(model: Submodel, beta: Floats, hessian: bool) -> Job[Point]:
         (information,) = yield from read(partial(_information, family, model.columns, beta[:size]))
     decomposed = decompose(information)
     inverse = decomposed.inverse_parts()
-    pull, bend = yield from read(partial(_derivatives, family, model.columns, beta, *inverse))
+    pull, bend, sizes = yield from read(partial(_derivatives, family, model.columns, beta, *inverse))
+    gradient = point.gradient + pull
+    # Far out, the penalty is a straight line. A floor on the curvature keeps steps from leaping.
+    floor = np.abs(gradient[:size]) * sizes.value.repeat(family.predictors) / _LONGEST_STEP
+    bend.flat[:: size + 1] += (floor - point.hessian.diagonal()[:size]).clip(0)
     point.hessian[:size, :size] += bend
     return point._replace(
         value=point.value - decomposed.log_determinant(),
-        gradient=point.gradient + pull,
+        gradient=gradient,
     )
 
 
@@ -102,8 +108,8 @@ def _information(family: Likelihood, columns: Columns, beta: Floats, block: Bloc
 
 def _derivatives(
     family: Likelihood, columns: Columns, beta: Floats, root: Floats, diagonal: Floats, block: Block
-) -> tuple[Floats, Floats]:
-    """The gradient of half the log determinant, and the main part of its curvature.
+) -> tuple[Floats, Floats, Largest]:
+    """Half the log determinant's gradient, the main part of its curvature, and the columns' sizes.
 
     A row's part in the gradient is half the derivative of tr(VW), where W is its information and
     V is the variance of its predictors, held fixed. Differences give it for any family.
@@ -146,7 +152,8 @@ def _derivatives(
     if here.coupling is not None:
         leverage -= (coupled * here.coupling).sum(axis=0)
     bend = (concavity / (2 * _NUDGE**2)).clip(0, 5).sum(axis=0) / here.diagonal.sum(axis=0)
-    return gradient, weighted_gram(matrix, here * (leverage.clip(0) * bend))
+    curvature = weighted_gram(matrix, here * (leverage.clip(0) * bend))
+    return gradient, curvature, Largest(matrix.extremes().max(axis=0))
 
 
 def _variances(matrix: Matrix, root: Floats, coupling: Floats | None) -> tuple[Floats, Floats]:
