@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -107,17 +108,17 @@ class Likelihood:
     # A limit on all `rates`, where there is one.
     steepness: ClassVar[float] = np.inf
 
-    @property
+    @cached_property
     def predictors(self) -> int:
         """The number of linear predictors."""
         return 1
 
-    @property
+    @cached_property
     def per_column(self) -> int:
         """The number of coefficients that a term's column has."""
         return 1 if self.shares_slopes else self.predictors
 
-    @property
+    @cached_property
     def surplus(self) -> int:
         """How many more than that the intercept has."""
         return self.predictors - self.per_column

@@ -4,14 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from glmkit.engine.arrays import Floats
-from glmkit.engine.elimination import decompose
+from glmkit.engine.elimination import Decomposition, decompose
 from glmkit.engine.jobs import Job
 from glmkit.engine.objective import Objective, Point
+
+# A move, and the fall in the score that it gave.
+_Secant: TypeAlias = tuple[Floats, Floats]
+_MOST_SECANTS = 4
 
 
 @dataclass(frozen=True)
@@ -20,8 +24,7 @@ class Accuracy:
 
     resolution: float  # a gain too small to matter, even near a perfect fit
     exact: bool  # go on until the coefficients are right too, and not only the deviance
-    # Gains that shrink more slowly than this show separation, or that only rounding is left.
-    stall: float = 0.25
+    rough_hessian: bool = False  # whether the objective's own is only an approximation
     most_iterations: int = 300
     most_trials: int = 40  # of one line search
 
@@ -56,16 +59,19 @@ def minimise(
     quick progress. Only the true one can end the descent.
     """
     hessian = borrowed if point.hessian is None else point.hessian
-    previous, length = np.inf, 1.0
+    assert hessian is not None
+    decomposed, previous, length = decompose(hessian), np.inf, 1.0
+    secants: list[_Secant] = []
+    # Gains that shrink more slowly than this show separation, or that only rounding is left.
+    stall = 0.99 if accuracy.rough_hessian else 0.25
     for number in range(accuracy.most_iterations):
-        assert hessian is not None
-        step = decompose(hessian).solve(point.gradient)
+        step = _step(decomposed, secants, point.gradient)
         gain = float(point.gradient @ step)
         iterate = Iterate(point, step, gain, number)
         rate = gain / previous if previous else 1.0
         negligible, goal = accuracy.negligible(point.value), accuracy.goal(point.value)
         own = point.hessian is not None
-        finished = gain <= goal or (gain <= negligible and rate > accuracy.stall)
+        finished = gain <= goal or (gain <= negligible and rate > stall)
         if own and (finished or (enough is not None and enough(iterate))):
             return iterate
         # Under separation each step leaves exp(-length) of the gain, so take longer steps.
@@ -77,8 +83,11 @@ def minimise(
             if own:
                 return iterate._replace(converged=gain <= 1e4 * negligible)
             trial = yield from objective(point.beta, True)
-        move, change = trial.beta - point.beta, point.gradient - trial.gradient
-        hessian = secant_update(hessian, move, change) if trial.hessian is None else trial.hessian
+        if trial.hessian is not None:
+            decomposed = decompose(trial.hessian)
+        # A rough Hessian errs in a steady way only within a standard error of the minimum.
+        rough = trial.hessian is None or (accuracy.rough_hessian and gain < 1)
+        secants = _remembered(secants, point, trial) if rough else []
         point, previous = trial, gain
     return iterate._replace(converged=own and gain <= max(goal, 1e-3 * negligible))
 
@@ -105,10 +114,20 @@ def _line_search(
     return None
 
 
-def secant_update(hessian: Floats, step: Floats, change: Floats) -> Floats:
-    """The BFGS formula, for a step and the fall in the score that it gave."""
-    image = hessian @ step
-    observed, assumed = change @ step, image @ step
-    if not 0.1 * assumed < observed < 10 * assumed:
-        return hessian
-    return hessian + np.outer(change, change / observed) - np.outer(image, image / assumed)
+def _remembered(secants: list[_Secant], before: Point, after: Point) -> list[_Secant]:
+    """With the latest move. All are forgotten if its curvature was far from that expected."""
+    move, fall = after.beta - before.beta, before.gradient - after.gradient
+    expected = before.gradient @ move
+    if 0.1 * expected < fall @ move < 10 * expected:
+        return [*secants, (move, fall)][-_MOST_SECANTS:]
+    return []
+
+
+def _step(hessian: Decomposition, secants: list[_Secant], gradient: Floats) -> Floats:
+    """Newton's step, with the Hessian corrected by the BFGS formula for each secant."""
+    if not secants:
+        return hessian.solve(gradient)
+    move, fall = secants[-1]
+    share = move @ gradient / (move @ fall)
+    step = _step(hessian, secants[:-1], gradient - share * fall)
+    return step + move * (share - fall @ step / (move @ fall))

@@ -61,7 +61,12 @@ def _sums(
     family: Likelihood, matrix: Matrix, local: Local, hessian: bool
 ) -> tuple[float, Floats, Floats | None]:
     gram = weighted_gram(matrix, local.curvature) if hessian else None
-    return float(local.loss.sum()), gathered(matrix.transposed_times(local.score), family), gram
+    sums = matrix.transposed_times(local.score)
+    return (
+        float(local.loss.sum()),
+        gathered(sums, family) if family.several_equations else sums,
+        gram,
+    )
 
 
 @dataclass(frozen=True)

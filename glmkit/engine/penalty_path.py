@@ -16,7 +16,6 @@ import numpy as np
 from glmkit.engine.arrays import Floats, Indices
 from glmkit.engine.blocks import Block
 from glmkit.engine.group_norms import ROUNDING, GroupNorms
-from glmkit.engine.newton import secant_update
 from glmkit.engine.objective import coefficient_numbers, predictor, weighted_gram
 from glmkit.engine.problem import Problem
 from glmkit.engine.submodel import ConvergenceError
@@ -172,10 +171,19 @@ class MovingFit:
                     change = (old.score - new.score)[at]
                     if first:
                         self.drift = self.hessian @ (end - start) - change
-                    self.hessian = secant_update(self.hessian, end - start, change)
+                    self.hessian = _secant_update(self.hessian, end - start, change)
                 self.theta, self.measure = theta, new
                 return
             end = (start + end) / 2
+
+
+def _secant_update(hessian: Floats, step: Floats, change: Floats) -> Floats:
+    """The BFGS formula, for a step and the fall in the score that it gave."""
+    image = hessian @ step
+    observed, assumed = change @ step, image @ step
+    if not 0.1 * assumed < observed < 10 * assumed:
+        return hessian
+    return hessian + np.outer(change, change / observed) - np.outer(image, image / assumed)
 
 
 def settle_all(fits: Sequence[MovingFit], norms: GroupNorms, scale: float, *, exact: bool) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -163,8 +163,8 @@ class Family(Likelihood):
                 f"The {self.name} family has no {shown(link)} link. "
                 f"Choose from {listed(self.links)}, or give another family."
             )
-        fields: dict[str, Any] = vars(self) | {"link": link}
-        return self.form(link)(**fields)
+        settings = {each.name: getattr(self, each.name) for each in fields(self)}
+        return self.form(link)(**settings | {"link": link})
 
     def form(self, link: str) -> type[Family]:
         """The class that holds the formulas for a link."""

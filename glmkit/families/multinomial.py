@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -70,7 +71,7 @@ class Multinomial(Classes):
         mean = self.mean(eta)
         return mean[:, None] * (np.eye(len(mean))[:, 1:, None] - mean[1:])
 
-    @property
+    @cached_property
     def predictors(self) -> int:
         return self.classes - 1
 
@@ -118,7 +119,7 @@ class OneVsRest(Classes):
         mean, each = self.mean(eta), super().mean(eta)
         return mean[:, None] * (np.eye(len(mean))[..., None] - mean) * (1 - each)
 
-    @property
+    @cached_property
     def predictors(self) -> int:
         return self.classes
 

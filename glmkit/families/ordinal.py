@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
@@ -36,7 +37,7 @@ class Ordinal(Family):
     def title(self) -> str:
         return f"Ordinal regression ({self.link} link)"
 
-    @property
+    @cached_property
     def predictors(self) -> int:
         return self.classes - 1
 

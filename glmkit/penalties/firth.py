@@ -65,8 +65,7 @@ class Firth(Penalty):
         return partial(_penalised, model)
 
     def solve(self, model: Submodel, intercept: bool, guesses: Sequence[Guess]) -> Job[Iterate]:
-        # The maximum always exists, but the Hessian is only roughly known, so progress can be slow.
-        accuracy = replace(model.problem.accuracy(exact=True), stall=0.99)
+        accuracy = replace(model.problem.accuracy(exact=True), rough_hessian=True)
         return model.solve(accuracy, guesses, objective=self.objective(model, intercept))
 
     def degrees_of_freedom(
@@ -87,7 +86,9 @@ def _penalised(model: Submodel, beta: Floats, hessian: bool) -> Job[Point]:
         (information,) = yield from read(partial(_information, family, model.columns, beta[:size]))
     decomposed = decompose(information)
     inverse = decomposed.inverse_parts()
-    pull, bend, sizes = yield from read(partial(_derivatives, family, model.columns, beta, *inverse))
+    pull, bend, sizes = yield from read(
+        partial(_derivatives, family, model.columns, beta, *inverse)
+    )
     gradient = point.gradient + pull
     # Far out, the penalty is a straight line. A floor on the curvature keeps steps from leaping.
     floor = np.abs(gradient[:size]) * sizes.value.repeat(family.predictors) / _LONGEST_STEP
