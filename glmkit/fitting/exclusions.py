@@ -31,7 +31,7 @@ def explain(plan: SearchPlan, end: Fitted) -> dict[str, Note]:
         if (missing := within.difference(end.terms))
     }
     moves = []
-    for move in space.adds(problem.gram, end.basis, space.addable(end.terms)):
+    for move in space.adds(search.fitter.aliasing, end.basis, end.terms):
         if not move.change:
             reasons[move.term] = _alias(plan, search, end, move.term)
         elif len(end.basis) + move.change >= problem.totals.rows:

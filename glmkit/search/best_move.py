@@ -24,18 +24,19 @@ _SHARED_ENTRIES = 2_000_000
 
 
 class _EarlierRefit(NamedTuple):
-    """What a losing refit showed about adding a term. It guides later work, and proves nothing."""
+    """What a losing refit showed about a move. It guides later work, and proves nothing."""
 
     step: Floats  # from the current fit
     correction: Floats  # to the Newton step
-    gain: float
+    gain: float  # negative for a drop
     statistic: float
 
 
 @dataclass
 class MoveChooser:
     fitter: Fitter
-    _earlier: dict[int, _EarlierRefit] = field(default_factory=dict)
+    # By the term, and whether it was to be added.
+    _earlier: dict[tuple[int, bool], _EarlierRefit] = field(default_factory=dict)
     # The score statistic of each add at the time when no bound could be found for it.
     _unbounded: dict[int, float] = field(default_factory=dict)
 
@@ -67,7 +68,7 @@ class MoveChooser:
 
             move, steps = moves[number], neighbours.steps(number)
             newton = steps[0]
-            if move.adds and (earlier := self._earlier.get(move.term)):
+            if earlier := self._earlier.get((move.term, move.adds)):
                 steps = [newton + earlier.correction, *steps]
             fitted = yield from self.fitter.refit(current, move, steps, estimates[number], beaten)
             waiting[number] = False
@@ -75,10 +76,14 @@ class MoveChooser:
                 return
             if not fitted.abandoned:
                 fits[number] = fitted
-            if move.adds and (statistic := neighbours.statistics[number]) > 0:
+            if not current.failure:
                 step = fitted.guess.coefficients - current.guess.coefficients
-                gain = current.misfit - fitted.misfit
-                self._earlier[move.term] = _EarlierRefit(step, step - newton, gain, statistic)
+                self._earlier[move.term, move.adds] = _EarlierRefit(
+                    step,
+                    step - newton,
+                    current.misfit - fitted.misfit,
+                    neighbours.statistics[number],
+                )
 
         def contenders() -> Indices:
             doubt = 0 if current.failure else tie(current.misfit)
@@ -87,9 +92,9 @@ class MoveChooser:
         if promise.min() < to_beat:
             yield from refit(int(promise.argmin()))
         if (left := contenders()).size:
-            yield from self._tighten(neighbours, left, lengths)
-            left = contenders()
-        if separating := self._separating_steps(neighbours, left[promise[left] > bar]):
+            separating = self._separating_steps(neighbours, left[promise[left] > bar])
+            others = left[[number not in separating for number in left.tolist()]]
+            yield from self._tighten(neighbours, others, lengths)
             yield from neighbours.bound_without(separating)
             left = contenders()
         if left.size:
@@ -111,13 +116,14 @@ class MoveChooser:
         return moves[winner], fits[winner]
 
     def _estimates(self, neighbours: Neighbours) -> Floats:
-        """Score statistics, corrected by how far off they proved to be before."""
+        """From the statistics, corrected by how far off they proved to be before."""
         estimates = neighbours.estimates
-        if self._earlier:
-            for number, move in enumerate(neighbours.moves):
-                if move.adds and (earlier := self._earlier.get(move.term)):
-                    gain = earlier.gain * neighbours.statistics[number] / earlier.statistic
-                    estimates[number] = max(neighbours.current.misfit - gain, 0)
+        for number, move in enumerate(neighbours.moves if self._earlier else ()):
+            if earlier := self._earlier.get((move.term, move.adds)):
+                # Under separation, the statistic of a drop says little.
+                scales = move.adds and earlier.statistic > 0
+                growth = neighbours.statistics[number] / earlier.statistic if scales else 1
+                estimates[number] = max(neighbours.current.misfit - earlier.gain * growth, 0)
         return estimates
 
     def _separating_steps(self, neighbours: Neighbours, chosen: Indices) -> dict[int, Floats]:
@@ -126,7 +132,7 @@ class MoveChooser:
         if fitter.ranges and family.bounded and family.can_separate and not fitter.reads_cheaply:
             for number in chosen.tolist():
                 move = neighbours.moves[number]
-                earlier = self._earlier.get(move.term) if move.adds else None
+                earlier = self._earlier.get((move.term, True)) if move.adds else None
                 if earlier and (abs(earlier.step[fitter.ranges.indicators]) > FAR).any():
                     separating[number] = earlier.step
         return separating

@@ -50,9 +50,8 @@ class NewtonSteps:
     ) -> None:
         self.fit, self._sums = fit, sums
         family, numbers, gram = fit.family, fit.columns.numbers, sums.gram
-        changes = np.array([move.change for move in moves])
-        sizes = np.abs(changes) * family.per_column
-        self._signs = np.sign(changes)
+        sizes = np.array([len(move.columns) for move in moves]) * family.per_column
+        self._signs = np.array([1 if move.adds else -1 for move in moves])
         self._firsts = sizes.cumsum() - sizes
         self._owners = np.arange(len(moves)).repeat(sizes)
         changed = np.concatenate([move.columns for move in moves])
@@ -65,13 +64,15 @@ class NewtonSteps:
         own.flat[:: len(own) + 1] *= 1 + 1e-13
         self._factor = linalg.cholesky(own)
         signs = self._signs.repeat(sizes)
-        added, units = signs > 0, np.eye(len(gram)).take(changed, axis=1)
-        directions = (
-            self._solve(np.where(added, -gram.take(changed, axis=1), units)) + units * added
-        )
+        added, each = signs > 0, np.arange(len(changed))
+        # The equation that each direction alone disturbs. Factors need contiguous columns.
+        probes = (gram.take(changed, axis=0) * added[:, None]).T
+        probes[changed, each] += ~added
+        directions = self._solve(probes * -signs)
+        directions[changed, each] += added
         # It costs nothing to drop a coefficient that only separated rows depend on.
         targets = fit.beta[changed] * (self._scale[changed] > 0)
-        targets = self._orthonormalise(directions, targets, added, sizes)
+        targets = self._orthonormalise(directions, probes, targets, sizes)
 
         self._rest = self._solve(sums.gradient)  # what the current fit left undone
         pulls = signs * (_of(sums.gradient, self._owners) * self._directions).sum(axis=0) - targets
@@ -117,31 +118,32 @@ class NewtonSteps:
 
     def _solve(self, right: Floats) -> Floats:
         """The step in the current model's coefficients that meets its equations."""
-        step = np.zeros(right.shape)
+        step = np.zeros_like(right)
         step[self._active] = linalg.solve(self._factor, right[self._active])
         return step
 
     def _orthonormalise(
-        self, directions: Floats, targets: Floats, added: NDArray[np.bool_], sizes: Indices
+        self, directions: Floats, probes: Floats, targets: Floats, sizes: Indices
     ) -> Floats:
         """Keep the directions, and return the coefficients to drop in their units."""
-        products = np.where(added, self._sums.gram @ directions, directions)[self._changed]
-        lengths = np.sqrt(products.diagonal())
+        lengths = np.sqrt(np.einsum("ij,ij->j", probes, directions))
         self._directions, turned = directions / lengths, targets / lengths
         leaves_rows_out = self.fit.separating is not None
-        for move in np.flatnonzero((sizes > 1) | leaves_rows_out):
-            span = slice(self._firsts[move], self._firsts[move] + sizes[move])
+        several = (sizes > 1) | leaves_rows_out
+        for first, size in zip(
+            self._firsts[several].tolist(), sizes[several].tolist(), strict=True
+        ):
+            span = slice(first, first + size)
+            own = directions[:, span]
+            products = probes[:, span].T @ own
             if leaves_rows_out:
-                turn = _turn_within_rank(products[span, span], self._scale[self._changed[span]])
+                turn = _turn_within_rank(products, self._scale[self._changed[span]])
             else:
-                turn = linalg.triangular_inverse(linalg.cholesky(products[span, span]))
-                turn *= lengths[span] / lengths[span]  # NaN where rounding left no length
-            self._directions[:, span], turned[span] = (
-                directions[:, span] @ turn,
-                targets[span] @ turn,
-            )
-        # Rounding swamps a column that is nearly a combination of the others.
-        sound = self._scale @ np.abs(self._directions) < np.where(added, 1e5, np.inf)
+                turn = linalg.triangular_inverse(linalg.cholesky(products))
+            self._directions[:, span], turned[span] = own @ turn, targets[span] @ turn
+        # Rounding swamps a column that is nearly a combination of the others, or leaves no length.
+        most = np.where(self._signs[self._owners] > 0, 1e5, np.inf)
+        sound = (self._scale @ np.abs(self._directions) < most) & ((lengths > 0) | leaves_rows_out)
         self.trusted: NDArray[np.bool_] = np.logical_and.reduceat(sound, self._firsts)
         if not sound.all():
             doubtful = ~self.trusted[self._owners]

@@ -16,12 +16,16 @@ from glmkit.engine.objective import coefficient_numbers
 from glmkit.engine.problem import Problem
 from glmkit.engine.rows import LocalRows
 from glmkit.engine.submodel import ConvergenceError, Guess, Submodel
+from glmkit.search.aliasing import Aliasing
 from glmkit.search.current_fit import CurrentFit
 from glmkit.search.ranges import Ranges
 from glmkit.search.space import Move, Space, Terms
 
 # Told a lower and an upper limit on a model's misfit, says whether the model is out of the running.
 Verdict: TypeAlias = Callable[[float, float], bool]
+
+# The relative error of a Newton step's predicted gain, at the worst conditioning allowed.
+_GAIN_ERROR = 1e-4
 
 
 @dataclass(frozen=True)
@@ -45,7 +49,7 @@ class Fitter:
     def __init__(self, problem: Problem, space: Space) -> None:
         quadratic = problem.family.quadratic
         self.problem = problem = problem.compressed() if quadratic else problem
-        self.space = space
+        self.space, self.aliasing = space, Aliasing.of(problem.gram)
         self.failed: dict[frozenset[int], Fitted] = {}
         self._accuracy = problem.accuracy(exact=False)
         self.ranges = None if quadratic else problem.rows.run(Ranges.of(problem.rows.layout))
@@ -82,20 +86,20 @@ class Fitter:
 
     def moves(self, current: Fitted, *, adds: bool, drops: bool) -> list[Move]:
         """The legal moves in the order that settles ties. None leads to a saturated model."""
-        space, gram, basis = self.space, self.problem.gram, current.basis
-        moves = space.drops(gram, basis, current.terms) if drops else []
+        space, aliasing, basis = self.space, self.aliasing, current.basis
+        moves = space.drops(aliasing, basis, current.terms) if drops else []
         if adds:
             room = self.problem.totals.rows - len(basis)
-            candidates = space.adds(gram, basis, space.addable(current.terms))
+            candidates = space.adds(aliasing, basis, current.terms)
             moves += [move for move in candidates if 0 < move.change < room]
         return moves
 
     def surcharges(self, current: Fitted, moves: Sequence[Move]) -> Floats:
         """Of the model that each move leads to."""
-        space, gram = self.space, self.problem.gram
+        space, aliasing = self.space, self.aliasing
         if not len(space.charges):
             return np.zeros(len(moves))
-        return np.array([space.surcharge(gram, space.after(current.terms, m)) for m in moves])
+        return np.array([space.surcharge(aliasing, space.after(current.terms, m)) for m in moves])
 
     def fit(self, terms: Terms) -> Job[Fitted]:
         return self._solve(terms, self._basis(terms), (), np.inf, _never)
@@ -110,12 +114,12 @@ class Fitter:
     ) -> Job[Fitted]:
         """Fit a neighbouring model, from the first of `steps` that lands near `estimate`."""
         terms = self.space.after(current.terms, move)
-        if move.columns is None:
-            basis = self._basis(terms)
-        elif move.adds:
+        if move.adds:
             basis = np.sort(np.concatenate([current.basis, move.columns]))
         else:
-            basis = current.basis[(current.basis[:, None] != move.columns).all(axis=1)]
+            basis = current.basis[self.space.owners[current.basis] != move.term]
+        if len(basis) != len(current.basis) + move.change:
+            basis = self._basis(terms)
         if current.failure:
             return self.fit(terms)
         guesses = [Guess(current.guess.coefficients + step, current.guess.extras) for step in steps]
@@ -123,11 +127,11 @@ class Fitter:
         ceiling = current.misfit + self.tie(current.misfit)
         if not move.adds:
             expected = min(estimate - current.misfit, self.problem.totals.weight / 4)
-            ceiling = 1.5 * ceiling + 4 * max(expected, 0)
+            ceiling = 1.03 * ceiling + 4 * max(expected, 0)
         return self._solve(terms, basis, guesses, ceiling, beaten)
 
     def _basis(self, terms: Terms) -> Indices:
-        return np.sort(self.problem.gram.basis(self.space.columns_of(terms)))
+        return np.sort(self.aliasing.basis(self.space.columns_of(terms)))
 
     def _solve(
         self,
@@ -153,7 +157,9 @@ class Fitter:
         ceiling: float,
         beaten: Verdict,
     ) -> Job[Fitted]:
-        model = Submodel.of(self.problem, basis)
+        # In least squares no curvature can worsen the conditioning, so whitening is seldom needed.
+        as_it_is = self.problem.family.quadratic and self.aliasing.is_conditioned(basis)
+        model = Submodel.of(self.problem, basis, whitened=not as_it_is)
         steepness = self.problem.family.steepness if model.columns.whitener is None else np.inf
         abandoned, safe_step = False, None
 
@@ -172,9 +178,9 @@ class Fitter:
                 return False
             reach = reach_of(end)
             safe_step = end.step if reach <= 1 else None
-            most_gain = slack(reach) * end.gain if reach <= 1 else value
+            most_gain = slack(reach) * (1 + _GAIN_ERROR) * end.gain if reach <= 1 else value
             abandoned = beaten(value - most_gain, value)
-            doubt = most_gain - (1 - 1e-9) * end.gain if reach <= 1 else value
+            doubt = most_gain - (1 - _GAIN_ERROR) * end.gain if reach <= 1 else value
             return abandoned or doubt <= self._accuracy.negligible(value)
 
         early = enough if steepness < np.inf else None
@@ -183,5 +189,5 @@ class Fitter:
         # The last step is untried, and under separation it can be wild.
         safe = abandoned or end.step is safe_step or reach_of(end) <= 1
         guess = model.guess_of(end.point.beta + end.step * safe)
-        surcharge = self.space.surcharge(self.problem.gram, terms)
+        surcharge = self.space.surcharge(self.aliasing, terms)
         return Fitted(terms, basis, guess, misfit, surcharge, abandoned or beaten(misfit, misfit))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -15,7 +15,7 @@ from glmkit.search.bounds import NewtonSteps, newton_steps
 from glmkit.search.fitter import Fitted, Fitter
 from glmkit.search.space import Move
 
-# A group's Gram matrix holds the model's columns and about this many more.
+# A group's Gram matrix holds the model's columns and about as many more, or at least this many.
 _GROUP_COLUMNS = 96
 
 
@@ -34,7 +34,7 @@ class Neighbours:
     @classmethod
     def of(cls, fitter: Fitter, current: Fitted, moves: Sequence[Move]) -> Job[Neighbours]:
         """Find every move's Newton step in one pass."""
-        numbered = [] if current.failure else list(_groups(moves))
+        numbered = [] if current.failure else _groups(current, moves)
         jobs = [_newton_steps(fitter, current, [moves[n] for n in group]) for group in numbered]
         groups = list(zip((yield from together(jobs)), map(np.array, numbered), strict=True))
         changes = np.array([move.change for move in moves])
@@ -73,9 +73,8 @@ class Neighbours:
 
     def bound_without(self, separating: dict[int, Floats]) -> Job[None]:
         """Raise some adds' bounds by leaving out the rows that these steps would separate."""
-        chosen = [
-            n for n in separating if self._is_conditioned(_columns(self.current, [self.moves[n]]))
-        ]
+        is_conditioned = self.fitter.aliasing.is_conditioned
+        chosen = [n for n in separating if is_conditioned(_columns(self.current, [self.moves[n]]))]
         if not (chosen and self._reads_bounds):
             return
 
@@ -88,7 +87,7 @@ class Neighbours:
             bounds = yield from found.tight_bounds(np.arange(len(moves)), np.ones(len(moves)))
             self._lift(np.array(numbers), bounds)
 
-        groups = _groups([self.moves[number] for number in chosen])
+        groups = _groups(self.current, [self.moves[number] for number in chosen])
         yield from together([bound([chosen[at] for at in group]) for group in groups])
 
     def refit(self, number: int) -> Job[Fitted]:
@@ -116,11 +115,7 @@ class Neighbours:
 
     @cached_property
     def _provable(self) -> bool:
-        return self._is_conditioned(self.current.basis)
-
-    def _is_conditioned(self, basis: Indices) -> bool:
-        """Whether a Gram matrix of these columns keeps enough digits for a proof."""
-        return self.fitter.problem.gram.is_conditioned(basis, 1e10)
+        return self.fitter.aliasing.is_conditioned(self.current.basis)
 
 
 def _newton_steps(fitter: Fitter, current: Fitted, moves: Sequence[Move]) -> Job[NewtonSteps]:
@@ -128,21 +123,18 @@ def _newton_steps(fitter: Fitter, current: Fitted, moves: Sequence[Move]) -> Job
 
 
 def _columns(current: Fitted, moves: Sequence[Move]) -> Indices:
-    entering = [move.columns for move in moves if move.adds and move.columns is not None]
+    entering = [move.columns for move in moves if move.adds]
     return np.sort(np.concatenate([current.basis, *entering]))
 
 
-def _groups(moves: Sequence[Move]) -> Iterator[list[int]]:
+def _groups(current: Fitted, moves: Sequence[Move]) -> list[list[int]]:
     """The numbers of the moves that have a Newton step, in groups that share a Gram matrix."""
-    group: list[int] = []
-    entering = 0
+    entering = sum([move.change for move in moves if move.adds])
+    count = max(round(entering / max(len(current.basis), _GROUP_COLUMNS)), 1)
+    groups: list[list[int]] = [[] for _ in range(count)]
+    before = 0
     for number, move in enumerate(moves):
-        if move.columns is None or not move.change:
-            continue
-        if entering >= _GROUP_COLUMNS:
-            yield group
-            group, entering = [], 0
-        group.append(number)
-        entering += max(move.change, 0)
-    if group:
-        yield group
+        if len(move.columns):
+            groups[before * count // (entering + 1)].append(number)
+            before += move.adds * move.change
+    return [group for group in groups if group]

@@ -10,9 +10,8 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from glmkit.engine import linalg
 from glmkit.engine.arrays import Floats, Indices
-from glmkit.engine.gram_factor import GramFactor
+from glmkit.search.aliasing import Aliasing
 
 Terms: TypeAlias = tuple[int, ...]
 
@@ -21,9 +20,9 @@ class Move(NamedTuple):
     term: int
     adds: bool
     change: int  # in the rank
-    # The columns that enter or leave the basis. None where dropping a term frees aliased columns
-    # of others, so that the new basis is no part of the old.
-    columns: Indices | None
+    # The columns that enter or leave the basis. Where a drop frees aliased columns of other
+    # terms, only those that nothing can stand in for.
+    columns: Indices = np.zeros(0, dtype=np.intp)
 
 
 @dataclass(frozen=True)
@@ -49,7 +48,7 @@ class Space:
         """For each column, how far its charge is above 1. The intercept's is 0."""
         return np.array([0.0 if term < 0 else self.charge(term) - 1 for term in self.owners])
 
-    def surcharge(self, gram: GramFactor, terms: Terms) -> float:
+    def surcharge(self, aliasing: Aliasing, terms: Terms) -> float:
         """How many columns a model is charged for beyond its rank.
 
         Of aliased columns the dearest count, so the sum does not depend on the order of terms.
@@ -57,7 +56,7 @@ class Space:
         if not len(self.charges):
             return 0.0
         dearest_first = sorted(terms, key=self.charge, reverse=True)
-        return float(self.surcharges[gram.basis(self.columns_of(dearest_first))].sum())
+        return float(self.surcharges[aliasing.basis(self.columns_of(dearest_first))].sum())
 
     @cached_property
     def firsts(self) -> Indices:
@@ -94,7 +93,7 @@ class Space:
 
     def columns_of(self, terms: Iterable[int]) -> Indices:
         first = np.arange(int(self.intercept))
-        return np.concatenate([first, *(self.columns[term] for term in terms)])
+        return np.concatenate([first, *map(self.columns.__getitem__, terms)])
 
     def in_order(self, terms: Iterable[int]) -> Terms:
         return tuple(sorted(terms, key=self.degrees.__getitem__))
@@ -116,38 +115,26 @@ class Space:
         held = self.keep.union(*(self.contains[term] for term in terms))
         return [term for term in terms if term not in held]
 
-    def adds(self, gram: GramFactor, basis: Indices, candidates: Sequence[int]) -> list[Move]:
-        """A move for each candidate, with those of its columns that would add rank."""
-        entering = [self.columns[term] for term in candidates]
-        if not gram.plain and candidates:
-            span = np.linalg.qr(gram.factor[:, basis])[0]
-            left = gram.factor - span @ (span.T @ gram.factor)
-            alive = linalg.column_norms(left) > linalg.RANK_TOLERANCE * gram.norms
-            for number, its in enumerate(entering):
-                if len(its) > 1:
-                    entering[number] = its[linalg.independent(left[:, its], gram.norms[its])]
-                elif not alive[its[0]]:
-                    entering[number] = its[:0]
+    def adds(self, aliasing: Aliasing, basis: Indices, terms: Terms) -> list[Move]:
+        """A move for each term that may enter, with those of its columns that would add rank."""
+        candidates = self.addable(terms)
+        entering = aliasing.entering(basis, [self.columns[term] for term in candidates])
         return [
             Move(term, True, len(its), its) for term, its in zip(candidates, entering, strict=True)
         ]
 
-    def drops(self, gram: GramFactor, basis: Indices, terms: Terms) -> list[Move]:
-        candidates = self.droppable(terms)
-        if gram.plain:
-            return [
-                Move(term, False, -len(self.columns[term]), self.columns[term])
-                for term in candidates
-            ]
-        in_basis = np.zeros(len(gram.norms), dtype=bool)
-        in_basis[basis] = True
-        has_aliases = np.count_nonzero(gram.norms[self.columns_of(terms)]) > len(basis)
-        moves = []
-        for term in candidates:
-            leaving = self.columns[term][in_basis[self.columns[term]]]
-            change = -len(leaving)
-            if has_aliases:
-                rest = self.columns_of(other for other in terms if other != term)
-                change = len(gram.basis(rest)) - len(basis)
-            moves.append(Move(term, False, change, leaving if change == -len(leaving) else None))
+    def drops(self, aliasing: Aliasing, basis: Indices, terms: Terms) -> list[Move]:
+        moves = [
+            Move(t, False, -len(self.columns[t]), self.columns[t]) for t in self.droppable(terms)
+        ]
+        if not aliasing.entangled.any() or len(columns := self.columns_of(terms)) == len(basis):
+            return moves
+        owners, entangled = self.owners[columns], aliasing.entangled
+        for number, (term, _, _, own) in enumerate(moves):
+            if entangled[own].any():
+                leaving = basis[self.owners[basis] == term]
+                change = len(aliasing.basis(columns[owners != term])) - len(basis)
+                if change != -len(leaving):
+                    leaving = own[~entangled[own]]
+                moves[number] = Move(term, False, change, leaving)
         return moves

@@ -149,10 +149,12 @@ def _visit(shortlist: Shortlist, nodes: Nodes, held: Mask) -> _Branches:
 
 
 def _surcharges(fitter: Fitter, nodes: Nodes) -> Floats:
-    space, gram = fitter.space, fitter.problem.gram
-    if gram.plain or not len(space.charges):
+    space, aliasing = fitter.space, fitter.aliasing
+    if not aliasing.entangled.any() or not len(space.charges):
         return space.by_column(nodes.present) @ space.surcharges
-    return np.array([space.surcharge(gram, tuple(np.flatnonzero(row))) for row in nodes.present])
+    return np.array(
+        [space.surcharge(aliasing, tuple(np.flatnonzero(row))) for row in nodes.present]
+    )
 
 
 def _least_surcharges(

@@ -99,6 +99,6 @@ def _steps_between(fitter: Fitter, current: Fitted, best: Fitted) -> Iterator[St
     changes = [(term, False) for term in reversed(current.terms) if term not in best.terms]
     changes += [(term, True) for term in best.terms if term not in current.terms]
     for term, adds in changes:
-        move = Move(term, adds, 0, None)
+        move = Move(term, adds, 0)
         current = fitter.problem.rows.run(fitter.fit(fitter.space.after(current.terms, move)))
         yield Step(move, current)

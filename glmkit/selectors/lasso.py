@@ -167,8 +167,8 @@ def _changes(space: Space, sizes: Floats) -> Iterator[tuple[Move | None, Terms, 
         entered = np.argsort(-row)[: np.count_nonzero(row)].tolist()
         within = (part for term in entered for part in (*sorted(space.contains[term]), term))
         wanted, present = dict.fromkeys([*space.keep, *within]), set(terms)
-        moves = [Move(term, False, 0, None) for term in reversed(terms) if term not in wanted]
-        for move in moves + [Move(term, True, 0, None) for term in wanted if term not in present]:
+        moves = [Move(term, False, 0) for term in reversed(terms) if term not in wanted]
+        for move in moves + [Move(term, True, 0) for term in wanted if term not in present]:
             terms = space.after(terms, move)
             yield move, terms, at
 
