@@ -22,9 +22,9 @@ from glmkit.engine.rows import LocalRows
 from glmkit.engine.submodel import Guess
 from glmkit.errors import GlmkitError
 from glmkit.families import Family
+from glmkit.fitting.estimation import rescue_for
 from glmkit.fitting.plan import SearchPlan
 from glmkit.fitting.record import Record
-from glmkit.penalties import Firth
 from glmkit.resampling.estimability import broken_relations, predictable_part
 from glmkit.search.fitter import Fitted
 
@@ -144,8 +144,9 @@ class Replicator:
             may_separate = family.can_separate and not self.plan.selector.penalises
             if may_separate and _nears_limit(family, problem, end):
                 fit = fit_of(basis, guess=end.guess)
-                if (separated := fit.separated) and family.suits_firth:
-                    fit = fit_of(basis, penalty=Firth())
+                separated = fit.separated
+                if rescue := rescue_for(fit, family):
+                    fit = fit_of(basis, penalty=rescue)
         if fit is not None:
             own = coefficient_numbers(fitted, family)
             coefficients[own], infinite[own], extras = (

@@ -71,6 +71,7 @@ class ValidationRecord:
     imputed: bool  # whether each resample imputed its own gaps
     shrinkage: bool  # whether each fit was shrunk by the model's own factor
     simulated: bool
+    labels: dict[str, str]  # the data's own, by column
 
     @property
     def inclusion(self) -> pd.Series:

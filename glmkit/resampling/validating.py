@@ -166,6 +166,7 @@ def validate(
         imputed=design.copies is not None,
         shrinkage=record.penalty is not None and len(record.penalty.stages) > 1,
         simulated=record.origin.simulated,
+        labels=record.origin.labels,
     )
 
 

@@ -20,6 +20,7 @@ from numpy.typing import NDArray
 
 from glmkit.engine import linalg
 from glmkit.engine.arrays import Floats, Indices
+from glmkit.engine.elimination import decompose
 from glmkit.engine.jobs import Job, read
 from glmkit.engine.likelihood import slack
 from glmkit.engine.objective import coefficient_numbers
@@ -62,7 +63,7 @@ class NewtonSteps:
         own = gram.take(active, axis=0).take(active, axis=1)
         # Separation leaves the matrix singular, though its equations can still be met.
         own.flat[:: len(own) + 1] *= 1 + 1e-13
-        self._factor = linalg.cholesky(own)
+        self._own = decompose(own)
         signs = self._signs.repeat(sizes)
         added, each = signs > 0, np.arange(len(changed))
         # The equation that each direction alone disturbs. Factors need contiguous columns.
@@ -119,7 +120,7 @@ class NewtonSteps:
     def _solve(self, right: Floats) -> Floats:
         """The step in the current model's coefficients that meets its equations."""
         step = np.zeros_like(right)
-        step[self._active] = linalg.solve(self._factor, right[self._active])
+        step[self._active] = self._own.solve(right[self._active])
         return step
 
     def _orthonormalise(

@@ -17,6 +17,8 @@ from glmkit.search.space import Move
 
 # A group's Gram matrix holds the model's columns and about as many more, or at least this many.
 _GROUP_COLUMNS = 96
+# The step of a wider move costs the cube of its width, which is more than its refit does.
+_WIDEST_MOVE = 250
 
 
 @dataclass
@@ -129,12 +131,12 @@ def _columns(current: Fitted, moves: Sequence[Move]) -> Indices:
 
 def _groups(current: Fitted, moves: Sequence[Move]) -> list[list[int]]:
     """The numbers of the moves that have a Newton step, in groups that share a Gram matrix."""
-    entering = sum([move.change for move in moves if move.adds])
+    stepped = {n: move for n, move in enumerate(moves) if 0 < len(move.columns) <= _WIDEST_MOVE}
+    entering = sum([move.change for move in stepped.values() if move.adds])
     count = max(round(entering / max(len(current.basis), _GROUP_COLUMNS)), 1)
     groups: list[list[int]] = [[] for _ in range(count)]
     before = 0
-    for number, move in enumerate(moves):
-        if len(move.columns):
-            groups[before * count // (entering + 1)].append(number)
-            before += move.adds * move.change
+    for number, move in stepped.items():
+        groups[before * count // (entering + 1)].append(number)
+        before += move.adds * move.change
     return [group for group in groups if group]

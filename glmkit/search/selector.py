@@ -110,6 +110,17 @@ class Selector(ABC):
         """How far behind the best a model can be, and still be ranked."""
         return inf
 
+    def ranking_note(
+        self,
+        criteria: Sequence[float],
+        criterion: str,
+        candidates: int,
+        charge: float,
+        proven: bool,
+    ) -> str:
+        """What its list of models is known to hold."""
+        return ""
+
     @property
     def adds(self) -> bool:
         """Whether a term outside the first model can enter."""

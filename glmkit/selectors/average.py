@@ -14,11 +14,12 @@ from glmkit.engine.fit import fit_columns
 from glmkit.engine.mixture import Mixture
 from glmkit.errors import GlmkitError
 from glmkit.families import Family
-from glmkit.penalties import Firth
+from glmkit.fitting.estimation import rescue_for
 from glmkit.search.fitter import Fitted
 from glmkit.search.selector import Search, Selected
 from glmkit.search.walk import Step
 from glmkit.selectors.best_subset import BestSubset
+from glmkit.wording import counted
 
 # By default, the models that are left out have less than this weight between them.
 _NEGLIGIBLE = 1e-6
@@ -49,6 +50,23 @@ class Average(BestSubset):
     def distance(self, candidates: int, charge: float) -> float:
         return self.within or 2 * charge * (candidates * log(2) - log(_NEGLIGIBLE))
 
+    def ranking_note(
+        self,
+        criteria: Sequence[float],
+        criterion: str,
+        candidates: int,
+        charge: float,
+        proven: bool,
+    ) -> str:
+        models, best = counted(len(criteria), "model"), f"of the best {criterion}"
+        if not proven:
+            return f"The average is over the {models} found before the search was cut short."
+        if len(criteria) == self.top:
+            reach = criteria[-1] - criteria[0]
+            return f"The average is over the best {models} alone: those within {reach:.1f} {best}."
+        reach = self.distance(candidates, charge)
+        return f"The average is over every model within {reach:.1f} {best}: {models}."
+
     def run(self, search: Search, *, resample: bool, progress: bool | None = False) -> Selected:
         family = search.problem.family
         assert isinstance(family, Family)
@@ -73,8 +91,8 @@ def _mixture(search: Search, family: Family, models: Sequence[Fitted], weights: 
     extras = []
     for member, model, weight in zip(members, models, weights, strict=True):
         fit = fit_columns(problem, model.basis, intercept=intercept, guess=model.guess)
-        if fit.separated and family.suits_firth:
-            fit = fit_columns(problem, model.basis, intercept=intercept, penalty=Firth())
+        if rescue := rescue_for(fit, family):
+            fit = fit_columns(problem, model.basis, intercept=intercept, penalty=rescue)
         dispersion = fit.pearson / (rows - fit.df) if family.estimates_dispersion else 1.0
         member[model.basis] = fit.coefficients
         covariance[np.ix_(model.basis, model.basis)] += weight * dispersion * fit.covariance

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from math import inf
 from numbers import Integral, Real
@@ -19,6 +19,7 @@ from glmkit.search.space import Move
 from glmkit.search.subsets import Shortlist, explore
 from glmkit.search.walk import Step
 from glmkit.selectors.stepwise import Stepwise
+from glmkit.wording import counted
 
 _SECONDS_BEFORE_WARNING = 10
 _WAY_OUT = say("Ctrl-C gives the best so far; {time_limit=} sets a limit.")
@@ -48,6 +49,19 @@ class BestSubset(Selector):
 
     def method(self, candidates: str, start: str, goal: str) -> str:
         return f"We searched the subsets of {candidates} by branch and bound, {goal}."
+
+    def ranking_note(
+        self,
+        criteria: Sequence[float],
+        criterion: str,
+        candidates: int,
+        charge: float,
+        proven: bool,
+    ) -> str:
+        if not proven:
+            return "Not proven: the search was cut short, and a better model may exist."
+        among = counted(candidates, "candidate")
+        return f"Proven: no other model of the {among} has a lower {criterion}."
 
     def run(self, search: Search, *, resample: bool, progress: bool | None = False) -> Selected:
         greedy = Stepwise(self.criterion).run(search, resample=resample, progress=progress)
