@@ -6,6 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
+from matplotlib.figure import Figure
+
+from analyses import STUDIES
+from analyses.__main__ import main
 
 ROOT = Path(__file__).parents[2]
 
@@ -14,7 +19,6 @@ ROOT = Path(__file__).parents[2]
 class Run:
     folder: Path
     printed: str
-    errors: str
 
     def text(self, study, name="lesson.txt"):
         return (self.folder / study / name).read_text(encoding="utf-8")
@@ -29,30 +33,46 @@ class Run:
         return sorted(path.name for path in (self.folder / study).iterdir())
 
 
-@pytest.fixture(scope="session")
-def run_command(tmp_path_factory):
-    def run(*arguments, hash_seed="1"):
-        folder = tmp_path_factory.mktemp("analyses")
-        done = subprocess.run(
-            [sys.executable, "-m", "analyses", *arguments, "--out", folder],
-            cwd=ROOT,
-            env=os.environ | {"PYTHONHASHSEED": hash_seed, "PYTHONUTF8": "1"},
-            capture_output=True,
-            encoding="utf-8",
-        )
-        assert done.returncode == 0, done.stderr
-        return Run(folder, done.stdout, done.stderr)
-
-    return run
+def run_here(folder, *arguments):
+    result = CliRunner().invoke(main, [*arguments, "--out", str(folder)], catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+    return Run(folder, result.output)
 
 
 @pytest.fixture(scope="session")
-def shipped(run_command):
-    """Every study, on the data that comes with glmkit."""
-    return run_command()
+def shipped(tmp_path_factory):
+    """Every study, on the data that comes with glmkit, in a process with a hash seed of its own."""
+    folder = tmp_path_factory.mktemp("analyses")
+    done = subprocess.run(
+        [sys.executable, "-m", "analyses", "--out", folder],
+        cwd=ROOT,
+        env=os.environ | {"PYTHONHASHSEED": "271828", "PYTHONUTF8": "1"},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        encoding="utf-8",
+    )
+    assert done.returncode == 0, done.stdout
+    return Run(folder, done.stdout)
 
 
 @pytest.fixture(scope="session")
-def originals(original, run_command):
+def repeated(tmp_path_factory):
+    """The same in reverse order. In place of a picture, each PNG file has its corner titles."""
+    save = Figure.savefig
+
+    def note_titles(figure, target, **options):
+        if isinstance(target, Path):
+            target.write_text("\n".join(axes.get_title("right") for axes in figure.axes), "utf-8")
+        else:
+            save(figure, target, **options)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Figure, "savefig", note_titles)
+        return run_here(tmp_path_factory.mktemp("analyses"), *reversed(STUDIES))
+
+
+@pytest.fixture(scope="session")
+def originals(original, tmp_path_factory):
     """The studies that have original data, run on it."""
-    return run_command("wine", "ambulance", "quality", "birthweight", "admissions", "--originals")
+    studies = "wine", "ambulance", "quality", "birthweight", "admissions"
+    return run_here(tmp_path_factory.mktemp("analyses"), *studies, "--originals")
