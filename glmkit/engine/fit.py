@@ -75,7 +75,7 @@ def fit_rows(
     sample = rows.sample(max(16_384, 400 * width)) if plain else None
     if sample is not None:
         small = Problem.of(sample, family)
-        if small.gram.plain and (rough := _rough_fit(Submodel.of(small, order))) is not None:
+        if small.gram.plain and (rough := rough_fit(Submodel.of(small, order))) is not None:
             guess = Submodel.of(small, order).guess_of(rough.point.beta + rough.step)
             problem = Problem.of(rows, family, gram=small.gram)
             fit = fit_columns(
@@ -88,7 +88,7 @@ def fit_rows(
     return fit_columns(problem, order, intercept=intercept, penalty=penalty, solver=solver)
 
 
-def _rough_fit(model: Submodel) -> Iterate | None:
+def rough_fit(model: Submodel) -> Iterate | None:
     """A sample may separate where all the rows do not, so stop well short of its maximum."""
     problem = model.problem
     noise = len(model.columns) * problem.totals.weight / problem.totals.rows

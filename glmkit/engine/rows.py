@@ -32,6 +32,8 @@ class Rows(ABC):
 
     layout: Layout
     count: int
+    # Whether every pass reads files again, which costs far more than its arithmetic.
+    rereads = False
 
     @abstractmethod
     def sum(self, passes: Sequence[Pass]) -> Sums:

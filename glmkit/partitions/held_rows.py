@@ -75,6 +75,7 @@ class PartitionedRows(Rows):
         self._encode = encode
         self._source = Pieces.of(frame)
         self._room = _budget(self._source) // _row_bytes(self.layout)
+        self.rereads = count > self._room
         # Partitions that stay in memory anyway need no copy for a few passes.
         self._copies = many_passes or not self._source.cells_in_memory
         self._held: HeldRows | None = None
@@ -97,7 +98,7 @@ class PartitionedRows(Rows):
 
     @property
     def _awaits_holding(self) -> bool:
-        return self._held is None and self.count <= self._room
+        return self._held is None and not self.rereads
 
     def _encoded(self) -> Pieces:
         return self._source.map(self._encode)
