@@ -164,7 +164,8 @@ class Family(Likelihood):
                 f"Choose from {listed(self.links)}, or give another family."
             )
         settings = {each.name: getattr(self, each.name) for each in fields(self)}
-        return self.form(link)(**settings | {"link": link})
+        settings["link"] = link
+        return self.form(link)(**settings)
 
     def form(self, link: str) -> type[Family]:
         """The class that holds the formulas for a link."""
