@@ -5,6 +5,7 @@ from __future__ import annotations
 import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from numbers import Integral
 from typing import Any, Protocol, TypeAlias
 from unicodedata import east_asian_width
 
@@ -15,22 +16,26 @@ from matplotlib.axis import Axis
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
+from matplotlib.lines import Line2D
 from matplotlib.text import Text
 from matplotlib.ticker import FixedFormatter
 from numpy.typing import NDArray
 
 from glmkit.errors import GlmkitError
+from glmkit.evaluation.assessment import is_simulated
 from glmkit.fitting.record import Record
 from glmkit.messages import say
 from glmkit.plots.lettering import letter, name_of
-from glmkit.tables.lines import display_labels
+from glmkit.tables.lines import display_labels, labels_of
 
 # Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#F0E442")
 BLUE, RED = COLOURS[:2]
-GREY, INK = "#8A8A8A", "#3A3A3A"
+GREY, INK, FAINT = "#8A8A8A", "#3A3A3A", "#EBEBEB"
+GUIDE: dict[str, Any] = {"color": GREY, "linestyle": "--", "linewidth": 1, "zorder": 1}
 MOST_CLASSES = 24
 SQUARE = (5.2, 5.0)
+UNIT = (-0.02, 1.02)
 _MARKERS = "o^sDvPX"
 _DASHES = ("-", "--", ":")
 
@@ -43,14 +48,16 @@ class HasRecord(Protocol):
     record: Record
 
 
-def record_of(model: HasRecord, labels: Labels = None) -> Record:
-    """With the user's labels over the data's own."""
+def record_of(model: HasRecord, labels: Labels = None, data: Any = None) -> Record:
+    """Its origin has all the labels for a plot, and says whether it or the `data` is simulated."""
     record = getattr(model, "record", None)
     if not isinstance(record, Record):
         raise GlmkitError(
             f"This plot takes a fitted model first, not a {type(model).__name__}.",
             say("Give the result of {glmkit.glm()} or {glmkit.stepwise()}."),
         )
+    own, simulated = labels_of(data) | record.origin.labels, is_simulated(record, data)
+    record = replace(record, origin=replace(record.origin, labels=own, simulated=simulated))
     return replace(record, origin=replace(record.origin, labels=display_labels(labels, [record])))
 
 
@@ -63,9 +70,9 @@ def marker(k: int) -> str:
     return _MARKERS[(k + k // len(COLOURS)) % len(_MARKERS)]
 
 
-def stroke(k: int, *, width: float = 1.8) -> dict[str, Any]:
+def stroke(k: int) -> dict[str, Any]:
     """A line's style, different for each of MOST_CLASSES."""
-    return {"color": colour(k), "linestyle": _DASHES[k // len(COLOURS) % 3], "linewidth": width}
+    return {"color": colour(k), "linestyle": _DASHES[k // len(COLOURS) % 3], "linewidth": 1.8}
 
 
 def check_classes(name: str, count: int) -> None:
@@ -97,25 +104,36 @@ def panels(ax: Any, count: int, *, across: int = 1, size: tuple[float, float]) -
     return np.array([figure.add_subplot(grid[place]) for place in range(count)])
 
 
-def next_style(ax: Axes, kind: str) -> int:
+def drawn_before(ax: Axes, gid: str) -> int:
     """How many lines have this `gid`, so that a second model on the axes gets its own colour."""
-    return sum(line.get_gid() == kind for line in ax.lines)
+    return sum(line.get_gid() == gid for line in ax.lines)
 
 
-def dots(
-    ax: Axes, x: Any, y: Any, *, color: str = BLUE, shape: str = "o", among: int = 0
-) -> Artist:
-    """Points, smaller and fainter the more there are `among` all on the axes."""
+def curve(ax: Axes, x: Any, y: Any, gid: str, **style: Any) -> Line2D:
+    """A line in the next style for its `gid`."""
+    return ax.plot(x, y, gid=gid, **stroke(drawn_before(ax, gid)) | style)[0]
+
+
+def marks(ax: Axes, x: Any, y: Any, gid: str, **style: Any) -> Line2D:
+    """A few points in the next colour and shape for their `gid`."""
+    k = drawn_before(ax, gid)
+    return ax.plot(x, y, marker(k), color=colour(k), gid=gid, **style)[0]
+
+
+def dots(ax: Axes, x: Any, y: Any, k: int = 0, among: int = 0, color: str = "") -> Artist:
+    """Rows of the k-th class, smaller and fainter the more there are `among` all on the axes."""
     count = max(among, len(x))
     size, alpha = (5.5, 0.8) if count <= 200 else (4.0, 0.5) if count <= 1_500 else (2.8, 0.35)
-    style = {"color": color, "markersize": size, "alpha": alpha, "markeredgewidth": 0}
-    return ax.plot(x, y, shape, rasterized=count > 1_500, **style)[0]  # type: ignore[arg-type]
+    style: dict[str, Any] = {"color": color or colour(k), "ms": size, "alpha": alpha, "mew": 0}
+    return ax.plot(x, y, marker(k), rasterized=count > 1_500, **style)[0]
 
 
-def diagonal(ax: Axes) -> Artist:
-    return ax.axline(
-        (ax.get_xlim()[0],) * 2, slope=1, color=GREY, linestyle="--", linewidth=1, zorder=1
-    )
+def diagonal(ax: Axes, limits: Any = None) -> Artist:
+    """Give both axes one range, by default the wider of theirs, and draw the line of equality."""
+    ends = *ax.get_xlim(), *ax.get_ylim()
+    low, high = (min(ends), max(ends)) if limits is None else limits
+    ax.set(xlim=(low, high), ylim=(low, high), aspect="equal")
+    return ax.axline((low, low), slope=1, **GUIDE)
 
 
 def name_ticks(axis: Axis, labels: Sequence[object]) -> None:
@@ -128,16 +146,27 @@ def name_ticks(axis: Axis, labels: Sequence[object]) -> None:
             text.set(rotation=40, horizontalalignment="right", rotation_mode="anchor")
 
 
-def date_ticks(axis: Axis) -> None:
-    """For positions in days since 1970, which is how matplotlib counts too."""
-    locator = AutoDateLocator(minticks=3, maxticks=7)
-    axis.set_major_locator(locator)
-    axis.set_major_formatter(ConciseDateFormatter(locator))
+def name_axis(axis: Axis, title: str, levels: Sequence[object] = (), dates: bool = False) -> None:
+    """Dates are days since 1970, which is how matplotlib counts too."""
+    axis.set_label_text(title)
+    if levels:
+        name_ticks(axis, levels)
+    elif dates:
+        locator = AutoDateLocator(minticks=3, maxticks=7)
+        axis.set_major_locator(locator)
+        axis.set_major_formatter(ConciseDateFormatter(locator))
 
 
-def joined(*parts: str | None) -> str:
+def check_bins(bins: object, most: int) -> None:
+    if not (isinstance(bins, Integral) and 1 <= int(bins) <= most):
+        raise GlmkitError(
+            say("{bins} is {}.", repr(bins)), f"Give a whole number from 1 to {most:,}."
+        )
+
+
+def entry(*parts: object) -> str:
     """A legend's entry, from the parts that are given."""
-    return ", ".join(name_of(part) for part in parts if part)
+    return ", ".join(name_of(part) for part in parts if part not in (None, ""))
 
 
 def legend(
@@ -168,7 +197,7 @@ def legend(
             handle.set(alpha=1, markersize=5.5)
 
 
-def finish(drawn: Any, *, simulated: bool, notes: Iterable[str] = ()) -> Any:
+def finish(drawn: Any, simulated: bool, notes: Iterable[str] = ()) -> Any:
     """Tidy one Axes or an array of them, mark simulated data, and write the notes beneath."""
     every: list[Axes] = list(np.ravel(drawn))
     texts = [_caption(every, " ".join(note for note in notes if note))]

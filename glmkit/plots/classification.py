@@ -1,4 +1,4 @@
-"""How well classes are told apart: the ROC curve and the confusion matrix."""
+"""How well classes are told apart, and what acting on that would gain."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from scipy.special import expit
 
 from glmkit.engine.arrays import Floats
 from glmkit.errors import GlmkitError
@@ -18,11 +19,15 @@ from glmkit.fitting.record import Record
 from glmkit.messages import Code, say
 from glmkit.plots import canvas
 from glmkit.plots.canvas import HasRecord, Labels
-from glmkit.plots.captions import event_of, finish_scored, response_of
+from glmkit.plots.captions import (
+    event_title,
+    finish_scored,
+    response_title,
+)
 from glmkit.tables.rounding import count, number
 
 _CURVE_POINTS = 4_000
-UNIT = (-0.02, 1.02)
+_THRESHOLDS = 200
 
 
 def roc(
@@ -45,7 +50,7 @@ def roc(
     Returns:
         The Axes.
     """
-    record = canvas.record_of(model, labels)
+    record = canvas.record_of(model, labels, data)
     rankings, coverage = rankings_of(record, data, "roc()")
     rankings = {name: each for name, each in rankings.items() if each.auc >= 0}
     if not rankings:
@@ -57,23 +62,17 @@ def roc(
         # Corners this close along the curve cannot be told apart on a page.
         kept = np.unique(np.floor((false + true) * _CURVE_POINTS / 2), return_index=True)[1]
         kept = np.unique(np.r_[kept, kept[1:] - 1, len(false) - 1])
-        style = canvas.stroke(canvas.next_style(ax, "roc"))
-        (line,) = ax.plot(false[kept], true[kept], gid="roc", **style)
+        line = canvas.curve(ax, false[kept], true[kept], "roc")
         entries.append(
-            (line, canvas.joined(label, name, f"AUC {number(ranking.auc, digits=3).text}"))
+            (line, canvas.entry(label, name, f"AUC {number(ranking.auc, digits=3).text}"))
         )
-    ax.set(xlim=UNIT, ylim=UNIT, aspect="equal")
-    ax.set(
-        xlabel="False positive rate (1 − specificity)", ylabel="True positive rate (sensitivity)"
-    )
-    canvas.diagonal(ax)
+    ax.set_xlabel("False positive rate (1 − specificity)")
+    ax.set_ylabel("True positive rate (sensitivity)")
+    canvas.diagonal(ax, canvas.UNIT)
     canvas.legend(ax, entries, loc="lower right")
-    notes = [
-        "Each class against the rest."
-        if record.family.for_classes
-        else f"Event: {event_of(record, data)}."
-    ]
-    return finish_scored(ax, record, data, coverage, notes)
+    if record.family.for_classes:
+        return finish_scored(ax, record, coverage, "Each class against the rest.")
+    return finish_scored(ax, record, coverage, f"Event: {event_title(record)}.")
 
 
 def confusion_matrix(
@@ -96,7 +95,7 @@ def confusion_matrix(
     Returns:
         The Axes.
     """
-    record = canvas.record_of(model, labels)
+    record = canvas.record_of(model, labels, data)
     _check_has_classes(record, "confusion_matrix()")
     check_threshold(record, threshold)
     counts, coverage = summarise(record, data, "confusion_matrix()", partial(_counts, threshold))
@@ -106,31 +105,80 @@ def confusion_matrix(
     ax.imshow(shares, cmap="Blues", vmin=0, vmax=1.1)
     few = len(counts) <= 5
     for (i, j), share in np.ndenumerate(shares):
-        text = count(round(counts.item(i, j), 6)).text + f"\n{share:.1%}" * bool(
-            few and counts[i].any()
-        )
+        text = count(round(counts.item(i, j), 6)).text
+        text += f"\n{share:.1%}" * bool(few and counts[i].any())
         ink, size = "white" if share > 0.65 else "black", "medium" if few else "x-small"
         ax.text(j, i, text, ha="center", va="center", color=ink, fontsize=size)
-    for axis in (ax.xaxis, ax.yaxis):
-        canvas.name_ticks(axis, class_labels(record))
-    name = response_of(record, data)
-    ax.set(xlabel=f"Predicted {name}", ylabel=f"Observed {name}")
+    for axis, kind in ((ax.xaxis, "Predicted"), (ax.yaxis, "Observed")):
+        canvas.name_axis(axis, f"{kind} {response_title(record)}", class_labels(record))
     ax.tick_params(length=0)
     ax.spines[:].set_visible(False)
     notes = ["Shading is the share of each observed class."]
     if not record.family.for_classes:
-        notes.append(f"The event, {event_of(record, data)}, is predicted from {threshold:g}.")
-    return finish_scored(ax, record, data, coverage, notes)
+        notes.append(f"The event, {event_title(record)}, is predicted from {threshold:g}.")
+    return finish_scored(ax, record, coverage, *notes)
+
+
+def decision_curve(
+    model: HasRecord,
+    data: Any = None,
+    *,
+    label: str | None = None,
+    labels: Labels = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """The net benefit of acting where the probability reaches each threshold.
+
+    Net benefit (Vickers and Elkin, 2006) is the share of true positives, less the share of false
+    positives times the threshold's odds. The model helps where it beats acting on all and on none.
+
+    Args:
+        model: A model of two classes.
+        data: Rows with their outcomes. By default, the training rows.
+        label: The model's name in the legend, where several share the axes.
+        labels: Other names for columns: `{"lwt": "Weight (lb)"}`.
+        ax: The Axes to draw on. By default, those of a new figure.
+
+    Returns:
+        The Axes.
+    """
+    record = canvas.record_of(model, labels, data)
+    if record.family.for_classes:
+        raise GlmkitError(
+            say("{decision_curve()} weighs acting on one event against not acting."),
+            "Fit a binomial model of the class that would be acted on.",
+        )
+    rankings, coverage = rankings_of(record, data, "decision_curve()")
+    (ranking,) = rankings.values()
+    if not (share := ranking.events.sum() / ranking.sizes.sum()):
+        raise GlmkitError("These rows hold no event, so there is no benefit to draw.")
+    # Past the highest prediction the model acts on nobody, and there is nothing more to see.
+    top = min(0.99, 1.05 * max(expit(ranking.scores[-1]), share))
+    thresholds = np.linspace(0, top, _THRESHOLDS)
+    ax = canvas.axes(ax)
+    height = share
+    if canvas.drawn_before(ax, "benefit"):
+        top, height = max(top, ax.get_xlim()[1]), max(share, ax.get_ylim()[1] / 1.08)
+    line = canvas.curve(ax, thresholds, ranking.net_benefit(thresholds), "benefit", zorder=3)
+    every = np.linspace(0, 0.99, 5 * _THRESHOLDS) * min(1, 4 * share)
+    of_all = share - (1 - share) * every / (1 - every)
+    (on_all,) = ax.plot(every, of_all, color=canvas.GREY, ls="--", gid="all")
+    on_none = ax.axhline(0, color=canvas.INK, linewidth=1)
+    ax.set(xlim=(0, top), ylim=(-0.25 * height, 1.08 * height), ylabel="Net benefit")
+    ax.set_xlabel(f"Threshold probability of {event_title(record)}")
+    entries = [(on_all, "Act on all"), (on_none, "Act on none")]
+    canvas.legend(ax, [*entries, (line, canvas.entry(label) or "Model")], loc="upper right")
+    note = "Net benefit is true positives a row, less false positives times the threshold's odds."
+    return finish_scored(ax, record, coverage, note)
 
 
 def _check_has_classes(record: Record, purpose: str) -> None:
-    response = record.recipe.response
     if not record.family.has_classes:
         raise GlmkitError(
             say("{} needs classes, and a {} model has none.", Code(purpose), record.family.name),
             say("Use {observed_vs_predicted()}."),
         )
-    canvas.check_classes(response.name, len(class_labels(record)))
+    canvas.check_classes(record.recipe.response.name, len(class_labels(record)))
 
 
 def rankings_of(record: Record, data: Any, purpose: str) -> tuple[dict[str, Ranking], Coverage]:

@@ -18,7 +18,9 @@ from glmkit.inference.quantile_residuals import quantile_residuals
 from glmkit.messages import say
 from glmkit.plots import canvas, shown_rows
 from glmkit.plots.canvas import HasRecord, Labels, Panels
-from glmkit.plots.captions import response_of
+from glmkit.plots.captions import (
+    response_title,
+)
 from glmkit.plots.lettering import name_of
 
 _EXTREMES = 100
@@ -66,7 +68,7 @@ def residual_diagnostics(model: HasRecord, *, labels: Labels = None, ax: Any = N
     panels = canvas.panels(ax, 4, across=2, size=(4.2, 3.6))
     first, normal, spread, leverage = panels
 
-    against = f"Fitted {response_of(record, None)}"
+    against = f"Fitted {response_title(record)}"
     canvas.dots(first, fitted[chosen], plain[chosen])
     first.set(xlabel=against, ylabel=names[0])
     # Other residuals are off centre even under the true model, and a trend would mislead.
@@ -87,7 +89,7 @@ def residual_diagnostics(model: HasRecord, *, labels: Labels = None, ax: Any = N
         place = found.leverage[row], standardised[row]
         leverage.annotate(name, place, (4, 3), textcoords="offset points", fontsize=8)
     for panel in (first, leverage):
-        panel.axhline(0, color=canvas.GREY, linestyle="--", linewidth=1, zorder=1)
+        panel.axhline(0, **canvas.GUIDE)
 
     notes = ["Solid lines join the means of groups. Labels mark the largest Cook's distances."]
     if thinning:
@@ -100,7 +102,7 @@ def residual_diagnostics(model: HasRecord, *, labels: Labels = None, ax: Any = N
         notes.append("Quantile residuals use seeded draws, and are normal if the model is right.")
     elif is_two_class(record) and design.held.trials is None:
         notes.append("Residuals of two classes lie on two curves and are not normal.")
-    return canvas.finish(panels, simulated=record.origin.simulated, notes=notes + whose)
+    return canvas.finish(panels, record.origin.simulated, notes + whose)
 
 
 def _largest(values: Floats, count: int) -> Indices:
@@ -133,4 +135,4 @@ def _against_normal(ax: Axes, values: Floats) -> None:
         steps = ndtr(np.linspace(-1, 1, shown_rows.MOST_POINTS) * ndtri(0.5 / count))
         ranks = np.unique((steps * count).astype(np.intp))
     canvas.dots(ax, ndtri((ranks + 0.5) / count), np.sort(values)[ranks])
-    ax.axline((0, 0), slope=1, color=canvas.GREY, linestyle="--", linewidth=1, zorder=1)
+    ax.axline((0, 0), slope=1, **canvas.GUIDE)

@@ -22,8 +22,12 @@ from glmkit.inference.settings import Settings
 from glmkit.messages import say
 from glmkit.plots import canvas
 from glmkit.plots.canvas import HasRecord, Labels
-from glmkit.plots.captions import mean_name, response_of, term_title
-from glmkit.plots.lettering import name_of
+from glmkit.plots.captions import (
+    mean_title,
+    response_title,
+    term_title,
+)
+from glmkit.tables.lines import given_labels
 
 _MOST_AVERAGED = 20_000
 _MOST_LEVELS = 60
@@ -60,20 +64,17 @@ def effect(
         >>> glmkit.plots.effect(model, "lwt", by="smoke", labels={"lwt": "Weight"}).get_xlabel()
         'Weight'
     """
-    titles = {}
-    if isinstance(labels, Mapping):
-        # Here a number's values can be named too, though a table has no row for them.
-        titles = {k: v for k, v in labels.items() if str(k).startswith((f"{x}[", f"{by}["))}
-        labels = {k: v for k, v in labels.items() if k not in titles}
-    record, asked = canvas.record_of(model, labels), Inference(level)
+    given = given_labels(labels)
+    # Here a number's values can be named too, though a table has no row for them.
+    titles = {key: given.pop(key) for key in list(given) if key.startswith((f"{x}[", f"{by}["))}
+    record, asked = canvas.record_of(model, given), Inference(level)
     titles = record.origin.labels | titles
     everyone = Population.of(record, say("{effect()}"))
-    grid, places, rug = _along(
-        Grid.of(everyone, x, by, values, (_PERCENTILES[0], _PERCENTILES[-1]))
-    )
+    ends = _PERCENTILES[0], _PERCENTILES[-1]
+    grid, places, rug = _along(Grid.of(everyone, x, by, values, ends))
     grid = replace(grid, population=everyone.sample(_MOST_AVERAGED))
     groups = _texts(titles, grid.by) if grid.by else [""]
-    series = list(product(groups, map(name_of, classes_of(record) or [""])))
+    series = list(product(groups, classes_of(record) or [""]))
     canvas.check_classes(by or record.recipe.response.name, len(series))
     found = grid.means(asked)
     figures = np.array([found[name] for name in ("estimate", "conf_low", "conf_high")])
@@ -83,32 +84,30 @@ def effect(
         raise GlmkitError(say("The data does not fix the effect of {}. See {check()}.", repr(x)))
 
     ax, entries = canvas.axes(ax), []
-    for k, (names, (mean, low, high)) in enumerate(
-        zip(series, figures.swapaxes(0, 1), strict=True)
-    ):
-        style = canvas.stroke(n := canvas.next_style(ax, "effect"))
+    for k, names in enumerate(series):
+        mean, low, high = figures[:, k]
         if rug is None:
             at = places + 0.4 * ((k + 0.5) / len(series) - 0.5)
-            (line,) = ax.plot(at, mean, canvas.marker(n), color=style["color"], gid="effect")
-            ax.vlines(at, low, high, color=style["color"], linewidth=1.6)
+            line = canvas.marks(ax, at, mean, "effect")
+            ax.vlines(at, low, high, color=line.get_color(), linewidth=1.6)
         else:
-            (line,) = ax.plot(places, mean, gid="effect", **style)
-            ax.fill_between(places, low, high, color=style["color"], alpha=0.15, linewidth=0)
-        entries.append((line, canvas.joined(*names)))
+            line = canvas.curve(ax, places, mean, "effect")
+            ax.fill_between(places, low, high, color=line.get_color(), alpha=0.15, linewidth=0)
+        entries.append((line, canvas.entry(*names)))
+    across = term_title(grid.column.variable.name, titles)
     if rug is None:
-        canvas.name_ticks(ax.xaxis, _texts(titles, grid.column))
+        canvas.name_axis(ax.xaxis, across, _texts(titles, grid.column))
         ax.set_xlim(-0.5, len(places) - 0.5)
     else:
         ax.vlines(rug, 0, 0.025, transform=ax.get_xaxis_transform(), color=canvas.INK, lw=0.6)
-        if x in record.recipe.calculator.dates:
-            canvas.date_ticks(ax.xaxis)
-    ax.set(xlabel=term_title(grid.column.variable.name, titles), ylabel=mean_name(record, None))
+        canvas.name_axis(ax.xaxis, across, dates=x in record.recipe.calculator.dates)
+    ax.set_ylabel(mean_title(record))
     _fit_axis(ax, record, figures, is_curve=rug is not None)
     if len(series) > 1:
         title = term_title(grid.by.variable.name, titles) if grid.by else None
-        response = response_of(record, None) if classes_of(record) else None
+        response = response_title(record) if classes_of(record) else None
         place = "beside" if len(series) > 2 else "best"
-        canvas.legend(ax, entries, title=canvas.joined(title, response), loc=place)
+        canvas.legend(ax, entries, title=canvas.entry(title, response), loc=place)
 
     rows = f"a random {_MOST_AVERAGED:,} of " * (grid.population is not everyone) + "the rows used"
     note = f"Means are standardised to {rows}"
@@ -116,19 +115,16 @@ def effect(
         note += f", with {100 * level:g}% confidence intervals"
         note += " that allow for the search" * bool(event_of(record, asked))
     notes = [f"{note}.", "Ticks mark the percentiles of the rows." * (rug is not None)]
-    return canvas.finish(ax, simulated=record.origin.simulated, notes=notes)
+    return canvas.finish(ax, record.origin.simulated, notes)
 
 
 def _along(grid: Grid) -> tuple[Grid, Floats, Floats | None]:
     """The grid to draw and its places on the axis. A curve also has a rug, and points have none."""
     column, population = grid.column, grid.population
     name, count = column.variable.name, len(column.values)
-    rug = (
-        None
-        if column.variable.levels
-        else Settings.of(population, name, None, _PERCENTILES).numbers
-    )
-    if rug is None or len(rug) <= 2 or count == 1:
+    is_number = not column.variable.levels
+    rug = Settings.of(population, name, None, _PERCENTILES).numbers if is_number else np.zeros(0)
+    if len(rug) <= 2 or count == 1:
         if count > _MOST_LEVELS:
             raise GlmkitError(
                 f"{name!r} has {count:,} levels, and this plot has room for {_MOST_LEVELS}.",

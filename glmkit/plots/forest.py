@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -16,18 +16,18 @@ from matplotlib.ticker import (
 )
 
 from glmkit.errors import GlmkitError
-from glmkit.fitting.record import Record
 from glmkit.inference.choices import Inference, why_no_errors
-from glmkit.inference.coefficients import Coefficients, as_ratio, infer, ratio_name
+from glmkit.inference.coefficients import as_ratio, infer, ratio_name
 from glmkit.messages import say
 from glmkit.plots import canvas
-from glmkit.plots.canvas import HasRecord
+from glmkit.plots.canvas import HasRecord, Labels
+from glmkit.plots.captions import event_title, response_title
 from glmkit.plots.lettering import name_of
 from glmkit.tables import sentences
 from glmkit.tables.figures import Figures, LineFigures
 from glmkit.tables.lines import Group, Line, curve_points, groups
 from glmkit.tables.rounding import MISSING
-from glmkit.wording import nearest, shown
+from glmkit.wording import nearest, printable, shown
 
 _MOST_ROWS = 150
 # Ratios beyond exp() of this leave the range that a logarithmic axis can tick.
@@ -43,7 +43,7 @@ def coefficient_forest(
     interval: str | None = None,
     errors: str | None = None,
     cluster: str | None = None,
-    labels: Mapping[str, str] | None = None,
+    labels: Labels = None,
     ax: Axes | None = None,
 ) -> Axes:
     """The rows of `summary()` but for the intercept, with their figures printed beside them.
@@ -74,7 +74,7 @@ def coefficient_forest(
         for _, line in rows
     ]
     values = np.array([[each[:3] for each in row] for row in drawn]).transpose(2, 0, 1)
-    notes = [why_no_errors(record) or _interval_note(record, found), *figures.curve_note(chosen)]
+    notes = _notes(figures, chosen)
     values[:, np.isnan(values[0])] = np.nan
     finite = np.append(values[np.isfinite(values)], 0.0)
     if ratio and np.abs(finite).max() > _WIDEST_RATIO:
@@ -90,7 +90,8 @@ def coefficient_forest(
     ax = canvas.axes(ax, (width, min(max(2.6, height), 60)))
     ax.set_xscale("log" if ratio else "linear")
     ax.set_xlim(*(as_ratio(edges) if ratio else edges))
-    ax.axvline(1 if ratio else 0, color=canvas.GREY, linestyle="--", linewidth=1)
+    no_effect = 1 if ratio else 0
+    ax.axvline(no_effect, color=canvas.GREY, linestyle="--", linewidth=1)
     entries, texts = [], []
     for k, outcome in enumerate(outcomes):
         estimate, low, high = as_ratio(values[..., k]) if ratio else values[..., k]
@@ -103,12 +104,7 @@ def coefficient_forest(
                 texts.append((place if line.columns else row, _printed(drawn[row][k], bool(ratio))))
     references = [row for row, (_, line) in enumerate(rows) if line and not line.columns]
     ax.scatter(
-        [1 if ratio else 0] * len(references),
-        references,
-        25,
-        "white",
-        edgecolors=canvas.INK,
-        zorder=3,
+        [no_effect] * len(references), references, 25, "white", edgecolors=canvas.INK, zorder=3
     )
     beside = partial(ax.annotate, xycoords=ax.get_yaxis_transform(), textcoords="offset points")
     header = ratio or "Coefficient"
@@ -118,7 +114,7 @@ def coefficient_forest(
         beside(text, (1, place), (8, 0), size=9, va="center")
     ax.set_yticks(range(len(rows)))
     ax.yaxis.set_major_formatter(FixedFormatter([name for name, _ in rows]))
-    ax.grid(axis="y", color="#EBEBEB")
+    ax.grid(axis="y", color=canvas.FAINT)
     ax.set(ylim=(len(rows) - 0.4, -0.6), ylabel="Term", axisbelow=True)
     ax.set_xlabel(f"{ratio} (log scale)" if ratio else "Coefficient")
     if ratio:
@@ -127,14 +123,14 @@ def coefficient_forest(
         # Above the axes, since the figures are beside them.
         ax.legend(
             *zip(*entries, strict=True),
-            title=name_of(record.recipe.response.name),
+            title=response_title(record),
             loc="lower center",
             bbox_to_anchor=(0.5, 1.0),
             ncols=4,
             fontsize="small",
             frameon=False,
         )
-    canvas.finish(ax, simulated=record.origin.simulated, notes=notes + _notes(record))
+    canvas.finish(ax, record.origin.simulated, notes)
     _align_names(ax)
     return ax
 
@@ -171,25 +167,18 @@ def _align_names(ax: Axes) -> None:
         text.set_horizontalalignment("left")
 
 
-def _interval_note(record: Record, found: Coefficients) -> str:
-    kind = "robust " * bool(sentences.sandwich_name(record, found.estimates.robust))
-    kind += sentences.method_names(record, found.estimates, found.method)[0]
-    note = f"Bars are {100 * found.asked.level:g}% {kind} intervals"
-    if sentences.ignores_search(record, found.estimates):
-        return f"{note}. They do not allow for the selection."
-    return note + (", which allow for the search." if found.method == "selective" else ".")
-
-
-def _notes(record: Record) -> list[str]:
-    response, notes = record.recipe.response, []
-    if record.equations:
-        against = record.family.compared_with([name_of(label) for label in response.classes or ()])
-        notes.append(f"Each class is set against {against}.")
-    elif response.event is not None:
-        notes.append(f"Event: {name_of(response.name)} = {name_of(response.event)}.")
-    if record.fit.separated:
-        notes.append("Estimates that do not exist, because of separation, are not drawn.")
-    return notes
+def _notes(figures: Figures, shown: list[Group]) -> list[str]:
+    record, found = figures.record, figures.found
+    event = f"Event: {event_title(record)}." * (record.recipe.response.event is not None)
+    separation = "Estimates that do not exist, because of separation, are not drawn."
+    notes = [
+        sentences.method(record, found, tests=False),
+        sentences.AFTER_SELECTION * sentences.ignores_search(record, found.estimates),
+        *figures.curve_note(shown),
+        sentences.outcome(record) if record.family.for_classes else event,
+        separation * bool(record.fit.separated),
+    ]
+    return list(map(printable, notes))
 
 
 def _ratio_ticks(ax: Axes) -> None:

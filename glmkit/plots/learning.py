@@ -12,7 +12,6 @@ from matplotlib.axes import Axes
 from glmkit.engine.arrays import Floats
 from glmkit.errors import GlmkitError
 from glmkit.evaluation import metrics
-from glmkit.evaluation.assessment import is_simulated
 from glmkit.evaluation.scoring import Scored, score, summarise
 from glmkit.fitting.record import Record
 from glmkit.messages import say
@@ -47,7 +46,7 @@ def learning_curves(
     Returns:
         The Axes.
     """
-    record = canvas.record_of(model)
+    record = canvas.record_of(model, None, data)
     history = record.fit.history
     if history is None:
         raise GlmkitError(
@@ -68,8 +67,7 @@ def learning_curves(
     ax = canvas.axes(ax)
     entries = []
     for name, (steps, values) in curves.items():
-        style = canvas.stroke(canvas.next_style(ax, "learning"), width=1.4)
-        (line,) = ax.plot(steps, values, gid="learning", **style)
+        line = canvas.curve(ax, steps, values, "learning", linewidth=1.4)
         if label is not None:
             name = name_of(label) + f", {name.lower()}" * (data is not None)
         entries.append((line, name))
@@ -77,7 +75,7 @@ def learning_curves(
     if metric == "gradient_norm" and history.gradient_norms.any():
         ax.set_yscale("log")
     canvas.legend(ax, entries, loc="lower right" if metric == "accuracy" else "upper right")
-    return canvas.finish(ax, simulated=is_simulated(record, data), notes=dict.fromkeys(notes))
+    return canvas.finish(ax, record.origin.simulated, dict.fromkeys(notes))
 
 
 def _check(record: Record, data: Any, metric: str) -> None:
@@ -86,9 +84,9 @@ def _check(record: Record, data: Any, metric: str) -> None:
             say("{metric} is {}. Give 'cost', 'accuracy' or 'gradient_norm'.", shown(metric))
         )
     if metric == "accuracy" and not record.family.has_classes:
-        family = record.family.name
         raise GlmkitError(
-            say("A {} model has no classes, so no accuracy. Use {metric='cost'}.", family)
+            f"A {record.family.name} model has no classes, so no accuracy.",
+            say("Use {metric='cost'}."),
         )
     if metric == "gradient_norm" and data is not None:
         raise GlmkitError(say("The gradient is that of the training rows. Leave out {data=}."))

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -79,17 +78,12 @@ def classes(cells: Cells, name: str) -> tuple[Indices, list[Level]]:
     return places[found.values], [found.labels[code] for code in order]
 
 
-@dataclass(frozen=True)
-class Observed:
+class Observed(NamedTuple):
     """The rows that a model can score, with their outcomes as the model reads them."""
 
     cells: Cells
     arrays: Arrays
     note: str
-
-    @property
-    def y(self) -> Floats:
-        return self.arrays.y
 
 
 def observed(record: Record, data: Any, purpose: str) -> Observed:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.axis import Axis
 
 from glmkit.data.cells import Cells, places_of
 from glmkit.data.columns import as_dates
@@ -16,8 +17,10 @@ from glmkit.errors import GlmkitError
 from glmkit.evaluation.boundary import numeric_predictors
 from glmkit.fitting.record import Record
 from glmkit.messages import Code, say
-from glmkit.plots import shown_rows
-from glmkit.plots.captions import column_title
+from glmkit.plots import canvas, shown_rows
+from glmkit.plots.captions import (
+    column_title,
+)
 from glmkit.plots.lettering import name_of
 from glmkit.tables.rounding import number
 from glmkit.wording import listed
@@ -46,10 +49,9 @@ class Slice:
         ]
         if len(numeric) < len(chosen):
             raise GlmkitError(
-                say(
-                    "{} needs a numeric predictor for each axis that it draws along,", Code(purpose)
-                ),
-                say("and this model has {}. Try {coefficient_forest()}.", len(numeric)),
+                say("{} needs a numeric predictor for each axis", Code(purpose)),
+                say("that it draws along, and this model has {}.", len(numeric)),
+                say("Try {coefficient_forest()}."),
             )
         names = [None if name is None else column_name(name, "An axis") for name in chosen]
         # A column of two values makes a poor axis, so those come last.
@@ -85,19 +87,25 @@ class Slice:
             return f"{self._title(name)} = {as_dates(np.array(value)).astype('datetime64[D]')}"
         return f"{self._title(name)} = {number(value).text}"
 
+    def name_axes(self, *axes: Axis) -> None:
+        for axis, name in zip(axes, self.free, strict=True):
+            canvas.name_axis(axis, self._title(name), dates=_is_date(self.record, name))
+
     def _title(self, name: str) -> str:
-        return column_title(name, self.record, None)
+        return column_title(name, self.record.origin.labels)
 
     @property
-    def note(self) -> str:
+    def notes(self) -> list[str]:
         names = [name for name in self.held if name != self.record.recipe.exposure]
         if len(names) > _MOST_NAMED:
-            return (
+            said = (
                 f"The other {len(names)} predictors are held at their medians or commonest levels."
             )
-        cells = ((name, self.held[name].iloc[0]) for name in names)
-        held = ", ".join(f"{self._title(name)} = {name_of(_short(cell))}" for name, cell in cells)
-        return f"Held at {held}." if names else ""
+        else:
+            held = (f"{self._title(x)} = {name_of(_short(self.held[x].iloc[0]))}" for x in names)
+            said = f"Held at {', '.join(held)}." * bool(names)
+        separated = "The data is separated, so it does not fix one such fit."
+        return [said, separated * bool(self.record.fit.separated)]
 
 
 def _is_date(record: Record, name: str) -> bool:

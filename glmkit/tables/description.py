@@ -17,6 +17,7 @@ from glmkit.formula.calculator import unwrapped
 from glmkit.messages import say
 from glmkit.tables import sentences
 from glmkit.tables.description_table import description_table, levels_of
+from glmkit.tables.lines import given_labels, labels_of
 from glmkit.tables.table import Table
 from glmkit.wording import nearest, shown, some
 
@@ -59,7 +60,9 @@ def describe(
     if not asked:
         raise GlmkitError("There is no column to describe. Give at least one.")
     title = "Characteristics" + " (simulated data)" * bool(attrs.get("simulated"))
-    return _described(dataset, asked, by, _labels(labels, attrs, places), title, columns is None)
+    every = labels_of(dataset.frame) | given_labels(labels, places)
+    texts = {name: text for name, text in every.items() if text}
+    return _described(dataset, asked, by, texts, title, columns is None)
 
 
 def model_description(record: Record) -> Table | None:
@@ -143,13 +146,3 @@ def _asked(columns: Any) -> dict[str, str | None]:
                 f"{shown(way)} is no way to show a column. {nearest(str(way), _WAYS)}"
             )
     return {column_name(name, "columns"): way for name, way in columns.items()}
-
-
-def _labels(given: Any, attrs: Mapping[Any, Any], places: Mapping[str, int]) -> dict[str, str]:
-    own = attrs["labels"] if isinstance(attrs.get("labels"), dict) else {}
-    if not isinstance(given := {} if given is None else given, Mapping):
-        raise GlmkitError(f"labels is {given!r}. Give a dict, such as {{'lwt': 'Weight (lb)'}}.")
-    for key in map(str, given):
-        if key not in places and key.split("[")[0] not in places:
-            raise GlmkitError(f"labels has {key!r}, which names nothing. {nearest(key, places)}")
-    return {str(name): str(text) for name, text in (own | dict(given)).items() if text}

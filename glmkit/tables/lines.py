@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from itertools import product
@@ -48,30 +48,43 @@ class Group:
     lines: tuple[Line, ...] = ()
 
 
+def labels_of(data: Any) -> dict[str, str]:
+    """The variable labels that a frame carries."""
+    own = getattr(data, "attrs", {}).get("labels")
+    return {str(k): str(text) for k, text in own.items() if text} if isinstance(own, dict) else {}
+
+
+def given_labels(labels: Any, columns: Collection[str] | None = None) -> dict[str, str]:
+    """The user's labels. With `columns`, each must name one of them or one of its levels."""
+    if not isinstance(labels := {} if labels is None else labels, Mapping):
+        raise GlmkitError(f"labels is {labels!r}. Give a dict, such as {{'lwt': 'Weight (lb)'}}.")
+    for key in map(str, labels):
+        if columns is not None and key not in columns and key.split("[")[0] not in columns:
+            raise GlmkitError(f"labels has {key!r}, which names nothing. {nearest(key, columns)}")
+    return {str(key): str(text) for key, text in labels.items()}
+
+
 def display_labels(labels: Any, records: Sequence[Record]) -> dict[str, str]:
     """The data's own labels, and over them the user's. A key that names nothing is a slip."""
     own = {name: text for record in records for name, text in record.origin.labels.items()}
-    if labels is None:
-        return _extended(own, records)
-    if not isinstance(labels, Mapping):
-        raise GlmkitError(f"labels is {labels!r}. Give a dict, such as {{'lwt': 'Weight (lb)'}}.")
-    known, unused = {INTERCEPT}, set()
-    for record in records:
-        recipe = record.recipe
-        known |= {recipe.response.name, *recipe.inputs}
-        known |= {name for term in recipe.terms for name in (term.label, term.name)}
-        for variable in recipe.variables:
-            known |= {variable.name, *(_level_key(variable, x) for x in variable.levels or ())}
-        if record.design is not None:
-            unused |= set(map(str, record.design.dataset.frame.columns))
-    unused -= known
-    has_all_columns = all(r.design is not None and r.design.dataset.in_memory for r in records)
-    for key in map(str, labels):
-        if has_all_columns and key not in known and unused.isdisjoint([key, key.split("[")[0]]):
-            raise GlmkitError(
-                f"labels has {key!r}, which names nothing. {nearest(key, known | unused)}"
-            )
-    return _extended(own | {str(key): str(text) for key, text in labels.items()}, records)
+    given = given_labels(labels)
+    datasets = [r.design.dataset for r in records if r.design and r.design.dataset.in_memory]
+    if given and len(datasets) == len(records):
+        known = {INTERCEPT, *(name for record in records for name in _names(record.recipe))}
+        unused = {str(name) for each in datasets for name in each.frame.columns} - known
+        for key in given:
+            if key not in known and unused.isdisjoint([key, key.split("[")[0]]):
+                hint = nearest(key, known | unused)
+                raise GlmkitError(f"labels has {key!r}, which names nothing. {hint}")
+    return _extended(own | given, records)
+
+
+def _names(recipe: Recipe) -> Iterator[str]:
+    """All that a label can be for."""
+    yield from (recipe.response.name, *recipe.inputs)
+    yield from (name for term in recipe.terms for name in (term.label, term.name))
+    for variable in recipe.variables:
+        yield from (variable.name, *(_level_key(variable, x) for x in variable.levels or ()))
 
 
 def _extended(labels: dict[str, str], records: Sequence[Record]) -> dict[str, str]:
