@@ -12,9 +12,9 @@ from glmkit.errors import GlmkitError
 from glmkit.files import as_path, replacing
 from glmkit.fitting.record import Record
 from glmkit.messages import Remedy, say
-from glmkit.saving import loading, storing
 from glmkit.saving.fields import Fields
 from glmkit.saving.migrations import MIGRATIONS
+from glmkit.saving.records import read_record, write_record
 from glmkit.tables.table import RENDERERS
 from glmkit.version import __version__
 
@@ -35,7 +35,7 @@ def save_record(
             "or save the table with model.summary().save(path)."
         )
     header = {"format": FORMAT, "version": VERSION, "written_by": f"glmkit {__version__}"}
-    document = header | storing.sections(record, inclusion)
+    document = header | write_record(record, inclusion)
     document["checksum"] = _checksum(document)
     lines = (
         f'"{name}": {json.dumps(section, ensure_ascii=False, allow_nan=False)}'
@@ -57,7 +57,7 @@ def load_record(path: str | os.PathLike[str]) -> Record:
                 raise ValueError("its contents do not match its checksum")
             for migrate in MIGRATIONS[version - 1 :]:
                 migrate(file)
-            return loading.record(file)
+            return read_record(file)
     except (json.JSONDecodeError, UnicodeError, RecursionError) as error:
         raise _damaged(name, "it is cut short or is not valid JSON") from error
     except GlmkitError as error:

@@ -3,35 +3,40 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
-from typing import Any
+from itertools import chain, repeat
+from typing import Any, TypeVar
 
 import numpy as np
 
 from glmkit.engine.arrays import Floats
-from glmkit.engine.descent import GradientDescent
-from glmkit.imputation.options import Impute
-from glmkit.labels import Level, spelling
-from glmkit.penalties import PENALTIES
-from glmkit.search.criteria import PValues
+from glmkit.labels import Level, plain, spelling
+from glmkit.notes import Note
 
-# The options that are objects. Each is saved as its kind and its fields.
-SETTINGS: dict[str, Any] = {
-    setting.kind: setting  # type: ignore[attr-defined]
-    for setting in (*PENALTIES, GradientDescent, Impute, PValues)
-}
+T = TypeVar("T")
+NULL = type(None)
+SCALARS = (str, int, float, bool, NULL)
 _NOT_FINITE = ("nan", "inf", "-inf")
 
 
-def number(value: Any) -> float | str:
-    """JSON has no NaN or infinity, so those become text."""
-    value = float(value)
-    return value if math.isfinite(value) else str(value)
+def encoded(value: Any) -> Any:
+    """As strict JSON can hold it, with text for a number that is not finite."""
+    if isinstance(value, np.ndarray):
+        return value.tolist() if np.isfinite(value).all() else encoded(value.tolist())
+    if isinstance(value, Note):  # Its fields hold none of the cells that it quotes.
+        return {"kind": value.kind, "fields": {name: plain(x) for name, x in value.fields.items()}}
+    if isinstance(value, dict):
+        return {name: encoded(item) for name, item in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(encoded, value))
+    value = value.item() if isinstance(value, np.generic) else value
+    return str(value) if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def numbers(values: Floats) -> list[Any]:
-    return [numbers(row) for row in values] if values.ndim > 1 else [*map(number, values.tolist())]
+def picked(owner: object, *names: str) -> dict[str, Any]:
+    """Only named fields are saved, so that no cell of the data can slip into a file."""
+    return {name: getattr(owner, name) for name in names}
 
 
 @dataclass(frozen=True)
@@ -51,7 +56,11 @@ class Fields:
         return self.values[name]
 
     def is_null(self, name: str) -> bool:
-        return self.get(name, type(None), bool, int, float, str, list, dict) is None
+        return self.get(name, *SCALARS, list, dict) is None
+
+    def optional(self, name: str, read: Callable[..., T], *context: Any) -> T | None:
+        """What `read` makes of a part and the `context`, unless the part is null."""
+        return None if self.is_null(name) else read(self.part(name), *context)
 
     def flag(self, name: str) -> bool:
         return self.get(name, bool)
@@ -67,7 +76,9 @@ class Fields:
         return value
 
     def number(self, name: str) -> float:
-        return self._number(self.get(name, int, float, str), name)
+        value = self.get(name, int, float, str)
+        self.require(_is_number(value), name)
+        return float(value)
 
     def items(self, name: str, *types: type) -> tuple[Any, ...]:
         items = tuple(self.get(name, list))
@@ -91,13 +102,25 @@ class Fields:
         self.require(all(0 <= item < below for item in items), name)
         return items
 
-    def vector(self, name: str, size: int) -> Floats:
-        return self._vector(self.get(name, list), name, size)
+    def array(self, name: str, *shape: int | None, finite: bool = False) -> Floats:
+        """Nested lists of numbers. A length of None may be any."""
+        cells = np.array(self.get(name, list), dtype=object)
+        lengths = chain(cells.shape, repeat(0))
+        wanted = tuple(own if n is None else n for n, own in zip(shape, lengths, strict=False))
+        fits = cells.shape == wanted or cells.size == 0 == math.prod(wanted)
+        self.require(fits and all(map(_is_number, cells.flat)), name)
+        values = cells.astype(np.float64).reshape(wanted)
+        self.require(not finite or bool(np.isfinite(values).all()), name)
+        return values
 
-    def matrix(self, name: str, height: int, width: int) -> Floats:
-        rows = self.items(name, list)
-        self.require(len(rows) == height, name)
-        return np.array([self._vector(row, name, width) for row in rows]).reshape(height, width)
+    def note(self) -> Note:
+        given = self.part("fields")
+        note = Note(self.text("kind"), {x: given.get(x, str, int, float) for x in given.values})
+        try:
+            str(note)
+        except (KeyError, ValueError):
+            self.require(False, "fields")
+        return note
 
     def part(self, name: str) -> Fields:
         return Fields(self.get(name, dict), f"{self.place}{name}.")
@@ -105,10 +128,6 @@ class Fields:
     def parts(self, name: str) -> list[Fields]:
         return [Fields(item, f"{self.place}{name}.") for item in self.items(name, dict)]
 
-    def _vector(self, items: list[Any], name: str, size: int) -> Floats:
-        self.require(len(items) == size, name)
-        return np.array([self._number(item, name) for item in items], dtype=np.float64)
 
-    def _number(self, value: Any, name: str) -> float:
-        self.require(type(value) in (int, float) or value in _NOT_FINITE, name)
-        return float(value)
+def _is_number(value: Any) -> bool:
+    return type(value) in (int, float) or value in _NOT_FINITE

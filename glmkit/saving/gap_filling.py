@@ -8,27 +8,18 @@ import numpy as np
 
 from glmkit.design.gaps import Gaps, Indicator, Regressions, Source
 from glmkit.imputation.filling import Filler
-from glmkit.saving.fields import Fields, numbers
+from glmkit.saving.fields import Fields, picked
 
 _MOMENTS = ("lows", "highs", "means", "scales")
 
 
 def write_gaps(gaps: Gaps) -> dict[str, Any]:
-    sources = [
-        {"column": each.name, "levels": each.levels and list(each.levels), "date": each.is_date}
-        for each in gaps.sources
-    ]
-    saved: dict[str, Any] = {"kind": gaps.kind, "sources": sources}
+    sources = [{"column": x.name, "levels": x.levels, "date": x.is_date} for x in gaps.sources]
+    saved = {"kind": gaps.kind, "sources": sources}
     if isinstance(gaps, Indicator):
-        return saved | {"stand_ins": [*map(float, gaps.stand_ins)], "flagged": list(gaps.flagged)}
+        return saved | {"stand_ins": [*map(float, gaps.stand_ins)], "flagged": gaps.flagged}
     assert isinstance(gaps, Regressions)
-    filler = gaps.filler
-    saved |= {
-        "owners": filler.owners.tolist(),
-        "codes": filler.codes.tolist(),
-        "count": filler.count,
-    }
-    return saved | {name: numbers(getattr(filler, name)) for name in (*_MOMENTS, "correlations")}
+    return saved | picked(gaps.filler, "owners", "codes", "count", *_MOMENTS, "correlations")
 
 
 def read_gaps(saved: Fields) -> Gaps:
@@ -37,20 +28,21 @@ def read_gaps(saved: Fields) -> Gaps:
         for each in saved.parts("sources")
     )
     if saved.text("kind", (Indicator.kind, Regressions.kind)) == Indicator.kind:
-        stand_ins = saved.vector("stand_ins", len(sources)).tolist()
+        stand_ins = saved.array("stand_ins", len(sources)).tolist()
         saved.require(all(map(_suits, sources, stand_ins)), "stand_ins")
         return Indicator(sources, tuple(stand_ins), saved.items("flagged", str))
     owners = saved.positions("owners", len(sources))
     saved.require(len(set(owners)) == len(sources), "owners")
-    size, codes = len(owners), saved.vector("codes", len(owners))
+    size, codes = len(owners), saved.array("codes", len(owners))
     saved.require(all(map(_suits, (sources[owner] for owner in owners), codes)), "codes")
-    moments = [saved.vector(name, size) for name in _MOMENTS]
-    moments.append(saved.matrix("correlations", size, size))
-    count = saved.number("count")
-    is_sound = all(np.isfinite(each).all() for each in moments) and 0 < count < np.inf
-    saved.require(is_sound and bool((moments[3] > 0).all()), "moments")
-    arrays: list[Any] = [np.array(owners, dtype=np.intp), codes.astype(np.intp), *moments, count]
-    return Regressions(sources, Filler(*arrays))
+    lows, highs, means, scales = (saved.array(name, size, finite=True) for name in _MOMENTS)
+    correlations, count = (
+        saved.array("correlations", size, size, finite=True),
+        saved.number("count"),
+    )
+    saved.require(0 < count < np.inf and bool((scales > 0).all()), "moments")
+    places = np.array(owners, dtype=np.intp), codes.astype(np.intp)
+    return Regressions(sources, Filler(*places, lows, highs, means, scales, correlations, count))
 
 
 def _suits(source: Source, value: float) -> bool:

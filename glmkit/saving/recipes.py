@@ -17,49 +17,41 @@ from glmkit.formula.arguments import columns_read
 from glmkit.formula.calculator import Calculator
 from glmkit.formula.expressions import Expression
 from glmkit.formula.syntax import parse
-from glmkit.saving.fields import Fields
+from glmkit.saving.fields import NULL, Fields, encoded, picked
 from glmkit.saving.gap_filling import read_gaps, write_gaps
 
 _FLAGS = ("guessed", "successes", "whole")
-_NONE = type(None)
 
 
 def write_recipe(recipe: Recipe) -> dict[str, Any]:
     response, terms, calculator = recipe.response, recipe.terms, recipe.calculator
-    variables = {v.expression.text: v.levels for term in terms for v in term.variables}
+    variables = [variable for term in terms for variable in term.variables]
     # What was learnt of candidates that a search left out is no part of the model.
-    trees = [response.expression, *recipe.offsets]
-    trees += [variable.expression for term in terms for variable in term.variables]
+    trees = [response.expression, *recipe.offsets, *(v.expression for v in variables)]
     calls = {node.key for tree in trees for node in tree.walk()}
     columns = {name for tree in trees for name in columns_read(tree)}
-    return {
+    saved = {
         "response": {
             "expression": response.expression.text,
-            "classes": response.classes and list(response.classes),
+            "classes": response.classes,
             "family": response.family.name,
             "link": response.family.link,
-            **{name: getattr(response, name) for name in ("mean", *_FLAGS)},
+            **picked(response, "mean", *_FLAGS),
         },
-        "variables": {text: levels and list(levels) for text, levels in variables.items()},
+        "variables": {v.expression.text: v.levels for v in variables},
         "terms": [
-            {
-                "label": term.label,
-                "variables": [variable.expression.text for variable in term.variables],
-                "contrasts": list(term.contrasts),
-                "labels": list(term.labels),
-            }
+            {"label": term.label, "variables": [v.expression.text for v in term.variables]}
+            | picked(term, "contrasts", "labels")
             for term in terms
         ],
         "offsets": [node.text for node in recipe.offsets],
         "dates": [name for name in calculator.dates if name in columns],
-        "markers": list(calculator.markers),
-        "states": {key: list(state) for key, state in calculator.states.items() if key in calls},
-        **{
-            name: getattr(recipe, name)
-            for name in ("intercept", "weight_type", "weight_unit", *COLUMN_ROLES)
-        },
+        "markers": calculator.markers,
+        "states": {key: state for key, state in calculator.states.items() if key in calls},
+        **picked(recipe, "intercept", "weight_type", "weight_unit", *COLUMN_ROLES),
         "gaps": recipe.gaps and write_gaps(recipe.gaps),
     }
+    return encoded(saved)
 
 
 def read_recipe(saved: Fields) -> Recipe:
@@ -77,20 +69,18 @@ def read_recipe(saved: Fields) -> Recipe:
     }
     unit = saved.number("weight_unit")
     saved.require(0 < unit < math.inf, "weight_unit")
+    meaning = None if saved.is_null("weight_type") else saved.text("weight_type", WEIGHT_TYPES)
+    dates, markers = saved.items("dates", str), saved.items("markers", str)
     return Recipe(
         response=response,
         terms=_terms(saved, variables, intercept),
         intercept=intercept,
         offsets=offsets,
-        calculator=Calculator(
-            saved.items("dates", str), states, markers=saved.items("markers", str)
-        ),
-        weight_type=None
-        if saved.is_null("weight_type")
-        else saved.text("weight_type", WEIGHT_TYPES),
+        calculator=Calculator(dates, states, markers=markers),
+        weight_type=meaning,
         weight_unit=unit,
-        gaps=None if saved.is_null("gaps") else read_gaps(saved.part("gaps")),
-        **{role: saved.get(role, str, _NONE) for role in COLUMN_ROLES},
+        gaps=saved.optional("gaps", read_gaps),
+        **{role: saved.get(role, str, NULL) for role in COLUMN_ROLES},
     )
 
 
@@ -102,7 +92,7 @@ def _response(saved: Fields) -> Response:
     )
     family = replace(family.with_link(saved.text("link", family.links)), classes=count)
     guessed, successes, whole = map(saved.flag, _FLAGS)
-    node, mean = _expression(saved.text("expression")), saved.get("mean", int, float, _NONE)
+    node, mean = _expression(saved.text("expression")), saved.get("mean", int, float, NULL)
     return Response(node, family, guessed, classes, successes, whole, mean)
 
 
