@@ -6,6 +6,7 @@ import click
 
 from glmkit.cli import options
 from glmkit.cli.options import Command, Given, Group
+from glmkit.cli.request import checked_request
 from glmkit.version import __version__
 
 _EXAMPLES = """\b
@@ -21,7 +22,10 @@ _SETTINGS = {
     "max_content_width": 100,
 }
 _FILES = click.Argument(["files"], metavar="FILE", nargs=-1)
-_SHARED = [options.OUTPUT, options.TABLE, options.SPREAD]
+_FORMULA = click.Argument(["subject"], metavar="FORMULA")
+_RESPONSE = click.Argument(["subject"], metavar="RESPONSE")
+_FILE, _MODEL = click.Argument(["file"]), click.Argument(["model"], metavar="MODEL.json")
+_SHARED = [options.TESTING, options.OUTPUT, options.TABLE, options.SPREAD]
 
 
 @click.group(context_settings=_SETTINGS, epilog=_EXAMPLES)
@@ -36,13 +40,8 @@ def _command(
     return lambda function: glmkit.add_command(Command(function, arguments, list(groups)))
 
 
-def _search_command(search: Group) -> Callable[[Callable[..., None]], None]:
-    arguments = [_FILES, click.Argument(["subject"], metavar="RESPONSE")]
-    return _command(arguments, search, options.ROLES, options.TESTING, *_SHARED)
-
-
-@_search_command(options.STEPS)
-def stepwise(files: tuple[str, ...], subject: str, **given: Given) -> None:
+@_command([_FILES, _RESPONSE], options.STEPS, options.ROLES, *_SHARED)
+def stepwise(given: Given) -> None:
     """Choose a model's terms step by step.
 
     FILE is text, a workbook, Parquet, or a file of Stata, SPSS, SAS or R; a folder or glob of
@@ -56,26 +55,24 @@ def stepwise(files: tuple[str, ...], subject: str, **given: Given) -> None:
     glmkit stepwise births.csv low --validate 200 --report report.html
     glmkit stepwise policies/ claims --exposure years --save model.json
     """
-    _model("stepwise", files, subject, given)
+    _model("stepwise", given)
 
 
-@_search_command(options.SUBSETS)
-def best_subset(files: tuple[str, ...], subject: str, **given: Given) -> None:
+@_command([_FILES, _RESPONSE], options.SUBSETS, options.ROLES, *_SHARED)
+def best_subset(given: Given) -> None:
     """Find the model with the provably lowest criterion.
 
-    FILE is text, a workbook, Parquet, or a file of Stata, SPSS, SAS or R; a folder or glob of
-    such files; or - for stdin.
-    RESPONSE is a column, or a formula for the largest model.
+    FILE is any file that stepwise reads. RESPONSE is a column, or a formula for the largest model.
 
     Examples:
     glmkit best-subset wine.csv Price --criterion bic
     glmkit best-subset spam.csv spam --top 10 --time-limit 60
     """
-    _model("best_subset", files, subject, given)
+    _model("best_subset", given)
 
 
-@_search_command(options.AVERAGING)
-def average(files: tuple[str, ...], subject: str, **given: Given) -> None:
+@_command([_FILES, _RESPONSE], options.AVERAGING, options.ROLES, *_SHARED)
+def average(given: Given) -> None:
     """Average all the models by their Akaike weights.
 
     FILE is any file that stepwise reads. RESPONSE is a column, or a formula for the largest model.
@@ -84,32 +81,24 @@ def average(files: tuple[str, ...], subject: str, **given: Given) -> None:
     glmkit average plots.csv species --criterion aicc
     glmkit average nests.csv eggs --family poisson --criterion qaicc --within 6
     """
-    _model("average", files, subject, given)
+    _model("average", given)
 
 
-@_search_command(options.PATH)
-def lasso(files: tuple[str, ...], subject: str, **given: Given) -> None:
+@_command([_FILES, _RESPONSE], options.PATH, options.ROLES, *_SHARED)
+def lasso(given: Given) -> None:
     """Choose terms and shrink them, by the lasso or the elastic net.
 
-    FILE is text, a workbook, Parquet, or a file of Stata, SPSS, SAS or R; a folder or glob of
-    such files; or - for stdin.
-    RESPONSE is a column, or a formula for the largest model.
+    FILE is any file that stepwise reads. RESPONSE is a column, or a formula for the largest model.
 
     Examples:
     glmkit lasso spam.csv spam --strength 1se --save model.json
     glmkit lasso births.csv low --exclude bwt --keep age --l1-ratio 0.5
     """
-    _model("lasso", files, subject, given)
+    _model("lasso", given)
 
 
-@_command(
-    [_FILES, click.Argument(["subject"], metavar="FORMULA")],
-    options.ROLES,
-    options.FITTING,
-    options.TESTING,
-    *_SHARED,
-)
-def fit(files: tuple[str, ...], subject: str, **given: Given) -> None:
+@_command([_FILES, _FORMULA], options.ROLES, options.FITTING, *_SHARED)
+def fit(given: Given) -> None:
     """Fit the model that a formula gives.
 
     FILE is text, a workbook, Parquet, or a file of Stata, SPSS, SAS or R; a folder or glob of
@@ -121,15 +110,11 @@ def fit(files: tuple[str, ...], subject: str, **given: Given) -> None:
     glmkit fit calls.csv "calls ~ temp + weekday" --family poisson --holdout 0.3 --seed 1
     glmkit fit trial.xlsx 'cured ~ `dose (mg)`' --firth --json
     """
-    _model("glm", files, subject, given)
+    _model("glm", given)
 
 
-@_command(
-    [click.Argument(["model"], metavar="MODEL.json"), click.Argument(["file"])],
-    options.SCORING,
-    options.READING,
-)
-def predict(model: str, file: str, scoring: Given, reading: Given) -> None:
+@_command([_MODEL, _FILE], options.SCORING, options.READING)
+def predict(given: Given) -> None:
     """Add a saved model's predictions to a file's rows.
 
     MODEL.json is what --save wrote. FILE is any file that fit reads, or - for stdin.
@@ -141,11 +126,11 @@ def predict(model: str, file: str, scoring: Given, reading: Given) -> None:
     """
     from glmkit.cli.scoring import score_file
 
-    score_file(model, file, scoring, reading)
+    score_file(given)
 
 
-@_command([click.Argument(["file"])], options.DESCRIBING, options.READING)
-def describe(file: str, describing: Given, reading: Given) -> None:
+@_command([_FILE], options.DESCRIBING, options.READING)
+def describe(given: Given) -> None:
     """Make Table 1: counts, means or medians, and gaps.
 
     FILE is one file of any kind that fit reads, or - for stdin.
@@ -155,13 +140,11 @@ def describe(file: str, describing: Given, reading: Given) -> None:
     """
     from glmkit.cli.describing import describe_file
 
-    describe_file(file, describing, reading)
+    describe_file(given)
 
 
-def _model(verb: str, files: tuple[str, ...], subject: str, given: dict[str, Given]) -> None:
-    from glmkit.cli.request import Request
-
-    request = Request.checked(verb, files, subject, given)
+def _model(verb: str, given: Given) -> None:
+    request = checked_request(verb, given)
 
     from glmkit.cli.modelling import carry_out
 

@@ -1,7 +1,7 @@
-"""Options in groups. A command receives each group as one dictionary."""
+"""Options in groups. A command receives a dictionary of those that were given."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from contextlib import suppress
 from typing import Any
 
 import click
@@ -11,14 +11,17 @@ from glmkit.cli.paths import TABLE_SUFFIXES
 Given = dict[str, Any]
 
 
-@dataclass(frozen=True)
 class Group:
-    key: str
-    title: str
-    options: list[click.Option]
+    def __init__(self, title: str, *options: click.Option) -> None:
+        self.title, self.options = title, options
 
     def plus(self, *options: click.Option) -> "Group":
-        return Group(self.key, self.title, [*self.options, *options])
+        return Group(self.title, *self.options, *options)
+
+    def among(self, given: Given) -> Given:
+        """The given options that are in this group."""
+        names = {option.name for option in self.options}
+        return {name: value for name, value in given.items() if name in names}
 
 
 class Command(click.Command):
@@ -34,12 +37,9 @@ class Command(click.Command):
         self.groups, self.examples = groups, examples.strip().splitlines()
 
     def invoke(self, ctx: click.Context) -> None:
-        values = dict(ctx.params)
-        for group in self.groups:
-            taken = {option.name: values.pop(str(option.name)) for option in group.options}
-            values[group.key] = {name: x for name, x in taken.items() if x not in (None, ())}
+        given = {name: value for name, value in ctx.params.items() if value not in (None, ())}
         assert self.callback is not None
-        self.callback(**values)
+        self.callback(given)
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Examples"):
@@ -73,7 +73,13 @@ def choice(names: str, choices: str, text: str) -> click.Option:
     return one(names, "NAME", text, kind)
 
 
-_COUNT = click.IntRange(min=1)
+def number_or_word(typed: str) -> float | str:
+    with suppress(ValueError):
+        return float(typed)
+    return typed.strip().lower()
+
+
+_COUNT, _SEVERAL, _SEED = click.IntRange(1), click.IntRange(2), click.IntRange(0, 2**32 - 1)
 _POSITIVE = click.FloatRange(min=0, min_open=True)
 _CHANCE = click.FloatRange(0, 1)
 # These complete click's message that a value "is not a valid" one.
@@ -88,30 +94,27 @@ _THRESHOLD = one(
     "--threshold", "P", "The probability that counts as the event (default 0.5).", _CHANCE
 )
 
-SCOPE = Group(
-    "search",
+_NO_INTERCEPT = flag("--no-intercept", "Fit no intercept.")
+_CRITERIA = "aic (default), aicc, bic, ebic, qaic, qaicc"
+
+_SCOPE = Group(
     "Search (TERMS are parted by commas, or the option is repeated)",
-    [
-        many("--candidates", "TERMS", "The terms to try. By default, every usable column."),
-        many("--exclude", "TERMS", "Never try these."),
-        many("--keep", "TERMS", "Always include these."),
-        flag("--no-intercept", "Fit no intercept."),
-        flag("--progress/--no-progress", "By default, long work shows a bar in a terminal."),
-    ],
+    many("--candidates", "TERMS", "The terms to try. By default, every usable column."),
+    many("--exclude", "TERMS", "Never try these."),
+    many("--keep", "TERMS", "Always include these."),
+    flag("--progress/--no-progress", "By default, long work shows a bar in a terminal."),
 )
-STEPS = SCOPE.plus(
-    one(
-        "--criterion",
-        "NAME",
-        "aic (default), aicc, bic, ebic, qaic, qaicc, p-values or a penalty k.",
-    ),
+STEPS = _SCOPE.plus(
+    _NO_INTERCEPT,
+    one("--criterion", "NAME", f"{_CRITERIA}, p-values or a penalty k."),
     one("--enter", "P", "With p-values, add a term below this (default 0.05).", float),
     one("--remove", "P", "With p-values, drop a term above this (default 0.10).", float),
     choice("--direction", "both forward backward", "both (default), forward or backward."),
     many("--start", "TERMS", "null (default), full, or the first model's terms."),
 )
-_RANKING = SCOPE.plus(
-    one("--criterion", "NAME", "aic (default), aicc, bic, ebic, qaic, qaicc or a penalty k."),
+_RANKING = _SCOPE.plus(
+    _NO_INTERCEPT,
+    one("--criterion", "NAME", f"{_CRITERIA} or a penalty k."),
     one("--time-limit", "SECONDS", "Then give the best so far, as unproven.", _POSITIVE),
 )
 SUBSETS = _RANKING.plus(one("--top", "N", "How many models to list (default 5).", _COUNT))
@@ -119,133 +122,95 @@ AVERAGING = _RANKING.plus(
     one("--within", "DISTANCE", "Average only the models this near to the best.", _POSITIVE),
     one("--top", "N", "The most models to average (default 5000).", _COUNT),
 )
-PATH = Group(
-    SCOPE.key,
-    SCOPE.title,
-    [option for option in SCOPE.options if option.name != "no_intercept"],
-).plus(
-    one("--strength", "NUMBER", "cv (default), 1se, or a number on the scale of glmnet's lambda."),
+PATH = _SCOPE.plus(
+    one(
+        "--strength", "NUMBER", "cv (default), 1se, or a number on glmnet's scale.", number_or_word
+    ),
     one("--l1-ratio", "SHARE", "The lasso's share of the penalty (default 1).", float),
-    one("--folds", "N", "For cross-validation (default 10).", click.IntRange(min=2)),
+    one("--folds", "N", "For cross-validation (default 10).", _SEVERAL),
 )
 ROLES = Group(
-    "roles",
     "Model",
-    [
-        one("--family", "NAME", _FAMILIES),
-        one("--link", "NAME", "logit, probit, cloglog, log, identity, inverse or sqrt."),
-        one("--event", "LABEL", "The outcome whose probability is modelled."),
-        one("--weights", "COLUMN", "Weights."),
-        one("--weight-type", "NAME", "What they mean: precision, frequency or sampling."),
-        one("--cluster", "COLUMN", "Clusters, which the search and every error then respect."),
-        choice("--gaps", "auto drop impute indicator", _GAPS),
-        one(
-            "--copies",
-            "N",
-            "With --gaps impute, so many copies (default 20).",
-            click.IntRange(min=2),
-        ),
-        one("--trials", "COLUMN", "The number of trials behind each binomial response."),
-        one("--offset", "COLUMN", "Added to the linear predictor."),
-        one("--exposure", "COLUMN", "The time or population behind each count."),
-    ],
+    one("--family", "NAME", _FAMILIES),
+    one("--link", "NAME", "logit, probit, cloglog, log, identity, inverse or sqrt."),
+    one("--event", "LABEL", "The outcome whose probability is modelled."),
+    one("--weights", "COLUMN", "Weights."),
+    one("--weight-type", "NAME", "What they mean: precision, frequency or sampling."),
+    one("--cluster", "COLUMN", "Clusters, which the search and every error then respect."),
+    choice("--gaps", "auto drop impute indicator", _GAPS),
+    one("--copies", "N", "With --gaps impute, so many copies (default 20).", _SEVERAL),
+    one("--trials", "COLUMN", "The number of trials behind each binomial response."),
+    one("--offset", "COLUMN", "Added to the linear predictor."),
+    one("--exposure", "COLUMN", "The time or population behind each count."),
 )
 FITTING = Group(
-    "fitting",
     "Fit",
-    [
-        flag("--no-intercept", "Fit no intercept."),
-        one("--ridge", "STRENGTH", "Shrink the standardised coefficients: a number, or cv."),
-        flag("--firth", "Firth's bias reduction: finite estimates under separation."),
-    ],
+    _NO_INTERCEPT,
+    one(
+        "--ridge", "STRENGTH", "Shrink standardised coefficients: a number, or cv.", number_or_word
+    ),
+    flag("--firth", "Firth's bias reduction: finite estimates under separation."),
 )
 TESTING = Group(
-    "testing",
     "Testing",
-    [
-        one("--test", "FILE", "Evaluate the model on this file."),
-        one("--holdout", "SHARE", "Or on random rows left out of the fit: 0.3, or 50.", _POSITIVE),
-        one("--stratify", "COLUMN", "Keep this column's shares in the held-out rows."),
-        one(
-            "--seed",
-            "N",
-            "For random rows, folds and --gaps impute (default 0).",
-            click.IntRange(0, 2**32 - 1),
-        ),
-        _THRESHOLD,
-        flag("--check", "Look for influential rows, collinearity and other trouble."),
-        one(
-            "--validate", "N", "Repeat the fit, and any search, on N resamples.", click.IntRange(2)
-        ),
-        one("--groups", "COLUMN", "Resample whole clusters."),
-        one("--jobs", "N", "Processes for the resamples. By default, one a core.", _COUNT),
-    ],
+    one("--test", "FILE", "Evaluate the model on this file."),
+    one("--holdout", "SHARE", "Or on random rows left out of the fit: 0.3, or 50.", _POSITIVE),
+    one("--stratify", "COLUMN", "Keep this column's shares in the held-out rows."),
+    one("--seed", "N", "For random rows, folds and --gaps impute (default 0).", _SEED),
+    _THRESHOLD,
+    flag("--check", "Look for influential rows, collinearity and other trouble."),
+    one("--validate", "N", "Repeat the fit, and any search, on N resamples.", _SEVERAL),
+    one("--groups", "COLUMN", "Resample whole clusters."),
+    one("--jobs", "N", "Processes for the resamples. By default, one a core.", _COUNT),
 )
 OUTPUT = Group(
-    "output",
     "Output",
-    [
-        many("-o --output", "FILE", f"Save the table for a paper: {' '.join(TABLE_SUFFIXES)}."),
-        one("--report", "FILE.html", "Write a self-contained report."),
-        one("--save", "FILE.json", "Save the model, for glmkit predict."),
-        flag("--json", "Print one JSON object in place of the text."),
-        flag("--summary", "Print the table for a paper too."),
-    ],
+    many("-o --output", "FILE", f"Save the table for a paper: {' '.join(TABLE_SUFFIXES)}."),
+    one("--report", "FILE.html", "Write a self-contained report."),
+    one("--save", "FILE.json", "Save the model, for glmkit predict."),
+    flag("--json", "Print one JSON object in place of the text."),
+    flag("--summary", "Print the table for a paper too."),
 )
 TABLE = Group(
-    "table",
     "The table for a paper",
-    [
-        one("--level", "P", "The intervals' confidence level (default 0.95).", _CHANCE),
-        choice(
-            "--interval",
-            "selective profile wald",
-            "selective (the default after a search), profile or wald.",
-        ),
-        choice(
-            "--errors", "HC0 HC1 HC2 HC3 model", "Robust errors (HC0 to HC3), or the model's own."
-        ),
-        flag("--exponentiate/--no-exponentiate", "By default, ratios where the link gives them."),
-        many("--label", "NAME=TEXT", "Show a column or a level by another name."),
-        one("--digits", "N", "Decimal places (default 2).", click.IntRange(0, 15)),
-        flag("--crude", "Put crude estimates beside the adjusted ones."),
-        flag("--counts", "Show the events and rows at each level."),
-        flag("--hide-intercept", "Leave the intercept's row out of the table."),
-    ],
+    one("--level", "P", "The intervals' confidence level (default 0.95).", _CHANCE),
+    choice(
+        "--interval",
+        "selective profile wald",
+        "selective (the default after a search), profile or wald.",
+    ),
+    choice("--errors", "HC0 HC1 HC2 HC3 model", "Robust errors (HC0 to HC3), or the model's own."),
+    flag("--exponentiate/--no-exponentiate", "By default, ratios where the link gives them."),
+    many("--label", "NAME=TEXT", "Show a column or a level by another name."),
+    one("--digits", "N", "Decimal places (default 2).", click.IntRange(0, 15)),
+    flag("--crude", "Put crude estimates beside the adjusted ones."),
+    flag("--counts", "Show the events and rows at each level."),
+    flag("--hide-intercept", "Leave the intercept's row out of the table."),
 )
 READING = Group(
-    "reading",
     "Reading (all found from the file unless given)",
-    [
-        one("--encoding", "NAME", "Such as utf-8, cp1252 or cp932."),
-        one("--sep", "SIGN", "What parts the cells: a sign, tab or space."),
-        one("--decimal", "SIGN", "The decimal mark: . or ,"),
-        one("--sheet", "NAME", "A workbook's sheet, or its number from 1."),
-        one("--header", "ROW", "The row that holds the names, from 1.", _COUNT),
-        many("--names", "NAMES", "Names for a file with no header."),
-        many("--skip", "ROWS", "Rows to leave out, such as 2,15. Not a count."),
-        many("--missing", "TEXTS", "More cells that mean missing, such as -999."),
-        many("--literal", "TEXTS", "Usual markers of missing values that are labels here: NA, ?."),
-        many("--text", "COLUMNS", "Columns to read as text, whatever they hold."),
-    ],
+    one("--encoding", "NAME", "Such as utf-8, cp1252 or cp932."),
+    one("--sep", "SIGN", "What parts the cells: a sign, tab or space."),
+    one("--decimal", "SIGN", "The decimal mark: . or ,"),
+    one("--sheet", "NAME", "A workbook's sheet, or its number from 1."),
+    one("--header", "ROW", "The row that holds the names, from 1.", _COUNT),
+    many("--names", "NAMES", "Names for a file with no header."),
+    many("--skip", "ROWS", "Rows to leave out, such as 2,15. Not a count."),
+    many("--missing", "TEXTS", "More cells that mean missing, such as -999."),
+    many("--literal", "TEXTS", "Usual markers of missing values that are labels here: NA, ?."),
+    many("--text", "COLUMNS", "Columns to read as text, whatever they hold."),
 )
 SPREAD = READING.plus(one("--scheduler", "ADDRESS", "Do the work on this Dask cluster."))
 DESCRIBING = Group(
-    "describing",
     "The table",
-    [
-        one("--by", "COLUMN", "Show its groups side by side, with standardised differences."),
-        many("--columns", "COLUMNS", "The columns to show. By default, all but identifiers."),
-        many("-o --output", "FILE", f"Save the table: {' '.join(TABLE_SUFFIXES)}."),
-    ],
+    one("--by", "COLUMN", "Show its groups side by side, with standardised differences."),
+    many("--columns", "COLUMNS", "The columns to show. By default, all but identifiers."),
+    many("-o --output", "FILE", f"Save the table: {' '.join(TABLE_SUFFIXES)}."),
 )
 SCORING = Group(
-    "scoring",
     "Scoring",
-    [
-        one("-o --output", "FILE", "A text, .xlsx or .parquet file. By default, stdout."),
-        _THRESHOLD,
-        choice("--scale", "response link", "response (default), or link for the linear predictor."),
-        choice("--unseen", "nan raise", "For a new level: nan (default), or raise an error."),
-    ],
+    one("-o --output", "FILE", "A text, .xlsx or .parquet file. By default, stdout."),
+    _THRESHOLD,
+    choice("--scale", "response link", "response (default), or link for the linear predictor."),
+    choice("--unseen", "nan raise", "For a new level: nan (default), or raise an error."),
 )

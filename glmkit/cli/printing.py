@@ -33,7 +33,7 @@ _FIGURES = (
 )
 
 
-@dataclass(frozen=True)
+@dataclass
 class Outcome:
     model: Model
     summary: Table | None = None
@@ -67,21 +67,16 @@ def as_json(outcome: Outcome, source: Source) -> str:
         "simulated": record.origin.simulated,
         "notes": [_worded(source, text) for text in said],
     }
-    if isinstance(model, Selection) and record.search_history is not None:
-        excluded = {
-            term: _worded(source, why.message)
-            for term, why in record.search_history.excluded.items()
-        }
+    if isinstance(model, Selection) and (history := record.search_history):
+        wald = model.tidy(interval="wald")["p_value"]
         found |= {
-            "criterion": record.search_history.criterion,
+            "criterion": history.criterion,
             "interval": infer(record).method,
-            "coefficients": model.tidy().assign(
-                wald_p_value=model.tidy(interval="wald")["p_value"]
-            ),
+            "coefficients": model.tidy().assign(wald_p_value=wald),
             "path": model.path,
-            "excluded": excluded,
+            "excluded": {x: _worded(source, why.message) for x, why in history.excluded.items()},
         }
-        if record.search_history.ranking:
+        if history.ranking:
             found |= {"proven": model.proven, "models": model.models}
         if record.mixture is not None:
             found["importance"] = model.importance.to_dict()

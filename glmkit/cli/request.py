@@ -1,7 +1,7 @@
 """What a modelling command was asked for, checked before anything slow is loaded or read."""
 
 import math
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import click
 
@@ -23,60 +23,34 @@ _CLASHES = {
 }
 
 
-@dataclass(frozen=True)
-class Request:
-    """`settings` are the options of the search or of the fit. The rest are as in the help."""
-
+class Request(NamedTuple):
     verb: str
     files: Files
     test_files: Files | None
-    subject: str
-    settings: Given
-    roles: Given
-    testing: Given
-    output: Given
-    table: Given
-    reading: Given
-    scheduler: str | None
+    given: Given
 
-    @classmethod
-    def checked(
-        cls, verb: str, names: tuple[str, ...], subject: str, given: dict[str, Given]
-    ) -> "Request":
-        if not names:
-            wanted = "a FORMULA" if verb == "glm" else "a RESPONSE"
-            raise click.UsageError(f"Give a FILE and then {wanted}.", click.get_current_context())
-        flat = {name: value for group in given.values() for name, value in group.items()}
-        _check_combinations(flat)
-        scheduler = flat.get("scheduler")
-        files = find_files(names)
-        if scheduler is not None:
-            if not scheduler.strip():
-                raise click.UsageError("--scheduler is empty. Give it as tcp://host:8786.")
-            if STDIN in files.paths:
-                raise GlmkitError("A cluster cannot read standard input. Give a file.")
-            files = Files(files.paths, spread=True)
-        for name in ("holdout", "validate"):
-            if files.spread and name in flat:
-                raise GlmkitError(
-                    f"--{name} needs the rows in memory. Give one file and no --scheduler, "
-                    "or evaluate on other rows with --test."
-                )
-        test_files = find_files([flat["test"]]) if "test" in flat else None
-        check_targets(_targets(flat), files.paths + (test_files.paths if test_files else ()))
-        return cls(
-            verb,
-            files,
-            test_files,
-            subject,
-            given["fitting" if verb == "glm" else "search"],
-            given["roles"],
-            given["testing"],
-            given["output"],
-            given["table"],
-            {name: x for name, x in given["reading"].items() if name != "scheduler"},
-            scheduler,
-        )
+
+def checked_request(verb: str, given: Given) -> Request:
+    if "files" not in given:
+        wanted = "a FORMULA" if verb == "glm" else "a RESPONSE"
+        raise click.UsageError(f"Give a FILE and then {wanted}.", click.get_current_context())
+    _check_combinations(given)
+    files = find_files(given["files"])
+    if "scheduler" in given:
+        if not given["scheduler"].strip():
+            raise click.UsageError("--scheduler is empty. Give it as tcp://host:8786.")
+        if STDIN in files.paths:
+            raise GlmkitError("A cluster cannot read standard input. Give a file.")
+        files = Files(files.paths, spread=True)
+    for name in ("holdout", "validate"):
+        if files.spread and name in given:
+            raise GlmkitError(
+                f"--{name} needs the rows in memory. Give one file and no --scheduler, "
+                "or evaluate on other rows with --test."
+            )
+    test_files = find_files([given["test"]]) if "test" in given else None
+    check_targets(_targets(given), files.paths + (test_files.paths if test_files else ()))
+    return Request(verb, files, test_files, given)
 
 
 def _check_combinations(given: Given) -> None:
@@ -89,6 +63,9 @@ def _check_combinations(given: Given) -> None:
     for (first, second), remedy in _CLASHES.items():
         if first in given and second in given:
             raise click.UsageError(f"--{first} and --{second} do not go together. {remedy}")
+    for way in {"drop", "impute", "indicator"}.intersection(given.get("missing", ())):
+        if "gaps" not in given:
+            raise click.UsageError(f"--missing names cells that mean a gap. Use --gaps {way}.")
     for label in given.get("label", ()):
         if "=" not in label:
             raise click.UsageError(f"--label has {label!r}. Write it as NAME=TEXT.")

@@ -8,7 +8,7 @@ import pandas as pd
 import glmkit
 from glmkit.api.model import Model
 from glmkit.cli.console import tell
-from glmkit.cli.options import Given
+from glmkit.cli.options import READING, Given
 from glmkit.cli.paths import DATA_SUFFIXES, STDIN, Target, check_targets, find_files
 from glmkit.cli.sources import Source, read_one
 from glmkit.data.cells import Cells
@@ -19,21 +19,22 @@ from glmkit.labels import folded, spelling
 from glmkit.wording import listed
 
 
-def score_file(saved: str, file: str, scoring: Given, given: Given) -> None:
+def score_file(given: Given) -> None:
     from glmkit.cli.writing import write_scored
 
-    files, output = find_files([file]), scoring.get("output", STDIN)
+    saved, file = given["model"], given["file"]
+    files, output = find_files([file]), given.get("output", STDIN)
     if files.paths[1:]:
         raise GlmkitError(f"predict scores one file at a time, and {file!r} stands for several.")
     path = files.paths[0]
     check_targets([] if output == STDIN else [Target("-o", output, DATA_SUFFIXES)], [saved, path])
     model = glmkit.load(saved)
     recipe = model.record.recipe
-    if "threshold" in scoring and not recipe.response.classes:
+    if "threshold" in given and not recipe.response.classes:
         raise GlmkitError("This model predicts no classes. Leave out --threshold.")
-    reading = read_one(path, given, labels=label_columns(model))
+    reading = read_one(path, READING.among(given), labels=label_columns(model))
     frame = Source(reading.frame, files).with_columns(recipe.predictors).frame
-    added, is_scored, cause = _predictions(model, frame, scoring)
+    added, is_scored, cause = _predictions(model, frame, given)
     if not is_scored.all():
         cells = Cells(frame, recipe.calculator.markers)
         gaps = [name for name in recipe.needs if not cells.complete([name]).all()]
@@ -68,15 +69,13 @@ def label_columns(model: Model) -> list[str]:
     ]
 
 
-def _predictions(
-    model: Model, frame: pd.DataFrame, scoring: Given
-) -> tuple[pd.DataFrame, Any, str]:
+def _predictions(model: Model, frame: pd.DataFrame, given: Given) -> tuple[pd.DataFrame, Any, str]:
     """The new columns, which rows have values in them, and what was said of a new level."""
-    scale, unseen, cause = scoring.get("scale", "response"), "raise", ""
+    scale, unseen, cause = given.get("scale", "response"), "raise", ""
     try:
         values = model.predict(frame, scale=scale)
     except UnseenLevelError as error:
-        unseen, cause = scoring.get("unseen", "nan"), str(error.cause)
+        unseen, cause = given.get("unseen", "nan"), str(error.cause)
         values = model.predict(frame, scale=scale, unseen=unseen)
     stem = "probability" if model.record.family.has_classes else "prediction"
     stem = "linear_predictor" if scale == "link" else stem
@@ -86,7 +85,7 @@ def _predictions(
         added = values.to_frame(stem)
     is_scored = added.notna().all(axis="columns").to_numpy()
     if model.record.recipe.response.classes:
-        threshold = scoring.get("threshold", 0.5)
+        threshold = given.get("threshold", 0.5)
         added["predicted_class"] = model.classify(frame, threshold=threshold, unseen=unseen)
     return added, is_scored, cause
 
