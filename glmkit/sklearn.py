@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -37,47 +38,26 @@ except ImportError as error:
 Terms = str | Sequence[str]
 
 
+@dataclass(kw_only=True, repr=False, eq=False)
 class _Stepwise(BaseEstimator):
-    def __init__(
-        self,
-        *,
-        candidates: Terms | None = None,
-        exclude: Terms = (),
-        keep: Terms = (),
-        intercept: bool = True,
-        start: Terms | None = None,
-        direction: str = "both",
-        criterion: str | float | PValues = "aic",
-        family: Any = None,
-        link: str | None = None,
-        weights: str | None = None,
-        offset: str | None = None,
-        exposure: str | None = None,
-        weight_type: str | None = None,
-        cluster: str | None = None,
-        missing: str | Impute = "impute",
-        unseen: str = "missing",
-        selector: str = "stepwise",
-        selector_options: Mapping[str, Any] | None = None,
-    ) -> None:
-        self.candidates = candidates
-        self.exclude = exclude
-        self.keep = keep
-        self.intercept = intercept
-        self.start = start
-        self.direction = direction
-        self.criterion = criterion
-        self.family = family
-        self.link = link
-        self.weights = weights
-        self.offset = offset
-        self.exposure = exposure
-        self.weight_type = weight_type
-        self.cluster = cluster
-        self.missing = missing
-        self.unseen = unseen
-        self.selector = selector
-        self.selector_options = selector_options
+    candidates: Terms | None = None
+    exclude: Terms = ()
+    keep: Terms = ()
+    intercept: bool = True
+    start: Terms | None = None
+    direction: str = "both"
+    criterion: str | float | PValues = "aic"
+    family: Any = None
+    link: str | None = None
+    weights: str | None = None
+    offset: str | None = None
+    exposure: str | None = None
+    weight_type: str | None = None
+    cluster: str | None = None
+    missing: str | Impute = "impute"
+    unseen: str = "missing"
+    selector: str = "stepwise"
+    selector_options: Mapping[str, Any] | None = None
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -64,7 +64,7 @@ class Selection(Model):
         """
         from glmkit.tables.search_tables import path_table
 
-        return path_table(self.record)
+        return path_table(self.record, self._search_history)
 
     @property
     def _search_history(self) -> SearchHistory:

@@ -22,14 +22,13 @@ from glmkit.labels import content, plain
 from glmkit.reading import Dialect, Reading
 from glmkit.reading.dialect import WHITESPACE
 from glmkit.tables.formats.flat import starts_formula
+from glmkit.tables.formats.office import CELL_CHARACTERS, SHEET_COLUMNS, SHEET_ROWS, sheet_text
 from glmkit.wording import printable
 
-_SHEET_ROWS, _SHEET_COLUMNS, _SHEET_CELL = 1_048_575, 16_384, 32_767
 _STRETCH_ROWS = 20_000
 _EXACT_IN_A_SHEET = 10**15
 _PLAIN_NUMBER = re.compile(r"-?\d+(?:[.,]\d+)?(?:[eE][-+]?\d+)?")
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
-_LIKE_AN_ESCAPE = re.compile("_(?=x[0-9A-Fa-f]{4}_)")  # Excel reads _x0041_ as A.
 
 
 def write_scored(reading: Reading, added: pd.DataFrame, source: str, target: str) -> None:
@@ -130,10 +129,11 @@ def _workbook(reading: Reading, added: pd.DataFrame) -> bytes:
     written = reading.cells()
     header = [*reading.header, *added.columns]
     longest = max(cells.str.len().max() for _, cells in written.items())
-    if len(added) > _SHEET_ROWS or len(header) > _SHEET_COLUMNS or longest > _SHEET_CELL:
+    if len(added) >= SHEET_ROWS or len(header) > SHEET_COLUMNS or longest > CELL_CHARACTERS:
         raise GlmkitError(
-            f"A sheet holds {_SHEET_ROWS:,} rows, {_SHEET_COLUMNS:,} columns and {_SHEET_CELL:,} "
-            "characters in a cell, and this needs more. Write a .csv or .parquet file."
+            f"A sheet holds {SHEET_ROWS - 1:,} rows, {SHEET_COLUMNS:,} columns and "
+            f"{CELL_CHARACTERS:,} characters in a cell, and this needs more.",
+            "Write a .csv or .parquet file.",
         )
     book = Workbook(write_only=True)
     sheet = book.create_sheet(reading.dialect.sheet or "Scored")
@@ -144,7 +144,7 @@ def _workbook(reading: Reading, added: pd.DataFrame) -> bytes:
         if not value:
             return None
         text = _NOT_IN_XML.sub(lambda found: printable(found[0]), value)
-        made = WriteOnlyCell(sheet, _LIKE_AN_ESCAPE.sub("_x005F_", text))
+        made = WriteOnlyCell(sheet, sheet_text(text))
         made.data_type = "s"
         return made
 

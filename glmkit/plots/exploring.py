@@ -38,7 +38,9 @@ def histogram(
     labels: Labels = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """How many rows fall in each bin. Bins of whole numbers hold equally many of them.
+    """A histogram of a column of numbers or dates.
+
+    For whole numbers, each bin spans equally many values.
 
     Args:
         data: A table in memory.

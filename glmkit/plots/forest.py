@@ -17,7 +17,7 @@ from matplotlib.ticker import (
 
 from glmkit.errors import GlmkitError
 from glmkit.inference.choices import Inference, why_no_errors
-from glmkit.inference.coefficients import as_ratio, infer, ratio_name
+from glmkit.inference.coefficients import as_ratio, ratio_name
 from glmkit.messages import say
 from glmkit.plots import canvas
 from glmkit.plots.canvas import HasRecord, Labels
@@ -67,8 +67,7 @@ def coefficient_forest(
     for group in chosen:
         rows.append((name_of(group.heading), group.own))
         rows += [(f"    {name_of(line.text)}", line) for line in group.lines]
-    found = infer(record, Inference(level, interval, errors, cluster), may_profile=True)
-    figures = Figures(record, found)
+    figures = Figures.of_model(record, Inference(level, interval, errors, cluster))
     drawn = [
         [figures.of(line, k) if line else LineFigures() for k in range(len(outcomes))]
         for _, line in rows
@@ -145,8 +144,8 @@ def _chosen(every: list[Group], labels: Sequence[str] | None) -> list[Group]:
         raise GlmkitError(
             say("There is no coefficient to draw, but for any intercept. See {summary()}.")
         )
-    lines = (line for label in labels for line in (terms[label].own, *terms[label].lines))
-    if (count := sum(bool(line and line.columns) for line in lines)) > _MOST_ROWS:
+    lines = (line for label in labels for line in terms[label].every_line)
+    if (count := sum(bool(line.columns) for line in lines)) > _MOST_ROWS:
         raise GlmkitError(
             f"There are {count:,} coefficients to draw, and the limit is {_MOST_ROWS}.",
             say("Choose some with {terms=}."),
@@ -168,12 +167,12 @@ def _align_names(ax: Axes) -> None:
 
 
 def _notes(figures: Figures, shown: list[Group]) -> list[str]:
-    record, found = figures.record, figures.found
+    record = figures.record
     event = f"Event: {event_title(record)}." * (record.recipe.response.event is not None)
     separation = "Estimates that do not exist, because of separation, are not drawn."
     notes = [
-        sentences.method(record, found, tests=False),
-        sentences.AFTER_SELECTION * sentences.ignores_search(record, found.estimates),
+        sentences.method(figures, tests=False),
+        sentences.after_selection(figures),
         *figures.curve_note(shown),
         sentences.outcome(record) if record.family.for_classes else event,
         separation * bool(record.fit.separated),

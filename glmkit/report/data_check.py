@@ -27,10 +27,8 @@ def data_check(record: Record) -> Iterator[Block]:
         "Rows": f"{record.counts.used:,} used. {left_out}",
         "Response": ". ".join(filter(None, [response.name, sentences.outcome(record)])),
         "Family": f"{family.name.capitalize()}, with the {family.link} link.{guessed}",
-        "Weights": recipe.weights,
         "Trials": recipe.trials,
-        "Exposure": recipe.exposure,
-        "Offset": " + ".join(node.label for node in recipe.all_offsets),
+        **sentences.role_columns(record),
     }
     yield Block("facts", {name: fact for name, fact in facts.items() if fact})
     yield from (Block("aside", str(note)) for note in record.notes)

@@ -27,23 +27,20 @@ def effects(subject: Subject) -> Iterator[Block]:
     every = [variable for variable in every if variable.name not in flags]
     tangled = [t for t in terms if len(t.variables) > 1 or t.variables[0].width > 1]
     # Numbers come before factors, so that an interaction of the two is drawn as curves.
-    every.sort(
-        key=lambda v: (0, bool(v.levels)) if any(_reads(t, v) for t in tangled) else (1, False)
-    )
+    involved = [v for v in every if any(_reads(term, v) for term in tangled)]
+    every = sorted(involved, key=lambda v: bool(v.levels)) + [v for v in every if v not in involved]
     drawn: list[Block] = []
     shown: list[Variable] = []
     for variable in every:
         if len(drawn) == _MOST_PLOTS or variable in shown:
             continue
         partners = (v for t in tangled if _reads(t, variable) for v in every if _reads(t, v))
-        by = next(
-            (v for v in partners if v != variable and len(v.levels or ()) <= _MOST_COLOURS), None
-        )
+        suited = (v for v in partners if v != variable and len(v.levels or ()) <= _MOST_COLOURS)
+        by = next(suited, None)
         shown += [variable, by] if by else [variable]
         draw = partial(plots.effect, subject, variable.name, by=by.name if by else None)
-        drawn += pictures(
-            {f"Effect of {term_title(variable.name, record.origin.labels)}": ""}, draw
-        )
+        title = term_title(variable.name, record.origin.labels)
+        drawn += pictures({f"Effect of {title}": ""}, draw)
     yield Block("beside", drawn)
     if rest := sum(variable not in shown for variable in every):
         yield Block("aside", f"Of the model's {len(every):,} columns, {rest:,} are not drawn.")

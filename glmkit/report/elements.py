@@ -11,27 +11,16 @@ from typing import Any, Literal, NamedTuple
 from glmkit.errors import GlmkitError
 from glmkit.wording import joined
 
-Kind = Literal[
-    "text",
-    "aside",
-    "caution",
-    "quotation",
-    "heading",
-    "code",
-    "table",
-    "facts",
-    "findings",
-    "picture",
-    "beside",
-    "stack",
-]
+Prose = Literal["text", "aside", "caution", "quotation", "heading", "code"]
+Display = Literal["table", "facts", "findings", "picture"]
+Arrangement = Literal["beside", "stack"]  # of other blocks
 _WIDTH, _HEIGHT = 4.8, 3.6  # inches
 # matplotlib has one style for the whole process, so reports take turns to draw.
 _drawing = threading.Lock()
 
 
 class Block(NamedTuple):
-    kind: Kind
+    kind: Prose | Display | Arrangement
     content: Any
 
 

@@ -34,14 +34,6 @@ _WEIGHTS = {
 
 
 def methods(subject: Subject) -> str:
-    """Say how a model was made and tested.
-
-    Args:
-        subject: The model, with any validation and evaluation.
-
-    Returns:
-        One paragraph.
-    """
     record = subject.record
     said = [*_rows(record), *_gaps(record), *_model(record)]
     if record.search_history is not None:
@@ -62,7 +54,9 @@ def _model(record: Record) -> Iterator[str]:
     terms = [term.name for term in recipe.terms]
     on = f" on {_few(terms, 'term')}" if terms and record.search_history is None else ""
     without = "" if recipe.intercept else ", without an intercept,"
-    yield f"We fitted a {name}{event}{on}{without} by {_estimator(record)}."
+    plain = record.family.estimator
+    estimator = record.penalty.estimator(plain, recipe.intercept) if record.penalty else plain
+    yield f"We fitted a {name}{event}{on}{without} by {estimator}."
     if record.family.for_classes:
         yield sentences.outcome(record).replace(" is ", " was ", 1)
     if recipe.trials is not None:
@@ -79,11 +73,6 @@ def _model(record: Record) -> Iterator[str]:
         batches = f", batches of {solver.batch_size:,}" if solver.batch_size else ""
         steps = counted(record.fit.iterations, "step")
         yield f"The solver was gradient descent (rate {solver.rate:g}{batches}, {steps})."
-
-
-def _estimator(record: Record) -> str:
-    penalty, plain = record.penalty, record.family.estimator
-    return penalty.estimator(plain, record.recipe.intercept) if penalty else plain
 
 
 def _rows(record: Record) -> Iterator[str]:
@@ -153,8 +142,8 @@ def _search(record: Record, history: SearchHistory) -> Iterator[str]:
         yield "All models were compared on the same rows."
     if record.mixture is not None:
         yield f"{sentences.averaged_over(history)} Standard errors are unconditional."
-        return
-    yield f"The final model had {_few(terms, 'term')}." if terms else "No term was selected."
+    else:
+        yield f"The final model had {_few(terms, 'term')}." if terms else "No term was selected."
 
 
 def _start(record: Record, history: SearchHistory) -> str:

@@ -17,7 +17,7 @@ from glmkit.report.python_call import intact_split, python_call
 from glmkit.report.r_call import r_call
 from glmkit.report.r_formula import NotInRError
 from glmkit.report.subject import Subject
-from glmkit.tables import number
+from glmkit.tables import sentences
 from glmkit.version import __version__
 from glmkit.wording import counted, joined
 
@@ -46,7 +46,7 @@ def repeating(subject: Subject) -> Iterator[Block]:
         yield Block("text", f"There is no equivalent call: {reason}.")
         return
     rows = "the training rows, train," if intact_split(record) else "the same table,"
-    deviance = "0" if record.fit.perfect else number(record.fit.deviance).text
+    deviance = sentences.deviance(record)
     yield Block("code", code)
     yield Block(
         "aside",
@@ -73,13 +73,13 @@ def _hash_sum(columns: list[str], frame: pd.DataFrame) -> int:
 
 
 def _seeds(subject: Subject) -> str:
-    record, seeds = subject.record, []
+    record, options, seeds = subject.record, subject.record.origin.options, []
     if split := record.origin.split:
         seeds.append(f"{split['seed']} for the split")
     if record.copies:
-        seeds.append(
-            f"{getattr(record.origin.options.get('missing'), 'seed', 0)} for the imputation"
-        )
+        seeds.append(f"{getattr(options.get('missing'), 'seed', 0)} for the imputation")
+    if record.penalty and any(getattr(each, "folds", 0) for each in record.penalty.stages):
+        seeds.append(f"{options.get('seed', 0)} for the folds that chose the penalty")
     if record.solver and record.solver.batch_size:
         seeds.append(f"{record.solver.seed} for the batches of gradient descent")
     if subject.validation:

@@ -16,7 +16,7 @@ from glmkit.messages import say
 from glmkit.plots.canvas import finish
 from glmkit.report.elements import Block, pictures
 from glmkit.report.subject import Subject
-from glmkit.tables import number, search_tables, validation_tables
+from glmkit.tables import number, search_tables, sentences, validation_tables
 from glmkit.tables.evaluation_tables import METRIC_NAMES, confusion_table, evaluation_table
 from glmkit.wording import counted, joined
 
@@ -47,13 +47,10 @@ def simulated(subject: Subject) -> str:
 
 def lead(record: Record) -> str:
     history, names = record.search_history, [term.name for term in record.recipe.terms]
-    terms = counted(len(names), "term")
+    terms = f"A model of {counted(len(names), 'term')}"
     if history is not None:
-        name = history.name
         candidates = counted(history.candidates, "candidate")
-        terms = f"{name[0].upper()}{name[1:]} kept {len(names):,} of {candidates}"
-    else:
-        terms = f"A model of {terms}"
+        terms = f"{sentences.capitalised(history.name)} kept {len(names):,} of {candidates}"
     return f"{terms}: {joined(names)}." if 0 < len(names) <= 10 else f"{terms}."
 
 
@@ -104,11 +101,11 @@ def selection(subject: Subject) -> Iterator[Block]:
     if history is None:
         return
     if history.ranking:
-        yield Block("table", search_tables.ranking_table(record))
+        yield Block("table", search_tables.ranking_table(record, history))
     if record.mixture is not None:
-        yield Block("table", search_tables.importance_table(record))
+        yield Block("table", search_tables.importance_table(record, history))
         return
-    yield Block("table", search_tables.path_table(record))
+    yield Block("table", search_tables.path_table(record, history))
     path = []
     if history.trace:
         caption = {"Path": "The terms as the penalty weakens, from left to right."}
@@ -118,7 +115,9 @@ def selection(subject: Subject) -> Iterator[Block]:
         lines = len(history.path) if len(history.path) <= _MOST_NAMED else None
         path = pictures(caption, partial(plots.selection_path, subject), lines=lines)
     if history.excluded:
-        yield Block("beside", [*path, Block("table", search_tables.excluded_table(record))])
+        yield Block(
+            "beside", [*path, Block("table", search_tables.excluded_table(record, history))]
+        )
     else:
         yield from [*path, Block("text", "Every candidate is in the model.")]
 
@@ -151,16 +150,14 @@ def diagnostics(subject: Subject) -> Iterator[Block]:
 
 def _draw_residuals(subject: Subject, *, ax: Any) -> None:
     for panel in plots.residual_diagnostics(subject, ax=ax):
-        finish(panel, simulated=subject.record.origin.simulated)
+        finish(panel, subject.record.origin.simulated)
 
 
 def performance(subject: Subject) -> Iterator[Block]:
     evaluation, data = subject.evaluation, subject.data
     if evaluation is None:
-        yield Block(
-            "aside",
-            say("Left out, since a saved model has no rows to predict. Give some as {data=}."),
-        )
+        reason = say("Left out, since a saved model has no rows to predict. Give some as {data=}.")
+        yield Block("aside", reason)
         return
     if subject.scored in _NOT_HELD_OUT:
         yield Block("caution", _NOT_HELD_OUT[subject.scored])

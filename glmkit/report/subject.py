@@ -33,12 +33,6 @@ class Subject:
         has_rows = record.design is not None or data is not None
         evaluation = evaluate(record, data, threshold=threshold) if has_rows else None
         inclusion = None if validation is None else validation.inclusion.to_dict() or None
-        return cls(
-            record,
-            data,
-            validation,
-            summary_table(record, inclusion=inclusion),
-            check(record),
-            evaluation,
-            "training" if evaluation is None else evaluation.overlap,
-        )
+        table = summary_table(record, inclusion=inclusion)
+        scored: Overlap = "training" if evaluation is None else evaluation.overlap
+        return cls(record, data, validation, table, check(record), evaluation, scored)

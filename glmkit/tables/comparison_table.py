@@ -10,7 +10,7 @@ import numpy as np
 from glmkit.diagnostics.findings import serious_findings
 from glmkit.fitting.record import Record
 from glmkit.inference.choices import Inference
-from glmkit.inference.coefficients import Coefficients, infer, ratio_name
+from glmkit.inference.coefficients import ratio_name
 from glmkit.inference.tallies import Points
 from glmkit.labels import spelling
 from glmkit.tables import sentences
@@ -45,35 +45,24 @@ def comparison_table(
     criteria: bool,
     intercept: bool = True,
 ) -> Table:
-    """Several models in one table.
-
-    Args:
-        records: The models.
-        names: A heading for each.
-        asked: How to make errors and intervals.
-        exponentiate, labels, digits, criteria, intercept: As in `compare`.
-
-    Returns:
-        The table.
-    """
+    """`names` are the models' headings. The options are those of `compare`."""
     shown, columns = display_labels(labels, records), [Column("Term")]
-    results = [infer(record, asked, may_profile=True) for record in records]
+    every = [Figures.of_model(record, asked) for record in records]
     entries: dict[tuple[str, Hashable], _Entry] = {}
     points: Points | None = None
     curves: dict[str, None] = {}
-    for model, (record, found) in enumerate(zip(records, results, strict=True)):
+    for model, (record, figures) in enumerate(zip(records, every, strict=True)):
         ratio = ratio_name(record, exponentiate)
         headers = ratio or "Estimate", sentences.interval_header(asked.level)
         columns += [Column(header, names[model]) for header in headers]
         # Models of different rows compare a curve at the same values: the first one's.
         points = curve_points(record, exponentiate, points)
         terms = list(groups(record, shown, intercept=intercept, points=points))
-        figures = Figures(record, found)
         curves |= dict.fromkeys(figures.curve_note(terms))
         for position, outcome in enumerate([f"{spelling(c)}: " for c in record.equations] or [""]):
             for group in terms:
                 entry = entries.setdefault((outcome, group.key), _Entry(outcome + group.heading))
-                for line in filter(None, [group.own, *group.lines]):
+                for line in group.every_line:
                     cells = figures.of(line, position).cells(ratio=bool(ratio), digits=digits)
                     row = (
                         entry.levels.setdefault(line.key, _Entry(line.text)) if line.key else entry
@@ -89,7 +78,7 @@ def comparison_table(
     rows += _figures(records, criteria)
     responses = dict.fromkeys(record.recipe.response.name for record in records)
     title = f"Models of {', '.join(shown.get(name, name) for name in responses)}"
-    notes = [*_notes(records, results, names, shown), *curves]
+    notes = [*_notes(every, names, shown), *curves]
     if criteria and _mixes_densities(records):
         notes.append("No AIC or BIC: a density and a probability are not on one scale.")
     elif criteria and any(map(_flatters, records)):
@@ -125,29 +114,25 @@ def _mixes_densities(records: Sequence[Record]) -> bool:
     return len({r.family.support for r in records if not r.family.is_quasi}) > 1
 
 
-def _notes(
-    records: Sequence[Record],
-    results: Sequence[Coefficients],
-    names: Sequence[str],
-    labels: Mapping[str, str],
-) -> list[str]:
+def _notes(every: list[Figures], names: Sequence[str], labels: Mapping[str, str]) -> list[str]:
     """What holds for every model is said once, and the rest with the models' names."""
     owners: dict[str, list[str]] = {}
-    for record, found, name in zip(records, results, names, strict=True):
+    for figures, name in zip(every, names, strict=True):
+        record = figures.record
         notes = [
             f"{sentences.model_name(record, labels.get(record.recipe.response.name))}.",
             sentences.outcome(record),
             sentences.rows_left_out(record),
             sentences.roles(record),
-            sentences.method(record, found, tests=False),
-            sentences.AFTER_SELECTION * sentences.ignores_search(record, found.estimates),
+            sentences.method(figures, tests=False),
+            sentences.after_selection(figures),
             *(finding.statement for finding in serious_findings(record)),
         ]
         for note in filter(None, notes):
             owners.setdefault(note, []).append(name)
-    common = " ".join(note for note, whose in owners.items() if len(whose) == len(records))
+    common = " ".join(note for note, whose in owners.items() if len(whose) == len(every))
     own: dict[str, list[str]] = {}
     for note, whose in owners.items():
-        if len(whose) < len(records):
+        if len(whose) < len(every):
             own.setdefault(", ".join(whose), []).append(note)
     return [common] * bool(common) + [f"{whose}: {' '.join(said)}" for whose, said in own.items()]

@@ -85,18 +85,12 @@ def model_description(record: Record) -> Table | None:
     tests = [x for v in recipe.variables for x in v.expression.walk() if x.is_logical]
     factors |= {name for x in tests for name in x.inputs if design.cells.column(name).is_coded}
     outcome = unwrapped(recipe.response.expression)
-    by = (
-        outcome.value
-        if outcome.kind == "column" and 0 < len(recipe.response.classes or ()) < 5
-        else None
-    )
+    has_few = outcome.kind == "column" and 0 < len(recipe.response.classes or ()) < 5
+    by = outcome.value if has_few else None
     asked = {name: "counts" if name in factors else None for name in recipe.inputs if name != by}
     title = sentences.titled("Characteristics of the rows used", record)
-    return (
-        _described(Dataset.of(frame), asked, by, record.origin.labels, title, True)
-        if asked
-        else None
-    )
+    labels = record.origin.labels
+    return _described(Dataset.of(frame), asked, by, labels, title, True) if asked else None
 
 
 def _described(
@@ -137,9 +131,8 @@ def _is_unsuited(name: str, way: str, contents: Contents, cells: Cells) -> bool:
 def _asked(columns: Any) -> dict[str, str | None]:
     if not isinstance(columns, Mapping):
         several = isinstance(columns, Iterable) and not isinstance(columns, str)
-        columns = dict.fromkeys(
-            column_name(x, "columns") for x in (columns if several else [columns])
-        )
+        names = columns if several else [columns]
+        return {column_name(name, "columns"): None for name in names}
     for way in columns.values():
         if way is not None and way not in _WAYS:
             raise GlmkitError(

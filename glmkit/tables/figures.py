@@ -11,8 +11,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from glmkit.fitting.record import Record
-from glmkit.inference.choices import why_no_errors
-from glmkit.inference.coefficients import Coefficients, as_ratio
+from glmkit.inference.choices import Inference, why_no_errors
+from glmkit.inference.coefficients import Coefficients, as_ratio, infer
 from glmkit.inference.estimates import Estimates
 from glmkit.inference.tallies import is_curve
 from glmkit.tables.lines import Group, Line
@@ -45,6 +45,11 @@ class Figures:
 
     record: Record
     found: Coefficients
+
+    @classmethod
+    def of_model(cls, record: Record, asked: Inference) -> Figures:
+        """As a table for a paper has them."""
+        return cls(record, infer(record, asked, may_profile=True))
 
     @cached_property
     def combinable(self) -> Estimates:
@@ -79,7 +84,7 @@ class Figures:
 
     def curve_note(self, shown: Sequence[Group]) -> list[str]:
         """What the lines of any splines and polynomials are."""
-        if any(not (group.own or group.lines) for group in shown):
+        if any(not group.every_line for group in shown):
             return ["This model was saved without the quartiles at which to compare its curves."]
         if not any(line.weights for group in shown for line in group.lines):
             return []

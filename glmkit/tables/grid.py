@@ -22,7 +22,7 @@ class Column:
 
 @dataclass(frozen=True)
 class Row:
-    """Cells from the left; the rest are blank.
+    """A row of a table: its cells from the left, with blanks for any that it lacks.
 
     Rows with `indent` belong to the last row without it, as levels do to their factor.
     `rule` draws a line above the row.

@@ -47,6 +47,10 @@ class Group:
     own: Line | None
     lines: tuple[Line, ...] = ()
 
+    @property
+    def every_line(self) -> tuple[Line, ...]:
+        return (self.own,) if self.own else self.lines
+
 
 def labels_of(data: Any) -> dict[str, str]:
     """The variable labels that a frame carries."""
@@ -74,7 +78,7 @@ def display_labels(labels: Any, records: Sequence[Record]) -> dict[str, str]:
         unused = {str(name) for each in datasets for name in each.frame.columns} - known
         for key in given:
             if key not in known and unused.isdisjoint([key, key.split("[")[0]]):
-                hint = nearest(key, known | unused)
+                hint = nearest(key, sorted(known | unused))
                 raise GlmkitError(f"labels has {key!r}, which names nothing. {hint}")
     return _extended(own | given, records)
 
@@ -121,28 +125,16 @@ def groups(
     intercept: bool = True,
     points: Points | None = None,
 ) -> Iterator[Group]:
-    """The intercept and each term, in the words of any labels.
-
-    Args:
-        record: The model.
-        labels: From `display_labels`.
-        intercept: Whether to include it.
-        points: From `curve_points`. Without them, a curve has a line for each basis column.
-
-    Returns:
-        The groups, in the model's order.
-    """
+    """The intercept and each term. Without `points`, a curve has a line for each basis column."""
     if record.thresholds and intercept:
         cuts = tuple(Line(name, name, (at,)) for at, name in enumerate(record.thresholds))
-        yield Group(frozenset(), None, labels.get(INTERCEPT, "Threshold"), None, cuts)
+        yield Group((), None, labels.get(INTERCEPT, "Threshold"), None, cuts)
     elif record.recipe.intercept and intercept:
-        yield Group(
-            frozenset(), None, labels.get(INTERCEPT, INTERCEPT), Line(frozenset(), "", (0,))
-        )
+        yield Group((), None, labels.get(INTERCEPT, INTERCEPT), Line((), "", (0,)))
     for term in record.recipe.terms:
-        names = [labels.get(variable.name, variable.name) for variable in term.variables]
         # Beside its reference, a boolean's only level says nothing that its name does not.
         quiet = [v for v in term.references if [*map(repr, v.levels or ())] == ["False", "True"]]
+        names = [labels.get(v.name, v.name) for v in term.variables]
         names = [
             labels.get(_level_key(v, True), name) if v in quiet else name
             for v, name in zip(term.variables, names, strict=True)
@@ -204,9 +196,8 @@ def _rises(recipe: Recipe, curve: Variable, known: Points) -> list[tuple[str, Fl
     if not (points := known.get(subject.key)):
         return []
     if subject.kind != "column":
-        node = replace(
-            node, parts=tuple(column(x.label) if x is subject else x for x in node.parts)
-        )
+        parts = (column(x.label) if x is subject else x for x in node.parts)
+        node = replace(node, parts=tuple(parts))
     cells = Cells(pd.DataFrame({subject.label: points}))
     basis = np.array(replace(recipe.calculator, dates=()).basis(node, cells)).T
     texts = [f"{point:.15g}" for point in points]

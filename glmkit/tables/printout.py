@@ -11,7 +11,7 @@ import numpy as np
 from glmkit.diagnostics.findings import serious_findings
 from glmkit.fitting.record import Record
 from glmkit.inference.choices import WALD, prefers_profile, why_no_errors
-from glmkit.inference.coefficients import Coefficients, infer, ratio_name
+from glmkit.inference.coefficients import infer, ratio_name
 from glmkit.inference.tallies import is_curve
 from glmkit.labels import spelling
 from glmkit.messages import Message, say, spaced
@@ -31,15 +31,7 @@ _MOST_COEFFICIENTS = 25
 
 
 def printout(record: Record, word: Callable[[str], str] = str) -> str:
-    """A model as text for a terminal.
-
-    Args:
-        record: The model.
-        word: Puts each message into an interface's own terms, before it is wrapped.
-
-    Returns:
-        Paragraphs and tables, with blank lines between them.
-    """
+    """`word` puts each message into an interface's own terms, before it is wrapped."""
     blocks = []
     for block in _blocks(record):
         if isinstance(block, Table):
@@ -51,14 +43,7 @@ def printout(record: Record, word: Callable[[str], str] = str) -> str:
 
 
 def printout_html(record: Record) -> str:
-    """A model as a notebook shows it.
-
-    Args:
-        record: The model.
-
-    Returns:
-        An HTML fragment with its style sheet.
-    """
+    """For a notebook."""
     parts = [
         html.fragment(block)
         if isinstance(block, Table)
@@ -77,38 +62,38 @@ def _blocks(record: Record) -> Iterator[list[str] | Table]:
         head[0] = spaced(["Simulated data.", head[0]])
     yield head
     if history is not None:
-        table = ranking_table(record) if history.ranking else path_table(record, brief=True)
+        table = (
+            ranking_table(record, history)
+            if history.ranking
+            else path_table(record, history, brief=True)
+        )
         yield replace(table, rows=_shortened(table), title="", notes=())
         proof = table.notes[0] if history.proven or record.mixture else ""
         if said := list(filter(None, [proof, sentences.adjustment(record)])):
             yield said
         if record.mixture and record.recipe.terms:
-            table = importance_table(record)
+            table = importance_table(record, history)
             yield replace(table, rows=_shortened(table, last=0), title="")
-    found = infer(record)
+    figures = Figures(record, infer(record))
     if np.isfinite(record.params).any():
-        table = _coefficients(record, found)
+        table = _coefficients(figures)
         # The second p-value takes the place of the error, where a terminal has no room for both.
-        crowded = found.method == "selective" and len(text.plain(table).split("\n")[0]) > text.WIDTH
-        yield _coefficients(record, found, with_errors=False) if crowded else table
+        crowded = figures.found.method == "selective" and text.plain(table).index("\n") > text.WIDTH
+        yield _coefficients(figures, with_errors=False) if crowded else table
     elif record.recipe.labels:
         yield [f"Coefficients: {len(record.params):,}, all not estimable."]
     rest = [finding.text for finding in findings if not finding.leads]
     notes = [note.message for note in record.notes if not note.is_serious]
-    yield [*filter(None, _foot(record, found)), *notes, *rest]
+    yield [*filter(None, _foot(figures)), *notes, *rest]
 
 
 def _head(record: Record) -> Iterator[str]:
     response, history = record.recipe.response, record.search_history
-    name = sentences.model_name(record)
-    yield (
-        f"{name}: {history.name} among {counted(history.candidates, 'candidate')}"
-        if history
-        else name
-    )
+    search = history and f": {history.name} among {counted(history.candidates, 'candidate')}"
+    yield sentences.model_name(record) + (search or "")
     guessed = " (guessed)" * response.guessed
     family = f"Family: {record.family.name}{guessed}, {record.family.link} link."
-    yield " ".join(filter(None, [family, sentences.roles(record)]))
+    yield spaced([family, sentences.roles(record)])
     outcome, left_out = sentences.outcome(record), sentences.rows_left_out(record)
     if response.event is not None and not left_out:
         yield f"{outcome} None left out."
@@ -131,14 +116,13 @@ def _shortened(table: Table, last: int = 3) -> list[Row]:
     rows = list(table.rows)
     if len(rows) <= _MOST_STEPS:
         return rows
-    cells = [""] * len(table.columns)
-    cells[[column.header[:4] for column in table.columns].index("Term")] = (
-        f"... {len(rows) - 7:,} more"
-    )
-    return [*rows[: 7 - last], Row(cells), *rows[len(rows) - last :]]
+    place = [column.header[:4] for column in table.columns].index("Term")
+    rest = Row([*[""] * place, f"... {len(rows) - 7:,} more"])
+    return [*rows[: 7 - last], rest, *rows[len(rows) - last :]]
 
 
-def _coefficients(record: Record, found: Coefficients, *, with_errors: bool = True) -> Table:
+def _coefficients(figures: Figures, *, with_errors: bool = True) -> Table:
+    record, found = figures.record, figures.found
     ratio, errors = ratio_name(record, None), found.estimates.errors
     has_errors, p_values = bool(np.isfinite(errors).any()), {"p-value": found.tests.p_value}
     if found.method == "selective":
@@ -150,7 +134,7 @@ def _coefficients(record: Record, found: Coefficients, *, with_errors: bool = Tr
     places = [(k, column) for k in range(len(classes)) for column in range(len(labels))]
     # No ratio belongs to one column of a spline or polynomial.
     bases = {k for t in record.recipe.terms if any(map(is_curve, t.variables)) for k in t.columns}
-    rows, figures = [], Figures(record, found)
+    rows = []
     for position, column in places[: _shown(record)]:
         own = figures.of(Line(None, "", (column,)), position)
         value, error, limits = own.cells(ratio=False, digits=3)
@@ -171,7 +155,8 @@ def _shown(record: Record) -> int:
     return len(record.params) if len(record.params) <= _MOST_COEFFICIENTS else 20
 
 
-def _foot(record: Record, found: Coefficients) -> Iterator[str]:
+def _foot(figures: Figures) -> Iterator[str]:
+    record, history = figures.record, figures.record.search_history
     references = {
         f"{variable.name} = {spelling(variable.reference)}": None
         for term in record.recipe.terms
@@ -182,21 +167,19 @@ def _foot(record: Record, found: Coefficients) -> Iterator[str]:
         yield say("+ {} more in {summary()}", f"{left:,}")
     if references and estimated:
         yield f"Reference level{'s' * (len(references) > 1)}: {some(list(references))}."
-    # A search by AIC has just shown it.
-    yield sentences.fit_figures(
-        record,
-        aic=record.search_history is None or record.search_history.criterion != "AIC",
-    )
+    # A search by AIC has just shown it, perhaps adjusted.
+    yield sentences.fit_figures(record, aic=history is None or history.selector.criterion != "aic")
     if estimated:
-        yield why_no_errors(record) or _method(record, found)
-        if found.method == "selective":
+        yield _method(figures)
+        if figures.found.method == "selective":
             yield "Adj. p is that p-value. Wald p is the ordinary one, which ignores the search."
-        yield sentences.AFTER_SELECTION * sentences.ignores_search(record, found.estimates)
+        yield sentences.after_selection(figures)
 
 
-def _method(record: Record, found: Coefficients) -> str:
-    if found.method == "selective" or record.mixture:
-        return sentences.method(record, found)
+def _method(figures: Figures) -> str:
+    record, found = figures.record, figures.found
+    if found.method == "selective" or found.estimates.unbiased is not None or why_no_errors(record):
+        return sentences.method(figures)
     method = f"Wald intervals and {'t' if found.estimates.uses_t else 'z'} tests"
     if errors := sentences.errors_name(record, found.estimates.robust):
         return f"{method}; {errors}."

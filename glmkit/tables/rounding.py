@@ -115,15 +115,7 @@ def estimate(
 def coefficient(
     value: float, error: float, low: float, high: float, digits: int
 ) -> tuple[Number, Number, Interval]:
-    """An estimate, its error and its interval, to the decimals that give the error two figures.
-
-    Args:
-        value, error, low, high: The figures, any of which may be NaN.
-        digits: The fewest decimals.
-
-    Returns:
-        Three cells.
-    """
+    """An estimate, its error and its interval, with the decimals for two figures of the error."""
     _check(digits)
     scale = next((abs(x) for x in (error, value) if 0 < abs(x) < math.inf), None)
     decimals = _decimals(scale, figures=min(max(digits, 1), 2)) if scale else None
@@ -135,7 +127,7 @@ def coefficient(
 def interval(
     low: float | None, high: float | None, *, digits: int = 2, ratio: bool = False
 ) -> Interval:
-    """An interval on its own.
+    """An interval without its estimate, with enough decimals to tell the limits apart.
 
     Args:
         low, high, digits, ratio: As in `estimate`.

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 
-from glmkit.errors import GlmkitError
 from glmkit.fitting.history import SearchHistory
 from glmkit.fitting.record import Record
 from glmkit.tables import sentences
@@ -17,10 +16,9 @@ from glmkit.wording import counted, some
 _MOST_AVERAGED = 5
 
 
-def path_table(record: Record, *, brief: bool = False) -> Table:
+def path_table(record: Record, history: SearchHistory, *, brief: bool = False) -> Table:
     """The `brief` form, for the printout, has no deviances and no variable labels."""
-    history, deviances = _search_history(record), not brief
-    labels = {} if brief else record.origin.labels
+    deviances, labels = not brief, {} if brief else record.origin.labels
     by_tests = history.selector.by_tests
     rows, before = [], math.nan
     for position, step in enumerate(history.path):
@@ -48,19 +46,15 @@ def path_table(record: Record, *, brief: bool = False) -> Table:
     return Table(list(map(Column, headers)), rows, sentences.titled(title, record), notes)
 
 
-def excluded_table(record: Record) -> Table:
+def excluded_table(record: Record, history: SearchHistory) -> Table:
     """This refits every candidate, the first time that it is asked for."""
-    rows = [Row([term, str(why)]) for term, why in _search_history(record).excluded.items()]
+    rows = [Row([term, str(why)]) for term, why in history.excluded.items()]
     title = sentences.titled("Candidates that are not in the model", record)
-    notes = ["Every candidate is in the model."] * (not rows)
-    return Table([Column("Term"), Column("Reason")], rows, title, notes)
+    return Table([Column("Term"), Column("Reason")], rows, title)
 
 
-def ranking_table(record: Record) -> Table:
+def ranking_table(record: Record, history: SearchHistory) -> Table:
     """Each runner-up is named by how it differs from the best model."""
-    history = _search_history(record)
-    if not history.ranking:
-        raise GlmkitError("Only best_subset ranks models. For this search, see path_table().")
     best, mixture, rows = history.ranking[0], record.mixture, []
     weights = history.relative_likelihoods if mixture is None else mixture.weights[:_MOST_AVERAGED]
     for rank, (model, weight) in enumerate(zip(history.ranking, weights, strict=False), 1):
@@ -86,9 +80,8 @@ def ranking_table(record: Record) -> Table:
     return Table(list(map(Column, headers)), rows, title, notes)
 
 
-def importance_table(record: Record) -> Table:
-    importance = _search_history(record).importance
-    rows = [Row([term, _share(weight)]) for term, weight in importance.items()]
+def importance_table(record: Record, history: SearchHistory) -> Table:
+    rows = [Row([term, _share(weight)]) for term, weight in history.importance.items()]
     title = sentences.titled("The summed weight of the models that hold each term", record)
     return Table([Column("Term"), Column("Summed weight")], rows, title)
 
@@ -96,9 +89,3 @@ def importance_table(record: Record) -> Table:
 def _share(value: float) -> Number:
     """Always to three decimals, as a p-value is, but for the best model's own 1."""
     return number(value, digits=3) if value == 1 else p_value(value)
-
-
-def _search_history(record: Record) -> SearchHistory:
-    if record.search_history is None:
-        raise GlmkitError("This model was not selected. Use stepwise() or best_subset().")
-    return record.search_history

@@ -11,14 +11,14 @@ from glmkit.fitting.history import SearchHistory
 from glmkit.fitting.record import Record
 from glmkit.fitting.robust import RobustCovariance
 from glmkit.inference.choices import prefers_profile, was_selected, why_no_errors
-from glmkit.inference.coefficients import Coefficients, Method
+from glmkit.inference.coefficients import Method
 from glmkit.inference.estimates import Estimates
-from glmkit.labels import Level, spelling
+from glmkit.labels import spelling
 from glmkit.messages import say, spaced
+from glmkit.tables.figures import Figures
 from glmkit.tables.rounding import count, number
 from glmkit.wording import counted, joined, some
 
-AFTER_SELECTION = "The terms were selected, so p-values are too small and intervals too narrow."
 WIDENED = "Averaging shrinks weak effects, so each interval is widened to hold the largest model's."
 
 _ENOUGH_CLUSTERS = 30
@@ -39,11 +39,11 @@ def titled(title: str, *records: Record) -> str:
 def outcome(record: Record) -> str:
     """What is predicted, for a model of events or classes."""
     response, events = record.recipe.response, events_of(record)
+    classes = [spelling(label) for label in response.classes or ()]
     if record.equations:
-        against = record.family.compared_with([spelling(label) for label in response.classes or ()])
-        return f"Each class is compared with {against}."
+        return f"Each class is compared with {record.family.compared_with(classes)}."
     if record.family.is_ordered:
-        order = " < ".join(map(spelling, _ends(response.classes or ())))
+        order = " < ".join(classes if len(classes) <= 8 else [*classes[:2], "...", classes[-1]])
         return f"The order is {order}, and larger estimates favour higher classes."
     if events is None:
         return ""
@@ -60,10 +60,6 @@ def outcome(record: Record) -> str:
     return ""
 
 
-def _ends(classes: tuple[Level, ...]) -> tuple[Level, ...]:
-    return classes if len(classes) <= 8 else (*classes[:2], "...", classes[-1])
-
-
 def rows_left_out(record: Record) -> str:
     """How many rows were left out, and why. Empty if none was."""
     counts = record.counts
@@ -75,69 +71,63 @@ def rows_left_out(record: Record) -> str:
     return f"{counts.given - counts.used:,} of {counts.given:,} rows left out ({some(causes)})."
 
 
-def roles(record: Record) -> str:
-    """The weights, exposure and offset, and the penalty."""
-    recipe, penalty = record.recipe, record.penalty
+def role_columns(record: Record) -> dict[str, str]:
+    """Any weights, exposure and offset, by the names of their roles."""
+    recipe = record.recipe
     offset = " + ".join(node.label for node in recipe.all_offsets)
     weights = _WEIGHTS.get(recipe.weight_type or "", "Weights")
     columns = {weights: recipe.weights, "Exposure": recipe.exposure, "Offset": offset}
-    said = [f"{role}: {name}." for role, name in columns.items() if name]
-    return " ".join([*said, f"{penalty.label}."] if penalty else said)
+    return {role: name for role, name in columns.items() if name}
+
+
+def roles(record: Record) -> str:
+    """Those columns, and any penalty."""
+    said = [f"{role}: {name}." for role, name in role_columns(record).items()]
+    return " ".join([*said, f"{record.penalty.label}."] if record.penalty else said)
 
 
 def fit_figures(record: Record, *, aic: bool = True) -> str:
     """The deviance and the other figures of the whole fit."""
-    figures = []
-    if (
-        aic
-        and math.isfinite(record.aic)
-        and not (record.fit.perfect and record.family.estimates_dispersion)
-    ):
-        figures.append(f"AIC {number(record.aic).text}")
-    deviance = "0" if record.fit.perfect else number(record.fit.deviance).text
-    figures.append(f"deviance {deviance} on {count(record.df_resid).text} df")
+    is_exact = record.fit.perfect and record.family.estimates_dispersion
+    has_aic = aic and math.isfinite(record.aic) and not is_exact
+    figures = [f"AIC {number(record.aic).text}"] * has_aic
+    figures.append(f"deviance {deviance(record)} on {count(record.df_resid).text} df")
     if record.family.quadratic and record.recipe.intercept:
         figures.append(f"R-squared {record.fit.deviance_explained:.3f}")
     elif record.family.estimates_dispersion:
         figures.append(f"dispersion {number(record.dispersion).text}")
     for name, value in record.family.shown_extras().items():
         figures.append(f"{name} {value if isinstance(value, str) else number(value).text}")
-    text = "; ".join(figures)
-    return f"{text[0].upper()}{text[1:]}."
+    return capitalised("; ".join(figures)) + "."
 
 
-def method(record: Record, found: Coefficients, *, tests: bool = True) -> str:
-    """How a table's figures were made.
+def deviance(record: Record) -> str:
+    return "0" if record.fit.perfect else number(record.fit.deviance).text
 
-    Args:
-        record: The model.
-        found: The figures.
-        tests: Whether the table has p-values.
 
-    Returns:
-        A line that names the method, and any warning about it.
-    """
+def method(figures: Figures, *, tests: bool = True) -> str:
+    """How a table's intervals, and any `tests`, were made, with any warning about that."""
+    record, found, estimates = figures.record, figures.found, figures.found.estimates
     if reason := why_no_errors(record):
         return reason
-    asked, robust = found.asked, found.estimates.robust
-    intervals, test = method_names(record, found.estimates, found.method)
-    parts = [f"{intervals[0].upper()}{intervals[1:]} intervals"]
+    robust, (intervals, test) = estimates.robust, method_names(record, estimates, found.method)
     tests = tests and bool(np.isfinite(found.tests.p_value).any())
-    if found.method == "selective":
-        parts[0] += f"{' and p-values' * tests}, which allow for the search (hybrid method)"
+    how, both = f"{capitalised(intervals)} intervals", " and p-values" * tests
+    if estimates.unbiased is not None:
+        how = f"Intervals{both} of the average"
+    elif found.method == "selective":
+        how += f"{both}, which allow for the search (hybrid method)"
     elif tests:
-        parts.append(f"p-values from {test} tests")
-    if found.estimates.unbiased is not None:
-        parts = [f"Intervals{' and p-values' * tests} of the average"]
-    said = ["; ".join([*parts, *filter(None, [errors_name(record, robust)])]) + "."]
-    if found.estimates.unbiased is not None:
-        said.append(WIDENED)
+        how += f"; p-values from {test} tests"
+    said = ["; ".join(filter(None, [how, errors_name(record, robust)])) + "."]
+    said += [WIDENED] * (estimates.unbiased is not None)
     if robust and robust.clusters and robust.clusters < _ENOUGH_CLUSTERS:
         said.append("With so few clusters, the errors are likely to be too small.")
     limits = np.array([found.tests.low, found.tests.high])
     if found.method == "profile" and np.isnan(limits[:, ~record.aliased]).any():
         said.append("A limit is blank where the profile could not be followed to it.")
-    if asked.interval is None and found.method == "wald" and prefers_profile(record) and not robust:
+    by_default = found.asked.interval is None and not robust
+    if by_default and found.method == "wald" and prefers_profile(record):
         slow = say("are slow at this size; {interval='profile'} asks for them")
         why = "need the training rows" if record.design is None else slow
         said.append(say("Profile intervals {}.", why))
@@ -199,7 +189,7 @@ def adjustment(record: Record) -> str:
         return ""
     cause = joined([name for name, holds in causes.items() if holds])
     return (
-        f"{history.criterion[0].upper()}{history.criterion[1:]}: what a term must gain is scaled "
+        f"{capitalised(history.criterion)}: what a term must gain is scaled "
         f"by its design effect, the factor by which its variance changes with the {cause}."
     )
 
@@ -215,6 +205,15 @@ def ignores_search(record: Record, estimates: Estimates) -> bool:
     """Whether figures are shown that do not allow for the selection of their terms."""
     shown = estimates.event is None and np.isfinite(estimates.errors).any()
     return bool(shown) and was_selected(record)
+
+
+def after_selection(figures: Figures) -> str:
+    said = "The terms were selected, so p-values are too small and intervals too narrow."
+    return said * ignores_search(figures.record, figures.found.estimates)
+
+
+def capitalised(text: str) -> str:
+    return text[0].upper() + text[1:]
 
 
 def interval_header(level: float) -> str:

@@ -12,7 +12,7 @@ from glmkit.engine.arrays import Floats
 from glmkit.families.family import Ratio
 from glmkit.fitting.record import Record
 from glmkit.inference.choices import USUAL, Inference, was_selected, why_no_errors
-from glmkit.inference.coefficients import infer, ratio_of
+from glmkit.inference.coefficients import ratio_of
 from glmkit.inference.crude import crude_fits
 from glmkit.inference.tallies import Points, level_counts
 from glmkit.inference.term_tests import joint_tests
@@ -55,16 +55,9 @@ def summary_table(
     intercept: bool = True,
     inclusion: Mapping[str, float] | None = None,
 ) -> Table:
-    """The table of one model. A saved model's default table is the stored one.
+    """The options are those of `Model.summary`. A saved model's default table is the stored one.
 
-    Args:
-        record: The model.
-        asked: How to make errors and intervals.
-        exponentiate, labels, digits, crude, counts, intercept: As in `Model.summary`.
-        inclusion: By term label, the share of bootstrap resamples that selected it.
-
-    Returns:
-        The table.
+    `inclusion` has, by term label, the share of bootstrap resamples that selected it.
     """
     options = asked, exponentiate, labels, digits, crude, counts, intercept
     if record.summary and options == (USUAL, None, None, 2, False, False, True):
@@ -72,7 +65,7 @@ def summary_table(
     ratio, names = ratio_of(record, exponentiate), display_labels(labels, [record])
     points = curve_points(record, exponentiate)
     shown = list(groups(record, names, intercept=intercept, points=points))
-    figures = Figures(record, infer(record, asked, may_profile=True))
+    figures = Figures.of_model(record, asked)
     blocks = [_estimates(figures, shown, ratio, digits, "Adjusted" * crude)]
     own_notes = blocks[0].notes
     if crude:
@@ -126,7 +119,7 @@ def _estimates(
     for position in range(len(record.equations) or 1):
         for group in shown:
             is_tested = group.term is not None and group.term.label in tests
-            for line in filter(None, [group.own, *group.lines]):
+            for line in group.every_line:
                 each = figures.of(line, position)
                 value, error, limits = each.cells(ratio=bool(ratio), digits=digits)
                 blank = each.words == "Reference" or (line.weights and is_tested)
@@ -149,7 +142,7 @@ def _crude(
     cells: dict[_Place, list[Cell]] = {}
     codings = {term.label: term.contrasts for term in record.recipe.terms}
     for fit, labels in crude_fits(record):
-        figures = Figures(fit, infer(fit, adjusted.found.asked, may_profile=True))
+        figures = Figures.of_model(fit, adjusted.found.asked)
         # A factor that is coded otherwise has coefficients of another meaning.
         same = [t for t in fit.recipe.terms if t.contrasts == codings[t.label]]
         shown = [g for g in groups(fit, {}, points=points) if g.term in same]
@@ -157,10 +150,10 @@ def _crude(
         block = _estimates(figures, shown, ratio, digits, "Crude")
         cells |= dict(block.cells)
         columns = max(columns, block.columns, key=len)
-        notes += [sentences.method(fit, figures.found), *block.notes]
+        notes += [sentences.method(figures), *block.notes]
         if len(fit.recipe.terms) > 1:
             but = ", but for any that share a column or an interaction with it"
-    said = [sentences.method(record, adjusted.found), *said]
+    said = [sentences.method(adjusted), *said]
     notes = [note for note in dict.fromkeys(notes) if note not in said]
     notes += ["These do not allow for the search."] * was_selected(record)
     first = f"Crude: each term on the same rows without the others{but}."
@@ -186,17 +179,18 @@ def _counts(record: Record, shown: list[Group]) -> _Block:
 
 
 def _notes(figures: Figures, ratio: Ratio | None, of_columns: list[str]) -> list[str]:
-    record, found = figures.record, figures.found
+    record = figures.record
     sample = [f"n = {record.nobs:,}.", sentences.outcome(record)]
     sample += [sentences.rows_left_out(record), sentences.roles(record)]
-    notes = [" ".join(filter(None, sample)), sentences.fit_figures(record)]
-    notes.append(sentences.method(record, found))
+    notes = [
+        " ".join(filter(None, sample)),
+        sentences.fit_figures(record),
+        sentences.method(figures),
+    ]
     if ratio and record.recipe.intercept:
         subject = "Each threshold" if record.thresholds else "The intercept"
         notes.append(f"{subject} is the baseline {ratio.baseline}.")
-    if sentences.ignores_search(record, found.estimates):
-        notes.append(sentences.AFTER_SELECTION)
-    notes += of_columns
+    notes += filter(None, [sentences.after_selection(figures), *of_columns])
     if empty := sentences.too_empty(record):
         notes.append(f"Mostly missing, and so left out of the search: {some(empty, 12)}.")
     recipe = record.recipe

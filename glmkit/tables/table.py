@@ -77,7 +77,7 @@ class Table(Grid):
 
     @classmethod
     def from_dict(cls, data: dict[str, Any]) -> "Table":
-        """Make a table again.
+        """Make a table from the plain data that `to_dict` gave.
 
         Args:
             data: What `to_dict` gave.

@@ -3,20 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any
 
 import pandas as pd
 
 from glmkit.errors import GlmkitError
 from glmkit.messages import say, spaced
-from glmkit.resampling.replicates import (
-    CONSTANT,
-    FAILED,
-    LOST_LEVEL,
-    PERFECT,
-    SEPARATED,
-    UNPROVEN,
-)
+from glmkit.resampling.replicates import CONSTANT, FAILED, LOST_LEVEL, PERFECT, SEPARATED, UNPROVEN
 from glmkit.resampling.scheme import ValidationRecord
 from glmkit.resampling.stability import LEVEL
 from glmkit.tables.evaluation_tables import METRIC_NAMES
@@ -54,20 +46,16 @@ def stability_table(found: ValidationRecord, *, most: int | None = None) -> Tabl
     has_noise = bool(frame.iloc[:, -1].notna().any())
     headers = ("Term", "Chosen", "Inclusion", "Noise")[: 3 + has_noise]
     rows = [
-        Row(
-            [term, "yes" * chosen, *(percent(x, digits=0) for x in (share, noise)[: 1 + has_noise])]
-        )
-        for term, chosen, share, noise in shown.itertuples()
+        Row([term, "yes" * chosen, *(percent(x, digits=0) for x in shares[: 1 + has_noise])])
+        for term, chosen, *shares in shown.itertuples()
     ]
     notes = [
         "Noise is the inclusion to expect of a useless term with as many coefficients. It is "
         "higher for a chosen term, since resamples share the luck that got it chosen."
     ] * has_noise
     notes += [_recurrence(found), *_incident_notes(found)]
-    if len(shown) < len(frame):
-        notes.insert(
-            0, f"{len(frame) - len(shown):,} rarer terms that were not chosen are not shown."
-        )
+    if hidden := len(frame) - len(shown):
+        notes.insert(0, f"{hidden:,} rarer terms that were not chosen are not shown.")
     return _table(found, f"Inclusion in {_resamples(found)}", headers, rows, notes)
 
 
@@ -89,22 +77,15 @@ def coefficient_table(
 ) -> Table:
     """With `most`, only the first so many."""
     frame = found.coefficients
-    counted = [name for name in ("infinite", "unestimable") if frame[name].any()]
-    rows = [
-        Row(
-            [
-                _label(row.Index),
-                absent("not chosen")
-                if found.searched and not row.estimate
-                else number(row.estimate, digits=digits),
-                number(row.median, digits=digits),
-                interval(row.low, row.high, digits=digits),
-                percent(row.same_sign, digits=0),
-                *(count(getattr(row, name)) for name in counted),
-            ]
-        )
-        for row in frame.iloc[:most].itertuples()
-    ]
+    troubles = [name for name in ("infinite", "unestimable") if frame[name].any()]
+    rows = []
+    for row in frame.iloc[:most].itertuples():
+        name = f"{row.Index[0]} ({row.Index[1]})" if isinstance(row.Index, tuple) else row.Index
+        is_out = found.searched and not row.estimate
+        value = absent("not chosen") if is_out else number(row.estimate, digits=digits)
+        spread = number(row.median, digits=digits), interval(row.low, row.high, digits=digits)
+        counts = (count(getattr(row, trouble)) for trouble in troubles)
+        rows.append(Row([name, value, *spread, percent(row.same_sign, digits=0), *counts]))
     headers = ("Coefficient", "Estimate", "Median", f"{LEVEL:.0%} interval", "Same sign")
     notes = [
         "Percentiles on the link scale, with 0 wherever a term was not selected. Same sign is the "
@@ -114,12 +95,12 @@ def coefficient_table(
     ]
     if len(rows) < len(frame):
         notes.insert(0, f"{len(frame) - len(rows):,} more coefficients are not shown.")
-    if "infinite" in counted:
+    if "infinite" in troubles:
         notes.append("An estimate that is infinite under separation ranks beyond all the others.")
-    if "unestimable" in counted:
+    if "unestimable" in troubles:
         notes.append("A resample is left out of a coefficient that its rows cannot estimate.")
     title = f"Coefficients over {_resamples(found)}"
-    more = tuple(name.capitalize() for name in counted)
+    more = tuple(name.capitalize() for name in troubles)
     return _table(found, title, headers + more, rows, [*notes, *_incident_notes(found)])
 
 
@@ -136,10 +117,6 @@ def _require_search(found: ValidationRecord) -> None:
             "This model's terms were not searched for, so every resample has them all.",
             say("See {coefficient_table()}."),
         )
-
-
-def _label(key: Any) -> str:
-    return f"{key[0]} ({key[1]})" if isinstance(key, tuple) else key
 
 
 def _resamples(found: ValidationRecord) -> str:

@@ -13,10 +13,10 @@ from openpyxl.worksheet.worksheet import Worksheet
 
 from glmkit.errors import GlmkitError
 from glmkit.tables.formats import flat, layout, office, text
+from glmkit.tables.formats.office import CELL_CHARACTERS, SHEET_COLUMNS, SHEET_ROWS
 from glmkit.tables.grid import Grid
 from glmkit.tables.rounding import Cell, Number
 
-_MAX_ROWS, _MAX_COLUMNS, _MAX_TEXT = 1_048_576, 16_384, 32_767
 _ROOM, _UPRIGHT_ROOM, _GAP = 150, 100, 3
 _LINE_POINTS, _MAX_POINTS = 15, 409
 _THIN, _THICK = Side("thin"), Side("medium")
@@ -24,13 +24,11 @@ _PLAIN, _BOLD, _SMALL = Font("Calibri", 11), Font("Calibri", 11, b=True), Font("
 _FIGURE = re.compile(
     r"(?P<bound>[<>]?)-?[\d,]+(?P<decimals>\.\d+)?(?P<power>e[-+]\d+)?(?P<unit>%?)"
 )
-# Excel reads _x0041_ as the letter A, unless the first underscore is itself written that way.
-_CODE = re.compile(r"_(?=x[0-9A-Fa-f]{4}_)")
 
 
 def render(table: Grid) -> bytes:
-    table = flat.split_intervals(table)
-    if len(table.rows) + len(table.notes) + 3 > _MAX_ROWS or len(table.columns) > _MAX_COLUMNS:
+    table = flat.split_cells(table)
+    if len(table.rows) + len(table.notes) + 3 > SHEET_ROWS or len(table.columns) > SHEET_COLUMNS:
         raise GlmkitError("The table is larger than an Excel sheet. Save it as .csv.")
     book = Workbook()
     sheet = book.active
@@ -130,11 +128,11 @@ def _put(sheet: Worksheet, i: int, j: int, content: Cell, font: Font, alignment:
     if isinstance(content, Number) and content.value is not None and math.isfinite(content.value):
         cell.value, cell.number_format = content.value, _number_format(content.text)
     elif words := content if isinstance(content, str) else layout.typeset(content.text):
-        words = _CODE.sub("_x005F_", words)
-        if len(words) > _MAX_TEXT:
+        words = office.sheet_text(words)
+        if len(words) > CELL_CHARACTERS:
             raise GlmkitError(
-                f"The text that starts {words[:30]!r} is longer than the {_MAX_TEXT:,} characters "
-                "of an Excel cell. Shorten it, or save the table in another format."
+                f"The text that starts {words[:30]!r} is longer than the {CELL_CHARACTERS:,} "
+                "characters of an Excel cell. Shorten it, or choose another format."
             )
         cell.value = words
         cell.data_type = "s"  # openpyxl would make "=A1" a formula and "#N/A" an error.

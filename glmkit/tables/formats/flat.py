@@ -15,45 +15,30 @@ from glmkit.tables.grid import Grid
 from glmkit.tables.rounding import MISSING, Cell, Interval, Number, Statistic
 
 
-def split_intervals(table: Grid) -> Grid:
+def split_cells(table: Grid) -> Grid:
     """The same table with a column for each limit of an interval, and each part of a statistic."""
-    table = _split_statistics(table)
-    double = [
-        any(isinstance(row.cells[j], Interval) for row in table.rows)
-        for j in range(len(table.columns))
-    ]
-    columns = [
-        replace(column, header=column.header + end)
-        for column, two in zip(table.columns, double, strict=True)
-        for end in ((" lower", " upper") if two else ("",))
-    ]
-    rows = []
-    for row in table.rows:
-        cells: list[Cell] = []
-        for cell, two in zip(row.cells, double, strict=True):
-            cells += (cell.low, cell.high) if isinstance(cell, Interval) else (cell, "")[: 1 + two]
-        rows.append(replace(row, cells=cells))
-    return replace(table, columns=columns, rows=rows)
-
-
-def _split_statistics(table: Grid) -> Grid:
     columns, stacks = [], []
     for j, column in enumerate(table.columns):
-        parts = [_parts(row.cells[j]) for row in table.rows]
-        for end in ("", " (% or SD)", " (Q1)", " (Q3)"):
-            if not end or any(end in each for each in parts):
+        has_limits = any(isinstance(row.cells[j], Interval) for row in table.rows)
+        first = " lower" * has_limits
+        parts = [_parts(row.cells[j], first) for row in table.rows]
+        for end in (first, " upper", " (% or SD)", " (Q1)", " (Q3)"):
+            if end == first or any(end in each for each in parts):
                 columns.append(replace(column, header=column.header + end))
                 stacks.append([each.get(end, "") for each in parts])
     rows = [replace(row, cells=cells) for row, *cells in zip(table.rows, *stacks, strict=True)]
     return replace(table, columns=columns, rows=rows)
 
 
-def _parts(cell: Cell) -> dict[str, Cell]:
+def _parts(cell: Cell, first: str) -> dict[str, Cell]:
+    """By the end of each one's header."""
+    if isinstance(cell, Interval):
+        return {first: cell.low, " upper": cell.high}
     if not isinstance(cell, Statistic):
-        return {"": cell}
+        return {first: cell}
     if isinstance(cell.beside, Interval):
-        return {"": cell.main, " (Q1)": cell.beside.low, " (Q3)": cell.beside.high}
-    return {"": cell.main, " (% or SD)": cell.beside}
+        return {first: cell.main, " (Q1)": cell.beside.low, " (Q3)": cell.beside.high}
+    return {first: cell.main, " (% or SD)": cell.beside}
 
 
 def headers(table: Grid) -> list[str]:
@@ -92,7 +77,7 @@ def _rectangle(table: Grid) -> Grid:
             label = f"{group}: {label}"
         if not (opens and group) or any(rest):
             rows.append(replace(row, cells=[label, *rest]))
-    return split_intervals(replace(table, rows=rows))
+    return split_cells(replace(table, rows=rows))
 
 
 def _value(cell: Cell) -> float | str:

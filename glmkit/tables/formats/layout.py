@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import groupby
+from typing import NamedTuple
 
 from wcwidth import wcswidth
 
@@ -19,16 +19,14 @@ _MINUS = re.compile(r"(?<!\d)-")  # After a digit it is a hyphen, as in a date.
 _FIGURES = re.compile(r"(?:[-+\d.,e%() ]|Inf)+")
 
 
-@dataclass(frozen=True)
-class Shown:
+class Shown(NamedTuple):
     """A cell's text, and the unseen characters after it that line it up with its column."""
 
     text: str
     pad: str = ""
 
 
-@dataclass(frozen=True)
-class Span:
+class Span(NamedTuple):
     """The columns from `start` up to, but without, `stop`."""
 
     text: str
@@ -128,11 +126,9 @@ def _aligned(cells: Sequence[Cell]) -> list[Shown]:
 
 def _tail(cell: Cell) -> str | None:
     """What follows the point of alignment; None for words."""
-    if isinstance(cell, str):
+    if isinstance(cell, str | Statistic):
         return None
     if isinstance(cell, Interval):
         return None if cell.text == cell.low.text else cell.high.text
-    if isinstance(cell, Statistic):
-        return None
     match = _AFTER_UNITS.fullmatch(cell.text)
     return match[1] if match else None
