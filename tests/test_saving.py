@@ -1,4 +1,3 @@
-import copy
 import hashlib
 import json
 import pickle
@@ -269,9 +268,10 @@ def test_other_layout_and_line_ends_do_no_harm(tmp_path):
 @pytest.mark.parametrize("name", ["stepwise", "descent", "aliased", "scaling"])
 def test_a_wrong_field_under_a_right_checksum_is_refused_or_harmless(name, tmp_path):
     document, refused = permanent(name), 0
+    text = json.dumps(document)
     for *within, field in places(document):
         for wrong in (..., None, "text", -1, [], [[1]], {"a": 1}, 10**400):
-            owner = changed = copy.deepcopy(document)
+            owner = changed = json.loads(text)
             for key in within:
                 owner = owner[key]
             if wrong is ...:

@@ -116,12 +116,13 @@ def _held_out(source: Source, given: Given) -> tuple[Source, Source | None]:
 
 
 def _criterion(given: Given) -> Any:
-    typed, limits = given.get("criterion"), given.keys() & {"enter", "remove"}
+    typed = given.get("criterion")
+    limits = {x: float(given[x]) for x in ("enter", "remove") if x in given}
     word = (typed or ("p" if limits else "aic")).strip().lower()
     if word.replace("-", "").replace("_", "") in _P_VALUES:
         usual = glmkit.PValues()
-        enter = given.get("enter", min(usual.enter, given.get("remove", 1)))
-        return glmkit.PValues(enter, given.get("remove", max(usual.remove, enter)))
+        enter = limits.get("enter", min(usual.enter, limits.get("remove", 1)))
+        return glmkit.PValues(enter, limits.get("remove", max(usual.remove, enter)))
     if limits:
         raise GlmkitError(f"--enter and --remove are for p-values, and the criterion is {typed!r}.")
     return number_or_word(word)

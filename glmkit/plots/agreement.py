@@ -102,7 +102,7 @@ def calibration(
     entries = []
     for name, ranking in rankings.items():
         codes, chances = _equal_groups(ranking.sizes, bins), expit(ranking.scores) * ranking.sizes
-        sizes = np.bincount(codes, ranking.sizes)
+        sizes = np.bincount(codes, ranking.sizes).astype(float)
         predicted, seen = (np.bincount(codes, each) / sizes for each in (chances, ranking.events))
         style = canvas.stroke(canvas.drawn_before(ax, "calibration"))
         points = canvas.marks(ax, predicted, seen, "calibration", ms=5, clip_on=False)
@@ -216,7 +216,7 @@ def _groups(values: Floats, sizes: Floats, bins: int) -> tuple[Indices, Floats]:
     return codes, np.bincount(codes, sizes * values) / np.bincount(codes, sizes)
 
 
-def _equal_groups(sizes: Floats, bins: int) -> Indices:
+def _equal_groups(sizes: np.ndarray, bins: int) -> Indices:
     """For items in order, their groups of about equal total size, numbered with no gaps."""
     places = ((sizes.cumsum() - sizes / 2) / sizes.sum() * bins).astype(np.intp)
     return np.unique(places, return_inverse=True)[1]

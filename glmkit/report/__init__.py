@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
+from functools import cache
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from markupsafe import Markup
 
 from glmkit.errors import GlmkitError
@@ -15,7 +16,6 @@ from glmkit.fitting.record import Record
 from glmkit.messages import say
 from glmkit.report import sections
 from glmkit.report.data_check import data_check
-from glmkit.report.effects import effects
 from glmkit.report.elements import Block
 from glmkit.report.methods import methods
 from glmkit.report.repeating import repeating
@@ -54,7 +54,7 @@ def _page(subject: Subject, notes: list[str]) -> str:
     parts = {
         "Data": data_check(subject.record),
         "Model": sections.model(subject),
-        "Effects": effects(subject),
+        "Effects": sections.effects(subject),
         "Selection": sections.selection(subject),
         "Validation": sections.validation(subject),
         "Diagnostics": sections.diagnostics(subject),
@@ -63,15 +63,7 @@ def _page(subject: Subject, notes: list[str]) -> str:
         "Repeating the run": repeating(subject),
     }
     content = {name: list(blocks) for name, blocks in parts.items()}
-    templates = Environment(
-        loader=PackageLoader(__name__, "."),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        finalize=_visible,
-    )
-    templates.filters["table"] = lambda table: Markup(html.fragment(table))
-    page = templates.get_template("page.html").render(
+    page = _template().render(
         title=sentences.model_name(subject.record),
         simulated=sections.simulated(subject),
         lead=sections.lead(subject.record),
@@ -82,6 +74,19 @@ def _page(subject: Subject, notes: list[str]) -> str:
         table_style=html.CSS,
     )
     return page.lstrip() + "\n"
+
+
+@cache
+def _template() -> Template:
+    templates = Environment(
+        loader=PackageLoader(__name__, "."),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        finalize=_visible,
+    )
+    templates.filters["table"] = lambda table: Markup(html.fragment(table))
+    return templates.get_template("page.html")
 
 
 def _visible(value: Any) -> Any:

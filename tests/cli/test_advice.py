@@ -2,6 +2,7 @@
 
 import ast
 import re
+from functools import cache
 from pathlib import Path
 
 import glmkit
@@ -24,6 +25,7 @@ ADVICE = re.compile(
 )
 
 
+@cache
 def strings(path):
     """A file's plain strings, and its templates of advice."""
     nodes = list(ast.walk(ast.parse(path.read_text("utf-8"))))

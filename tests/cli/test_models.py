@@ -185,6 +185,7 @@ def test_advice_names_options_of_the_command(run, births):
         ("stepwise births.csv low --holdout 0.3 --test births.csv", "do not go together"),
         ("stepwise births.csv low --groups race", "without --validate"),
         ("stepwise births.csv low --cluster rase", "no column 'rase'"),
+        ("stepwise births.csv low --missing impute", "Use --gaps impute"),
         ("stepwise births.csv low --skip x", "--skip has 'x'"),
         ("stepwise births.csv low --text rase", "Did you mean 'race'"),
         ("stepwise births.csv low --sheet 2", "--sheet does not apply"),

@@ -27,3 +27,9 @@ def test_a_long_list_is_cut_and_says_so():
     assert len(ax.patches) == len(selection.terms) + 40
     assert f"{59 - len(ax.patches)} rarer terms" in ax.texts[0].get_text().replace("\n", " ")
     assert ax.get_title("right") == "Simulated data"
+
+
+def test_a_lasso_has_no_figure_for_noise_and_so_no_legend_for_it(ax):
+    selection = glmkit.lasso(glmkit.datasets.load("birthwt"), "low ~ lwt + ftv", strength=0.05)
+    glmkit.plots.stability(selection.validate(2, folds=2, repeats=1, n_jobs=1), ax=ax)
+    assert [text.get_text() for text in ax.get_legend().texts] == ["Chosen", "Not chosen"]

@@ -68,6 +68,18 @@ def test_decision_regions_meet_where_the_probability_is_the_threshold(model, ax)
     assert np.allclose(model.predict(pd.DataFrame(edge, columns=["exam1", "exam2"])), 0.7)
 
 
+@pytest.mark.parametrize("family", ["ordinal", "multinomial", "one-vs-rest"])
+def test_each_region_is_shaded_for_the_class_that_is_predicted(family, ax):
+    random = np.random.default_rng(1)
+    rows = pd.DataFrame(random.normal(size=(300, 2)), columns=["a", "b"])
+    rows["y"] = np.digitize(2 * rows["a"] + rows["b"] + random.logistic(size=300), [-1.5, 1.5])
+    model = glmkit.glm("y ~ a + b", rows, family=family)
+    plots.decision_regions(model, ax=ax)
+    regions = [each.get_paths()[0] for each in ax.collections if each.filled]
+    inside = np.array([region.contains_points(rows[["a", "b"]]) for region in regions])
+    assert np.array_equal(inside, np.arange(3)[:, None] == model.classify().to_numpy())
+
+
 def test_fitted_curve(ax):
     chd = load("chd")
     x, y = line(plots.fitted_curve(glmkit.glm("chd ~ scale(age)", chd), ax=ax), "curve")
@@ -107,6 +119,15 @@ def test_forest_shows_whole_bars_beside_estimates_that_do_not_exist(ax):
     assert ax.get_xlim()[0] < bars.min() < bars.max() < ax.get_xlim()[1]
     printed = [text.get_text().partition(" (")[0] for text in ax.texts]
     assert {"aliased", "not estimable", "Reference"} < set(printed)
+
+
+def test_an_average_has_no_path_and_its_forest_says_how_the_bars_were_made(ax):
+    model = glmkit.average(load("birthwt"), "low ~ lwt + smoke")
+    plots.coefficient_forest(model, labels={"low": "Light"}, ax=ax)
+    assert "is widened" in caption(ax)
+    assert "Event: Light = 1" in caption(ax)
+    with pytest.raises(glmkit.GlmkitError, match="no path"):
+        plots.selection_path(model)
 
 
 def test_residual_diagnostics():

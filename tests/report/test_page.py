@@ -57,6 +57,12 @@ def no_pictures(monkeypatch):
     monkeypatch.setattr("glmkit.report.sections.pictures", lambda *given, **sizes: [])
 
 
+@pytest.fixture
+def no_rendering(monkeypatch):
+    """The plots are made, but not laid out and written."""
+    monkeypatch.setattr("glmkit.report.elements._embedded", lambda figure: "data:,")
+
+
 @pytest.fixture(scope="module")
 def births(tmp_path_factory):
     train, test = glmkit.split(glmkit.datasets.load("birthwt"), 140, seed=7)
@@ -166,6 +172,19 @@ def test_the_data_hash_follows_the_cells_that_were_read(tmp_path, no_pictures):
     assert data_hash(changed) != data_hash(DATA) == data_hash(DATA[::-1].assign(cost=0))
 
 
+@pytest.mark.parametrize(
+    ("fit", "seeds"),
+    [
+        (lambda: glmkit.lasso(DATA, "y ~ x + noise", folds=3, seed=6), "6 for the folds"),
+        (lambda: glmkit.glm("y ~ x", DATA, penalty=glmkit.Ridge("cv")), "0 for the folds"),
+        (lambda: glmkit.lasso(DATA, "y ~ x + noise", strength=0.1), "None"),
+        (lambda: glmkit.glm("y ~ x", DATA, penalty=glmkit.Ridge(1)), "None"),
+    ],
+)
+def test_a_cross_validated_penalty_has_its_seed_named(fit, seeds, tmp_path, no_pictures):
+    assert Page(fit(), tmp_path).after("Seeds").startswith(seeds)
+
+
 def test_simulated_test_rows_are_announced(tmp_path, no_pictures):
     real = DATA.copy()
     real.attrs = {}
@@ -193,7 +212,7 @@ def test_the_analysts_notes_head_the_page(tmp_path, no_pictures):
         write_report(record, path, notes=3)
 
 
-def test_a_dask_model_says_what_is_left_out(tmp_path):
+def test_a_dask_model_says_what_is_left_out(tmp_path, no_rendering):
     rows = pytest.importorskip("dask.dataframe").from_pandas(DATA, npartitions=3)
     page = Page(glmkit.stepwise(rows, "ill", candidates=["x", "z", "noise"]), tmp_path)
     in_memory = glmkit.stepwise(DATA, "ill", candidates=["x", "z", "noise"])
@@ -244,13 +263,13 @@ def test_the_methods_follow_the_options(fit, said, unsaid):
     assert [words for words in [*unsaid, "held-out"] if words in paragraph] == []
 
 
-def test_dates_are_shown_as_dates(tmp_path):
+def test_dates_are_shown_as_dates(tmp_path, no_rendering):
     days = pd.to_datetime(["1969-12-30", "1970-01-02", "1970-01-03", "1970-01-09"])
     model = glmkit.glm("y ~ day", pd.DataFrame({"y": [1.5, 3.0, 2.5, 7.0], "day": days}))
     assert "day date, in days 1970-01-03 1969-12-30 1970-01-09" in Page(model, tmp_path).text
 
 
-def test_tuple_labels_and_extended_floats_are_reported(tmp_path):
+def test_tuple_labels_and_extended_floats_are_reported(tmp_path, no_rendering):
     births = glmkit.datasets.load("birthwt")[["low", "lwt"]].astype({"lwt": "longdouble"})
     frame = births.set_axis([("a", "low"), ("a", "lwt")], axis=1)
     glmkit.stepwise(frame, ("a", "low")).report(tmp_path / "page.html", frame)

@@ -10,7 +10,7 @@ import glmkit
 from glmkit.datasets import load
 from glmkit.inference.choices import WALD
 from glmkit.tables.formats.layout import width
-from glmkit.tables.search_tables import excluded_table, ranking_table
+from glmkit.tables.search_tables import excluded_table
 from glmkit.tables.summary_table import summary_table
 
 pytestmark = pytest.mark.filterwarnings("ignore::glmkit.GlmkitWarning")
@@ -70,15 +70,16 @@ def test_ridge_has_estimates_alone_and_says_why(births):
 
 
 def test_a_selection_says_so_and_can_show_inclusion(births):
-    record = glmkit.stepwise(births, "low ~ race + smoke + ftv").record
+    selection = glmkit.stepwise(births, "low ~ race + smoke + ftv")
+    record = selection.record
     table = summary_table(record, inclusion={"race": 0.8, "smoke": 0.915})
     assert {row[0]: row[-1] for row in texts(table) if row[-1]} == {"race": "80%", "smoke": "92%"}
     assert "allow for the search" in " ".join(table.notes)
     assert "too small" not in " ".join(table.notes)
     assert "p-values are too small" in " ".join(summary_table(record, WALD).notes)
-    assert [row[0] for row in texts(excluded_table(record))] == ["ftv"]
+    assert [row[0] for row in texts(excluded_table(record, record.search_history))] == ["ftv"]
     with pytest.raises(glmkit.GlmkitError, match="best_subset"):
-        ranking_table(record)
+        _ = selection.models
 
 
 def test_print_tells_the_whole_story_without_refitting():
