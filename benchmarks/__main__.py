@@ -1,12 +1,12 @@
 """The command: choose cases, run them, and print and keep their rows."""
 
 import argparse
+import re
 import sys
 import tempfile
 import traceback
 from collections.abc import Iterator
 from datetime import UTC, datetime
-from fnmatch import fnmatchcase
 from functools import cache
 from pathlib import Path
 
@@ -38,8 +38,6 @@ def run(cases: list[Case], scratch: str, smoke: bool, peers: bool) -> Iterator[l
         for row in attempt(case):
             print(line(case.name, list(cells(row).values())), flush=True)
             rows.append(row)
-        if case.note:
-            print(f"    {case.note}")
         yield rows
 
 
@@ -48,7 +46,7 @@ def main() -> int:
         prog="python -m benchmarks", description="Time glmkit beside its peers."
     )
     add = parser.add_argument
-    add("patterns", nargs="*", metavar="PATTERN", help="part of a case's name; * matches anything")
+    add("patterns", nargs="*", metavar="PATTERN", help="a regular expression for names of cases")
     add("--list", action="store_true", help="name the cases and stop")
     add("--smoke", action="store_true", help="try the cases on a little data, and keep nothing")
     add("--no-peers", action="store_true", help="time glmkit alone, and keep nothing")
@@ -63,8 +61,8 @@ def main() -> int:
         return 0
 
     chosen: dict[str, Case] = {}
-    for pattern in options.patterns or ["*"]:
-        found = {name: case for name, case in CASES.items() if fnmatchcase(name, f"*{pattern}*")}
+    for pattern in options.patterns or [""]:
+        found = {name: case for name, case in CASES.items() if re.search(pattern, name)}
         if not found:
             parser.error(f"no case matches {pattern!r}; --list names them")
         chosen |= found

@@ -1,6 +1,7 @@
 """What a benchmark is made of: data, glmkit's way to do a job on it, and its peers' ways."""
 
 import os
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -65,7 +66,6 @@ class Case:
     data: Data
     ours: Python
     peers: tuple[Contender, ...] = ()
-    note: str = ""
     tolerance: float = 1e-6
     threads: tuple[int, ...] = (1, 2)
     lean: bool = False  # glmkit should need no more memory than the fastest peer
@@ -79,6 +79,13 @@ class Case:
 def threads() -> int:
     """This process's thread setting, for libraries that take it as an argument."""
     return int(os.environ["OMP_NUM_THREADS"])
+
+
+def in_r(name: str, *, setup: str, run: str, answer: str, **details: Any) -> R:
+    """Only `run` is timed. All see `frame` and `formula`, and `answer` sees `result`."""
+    needs = tuple(re.findall(r"library\((\w+)\)", setup))
+    options = {"setup": setup, "run": run, "answer": answer}
+    return R(name=name, script="call.R", options=options, needs=needs, probed=False, **details)
 
 
 def in_release(ours: Python, target: float | None = None) -> Python:

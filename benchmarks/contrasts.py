@@ -1,62 +1,15 @@
-"""Means and contrasts beside R's emmeans, and how often their intervals cover, on simulated data.
+"""How often do the intervals of means and contrasts cover? A seeded simulation.
 
-python -m benchmarks.contrasts timing|coverage
+Run it as `python -m benchmarks.contrasts`.
 """
 
-import sys
-import tempfile
-import time
 import warnings
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from scipy.special import expit
 
 import glmkit
-from benchmarks.rscript import evaluate_in_r
-
-FORMULA = "y ~ x * g + z"
-# Each is the same table from both. A row's own z is one of emmeans' grid points.
-TASKS = {
-    "odds ratios by subgroup": (
-        lambda model: model.contrast("x", by="g"),
-        'contrast(emmeans(fit, ~ x | g), "trt.vs.ctrl", type = "response")',
-    ),
-    "standardised risks": (
-        lambda model: model.means("x", by="g"),
-        'emmeans(regrid(ref_grid(fit, at = list(z = d$z))), ~ x | g, weights = "equal")',
-    ),
-}
-
-
-def timing():
-    print("| Task | Rows | emmeans | glmkit | Ratio | Largest gap |\n" + "| --- " * 6 + "|")
-    for name, rows in (
-        ("odds ratios by subgroup", 300),
-        ("odds ratios by subgroup", 200_000),
-        ("standardised risks", 300),
-    ):
-        (ask, in_r), random = TASKS[name], np.random.default_rng(19)
-        frame = pd.DataFrame({"x": random.integers(2, size=rows), "z": random.normal(size=rows)})
-        frame["g"] = random.choice(list("abc"), rows)
-        frame["y"] = 1 * (random.random(rows) < expit(frame["x"] + frame["z"] - 1))
-        ask(glmkit.glm(FORMULA, frame))  # loads the modules
-        model, start = glmkit.glm(FORMULA, frame), time.perf_counter()
-        found = ask(model)
-        ours = time.perf_counter() - start
-        with tempfile.TemporaryDirectory() as folder:
-            frame.to_csv(path := Path(folder, "rows.csv"), index=False)
-            code = f"""library(emmeans)
-                d <- read.csv("{path.as_posix()}")
-                fit <- glm({FORMULA}, binomial, d, control = list(epsilon = 1e-12))
-                ask <- function() as.data.frame(summary({in_r}, infer = TRUE))
-                found <- ask()
-                cat(system.time(ask())[[3]], sprintf("%.15g", found[[3]]))"""
-            theirs, *expected = map(float, evaluate_in_r(code, ("emmeans",)).split())
-        gap = np.abs(found["estimate"] / expected - 1).max()
-        times = f"{1e3 * theirs:,.0f} ms | {1e3 * ours:,.0f} ms | {theirs / ours:.1f}×"
-        print(f"| {name} | {rows:,} | {times} | {gap:.0e} |", flush=True)
 
 
 def fitted(case, random, rows=600):
@@ -104,4 +57,4 @@ def coverage(sets=1_000):
 
 
 if __name__ == "__main__":
-    {"timing": timing, "coverage": coverage}[sys.argv[1]]()
+    coverage()

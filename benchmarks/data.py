@@ -30,6 +30,8 @@ class Simulated:
     heavy_tails: bool = False
     levels: int = 0  # of an active factor, `group`
     interactions: bool = False  # two products of active columns are active too
+    gaps: float = 0.0  # the share of each numeric column that is blank
+    survey: bool = False  # rows have a sampling `weight`, and share a `site` with about 20 others
 
     def __call__(self, smoke: bool) -> pd.DataFrame:
         rows, columns, levels = self.rows, self.columns, self.levels
@@ -51,6 +53,12 @@ class Simulated:
             codes = rng.integers(levels, size=rows)
             frame["group"] = pd.Categorical.from_codes(codes, [f"g{i:03}" for i in range(levels)])
             eta += rng.normal(0, 0.5, levels)[codes]
+        if self.gaps:
+            frame.iloc[:, :columns] = np.where(rng.random(shape) < self.gaps, np.nan, x).T
+        if self.survey:
+            sites = rng.integers(rows // 20, size=rows)
+            frame = frame.assign(weight=rng.lognormal(3, 0.6, rows), site=sites)
+            eta += rng.normal(0, 0.5, rows // 20)[sites]
         return frame.assign(y=_draw(self.family, eta, rng))
 
 
@@ -64,6 +72,11 @@ def _draw(family: str, eta: np.ndarray, rng: np.random.Generator) -> np.ndarray 
             return rng.poisson(np.exp(eta))
         case "negative-binomial":
             return rng.poisson(np.exp(eta) * rng.gamma(2, 1 / 2, len(eta)))
+        case "tweedie":  # with a power of 1.5 and a dispersion of 2
+            root = np.exp(eta / 2)
+            return rng.gamma(rng.poisson(root), root)
+        case "ordinal":
+            return np.digitize(rng.logistic(eta), [-1.5, -0.5, 0.5, 1.5])
         case "multinomial":
             utilities = rng.gumbel(np.outer(eta, [0, 1, -1, 2]))
             return pd.Categorical.from_codes(utilities.argmax(axis=1), list("abcd"))
@@ -71,7 +84,7 @@ def _draw(family: str, eta: np.ndarray, rng: np.random.Generator) -> np.ndarray 
 
 
 def predictors(frame: pd.DataFrame) -> list[str]:
-    return [name for name in frame.columns if name not in ("y", "exposure")]
+    return [name for name in frame.columns if name not in ("y", "exposure", "weight", "site")]
 
 
 def formula(frame: pd.DataFrame) -> str:

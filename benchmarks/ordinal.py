@@ -1,13 +1,8 @@
-"""The ordinal family on simulated data. Run it as `python benchmarks/ordinal.py speed` or `slopes`.
+"""How often does `check()` report unequal slopes, where they are equal and where they are not?
 
-`speed` times a search against R's `step` on `ordinal::clm`, and compares their steps.
-`slopes` counts how often `check()` reports unequal slopes, where they are equal and where not.
+A seeded simulation. Run it as `python -m benchmarks.ordinal`.
 """
 
-import subprocess
-import sys
-import tempfile
-import time
 import warnings
 
 import numpy as np
@@ -16,32 +11,7 @@ from scipy import special
 
 import glmkit
 
-_STEP = """
-data <- read.csv(commandArgs(TRUE)); data$y <- ordered(data$y)
-first <- ordinal::clm(y ~ 1, data = data); scope <- reformulate(setdiff(names(data), "y"))
-seconds <- system.time(found <- step(first, scope, trace = 0))[["elapsed"]]
-cat(seconds, sub("^. ", "", found$anova$Step[-1]))
-"""
 DATA_SETS, FIRST_SEED = 400, 10_000
-
-
-def speed() -> None:
-    random = np.random.default_rng(0)
-    frame = pd.DataFrame(random.normal(size=(20_000, 15))).add_prefix("x")
-    latent = frame.to_numpy()[:, :5] @ np.linspace(0.5, 0.1, 5) + random.logistic(size=len(frame))
-    frame["y"] = np.digitize(latent, [-1.5, -0.5, 0.5, 1.5])
-    times = []
-    for _ in range(7):
-        start = time.perf_counter()
-        found = glmkit.stepwise(frame, "y", family="ordinal", start="null")
-        times.append(time.perf_counter() - start)
-    with tempfile.TemporaryDirectory() as folder:
-        frame.to_csv(f"{folder}/rows.csv", index=False)
-        command = ["Rscript", "-e", _STEP, f"{folder}/rows.csv"]
-        seconds, *steps = subprocess.check_output(command, text=True).split()
-    ours, same = np.median(times), steps == list(found.path["term"][1:])
-    print(f"glmkit {ours:.3f} s, R {seconds} s: {float(seconds) / ours:.0f} times as fast.")
-    print(f"The {len(steps)} steps are {'the same' if same else 'DIFFERENT'}.")
 
 
 def _alarm(
@@ -80,4 +50,4 @@ def slopes() -> None:
 
 
 if __name__ == "__main__":
-    {"speed": speed, "slopes": slopes}[sys.argv[1]]()
+    slopes()

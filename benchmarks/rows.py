@@ -40,7 +40,6 @@ class Row:
     theirs: Side | None = None
     target: float | None = None
     remark: str = ""  # whether the answers agree, or why there is no figure
-    note: str = ""
 
     @property
     def ratio(self) -> float | None:
@@ -59,7 +58,7 @@ class Row:
 
 
 def rows_of(case: Case, folder: Path, smoke: bool, peers: bool) -> Iterator[Row]:
-    row = Row(case.name, case.title, note=case.note)
+    row = Row(case.name, case.title)
     try:
         ours = measure(case, 0, folder, smoke)
     except (UnavailableError, FailedError) as error:
@@ -104,7 +103,10 @@ def agreement(ours: Answer, theirs: Answer, tolerance: float) -> str:
         for key in shared
         if (difference := _difference(ours[key], theirs[key], tolerance))
     ]
-    return f"DIFFER: {'; '.join(differences)}" if differences else f"same {', '.join(shared)}"
+    if differences:
+        return f"DIFFER: {'; '.join(differences)}"
+    keys = ", ".join(shared)
+    return f"same {keys}" if tolerance <= 1e-3 else f"{keys} within {tolerance:.0%}"
 
 
 def _difference(ours: Any, theirs: Any, tolerance: float) -> str:

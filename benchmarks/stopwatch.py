@@ -52,4 +52,4 @@ def record(
     while first < rule["once_above"] and time.perf_counter() - start < rule["repeat_for"]:
         times.append(timed(prepare() if fresh else state)[0])
     outcome = {"times": times, "memory": memory, "answer": found}
-    Path("outcome.json").write_text(json.dumps(outcome, default=lambda array: array.tolist()))
+    Path("outcome.json").write_text(json.dumps(outcome, default=lambda values: values.tolist()))

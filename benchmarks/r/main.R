@@ -12,6 +12,7 @@ read_frame <- function() {
   on.exit(close(source))
   list2DF(sapply(layout$columns, simplify = FALSE, function(name) {
     values <- readBin(source, "double", layout$rows)
+    values[is.nan(values)] <- NA
     levels <- layout$levels[[name]]
     if (is.null(levels)) values else factor(levels[values + 1], levels)
   }))
@@ -30,7 +31,7 @@ timed <- function(work) {
 }
 
 frame <- read_frame()
-predictors <- setdiff(names(frame), c("y", "exposure"))
+predictors <- setdiff(names(frame), c("y", "exposure", "weight", "site"))
 source(order$script, chdir = TRUE)
 rule <- order$rule
 if (isTRUE(order$probe)) {

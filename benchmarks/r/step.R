@@ -5,6 +5,7 @@ if (isTRUE(settings$interactions)) terms <- sprintf("(%s)^2", terms)
 smallest <- reformulate(c("1", exposure), "y")
 largest <- reformulate(c(terms, exposure), "y")
 family <- settings$family
+if (family == "ordinal") frame$y <- ordered(frame$y)
 link <- if (is.null(settings$link)) list() else list(link = settings$link)
 
 # The search evaluates this call again for each model, so it holds the rows by name.
@@ -12,6 +13,7 @@ fit_call <- function(formula, rows) {
   switch(family,
     "gaussian" = bquote(lm(.(formula), .(rows))),
     "multinomial" = bquote(nnet::multinom(.(formula), .(rows), trace = FALSE)),
+    "ordinal" = bquote(ordinal::clm(.(formula), data = .(rows))),
     "negative-binomial" = bquote(MASS::glm.nb(.(formula), .(rows))),
     bquote(glm(.(formula), .(as.call(c(as.name(family), link))), .(rows)))
   )

@@ -9,12 +9,13 @@ import pandas as pd
 
 import glmkit
 from benchmarks import data
-from benchmarks.case import Answer, Case, Data, Python, R
+from benchmarks.case import Answer, Case, Data, Python, in_r
 from benchmarks.data import Simulated
 from benchmarks.peers.statsmodels_fit import TRAINING_ROWS
 from benchmarks.suites.fit import fit, statsmodels_fit
 from benchmarks.suites.search import stepwise
 
+LOGISTIC = "model <- glm(formula, binomial, frame)"
 NUMERIC = Simulated(1_000_000, 10)
 MIXED = Simulated(1_000_000, 10, levels=20)
 
@@ -79,10 +80,16 @@ def intervals(model: glmkit.Model) -> Answer:
 
 def summary(name: str, title: str, rows: Data, target: float | None = None) -> Case:
     ours = Python(prepare=fit, run=summarise, answer=intervals, fresh=True)
-    peer = R(name="R confint", script="confint.R", needs=("MASS",), target=target)
+    peer = in_r(
+        "R confint",
+        setup=f"library(MASS); {LOGISTIC}",
+        run="confint(model)",
+        answer="list(intervals = result)",
+        target=target,
+    )
     title = f"summary with profile intervals, {title}"
     # R reads its limits off a spline through a few points of the profile.
-    return Case(f"model/summary-{name}", title, rows, ours, (peer,), tolerance=1e-3)
+    return Case(f"model/summary-{name}", title, rows, ours, (peer,), tolerance=1e-3, threads=(2,))
 
 
 def draw(plot: Callable[..., Any], selection: glmkit.Selection) -> None:

@@ -36,6 +36,7 @@ def step(family: str, target: Any = None, **options: Any) -> R:
     names = {
         "gaussian": "R step on lm",
         "multinomial": "R stepAIC on multinom",
+        "ordinal": "R step on clm",
         "negative-binomial": "R stepAIC on glm.nb",
     }
     name = names.get(family, "R step")

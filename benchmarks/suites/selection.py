@@ -25,11 +25,7 @@ def validate(name: str, title: str, rows: Data, in_r: int, target: float) -> Cas
         repeats=in_r,
         target=target,
     )
-    note = (
-        f"Times are for each resample, of {RESAMPLES} in glmkit and {in_r} in R. glmkit's also "
-        "cover its cross-validation. The answer compared is the search on all the rows."
-    )
-    return Case(f"selection/{name}", f"validate, each resample: {title}", rows, ours, (peer,), note)
+    return Case(f"selection/{name}", f"validate, each resample: {title}", rows, ours, (peer,))
 
 
 def best_subset(family: str) -> Python:
@@ -65,7 +61,6 @@ CASES = [
         Simulated(2_000, 25),
         best_subset("binomial"),
         (all_subsets(1),),
-        "glmkit proves the best of 25 candidates, while R tries the subsets of 12 of them.",
     ),
     *(
         Case(
