@@ -10,6 +10,7 @@ from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
 
+import glmkit
 from benchmarks import machine, store
 from benchmarks.case import Case, Data, UnavailableError
 from benchmarks.rows import Row, excuse, rows_of
@@ -55,9 +56,10 @@ def main() -> int:
     if options.publish:
         from benchmarks.publish import publish
 
-        if not store.RESULTS.exists():
-            parser.error("there are no results yet; run the benchmarks first")
-        publish(*store.load())
+        rows, setups = store.load(glmkit.__version__)
+        if not rows:
+            parser.error("there are no results for this version; run the benchmarks first")
+        publish(rows, setups)
         return 0
 
     chosen: dict[str, Case] = {}

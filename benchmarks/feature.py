@@ -27,7 +27,7 @@ class Feature:
     def cases(self) -> Iterator[Case]:
         """A case for each size, in each of the suites `feature` and `through`."""
         ways = {f"feature/{self.name}": (self.title, self.ours, self.peers)}
-        plain = (replace(self.ours, name="the function, on pandas"),)
+        plain = (replace(self.ours, name="itself, as a function on pandas"),)
         if self.words:
             ours = command(f"glmkit {self.words}")
             ways[f"through/cli-{self.name}"] = (f"`glmkit {self.words}`", ours, ())

@@ -1,97 +1,103 @@
-"""The tables of docs/benchmarks.md and its chart, from the stored rows."""
+"""Writes the figures of docs/benchmarks.md, its chart and results.md, from the stored rows."""
 
+import re
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from matplotlib.figure import Figure
-
+from benchmarks.chart import chart
+from benchmarks.highlights import CHARTED, HEADLINES, SHORTFALLS
 from benchmarks.rows import Row
 from benchmarks.suites import CASES, SUITES
-from benchmarks.wording import amount, cells, number
+from benchmarks.wording import cells, number
 
-DOCS = Path(__file__).resolve().parents[1] / "docs"
-START, END = "<!-- results: start -->", "<!-- results: end -->"
-OURS, THEIRS = "#0072b2", "#767676"
+ROOT = Path(__file__).resolve().parents[1]
+NUMBERS = ("glmkit", "Peer's", "Ratio")
 
 
-def publish(rows: list[Row], machines: list[dict[str, str]], docs: Path = DOCS) -> None:
-    page = docs / "benchmarks.md"
-    before, rest = page.read_text(encoding="utf-8").split(START)
-    _, after = rest.split(END)
+def publish(rows: list[Row], setups: list[dict[str, str]], root: Path = ROOT) -> None:
     rows = [row for name in CASES for row in rows if row.case == name]
-    parts = []
-    charted = [
-        row
-        for row in rows
-        if row.case.startswith("search/") and row.peer.startswith("R step") and row.ratio
+    timed = [row for row in rows if row.ratio and row.unit == "seconds"]
+    searches = [row for row in timed if row.case in CHARTED and row.peer.startswith("R step")]
+    if searches:
+        searches.sort(key=lambda row: -(row.ratio or 0))
+        chart(searches).savefig(root / "docs/speedup.png", dpi=150)
+    page = root / "docs/benchmarks.md"
+    text = page.read_text(encoding="utf-8")
+    for name, block in {
+        "headlines": headlines(timed),
+        "shortfalls": shortfalls(rows),
+        "machine": "; ".join(dict.fromkeys(setup["Machine"] for setup in setups)) + ".",
+    }.items():
+        before, rest = text.split(start := f"<!-- {name} -->\n")
+        text = f"{before}{start}{block}\n{rest[rest.index('<!-- end -->') :]}"
+    page.write_text(text, encoding="utf-8")
+    (root / "benchmarks/results.md").write_text(every_row(rows, setups), encoding="utf-8")
+
+
+def headlines(rows: list[Row]) -> str:
+    lines = []
+    for case, work in HEADLINES.items():
+        if found := [row for row in rows if row.case == case]:
+            row = min(found, key=lambda row: row.ratio or 0)  # against the quickest peer
+            lines.append([work + " (answers differ)" * row.differs, row.peer])
+            lines[-1] += [cells(row)[key] for key in NUMBERS]
+    return markdown(["Work", "Peer", *NUMBERS], lines)
+
+
+def falls_short(row: Row) -> bool:
+    """A row misses its target, or has none and loses to another program by more than noise."""
+    if row.met is not None:
+        return not row.met
+    return row.ratio is not None and row.ratio < 0.9 and not row.peer.startswith("itself")
+
+
+def shortfalls(rows: list[Row]) -> str:
+    groups: dict[tuple[str, str], list[Row]] = {}
+    for row in filter(falls_short, rows):
+        known = [why for names, why in SHORTFALLS.items() if re.search(names, row.case)]
+        if not known:
+            print(f"highlights.py gives no cause for {row.case} against {row.peer}.")
+        unknown = f"{row.title}, against {row.peer}", "The cause is not known."
+        groups.setdefault(known[0] if known else unknown, []).append(row)
+    lines = [
+        [work, span(row.ratio for row in found), span(row.target for row in found), why]
+        for (work, why), found in groups.items()
     ]
-    if charted:
-        chart(charted).savefig(docs / "speedup.png", dpi=150)
-        parts.append("![The time of each stepwise search in glmkit and in R](speedup.png)")
-    parts += ["\n".join(f"- **{name}:** {fact}" for name, fact in m.items()) for m in machines[:1]]
-    for other in machines[1:]:
-        changes = [
-            f"{name}: {fact}" for name, fact in other.items() if machines[0].get(name) != fact
-        ]
-        parts.append(f"Some rows come from a run with another set-up. {'. '.join(changes)}")
+    return markdown(["Work", "Ratio", "Aim", "Why"], lines)
+
+
+def span(ratios: Iterable[float | None]) -> str:
+    known = sorted(filter(None, ratios))
+    return " to ".join(dict.fromkeys(f"{number(ratio)}×" for ratio in known[:1] + known[-1:]))
+
+
+def every_row(rows: list[Row], setups: list[dict[str, str]]) -> str:
+    parts = [
+        "# Every benchmark",
+        "`python -m benchmarks --publish` writes this page from `results.json`. The "
+        "[README](README.md) explains its columns, peers and data.",
+    ]
+    names = dict.fromkeys(name for setup in setups for name in setup)
+    facts = {name: sorted({setup[name] for setup in setups if name in setup}) for name in names}
+    parts.append("\n".join(f"- **{name}:** {' or '.join(told)}" for name, told in facts.items()))
     for heading, cases in SUITES.items():
-        names = {case.name for case in cases}
-        if found := [row for row in rows if row.case in names]:
-            parts += [f"### {heading}", table(found)]
-            notes = {row.title: row.note for row in found if row.note}
-            parts += [f"*{title}.* {note}" for title, note in notes.items()]
-    page.write_text("\n\n".join([before + START, *parts, END + after]), encoding="utf-8")
+        if found := [row for row in rows if row.case in {case.name for case in cases}]:
+            parts += [f"## {heading}", table(found)]
+    if absent := [f"`{name}`" for name in CASES if name not in {row.case for row in rows}]:
+        parts += ["## Not measured on this version", ", ".join(absent)]
+    return "\n\n".join(parts) + "\n"
 
 
 def table(rows: list[Row]) -> str:
     titles = [row.title for row in rows]
     # A case's later peers stand under its first, and a column with nothing in it is left out.
-    work = [
-        "" if title == last else title for last, title in zip(["", *titles], titles, strict=False)
-    ]
+    work = [title * (title != last) for last, title in zip(["", *titles], titles, strict=False)]
     texts = [cells(row) for row in rows]
     columns = {"Work": work} | {key: [text[key] for text in texts] for key in texts[0]}
     columns = {key: column for key, column in columns.items() if any(column)}
-    rules = ["---:" if key in ("glmkit", "Peer's", "Ratio") else "---" for key in columns]
-    lines = [list(columns), rules, *zip(*columns.values(), strict=True)]
-    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+    return markdown(list(columns), zip(*columns.values(), strict=True))
 
 
-def chart(rows: list[Row]) -> Figure:
-    figure = Figure(figsize=(9, 1.3 + 0.34 * len(rows)), layout="constrained")
-    ax = figure.subplots()
-    for place, row in enumerate(rows):
-        assert row.ours
-        assert row.theirs
-        ax.plot([row.ours.value, row.theirs.value], [place] * 2, color="#d0d0d0", linewidth=2)
-        for side, other, colour, name in [
-            (row.ours, row.theirs, OURS, "glmkit"),
-            (row.theirs, row.ours, THEIRS, "R's step"),
-        ]:
-            ax.plot(side.value, place, "o", color=colour, label=None if place else name)
-            left = side.value < other.value
-            ax.annotate(
-                amount(side, row.unit),
-                (side.value, place),
-                (-7 if left else 7, 0),
-                textcoords="offset points",
-                ha="right" if left else "left",
-                va="center",
-                color=colour,
-                fontsize=8.5,
-            )
-    titles = [row.title + " (answers differ)" * row.remark.startswith("DIFFER") for row in rows]
-    ax.set_yticks(range(len(rows)), titles)
-    ratios = ax.secondary_yaxis("right")
-    ratios.set_yticks(range(len(rows)), [f"{number(r.ratio or 0)}×" for r in rows], weight="bold")
-    ax.set(xscale="log", ylim=(len(rows) - 0.5, -0.5), xlabel="Seconds, on a logarithmic scale")
-    ax.margins(x=0.17)
-    ax.xaxis.set_major_formatter("{x:g}")
-    ax.spines[["left", "top", "right"]].set_visible(False)
-    ratios.spines["right"].set_visible(False)
-    for axes in (ax, ratios):
-        axes.tick_params(axis="y", length=0)
-    figure.suptitle(
-        "Stepwise selection, from data frame to model", x=0.01, ha="left", weight="bold"
-    )
-    figure.legend(loc="outside upper right", ncols=2, frameon=False)
-    return figure
+def markdown(headings: list[str], lines: Iterable[Sequence[str]]) -> str:
+    rules = ["---:" if heading in NUMBERS else "---" for heading in headings]
+    return "\n".join(f"| {' | '.join(line)} |" for line in [headings, rules, *lines])

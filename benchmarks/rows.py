@@ -53,6 +53,10 @@ class Row:
         return None if self.ratio is None or self.target is None else self.ratio >= self.target
 
     @property
+    def differs(self) -> bool:
+        return self.remark.startswith("DIFFER")
+
+    @property
     def failed(self) -> bool:
         return self.remark.startswith("failed")
 

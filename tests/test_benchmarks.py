@@ -1,13 +1,16 @@
 """The benchmarks' verdicts and records. The figures here are made up, and nothing is timed."""
 
 import math
+import re
 import shutil
 
 import pytest
 
 from benchmarks import store
-from benchmarks.publish import DOCS, END, START, publish
+from benchmarks.highlights import CHARTED, HEADLINES, SHORTFALLS
+from benchmarks.publish import ROOT, publish
 from benchmarks.rows import Row, Side, agreement
+from benchmarks.suites import CASES, SUITES
 
 
 @pytest.mark.parametrize(
@@ -34,22 +37,61 @@ def row(case, seconds):
 
 def test_a_later_run_replaces_only_its_own_cases(tmp_path):
     path = tmp_path / "results.json"
-    store.merge([row("a", 1.0)], "first", {"Machine": "old"}, path)
-    store.merge([row("b", 2.0)], "first", {"Machine": "old"}, path)
-    store.merge([row("a", 3.0)], "second", {"Machine": "new"}, path)
-    rows, machines = store.load(path)
+    old, new = ({"glmkit": "2", "Machine": name} for name in ("old", "new"))
+    store.merge([row("a", 1.0)], "first", old, path)
+    store.merge([row("b", 2.0)], "first", old, path)
+    store.merge([row("a", 3.0)], "second", new, path)
+    rows, setups = store.load("2", path)
     assert rows == [row("a", 3.0), row("b", 2.0)]
-    assert sorted(machine["Machine"] for machine in machines) == ["new", "old"]
+    assert sorted(setup["Machine"] for setup in setups) == ["new", "old"]
 
 
-def test_publishing_rewrites_only_what_is_between_the_markers(tmp_path):
-    page = tmp_path / "benchmarks.md"
-    shutil.copy(DOCS / page.name, page)
+def test_rows_of_another_version_are_left_out(tmp_path):
+    path = tmp_path / "results.json"
+    store.merge([row("a", 1.0)], "first", {"glmkit": "1"}, path)
+    store.merge([row("b", 2.0)], "second", {"glmkit": "2"}, path)
+    assert store.load("2", path) == ([row("b", 2.0)], [{"glmkit": "2"}])
+
+
+def test_a_wide_margin_is_not_called_the_same():
+    assert agreement({"slopes": [1.0]}, {"slopes": [1.05]}, 0.1) == "slopes within 10%"
+
+
+def test_cases_have_names_of_their_own_and_the_highlights_find_them():
+    assert len(CASES) == sum(map(len, SUITES.values()))
+    assert {*CHARTED, *HEADLINES} <= set(CASES)
+    assert [names for names in SHORTFALLS if not any(re.search(names, n) for n in CASES)] == []
+
+
+def test_publishing_shows_every_shortfall_and_leaves_the_prose(tmp_path):
+    for folder in ("docs", "benchmarks"):
+        (tmp_path / folder).mkdir()
+    page = tmp_path / "docs/benchmarks.md"
+    shutil.copy(ROOT / "docs/benchmarks.md", page)
     old = page.read_text(encoding="utf-8")
-    publish([row("search/spambase", 0.05), row("search/quality", 0.2)], [{}], tmp_path)
+    rows = [
+        row("search/spambase", 0.05),
+        row("search/fertility", 0.2),
+        Row("fit/million", "", "a slow peer", ours=Side(1.0), theirs=Side(9.0)),
+        Row("fit/million", "", "a quick peer", ours=Side(1.0), theirs=Side(3.0)),
+        Row("read/small", "", "pandas", ours=Side(4.0), theirs=Side(1.0)),
+    ]
+    publish(rows, [{"Machine": "An abacus"}], tmp_path)
+
     new = page.read_text(encoding="utf-8")
-    assert "| 50 ms | 10 s | 200× | 100× met |" in new
-    assert "| 200 ms | 10 s | 50× | 100× MISSED |" in new
-    assert new.split(START)[0] == old.split(START)[0]
-    assert new.split(END)[1] == old.split(END)[1]
-    assert (tmp_path / "speedup.png").stat().st_size
+    assert "| a quick peer | 1 s | 3 s | 3× |" in new
+    assert "a slow peer" not in new
+    assert "| search/fertility, against R step | 50× | 100× | The cause is not known. |" in new
+    assert "| A small file, or one small fit | 0.25× |  |" in new
+    assert "200×" not in new
+    assert "An abacus" in new
+    blocks = re.compile(r"<!-- \w+ -->.*?<!-- end -->", re.DOTALL)
+    assert blocks.split(new) == blocks.split(old)
+    assert (tmp_path / "docs/speedup.png").stat().st_size
+
+    full = (tmp_path / "benchmarks/results.md").read_text(encoding="utf-8")
+    measured, absent = full.split("Not measured")
+    assert "| 50 ms | 10 s | 200× | 100× met |" in measured
+    assert "| 200 ms | 10 s | 50× | 100× MISSED |" in measured
+    assert "`search/ames`" in absent
+    assert "`search/spambase`" not in absent

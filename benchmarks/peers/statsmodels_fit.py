@@ -1,4 +1,7 @@
-"""The command line's peer for one logistic fit, or with `predict` for scoring a file."""
+"""The command line's peer for one logistic fit, or for scoring a file.
+
+Its arguments are `fit FILE`, or `predict FILE ROWS` to train on so many rows.
+"""
 
 import json
 import sys
@@ -6,13 +9,11 @@ import sys
 import pandas as pd
 import statsmodels.formula.api as smf
 
-TRAINING_ROWS = 10_000
-
 
 def main() -> None:
-    verb, file = sys.argv[1:]
+    verb, file, *training = sys.argv[1:]
     frame = pd.read_csv(file, dtype={"group": "category"})
-    rows = frame[:TRAINING_ROWS] if verb == "predict" else frame
+    rows = frame[: int(training[0])] if training else frame
     model = smf.logit("y ~ " + " + ".join(frame.columns.drop("y")), rows).fit(disp=False)
     if verb == "predict":
         chances = model.predict(frame)

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from benchmarks.case import Case
-from benchmarks.suites import fit, model, search
+from benchmarks.suites import fit, search
 
 
 def under_load(name: str, work: str, case: Case) -> Case:
@@ -15,9 +15,6 @@ def under_load(name: str, work: str, case: Case) -> Case:
 
 CASES = [
     under_load("binomial", "Stepwise: ", search.simulated("binomial", "null")),
-    under_load("gaussian", "Stepwise: ", search.simulated("gaussian", "full")),
-    under_load("spambase", "Stepwise: ", search.SPAMBASE),
     under_load("freMTPL2freq", "Stepwise: ", search.MOTOR_CLAIMS),
     under_load("fit", "One fit: ", fit.MILLION),
-    under_load("predict", "", model.PREDICT_MILLION),
 ]

@@ -9,9 +9,8 @@ import pandas as pd
 
 from benchmarks import data
 from benchmarks.case import Answer, Case, Data, Python
-from benchmarks.data import Simulated
-from benchmarks.peers.statsmodels_fit import TRAINING_ROWS
 from benchmarks.suites.fit import fit
+from benchmarks.suites.model import TRAINING_ROWS
 from benchmarks.suites.read import HUNDRED_MB, csv_file
 
 SCRIPT = "a statsmodels script"
@@ -70,7 +69,6 @@ def scores_in(output: str) -> Answer:
 CASES = [
     Case("cli/help", "glmkit --help", data.birthwt, command("glmkit --help"), threads=(2,)),
     stepwise("quality", "quality", data.quality, target=1),
-    stepwise("5000", "simulated 5,000 × 30", Simulated(5_000, 30)),
     Case(
         "cli/outputs",
         "glmkit stepwise, printed, with a Word table and a report, birthwt",
@@ -93,7 +91,13 @@ CASES = [
         command(
             "glmkit predict model.json FILE -o scored.csv", prepare=saved_model, answer=scores_in
         ),
-        (command("benchmarks.peers.statsmodels_fit predict FILE", name=SCRIPT, answer=scores_in),),
+        (
+            command(
+                f"benchmarks.peers.statsmodels_fit predict FILE {TRAINING_ROWS}",
+                name=SCRIPT,
+                answer=scores_in,
+            ),
+        ),
         threads=(2,),
     ),
 ]

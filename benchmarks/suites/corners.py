@@ -34,7 +34,7 @@ def summary_after(verb: str, making: Python) -> Case:
         f"summary after a {verb}, simulated 50,000 × 9 and a 500-level factor",
         FIVE_HUNDRED_LEVELS,
         ours,
-        Python(name=f"the {verb} itself", run=making.run, target=1 / 5),
+        Python(name=f"itself, the {verb} alone", run=making.run, target=1 / 5),
         in_release(ours),
     )
 
@@ -82,7 +82,7 @@ CASES = [
         "summary, save and the forest plot, 542,410 rows of freMTPL2freq",
         most_policies,
         OUTPUTS,
-        replace(OUTPUTS, name="summary alone", run=summarise),
+        replace(OUTPUTS, name="itself, the summary alone", run=summarise),
         in_release(OUTPUTS),
     ),
     replace(

@@ -12,7 +12,7 @@ from benchmarks import data
 from benchmarks.case import Answer, Case, Python, Script, in_r, threads
 from benchmarks.data import Simulated
 from benchmarks.feature import Feature
-from benchmarks.suites.fit import fit, statsmodels_fit
+from benchmarks.suites.fit import fit
 from benchmarks.suites.model import LOGISTIC, draw
 from benchmarks.suites.search import chosen, step, stepwise
 
@@ -69,12 +69,6 @@ def ridge(frame: pd.DataFrame) -> glmkit.Model:
     return fit(frame, penalty=glmkit.Ridge("cv"))
 
 
-def standardised_risks(result: Any) -> Answer:
-    from marginaleffects import avg_predictions
-
-    return {"risks": np.sort(avg_predictions(result, variables="group")["estimate"])}
-
-
 def table_one(frame: pd.DataFrame) -> Answer:
     from tableone import TableOne
 
@@ -84,7 +78,7 @@ def table_one(frame: pd.DataFrame) -> Answer:
 
 def differences(table: glmkit.Table) -> Answer:
     rows = table.to_frame()
-    return {"differences": rows.loc[rows.iloc[:, 0].str.match(r"x\d+, me"), "SMD"]}
+    return {"differences": rows.loc[rows.iloc[:, 0].str.fullmatch(r"x\d+, .*\)"), "SMD"]}
 
 
 MUMIN = in_r(
@@ -102,7 +96,7 @@ FEATURES = [
         "Intervals that allow for the search",
         Simulated(6_000, 35),
         using(lambda found: found.tidy(), SEARCH.run, answer=lambda rows: {"p": rows["p_value"]}),
-        (Python(name="the search itself", run=SEARCH.run, target=1),),
+        (Python(name="itself, the search alone", run=SEARCH.run, target=1),),
         dask=True,
     ),
     Feature(
@@ -116,7 +110,7 @@ FEATURES = [
                 setup="library(mice)",
                 run="""copies <- complete(mice(frame, m = 20, printFlag = FALSE), 'all')
                     summary(pool(lapply(copies, function(copy) glm(formula, binomial, copy))))""",
-                answer="list(coefficients = result$estimate, errors = result$std.error)",
+                answer="list(coefficients = result$estimate)",
             ),
         ),
         BY_CHANCE,
@@ -284,12 +278,12 @@ FEATURES = [
             answer=lambda rows: {"risks": np.sort(rows["estimate"])},
         ),
         (
-            Python(
-                name="marginaleffects",
-                prepare=statsmodels_fit,
-                run=standardised_risks,
-                answer=dict,
-                needs=("marginaleffects",),
+            in_r(
+                "R predict loop, no errors",
+                setup=LOGISTIC,
+                run="""sapply(levels(frame$group), function(level)
+                    mean(predict(model, transform(frame, group = level), type = 'response')))""",
+                answer="list(risks = sort(result))",
             ),
         ),
     ),

@@ -11,10 +11,10 @@ import glmkit
 from benchmarks import data
 from benchmarks.case import Answer, Case, Data, Python, in_r
 from benchmarks.data import Simulated
-from benchmarks.peers.statsmodels_fit import TRAINING_ROWS
 from benchmarks.suites.fit import fit, statsmodels_fit
 from benchmarks.suites.search import stepwise
 
+TRAINING_ROWS = 10_000
 LOGISTIC = "model <- glm(formula, binomial, frame)"
 NUMERIC = Simulated(1_000_000, 10)
 MIXED = Simulated(1_000_000, 10, levels=20)
@@ -158,12 +158,8 @@ STATSMODELS_CHECKS = of_selection(
 SKLEARN_CURVES = of_selection(sklearn_curves, name="scikit-learn", needs=("sklearn.calibration",))
 
 
-PREDICT_MILLION = predict("predict-million", "simulated 1,000,000 × 10", NUMERIC, None)
-
 CASES = [
-    predict("predict-one", "one simulated row of 10 numbers", NUMERIC, 1),
     predict("predict-one-factor", "one simulated row of 10 numbers and a factor", MIXED, 1),
-    PREDICT_MILLION,
     predict("predict-million-factor", "simulated 1,000,000 × 10 and a factor", MIXED, None),
     evaluate("small", "birthwt", data.birthwt),
     evaluate("million", "simulated 1,000,000 × 10", NUMERIC),

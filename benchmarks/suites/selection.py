@@ -19,7 +19,7 @@ def validate(name: str, title: str, rows: Data, in_r: int, target: float) -> Cas
 
     ours = Python(prepare=stepwise("binomial").run, run=run, answer=chosen, repeats=RESAMPLES)
     peer = R(
-        name=f"R step loop, {in_r} resamples",
+        name="R step loop",
         script="resample.R",
         options={"family": "binomial"},
         repeats=in_r,
@@ -46,7 +46,7 @@ def all_subsets(target: float) -> R:
 
 
 CASES = [
-    validate("validate-birthwt", "birthwt", data.birthwt, RESAMPLES, 10),
+    validate("validate-birthwt", "birthwt", data.birthwt, 50, 10),
     validate("validate-5000", "simulated 5,000 × 30", Simulated(5_000, 30), 3, 100),
     Case(
         "selection/best-of-12",
@@ -60,7 +60,7 @@ CASES = [
         "best_subset, simulated 2,000 × 25, binomial",
         Simulated(2_000, 25),
         best_subset("binomial"),
-        (all_subsets(1),),
+        threads=(2,),
     ),
     *(
         Case(

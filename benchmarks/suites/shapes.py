@@ -5,7 +5,7 @@ from typing import Any
 
 from benchmarks.case import Case
 from benchmarks.data import Simulated
-from benchmarks.suites.fit import TOLERANCE, beside_the_fastest, glm, glum
+from benchmarks.suites.fit import TOLERANCE, glm, glum
 from benchmarks.suites.search import step, stepwise
 
 WIDE = Simulated(500, 2_000, effect=1.5, most_active=3)
@@ -25,9 +25,7 @@ def alone(name: str, title: str, rows: Simulated, **options: Any) -> Case:
 CASES = [
     # R has no extended BIC, so both sides take a fixed penalty of about its size.
     beside_r("wide", "500 × 2,000, k = log n + 2 log p", WIDE, criterion=log(500 * 2_000**2)),
-    alone("wide-ebic", "500 × 2,000, extended BIC", WIDE, criterion="ebic"),
     alone("tall", "5,000,000 × 10", TALL),
-    beside_the_fastest("shapes/tall-fit", "Simulated 5,000,000 × 10, one fit", TALL, "binomial"),
     beside_r(
         "levels-gaussian",
         "5,000 × 3 and a 500-level factor, Gaussian",

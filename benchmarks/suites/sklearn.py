@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from benchmarks import data
 from benchmarks.case import Answer, Case, Python
 from benchmarks.data import Simulated
 
@@ -51,14 +50,6 @@ def sequential(family: str) -> Python:
     return Python(name=name, prepare=arrays, run=run, answer=dict, needs=needs)
 
 
-def cross_validate(frame: pd.DataFrame) -> np.ndarray:
-    from sklearn.model_selection import cross_val_score
-
-    from glmkit.sklearn import StepwiseClassifier
-
-    return cross_val_score(StepwiseClassifier(), frame.drop(columns="y"), frame["y"], cv=5)
-
-
 def beside_sequential(name: str, estimator: str, rows: Simulated) -> Case:
     title = f"{estimator}, forward, simulated {rows.rows:,} × {rows.columns}"
     return Case(f"sklearn/{name}", title, rows, forward(estimator), (sequential(rows.family),))
@@ -68,11 +59,4 @@ CASES = [
     beside_sequential("classifier-small", "StepwiseClassifier", Simulated(200, 10)),
     beside_sequential("classifier-large", "StepwiseClassifier", Simulated(5_000, 30)),
     beside_sequential("regressor", "StepwiseRegressor", Simulated(20_000, 40, "gaussian")),
-    Case(
-        "sklearn/cross_val_score",
-        "cross_val_score in five folds, birthwt",
-        data.birthwt,
-        Python(run=cross_validate, needs=(*NEEDS, "sklearn.model_selection")),
-        threads=(1,),
-    ),
 ]

@@ -1,0 +1,60 @@
+"""Which rows docs/benchmarks.md shows, and what it says of those that fall short."""
+
+CHARTED = {
+    f"search/{name}"
+    for name in [
+        "freMTPL2freq",
+        "binomial-null",
+        "gaussian-null",
+        "spambase",
+        "caravan-whole",
+        "ames",
+        "attrition",
+        "mlc_churn",
+        "wa_churn",
+        "mushroom",
+        "fertility",
+        "bike_hour",
+        "quality",
+    ]
+}
+
+# For each case, its work in a user's words.
+HEADLINES = {
+    "fit/million": "One logistic fit, 1,000,000 × 50",
+    "selection/best-of-12": "The best subset, 2,000 × 12",
+    "selection/validate-5000": "One resample of a search's `validate`, 5,000 × 30",
+    "feature/impute@10": "A fit over 20 imputations, 8,000 × 9",
+    "feature/survey@10": "A fit with sampling weights and clusters, 120,000 × 18",
+    "feature/lasso@10": "The cross-validated lasso, 30,000 × 45",
+    "feature/average@1": "Model averaging, 700 × 10",
+    "feature/ordinal@10": "An ordinal search, 22,000 × 12",
+    "feature/contrast@1": "Pairwise odds ratios, 9,000 × 8",
+    "feature/describe@10": "Table 1, 70,000 × 20",
+    "cli/fit": "`glmkit fit` on 100 MB of CSV, from start to exit",
+    "dask/dask-glm": "One logistic fit on Dask, 2,000,000 × 20",
+}
+
+# For the cases that a pattern finds, a name for their work and the cause. The first match counts.
+SHORTFALLS = {
+    "read/small|fit/birthwt": (
+        "A small file, or one small fit",
+        "Checking the input takes a few milliseconds, whatever its size.",
+    ),
+    "^read/": (
+        "Reading 100 MB of CSV, against pandas",
+        "Every cell is first parsed as text, so that leading zeros and stray words are seen.",
+    ),
+    "lasso-wide": (
+        "The lasso on wide data",
+        "Each step factorises the active columns' Gram matrix afresh.",
+    ),
+    "gradient-descent": (
+        "Gradient descent, against a plain loop",
+        "glmkit ends with the checks of a full fit.",
+    ),
+    "model/curves": (
+        "ROC and calibration plots",
+        "glmkit asks matplotlib for a constrained layout, so that no label is cut off.",
+    ),
+}
