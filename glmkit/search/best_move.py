@@ -47,8 +47,9 @@ class MoveChooser:
         if not moves:
             return None
         tie, every = self.fitter.tie, slice(None)
-        neighbours = yield from Neighbours.of(self.fitter, current, moves)
-        bounds, estimates = neighbours.bounds, self._estimates(neighbours)
+        separating = self._separating_steps(current, moves)
+        neighbours = yield from Neighbours.of(self.fitter, current, moves, separating)
+        bounds, estimates = neighbours.bounds, self._estimates(neighbours, separating)
         promise = judge(estimates, every)
         lengths = _lengths(neighbours.changes, judge(current.misfit, every), promise, to_beat)
         if not self.fitter.reads_cheaply:
@@ -69,7 +70,8 @@ class MoveChooser:
             move, steps = moves[number], neighbours.steps(number)
             newton = steps[0]
             if earlier := self._earlier.get((move.term, move.adds)):
-                steps = [newton + earlier.correction, *steps]
+                # Where rows are left out, the Newton step knows nothing of them.
+                steps.insert(0, earlier.step if number in separating else newton + earlier.correction)
             fitted = yield from self.fitter.refit(current, move, steps, estimates[number], beaten)
             waiting[number] = False
             if fitted.failure:
@@ -92,10 +94,7 @@ class MoveChooser:
         if promise.min() < to_beat:
             yield from refit(int(promise.argmin()))
         if (left := contenders()).size:
-            separating = self._separating_steps(neighbours, left[promise[left] > bar])
-            others = left[[number not in separating for number in left.tolist()]]
-            yield from self._tighten(neighbours, others, lengths)
-            yield from neighbours.bound_without(separating)
+            yield from self._tighten(neighbours, left, lengths, separating)
             left = contenders()
         if left.size:
             yield from in_batches(refit, sorted(left.tolist(), key=promise.__getitem__), neighbours)
@@ -115,39 +114,42 @@ class MoveChooser:
             winner = min(number for number in fits if criterion(number, -1) <= lowest)
         return moves[winner], fits[winner]
 
-    def _estimates(self, neighbours: Neighbours) -> Floats:
+    def _estimates(self, neighbours: Neighbours, separating: dict[int, Floats]) -> Floats:
         """From the statistics, corrected by how far off they proved to be before."""
         estimates = neighbours.estimates
         for number, move in enumerate(neighbours.moves if self._earlier else ()):
-            if earlier := self._earlier.get((move.term, move.adds)):
+            if number not in separating and (earlier := self._earlier.get((move.term, move.adds))):
                 # Under separation, the statistic of a drop says little.
                 scales = move.adds and earlier.statistic > 0
                 growth = neighbours.statistics[number] / earlier.statistic if scales else 1
                 estimates[number] = max(neighbours.current.misfit - earlier.gain * growth, 0)
         return estimates
 
-    def _separating_steps(self, neighbours: Neighbours, chosen: Indices) -> dict[int, Floats]:
-        """The earlier steps of those chosen adds that proved to separate the rows of a level."""
-        fitter, family, separating = self.fitter, self.fitter.problem.family, {}
-        if fitter.ranges and family.bounded and family.can_separate and not fitter.reads_cheaply:
-            for number in chosen.tolist():
-                move = neighbours.moves[number]
-                earlier = self._earlier.get((move.term, True)) if move.adds else None
-                if earlier and (abs(earlier.step[fitter.ranges.indicators]) > FAR).any():
-                    separating[number] = earlier.step
-        return separating
+    def _separating_steps(self, current: Fitted, moves: Sequence[Move]) -> dict[int, Floats]:
+        """The earlier steps of those adds that proved to separate the rows of a level."""
+        fitter, family = self.fitter, self.fitter.problem.family
+        if not (fitter.ranges and family.bounded and family.can_separate) or fitter.reads_cheaply:
+            return {}
+        return {
+            number: earlier.step
+            for number, move in enumerate(moves)
+            if move.adds
+            and (earlier := self._earlier.get((move.term, True)))
+            and (abs(earlier.step[fitter.ranges.indicators]) > FAR).any()
+            and fitter.aliasing.is_conditioned(current.basis_with([move]))
+        }
 
-    def _tighten(self, neighbours: Neighbours, chosen: Indices, lengths: Floats) -> Job[None]:
+    def _tighten(self, neighbours: Neighbours, chosen: Indices, lengths: Floats, separating: dict[int, Floats]) -> Job[None]:
         """Seek bounds from the rows, but not where that failed and little has changed since."""
         moves, statistics = neighbours.moves, neighbours.statistics
-        if self._unbounded:
-            failed_at = np.array([self._unbounded.get(moves[n].term, np.inf) for n in chosen])
-            chosen = chosen[
-                (neighbours.changes[chosen] < 0) | (statistics[chosen] < 0.7 * failed_at)
-            ]
-        yield from neighbours.bound_tightly(chosen, lengths)
-        for number in chosen[neighbours.bounds[chosen] == 0].tolist():
-            self._unbounded[moves[number].term] = statistics[number]
+        usual = {n for n in chosen.tolist() if moves[n].adds and n not in separating}
+        hopeless = {
+            n for n in usual if statistics[n] >= 0.7 * self._unbounded.get(moves[n].term, np.inf)
+        }
+        yield from neighbours.bound_tightly(chosen[[n not in hopeless for n in chosen]], lengths)
+        for number in usual - hopeless:
+            if not neighbours.bounds[number]:
+                self._unbounded[moves[number].term] = statistics[number]
 
 
 def in_batches(

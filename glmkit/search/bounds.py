@@ -80,6 +80,7 @@ class NewtonSteps:
         self._steps = np.add.reduceat(self._directions * pulls, self._firsts, axis=1)
         # The score statistic of an add, and the Wald statistic of a drop.
         self.statistics = np.add.reduceat(pulls * pulls, self._firsts)
+        self.statistics += fit.deviance - sums.deviance if fit.separating is not None else 0
 
     def step(self, move: int) -> Floats:
         return self._rest[:, 0] + self._steps[:, move]
@@ -102,7 +103,8 @@ class NewtonSteps:
         open_ = np.arange(len(moves))
         steps = _of(self._rest, moves) + self._steps[:, moves] * lengths
         earlier, clipped = None, 0.0
-        for _ in range(_ROUNDS):
+        # Where rows are left out, a correction seldom succeeds.
+        for _ in range(_ROUNDS if self.fit.separating is None else 1):
             trial = partial(try_steps, self.fit, None if earlier is None else earlier.T, steps.T)
             cost, sums = yield from read(trial)
             moved = clipped + self._sums.gram @ steps

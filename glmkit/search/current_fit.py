@@ -34,6 +34,7 @@ class CurrentFit:
     family: Likelihood
     columns: Columns
     beta: Floats
+    deviance: float
     negligible: float
     separating: Floats | None = None
 

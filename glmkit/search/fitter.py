@@ -38,6 +38,10 @@ class Fitted:
     abandoned: bool = False  # as out of the running, so that its figures are only estimates
     failure: ConvergenceError | None = None  # why it has no fit; its misfit is then infinite
 
+    def basis_with(self, moves: Sequence[Move]) -> Indices:
+        """The basis, and the columns that these moves would add."""
+        return np.sort(np.concatenate([self.basis, *(m.columns for m in moves if m.adds)]))
+
 
 def _never(low: float, high: float) -> bool:
     return False
@@ -71,9 +75,8 @@ class Fitter:
         if family.extra_count:
             family = replace(family, extras=fitted.guess.extras)
         beta = fitted.guess.coefficients[coefficient_numbers(numbers, family)]
-        return CurrentFit(
-            family, self.problem.rows.layout.choose(numbers), beta, self.tie(fitted.misfit)
-        )
+        columns = self.problem.rows.layout.choose(numbers)
+        return CurrentFit(family, columns, beta, fitted.misfit, self.tie(fitted.misfit))
 
     def deviance(self, fitted: Fitted) -> float:
         if fitted.failure or not self.problem.family.extra_count:
@@ -115,7 +118,7 @@ class Fitter:
         """Fit a neighbouring model, from the first of `steps` that lands near `estimate`."""
         terms = self.space.after(current.terms, move)
         if move.adds:
-            basis = np.sort(np.concatenate([current.basis, move.columns]))
+            basis = current.basis_with([move])
         else:
             basis = current.basis[self.space.owners[current.basis] != move.term]
         if len(basis) != len(current.basis) + move.change:

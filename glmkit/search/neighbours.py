@@ -34,11 +34,32 @@ class Neighbours:
     groups: list[tuple[NewtonSteps, Indices]]  # each with the numbers of its moves
 
     @classmethod
-    def of(cls, fitter: Fitter, current: Fitted, moves: Sequence[Move]) -> Job[Neighbours]:
-        """Find every move's Newton step in one pass."""
-        numbered = [] if current.failure else _groups(current, moves)
-        jobs = [_newton_steps(fitter, current, [moves[n] for n in group]) for group in numbered]
-        groups = list(zip((yield from together(jobs)), map(np.array, numbered), strict=True))
+    def of(
+        cls,
+        fitter: Fitter,
+        current: Fitted,
+        moves: Sequence[Move],
+        separating: dict[int, Floats] | None = None,
+    ) -> Job[Neighbours]:
+        """Find every move's Newton step in one pass.
+
+        `separating` has the earlier steps of some adds, which leave out the rows that those
+        steps all but separated.
+        """
+
+        def group_of(numbers: list[int]) -> Job[tuple[NewtonSteps, Indices]]:
+            some = [moves[number] for number in numbers]
+            columns = current.basis_with(some)
+            fit = fitter.on_columns(current, columns)
+            if numbers[0] in apart:
+                fit = replace(fit, separating=np.array([apart[n][columns] for n in numbers]))
+            return (yield from newton_steps(fit, current.basis, some)), np.array(numbers)
+
+        apart, usual = separating or {}, [] if current.failure else range(len(moves))
+        kinds = [number for number in usual if number not in apart], list(apart)
+        groups = yield from together(
+            [group_of(numbers) for kind in kinds for numbers in _groups(current, moves, kind)]
+        )
         changes = np.array([move.change for move in moves])
         statistics = np.zeros(len(moves))
         for each, numbers in groups:
@@ -73,25 +94,6 @@ class Neighbours:
         for numbers, bounds in zip(targets, (yield from together(jobs)), strict=True):
             self._lift(numbers, bounds)
 
-    def bound_without(self, separating: dict[int, Floats]) -> Job[None]:
-        """Raise some adds' bounds by leaving out the rows that these steps would separate."""
-        is_conditioned = self.fitter.aliasing.is_conditioned
-        chosen = [n for n in separating if is_conditioned(_columns(self.current, [self.moves[n]]))]
-        if not (chosen and self._reads_bounds):
-            return
-
-        def bound(numbers: list[int]) -> Job[None]:
-            moves = [self.moves[number] for number in numbers]
-            columns = _columns(self.current, moves)
-            steps = np.array([separating[number][columns] for number in numbers])
-            fit = replace(self.fitter.on_columns(self.current, columns), separating=steps)
-            found = yield from newton_steps(fit, self.current.basis, moves)
-            bounds = yield from found.tight_bounds(np.arange(len(moves)), np.ones(len(moves)))
-            self._lift(np.array(numbers), bounds)
-
-        groups = _groups(self.current, [self.moves[number] for number in chosen])
-        yield from together([bound([chosen[at] for at in group]) for group in groups])
-
     def refit(self, number: int) -> Job[Fitted]:
         steps, estimate = self.steps(number), self.estimates[number]
         return self.fitter.refit(self.current, self.moves[number], steps, estimate)
@@ -120,18 +122,9 @@ class Neighbours:
         return self.fitter.aliasing.is_conditioned(self.current.basis)
 
 
-def _newton_steps(fitter: Fitter, current: Fitted, moves: Sequence[Move]) -> Job[NewtonSteps]:
-    return newton_steps(fitter.on_columns(current, _columns(current, moves)), current.basis, moves)
-
-
-def _columns(current: Fitted, moves: Sequence[Move]) -> Indices:
-    entering = [move.columns for move in moves if move.adds]
-    return np.sort(np.concatenate([current.basis, *entering]))
-
-
-def _groups(current: Fitted, moves: Sequence[Move]) -> list[list[int]]:
-    """The numbers of the moves that have a Newton step, in groups that share a Gram matrix."""
-    stepped = {n: move for n, move in enumerate(moves) if 0 < len(move.columns) <= _WIDEST_MOVE}
+def _groups(current: Fitted, moves: Sequence[Move], numbers: list[int]) -> list[list[int]]:
+    """Those of the numbered moves that have a Newton step, in groups that share a Gram matrix."""
+    stepped = {n: moves[n] for n in numbers if 0 < len(moves[n].columns) <= _WIDEST_MOVE}
     entering = sum([move.change for move in stepped.values() if move.adds])
     count = max(round(entering / max(len(current.basis), _GROUP_COLUMNS)), 1)
     groups: list[list[int]] = [[] for _ in range(count)]
