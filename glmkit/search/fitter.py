@@ -55,6 +55,7 @@ class Fitter:
         self.problem = problem = problem.compressed() if quadratic else problem
         self.space, self.aliasing = space, Aliasing.of(problem.gram)
         self.failed: dict[frozenset[int], Fitted] = {}
+        self.known: dict[frozenset[int], Fitted] = {}  # fitted ahead, by a rehearsal
         self._accuracy = problem.accuracy(exact=False)
         self.ranges = None if quadratic else problem.rows.run(Ranges.of(problem.rows.layout))
 
@@ -104,8 +105,8 @@ class Fitter:
             return np.zeros(len(moves))
         return np.array([space.surcharge(aliasing, space.after(current.terms, m)) for m in moves])
 
-    def fit(self, terms: Terms) -> Job[Fitted]:
-        return self._solve(terms, self._basis(terms), (), np.inf, _never)
+    def fit(self, terms: Terms, guesses: Sequence[Guess] = ()) -> Job[Fitted]:
+        return self._solve(terms, self._basis(terms), guesses, np.inf, _never)
 
     def refit(
         self,
@@ -144,7 +145,9 @@ class Fitter:
         ceiling: float,
         beaten: Verdict,
     ) -> Job[Fitted]:
-        if (key := frozenset(terms)) not in self.failed:
+        if known := self.known.get(key := frozenset(terms)):
+            return replace(known, terms=terms, abandoned=beaten(known.misfit, known.misfit))
+        if key not in self.failed:
             try:
                 return (yield from self._minimise(terms, basis, guesses, ceiling, beaten))
             except ConvergenceError as error:

@@ -16,6 +16,7 @@ from glmkit.engine.problem import Problem
 from glmkit.engine.tuning import Curve
 from glmkit.search.criteria import PValues
 from glmkit.search.fitter import Fitted, Fitter
+from glmkit.search.rehearsal import rehearse
 from glmkit.search.rules import CriterionOption, Rule, checked_criterion, rule_for
 from glmkit.search.space import Space, Terms
 from glmkit.search.walk import Step, walk
@@ -43,7 +44,9 @@ class Search:
         return rule_for(self.criterion, self.problem, self.space, quasi=self.quasi)
 
     def steps(self, *, adds: bool = True, drops: bool = True) -> Iterator[Step]:
-        return walk(self.fitter, self.rule, self.start, adds=adds, drops=drops)
+        fitter, rule, start = self.fitter, self.rule, self.start
+        answered = rehearse(fitter, rule, start, drops=drops) if adds else {}
+        return walk(fitter, rule, start, adds=adds, drops=drops, answered=answered)
 
 
 @dataclass(frozen=True, eq=False)

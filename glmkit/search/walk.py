@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple, TypeAlias
 
-from glmkit.search.best_move import MoveChooser
+from glmkit.search.best_move import Choice, MoveChooser
 from glmkit.search.fitter import Fitted, Fitter
 from glmkit.search.rules import Rule
 from glmkit.search.space import Move, Terms
+
+# A model, and the terms that may enter or leave it.
+Question: TypeAlias = tuple[Terms, Terms]
 
 
 class Step(NamedTuple):
@@ -16,7 +19,19 @@ class Step(NamedTuple):
     fitted: Fitted
 
 
-def walk(fitter: Fitter, rule: Rule, start: Terms, *, adds: bool, drops: bool) -> Iterator[Step]:
+def question(current: Fitted, moves: Sequence[Move]) -> Question:
+    return current.terms, tuple([move.term for move in moves])
+
+
+def walk(
+    fitter: Fitter,
+    rule: Rule,
+    start: Terms,
+    *,
+    adds: bool,
+    drops: bool,
+    answered: Mapping[Question, Choice | None] = {},
+) -> Iterator[Step]:
     """Each step in turn. No model is visited twice, so the walk always ends.
 
     It passes over a model that cannot be fitted, and moves on from such a start if it can.
@@ -31,12 +46,19 @@ def walk(fitter: Fitter, rule: Rule, start: Terms, *, adds: bool, drops: bool) -
         visited.append(here)
         moves = fitter.moves(current, adds=adds, drops=drops)
         if idle := [move for move in moves if not move.change]:
-            chosen = idle[-1], rows.run(fitter.fit(space.after(current.terms, idle[-1])))
+            chosen: Choice | None = (
+                idle[-1],
+                rows.run(fitter.fit(space.after(current.terms, idle[-1]))),
+            )
         else:
             fresh = [move for move in moves if move.term not in behind]
-            if (chosen := rows.run(rule.choose(chooser, current, fresh))) is None:  # type: ignore[assignment]
-                if current.failure:
-                    raise current.failure
-                return
+            if (asked := question(current, fresh)) in answered:
+                chosen = answered[asked]
+            else:
+                chosen = rows.run(rule.choose(chooser, current, fresh))
+        if chosen is None:
+            if current.failure:
+                raise current.failure
+            return
         yield Step(*chosen)
         current = chosen[1]
