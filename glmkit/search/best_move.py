@@ -30,12 +30,12 @@ class _EarlierRefit(NamedTuple):
     correction: Floats  # to the Newton step
     gain: float  # negative for a drop
     statistic: float
+    separates: bool  # the rows of a level
 
 
 @dataclass
 class MoveChooser:
     fitter: Fitter
-    # By the term, and whether it was to be added.
     _earlier: dict[tuple[int, bool], _EarlierRefit] = field(default_factory=dict)
     # The score statistic of each add at the time when no bound could be found for it.
     _unbounded: dict[int, float] = field(default_factory=dict)
@@ -69,9 +69,11 @@ class MoveChooser:
 
             move, steps = moves[number], neighbours.steps(number)
             newton = steps[0]
-            if earlier := self._earlier.get((move.term, move.adds)):
+            if earlier := self._earlier.get(move.key):
                 # Where rows are left out, the Newton step knows nothing of them.
-                steps.insert(0, earlier.step if number in separating else newton + earlier.correction)
+                steps.insert(
+                    0, earlier.step if number in separating else newton + earlier.correction
+                )
             fitted = yield from self.fitter.refit(current, move, steps, estimates[number], beaten)
             waiting[number] = False
             if fitted.failure:
@@ -80,11 +82,10 @@ class MoveChooser:
                 fits[number] = fitted
             if not current.failure:
                 step = fitted.guess.coefficients - current.guess.coefficients
-                self._earlier[move.term, move.adds] = _EarlierRefit(
-                    step,
-                    step - newton,
-                    current.misfit - fitted.misfit,
-                    neighbours.statistics[number],
+                gain, statistic = current.misfit - fitted.misfit, neighbours.statistics[number]
+                separates = move.adds and self._separates(step)
+                self._earlier[move.key] = _EarlierRefit(
+                    step, step - newton, gain, statistic, separates
                 )
 
         def contenders() -> Indices:
@@ -118,28 +119,37 @@ class MoveChooser:
         """From the statistics, corrected by how far off they proved to be before."""
         estimates = neighbours.estimates
         for number, move in enumerate(neighbours.moves if self._earlier else ()):
-            if number not in separating and (earlier := self._earlier.get((move.term, move.adds))):
+            if number not in separating and (earlier := self._earlier.get(move.key)):
                 # Under separation, the statistic of a drop says little.
                 scales = move.adds and earlier.statistic > 0
                 growth = neighbours.statistics[number] / earlier.statistic if scales else 1
                 estimates[number] = max(neighbours.current.misfit - earlier.gain * growth, 0)
         return estimates
 
+    def _separates(self, step: Floats) -> bool:
+        """Whether a refit has separated a level's rows, which a bound can then leave out."""
+        ranges, family = self.fitter.ranges, self.fitter.problem.family
+        if not (ranges and family.bounded and family.can_separate) or self.fitter.reads_cheaply:
+            return False
+        return bool((abs(step[ranges.indicators]) > FAR).any())
+
     def _separating_steps(self, current: Fitted, moves: Sequence[Move]) -> dict[int, Floats]:
         """The earlier steps of those adds that proved to separate the rows of a level."""
-        fitter, family = self.fitter, self.fitter.problem.family
-        if not (fitter.ranges and family.bounded and family.can_separate) or fitter.reads_cheaply:
-            return {}
+        known = {key: earlier.step for key, earlier in self._earlier.items() if earlier.separates}
+        is_conditioned = self.fitter.aliasing.is_conditioned
         return {
-            number: earlier.step
-            for number, move in enumerate(moves)
-            if move.adds
-            and (earlier := self._earlier.get((move.term, True)))
-            and (abs(earlier.step[fitter.ranges.indicators]) > FAR).any()
-            and fitter.aliasing.is_conditioned(current.basis_with([move]))
+            number: known[move.key]
+            for number, move in enumerate(moves if known else ())
+            if move.key in known and is_conditioned(current.basis_with([move]))
         }
 
-    def _tighten(self, neighbours: Neighbours, chosen: Indices, lengths: Floats, separating: dict[int, Floats]) -> Job[None]:
+    def _tighten(
+        self,
+        neighbours: Neighbours,
+        chosen: Indices,
+        lengths: Floats,
+        separating: dict[int, Floats],
+    ) -> Job[None]:
         """Seek bounds from the rows, but not where that failed and little has changed since."""
         moves, statistics = neighbours.moves, neighbours.statistics
         usual = {n for n in chosen.tolist() if moves[n].adds and n not in separating}

@@ -26,18 +26,22 @@ class Criterion:
     intercept: bool = True
 
     def __call__(self, misfit: Any, rank: Any, surcharge: Any = 0.0) -> Any:
-        """A `surcharge` is so many more columns to pay k for. AICc and EBIC add nothing for it."""
-        family, totals = self.problem.family, self.problem.totals
+        return self.lack_of_fit(misfit) + self.penalty(rank, surcharge)
+
+    def lack_of_fit(self, misfit: Any) -> Any:
+        family = self.problem.family
         if family.has_scale:
             # All perfect fits are equally good, whatever rounding has left of their deviance.
             misfit = np.maximum(misfit, self.problem.perfect_fit)
-        value = family.minus_two_loglik(misfit, totals)
-        if self.dispersion:
-            value = value / self.dispersion
+        return family.minus_two_loglik(misfit, self.problem.totals) / (self.dispersion or 1)
+
+    def penalty(self, rank: Any, surcharge: Any) -> Any:
+        """A `surcharge` is so many more columns to pay k for. AICc and EBIC add nothing for it."""
+        family = self.problem.family
         df = family.coefficient_count(rank) + self._nuisance
-        value = value + self.k * (df + surcharge * family.per_column)
+        value = self.k * (df + surcharge * family.per_column)
         if self.name == "aicc":
-            return value + 2 * df * (df + 1) / np.maximum(totals.rows - df - 1, 0.0)
+            return value + 2 * df * (df + 1) / np.maximum(self.problem.totals.rows - df - 1, 0.0)
         if self.name == "ebic":
             # Chen and Chen (2008) with gamma = 1: twice the log of the number of such models.
             chosen, left = rank - self.intercept, self.problem.rows.layout.width - rank

@@ -55,8 +55,8 @@ class Neighbours:
                 fit = replace(fit, separating=np.array([apart[n][columns] for n in numbers]))
             return (yield from newton_steps(fit, current.basis, some)), np.array(numbers)
 
-        apart, usual = separating or {}, [] if current.failure else range(len(moves))
-        kinds = [number for number in usual if number not in apart], list(apart)
+        apart, every = separating or {}, range(0 if current.failure else len(moves))
+        kinds = [n for n in every if n not in apart], [n for n in every if n in apart]
         groups = yield from together(
             [group_of(numbers) for kind in kinds for numbers in _groups(current, moves, kind)]
         )

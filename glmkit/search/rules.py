@@ -34,10 +34,10 @@ class ByCriterion:
         self, chooser: MoveChooser, current: Fitted, moves: list[Move]
     ) -> Job[Choice | None]:
         ranks = np.array([len(current.basis) + move.change for move in moves])
-        surcharges = chooser.fitter.surcharges(current, moves)
+        penalties = self.criterion.penalty(ranks, chooser.fitter.surcharges(current, moves))
 
         def judge(misfit: Any, which: Any) -> Any:
-            return self.criterion(misfit, ranks[which], surcharges[which])
+            return self.criterion.lack_of_fit(misfit) + penalties[which]
 
         return chooser.best(current, moves, judge, self.figure(current, None, current))
 

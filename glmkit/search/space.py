@@ -24,6 +24,11 @@ class Move(NamedTuple):
     # terms, only those that nothing can stand in for.
     columns: Indices = np.zeros(0, dtype=np.intp)
 
+    @property
+    def key(self) -> tuple[int, bool]:
+        """What stays the same from one step to the next."""
+        return self.term, self.adds
+
 
 @dataclass(frozen=True)
 class Space:

@@ -58,8 +58,8 @@ class Shortlist:
         if doubted >= self.bar or rank >= fitter.problem.totals.rows:
             return
         # A term that adds no rank would only list the same model twice.
-        idle = any(not move.change for move in fitter.moves(fitted, adds=False, drops=True))
-        if not idle and terms not in self.seen:
+        drops = fitter.moves(fitted, adds=False, drops=fitter.aliasing.entangled.any())
+        if all(move.change for move in drops) and terms not in self.seen:
             self.seen.add(terms)
             value = float(self.criterion(fitted.misfit, rank, fitted.surcharge))
             self.models.insert(self._place(doubted), (value, fitted))

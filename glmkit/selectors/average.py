@@ -80,8 +80,23 @@ class Average(BestSubset):
         weights = np.exp((criteria[0] - np.array(criteria)) / (2 * search.space.mean_charge))
         terms = search.space.in_order({term for model in models for term in model.terms})
         largest = search.fitter.problem.rows.run(search.fitter.fit(terms))
-        mixture = _mixture(search, family, models, weights / weights.sum())
+        weights /= weights.sum()
+        if resample and not _may_separate(search, largest):
+            # A resample needs no covariance, so the search's own fits will do.
+            members = np.array([model.guess.coefficients for model in models])
+            extras = weights @ np.array([model.guess.extras for model in models])
+            mixture = Mixture(weights, members, extras=tuple(extras.tolist()))
+        else:
+            mixture = _mixture(search, family, models, weights)
         return replace(found, steps=[Step(None, largest)], mixture=mixture)
+
+
+def _may_separate(search: Search, largest: Fitted) -> bool:
+    """Whether any model within the largest can. A direction that separates one separates it."""
+    problem, intercept = search.fitter.problem, search.space.intercept
+    if largest.failure or not problem.family.can_separate:
+        return problem.family.can_separate
+    return fit_columns(problem, largest.basis, intercept=intercept, guess=largest.guess).separated
 
 
 def _mixture(search: Search, family: Family, models: Sequence[Fitted], weights: Floats) -> Mixture:

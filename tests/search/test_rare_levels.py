@@ -35,17 +35,19 @@ def rare_levels(seed):
 def bounds_and_truths(seed, monkeypatch):
     """Each bound that leaving rows out raised, with a plain refit's deviance."""
     frame, scope, options = rare_levels(seed)
-    reference, pairs, real = Reference(frame, **options), [], Neighbours.bound_without
+    reference, pairs, real = Reference(frame, **options), [], Neighbours.bound_tightly
 
-    def watched(outlook, escapes):
-        before = outlook.bounds.copy()
-        yield from real(outlook, escapes)
-        for number in np.flatnonzero(outlook.bounds > before):
-            terms = (*outlook.current.terms, outlook.moves[number].term)
-            pairs.append((outlook.bounds[number], reference.fit([scope[t] for t in terms])[0]))
+    def watched(seen, chosen, lengths):
+        yield from real(seen, chosen, lengths)
+        for steps, numbers in seen.groups:
+            if steps.fit.separating is None:
+                continue
+            for number in numbers[seen.bounds[numbers] > 0]:
+                terms = (*seen.current.terms, seen.moves[number].term)
+                pairs.append((seen.bounds[number], reference.fit([scope[t] for t in terms])[0]))
 
     monkeypatch.setattr(Fitter, "reads_cheaply", False)
-    monkeypatch.setattr(Neighbours, "bound_without", watched)
+    monkeypatch.setattr(Neighbours, "bound_tightly", watched)
     path = glmkit.stepwise(frame, "y", candidates=scope, **options).path[1:]
     assert list(zip(path["action"], path["term"], strict=True)) == reference.stepwise(scope)
     return np.reshape(pairs, (-1, 2)).T
