@@ -47,8 +47,8 @@ def selection_path(selection: HasRecord, *, labels: Labels = None, ax: Axes | No
     if not history.selector.chooses:
         raise GlmkitError(history.selector.path_note, say("See its {importance} and {models}."))
     # P-values and strengths do not score a model.
-    path, by_tests = history.path, history.selector.by_tests or history.trace is not None
-    values = np.array([step.deviance if by_tests else step.criterion for step in path])
+    path, by_deviance = history.path, history.selector.by_tests or history.selector.penalises
+    values = np.array([step.deviance if by_deviance else step.criterion for step in path])
     named = len(path) <= _MOST_STEPS
     ax = canvas.axes(ax, (6.4, max(2.8, 1.2 + 0.21 * len(path)) if named else 5.0))
     ax.plot(values, range(len(path)), color=canvas.GREY, linewidth=1)
@@ -63,11 +63,11 @@ def selection_path(selection: HasRecord, *, labels: Labels = None, ax: Axes | No
         ax.tick_params(axis="y", length=0, labelsize="small" if len(path) > 15 else None)
         ax.grid(axis="y", color=canvas.FAINT)
     ax.set(ylim=(len(path) - 0.4, -0.6), ylabel="Step")
-    ax.set_xlabel("Deviance" if by_tests else history.criterion)
+    ax.set_xlabel("Deviance" if by_deviance else history.criterion)
     if len(entries) > 2 or not named:
         canvas.legend(ax, entries, loc="lower right")
     ending = (
-        f"It ends at {'deviance' if by_tests else history.criterion} {number(values[-1]).text}."
+        f"It ends at {'deviance' if by_deviance else history.criterion} {number(values[-1]).text}."
     )
     return canvas.finish(ax, record.origin.simulated, [ending])
 
@@ -153,8 +153,8 @@ def stability(
         entries.append((marks, "Pure noise"))
         notes.append("Noise is what a useless term would get: more, if it was chosen.")
     canvas.legend(ax, entries, loc="beside")
-    titles = given_labels(labels)
-    if not isinstance(selection, ValidationRecord):
+    titles = found.labels | given_labels(labels)
+    if not isinstance(selection, ValidationRecord):  # A model can also tell a mistyped name.
         titles = canvas.record_of(selection, labels).origin.labels
     canvas.name_ticks(ax.yaxis, [term_title(term, titles) for term in frame.index])
     ax.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))

@@ -126,11 +126,9 @@ def _search(record: Record, history: SearchHistory) -> Iterator[str]:
     yield history.selector.method(candidates, _start(record, history), _goal(record, history))
     if record.copies:
         yield "There was one search, on the stacked copies."
-    if (record.recipe.design_based or record.copies) and not history.selector.penalises:
-        causes = ["the sampling design"] * record.recipe.design_based
-        causes += ["the imputation"] * bool(record.copies)
+    if cause := sentences.adjusted_for(record, history):
         yield (
-            f"To allow for {joined(causes)}, we scaled what each term had to gain by the ratio of "
+            f"To allow for the {cause}, we scaled what each term had to gain by the ratio of "
             "its variance to the one that the likelihood assumes (as in Lumley and Scott, 2015)."
         )
     if history.proven is False:
@@ -141,7 +139,7 @@ def _search(record: Record, history: SearchHistory) -> Iterator[str]:
     if record.counts.lost:
         yield "All models were compared on the same rows."
     if record.mixture is not None:
-        yield f"{sentences.averaged_over(history)} Standard errors are unconditional."
+        yield f"{sentences.ranking_note(history)} Standard errors are unconditional."
     else:
         yield f"The final model had {_few(terms, 'term')}." if terms else "No term was selected."
 

@@ -68,8 +68,8 @@ def _blocks(record: Record) -> Iterator[list[str] | Table]:
             else path_table(record, history, brief=True)
         )
         yield replace(table, rows=_shortened(table), title="", notes=())
-        proof = table.notes[0] if history.proven or record.mixture else ""
-        if said := list(filter(None, [proof, sentences.adjustment(record)])):
+        proof = sentences.ranking_note(history) if history.proven or record.mixture else ""
+        if said := list(filter(None, [proof, sentences.adjustment(record, history)])):
             yield said
         if record.mixture and record.recipe.terms:
             table = importance_table(record, history)

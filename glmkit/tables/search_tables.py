@@ -19,7 +19,7 @@ _MOST_AVERAGED = 5
 def path_table(record: Record, history: SearchHistory, *, brief: bool = False) -> Table:
     """The `brief` form, for the printout, has no deviances and no variable labels."""
     deviances, labels = not brief, {} if brief else record.origin.labels
-    by_tests = history.selector.by_tests
+    by_tests, penalises = history.selector.by_tests, history.selector.penalises
     rows, before = [], math.nan
     for position, step in enumerate(history.path):
         term = relabelled(step.term, labels)
@@ -32,16 +32,16 @@ def path_table(record: Record, history: SearchHistory, *, brief: bool = False) -
         cells += [number(deviance)] * deviances
         if by_tests:
             cells.append(p_value(step.criterion))
-        elif history.trace:
+        elif penalises:
             cells.append(number(step.criterion, digits=4))
         else:
             cells += [number(step.criterion), number(step.criterion - before) if position else ""]
         rows.append(Row(cells))
         before = step.criterion
     headers = ["Step", "Action", "Term", "df", *["Deviance"] * deviances, history.criterion]
-    headers += ["Change"] * (not (by_tests or history.trace))
+    headers += ["Change"] * (not (by_tests or penalises))
     notes = [f"n = {record.counts.used:,}; {counted(history.candidates, 'candidate')}."]
-    notes += filter(None, [history.selector.path_note, sentences.adjustment(record)])
+    notes += filter(None, [history.selector.path_note, sentences.adjustment(record, history)])
     title = f"Path of the {history.name} for {relabelled(record.recipe.response.name, labels)}"
     return Table(list(map(Column, headers)), rows, sentences.titled(title, record), notes)
 
@@ -63,19 +63,11 @@ def ranking_table(record: Record, history: SearchHistory) -> Table:
         terms = ", ".join(changes) or some(list(best.terms), 6, " + ") or "(no terms)"
         figures = number(model.criterion), number(model.criterion - best.criterion)
         rows.append(Row([count(rank), terms, count(model.df), *figures, _share(weight)]))
-    headers = ["Rank", "Terms", "df", history.criterion, "Delta", "Relative likelihood"]
-    proof = (
-        f"Proven: no other model of the {counted(history.candidates, 'candidate')} has a lower "
-        f"{history.criterion}."
-        if history.proven
-        else "Not proven: the search was cut short, and a better model may exist."
-    )
-    scale = f"Relative likelihood is exp(-Delta / {2 * history.mean_charge:.3g})."
-    notes = [proof, f"Each model is set against the first. {scale}"]
-    if mixture is not None:
-        headers[-1] = "Weight"
-        notes = [sentences.averaged_over(history), "Each model is set against the first."]
-    notes += filter(None, [sentences.adjustment(record)])
+    last = "Weight" if mixture else "Relative likelihood"
+    headers = ["Rank", "Terms", "df", history.criterion, "Delta", last]
+    scale = f" Relative likelihood is exp(-Delta / {2 * history.mean_charge:.3g})." * (not mixture)
+    notes = [sentences.ranking_note(history), f"Each model is set against the first.{scale}"]
+    notes += filter(None, [sentences.adjustment(record, history)])
     title = sentences.titled(f"Best subsets for {record.recipe.response.name}", record)
     return Table(list(map(Column, headers)), rows, title, notes)
 

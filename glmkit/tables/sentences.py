@@ -17,7 +17,7 @@ from glmkit.labels import spelling
 from glmkit.messages import say, spaced
 from glmkit.tables.figures import Figures
 from glmkit.tables.rounding import count, number
-from glmkit.wording import counted, joined, some
+from glmkit.wording import joined, some
 
 WIDENED = "Averaging shrinks weak effects, so each interval is widened to hold the largest model's."
 
@@ -164,33 +164,31 @@ def sandwich_name(record: Record, robust: RobustCovariance | None) -> str:
     return f"errors clustered by {robust.cluster} ({detail})"
 
 
-def averaged_over(history: SearchHistory) -> str:
-    """Which models an average holds."""
-    ranking = history.ranking
-    distance = history.selector.distance(history.candidates, history.mean_charge)
-    models, best = counted(len(ranking), "model"), f"of the best {history.criterion}"
-    if history.proven is False:
-        return f"The average is over the {models} found before the search was cut short."
-    if len(ranking) == getattr(history.selector, "top", None):
-        distance = ranking[-1].criterion - ranking[0].criterion
-        return f"The average is over the best {models} alone: those within {distance:.1f} {best}."
-    return f"The average is over every model within {distance:.1f} {best}: {models}."
+def ranking_note(history: SearchHistory) -> str:
+    """What a search's list of models is known to hold."""
+    criteria = [model.criterion for model in history.ranking]
+    return history.selector.ranking_note(
+        criteria, history.criterion, history.candidates, history.mean_charge, bool(history.proven)
+    )
 
 
-def adjustment(record: Record) -> str:
-    """What the "adjusted" in the name of a search's criterion means. Empty if it is plain."""
-    history, recipe = record.search_history, record.recipe
+def adjusted_for(record: Record, history: SearchHistory) -> str:
+    """Such as "clusters and imputation". Empty if the search's criterion is plain."""
     causes = {
-        "clusters": recipe.cluster is not None,
-        "sampling weights": recipe.weight_type == "sampling",
+        "clusters": record.recipe.cluster is not None,
+        "sampling weights": record.recipe.weight_type == "sampling",
         "imputation": record.copies,
     }
-    if history is None or history.trace or not (history.candidates and any(causes.values())):
-        return ""
-    cause = joined([name for name, holds in causes.items() if holds])
-    return (
-        f"{capitalised(history.criterion)}: what a term must gain is scaled "
-        f"by its design effect, the factor by which its variance changes with the {cause}."
+    has_hurdles = history.candidates and not history.selector.penalises
+    return joined([name for name, holds in causes.items() if holds and has_hurdles])
+
+
+def adjustment(record: Record, history: SearchHistory) -> str:
+    """What the "adjusted" in the name of a search's criterion means."""
+    cause = adjusted_for(record, history)
+    return cause and (
+        f"{capitalised(history.criterion)}: what a term must gain is scaled by its design effect, "
+        f"the factor by which its variance changes with the {cause}."
     )
 
 

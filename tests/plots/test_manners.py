@@ -1,6 +1,5 @@
 """What holds for every plot."""
 
-import io
 import warnings
 
 import matplotlib
@@ -8,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from matplotlib import font_manager, pyplot
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
@@ -50,7 +50,8 @@ def rendered(drawn):
     """The texts of a figure, once it has been drawn with no complaint."""
     figure = np.ravel(drawn)[0].figure
     with warnings.catch_warnings(action="error"):
-        figure.savefig(io.BytesIO(), format="png", dpi=30)
+        figure.set_dpi(30)
+        FigureCanvasAgg(figure).draw()
     return [text for text in figure.findobj(Text) if text.get_visible() and text.get_text()]
 
 

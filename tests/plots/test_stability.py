@@ -33,3 +33,11 @@ def test_a_lasso_has_no_figure_for_noise_and_so_no_legend_for_it(ax):
     selection = glmkit.lasso(glmkit.datasets.load("birthwt"), "low ~ lwt + ftv", strength=0.05)
     glmkit.plots.stability(selection.validate(2, folds=2, repeats=1, n_jobs=1), ax=ax)
     assert [text.get_text() for text in ax.get_legend().texts] == ["Chosen", "Not chosen"]
+
+
+def test_a_validation_has_the_labels_of_its_data(ax):
+    births = glmkit.datasets.load("birthwt")
+    births.attrs["labels"] = {"lwt": "Weight", "ftv": "Replaced"}
+    found = glmkit.stepwise(births, "low ~ log(lwt) + ftv").validate(2, folds=2, n_jobs=1)
+    glmkit.plots.stability(found, labels={"ftv": "Visits"}, ax=ax)
+    assert {text.get_text() for text in ax.get_yticklabels()} == {"log(Weight)", "Visits"}

@@ -104,7 +104,8 @@ def test_a_models_table_shows_the_gaps_and_not_what_filled_them(missing):
     assert model_description(model.record).rows == expected.rows
 
 
-def test_the_report_has_it_unless_rows_are_weighted(tmp_path):
+def test_the_report_has_it_unless_rows_are_weighted(tmp_path, monkeypatch):
+    monkeypatch.setattr("glmkit.report.sections.pictures", lambda *given, **sizes: [])
     data = births()
     glmkit.glm("low ~ smoke", data).report(tmp_path / "report.html")
     assert "smoke, n (%)" in (tmp_path / "report.html").read_text(encoding="utf-8")

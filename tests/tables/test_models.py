@@ -1,6 +1,6 @@
 """The tables of models and searches, and what `print` shows."""
 
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 import pytest
@@ -98,8 +98,13 @@ def test_print_tells_the_whole_story_without_refitting():
         assert table.title.endswith("(simulated data)")
 
 
+@cache
+def searched(name, response):
+    return glmkit.stepwise(load(name), response)
+
+
 def test_a_long_path_is_shortened_in_print_alone():
-    selection = glmkit.stepwise(load("spambase"), "type")
+    selection = searched("spambase", "type")
     assert "... 37 more" in str(selection)
     assert len(selection.path_table().rows) == 44
 
@@ -108,7 +113,7 @@ def test_a_long_path_is_shortened_in_print_alone():
     ("name", "response"), [("spambase", "type"), ("quality_simulated", "PoorCare")]
 )
 def test_print_fits_a_terminal_and_gives_the_aic_once(name, response):
-    selection = glmkit.stepwise(load(name), response)
+    selection = searched(name, response)
     lines = str(selection).splitlines()
     assert max(map(len, lines)) <= 80
     assert len(lines) <= 42

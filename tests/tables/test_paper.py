@@ -215,8 +215,9 @@ def test_an_adjusted_criterion_is_explained_and_only_errors_are_rubins(births):
         assert "Adjusted AIC: what a term must gain" in str(shown)
     assert "Adjusted AIC" not in str(glmkit.stepwise(births, "low", exclude="bwt"))
     assert "Rubin" in str(model.summary())
-    model.validate(10, n_jobs=1)
-    assert "Rubin" not in f"{model.shrink()} {model.shrink().summary()}"
+    assert "; deviance" not in str(model)  # The plain AIC would not be that of the path.
+    shrunk = model.shrink(factor=0.9)
+    assert "Rubin" not in f"{shrunk} {shrunk.summary()}"
 
 
 def test_compare_shows_no_criterion_that_would_flatter(births):
@@ -239,4 +240,4 @@ def test_variable_labels_reach_the_path_but_no_keyword_or_quoted_text(births):
 
 def test_a_lassos_inclusion_has_no_empty_column(births):
     model = glmkit.lasso(births, "low", candidates=["lwt", "smoke"], strength=0.02)
-    assert "Noise" not in str(model.validate(10, n_jobs=1))
+    assert "Noise" not in str(model.validate(3, folds=2, repeats=1, n_jobs=1))
