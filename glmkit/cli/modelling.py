@@ -118,7 +118,9 @@ def _held_out(source: Source, given: Given) -> tuple[Source, Source | None]:
 def _criterion(given: Given) -> Any:
     typed = given.get("criterion")
     limits = {x: float(given[x]) for x in ("enter", "remove") if x in given}
-    word = (typed or ("p" if limits else "aic")).strip().lower()
+    if not (typed or limits):
+        return None
+    word = (typed or "p").strip().lower()
     if word.replace("-", "").replace("_", "") in _P_VALUES:
         usual = glmkit.PValues()
         enter = limits.get("enter", min(usual.enter, limits.get("remove", 1)))
