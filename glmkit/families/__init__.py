@@ -51,6 +51,13 @@ def family_named(given: Any, link: str | None = None) -> Family:
         for family in FAMILIES.values():
             if _squeezed(given) in map(_squeezed, (family.name, *family.aliases)):
                 return family.with_link(link)
+            if _squeezed(given) == family.regression:
+                if link not in (None, family.link):
+                    raise GlmkitError(
+                        f"A {family.regression} regression has the {family.link} link.",
+                        say("For another link, give {}.", option("family", family.name)),
+                    )
+                return family
         raise GlmkitError(f"There is no family {shown(given)}. {nearest(given, FAMILIES)}")
     kind = _statsmodels_class(given)
     if kind is None:

@@ -91,6 +91,7 @@ class Binomial(Family):
 
 
 class Logit(Binomial):
+    regression = "logistic"
     bounded = observed_is_expected = True
     steepness = 1.0
 

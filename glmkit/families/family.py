@@ -59,6 +59,8 @@ class Family(Likelihood):
 
     distribution: ClassVar[str]
     aliases: ClassVar[tuple[str, ...]] = ()
+    # A name for it together with its default link, as in "logistic regression".
+    regression: ClassVar[str | None] = None
     links: ClassVar[tuple[str, ...]]
     mean_range: ClassVar[tuple[float, float]] = (0, np.inf)
 

@@ -73,6 +73,7 @@ class LeastSquares(Gaussian):
 
     quadratic = bounded = observed_is_expected = True
     steepness = 0.0
+    regression = "linear"
     title = "Linear regression"
     estimator = "least squares"
 

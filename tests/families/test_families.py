@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy import optimize
 
+from glmkit import GlmkitError
 from glmkit.engine.arrays import Arrays
 from glmkit.engine.blocks import Block, Layout
 from glmkit.families import family_named
@@ -67,3 +68,10 @@ def test_the_dual_cost_is_never_below_the_conjugate_found_numerically(name, link
         limits = (-eta[0] + 1e-9 if link == "inverse" else -30, 30)
         least = optimize.minimize_scalar(gap, bounds=limits, options={"xatol": 1e-10}).fun
         assert family.dual_cost(np.array([[move]]), eta, block)[0] >= 2 * loss - least - 1e-9
+
+
+@pytest.mark.parametrize(("name", "family"), [("logistic", "binomial"), ("Linear", "gaussian")])
+def test_a_regressions_name_gives_its_family_and_its_link(name, family):
+    assert family_named(name) == family_named(family)
+    with pytest.raises(GlmkitError, match=f"For another link, give family='{family}'"):
+        family_named(name, "log")
