@@ -70,14 +70,14 @@ class Arrays:
     def row_weights(self) -> Floats:
         return np.ones(len(self)) if self.weights is None else self.weights
 
-    def reweighted(self, factor: float | NDArray[Any]) -> Arrays:
-        """The same rows, each with `factor` times its weight."""
-        return replace(self, weights=self.row_weights * factor)
-
     def repeated(self, counts: NDArray[Any]) -> Arrays:
         """As if each row were written out so many times."""
         repeats = counts * (1.0 if self.repeats is None else self.repeats)
-        return replace(self.reweighted(counts), repeats=repeats)
+        return replace(self, weights=self.row_weights * counts, repeats=repeats)
+
+    def standing_for_all(self, chosen: Indices) -> Arrays:
+        """Some of the rows, repeated so that their sums estimate those of all."""
+        return self[chosen].repeated(np.full(len(chosen), len(self) / len(chosen)))
 
 
 def width_of(part: Part) -> int:

@@ -91,7 +91,7 @@ def fit_rows(
 def rough_fit(model: Submodel) -> Iterate | None:
     """A sample may separate where all the rows do not, so stop well short of its maximum."""
     problem = model.problem
-    noise = len(model.columns) * problem.totals.weight / problem.totals.rows
+    noise = len(model.columns) * problem.totals.weight / problem.rows.count
     try:
         return problem.rows.run(
             model.solve(

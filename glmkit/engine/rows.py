@@ -82,8 +82,7 @@ class LocalRows(Rows):
         return self.standing_for_all(chosen)
 
     def standing_for_all(self, chosen: Indices) -> LocalRows:
-        """Some of the rows, weighted up so that their sums estimate those of all."""
-        some = self.arrays[chosen].reweighted(self.count / len(chosen))
+        some = self.arrays.standing_for_all(chosen)
         return LocalRows(some, packed=True, layout=self.layout)
 
 

@@ -174,11 +174,10 @@ def _packed(layout: Layout, encoded: Encoded) -> _Piece:
 
 
 def _thinned(layout: Layout, share: float, encoded: Encoded) -> _Piece:
-    """A share of the rows, weighted up so that their sums estimate those of all."""
     arrays, checksum = encoded
     if count := len(arrays):
         chosen = np.random.default_rng(0).choice(count, ceil(share * count), replace=False)
-        arrays = arrays[np.sort(chosen)].reweighted(count / len(chosen))
+        arrays = arrays.standing_for_all(np.sort(chosen))
     return _packed(layout, (arrays, checksum))
 
 

@@ -12,6 +12,7 @@ from sklearn.linear_model import TweedieRegressor
 
 import glmkit
 from glmkit.engine.arrays import Arrays
+from glmkit.engine.fit import fit_rows
 from glmkit.engine.problem import Problem
 from glmkit.engine.rows import LocalRows
 from glmkit.engine.submodel import Submodel
@@ -160,3 +161,14 @@ def test_its_aic_is_not_set_against_a_familys_of_another_kind():
 def test_refusals(family, data, message):
     with pytest.raises(glmkit.GlmkitError, match=message):
         fit(family, data)
+
+
+def test_a_sample_of_the_rows_has_about_their_scale():
+    random = np.random.default_rng(0)
+    y = random.gamma(random.poisson(1.0, 16_000))
+    rows = LocalRows(Arrays((np.ones(len(y)),), y), packed=True)
+    whole, sample = (
+        fit_rows(each, family_named("tweedie(1.5)"), intercept=True).extras[0]
+        for each in (rows, rows.sample(2_000))
+    )
+    assert sample == pytest.approx(whole, rel=0.1)
