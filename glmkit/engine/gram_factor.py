@@ -22,17 +22,18 @@ class GramFactor:
 
     factor: Floats
     plain: bool  # of full rank and well conditioned, as every choice of its columns then is
+    _gram: Floats | None = None  # kept for least squares, whose every Hessian is a part of it
 
     @cached_property
     def norms(self) -> Floats:
         return linalg.column_norms(self.factor)
 
-    def is_conditioned(self, basis: Indices, most_inflation: float = linalg.MOST_INFLATION) -> bool:
-        """Whether the Gram matrix of these columns keeps enough digits."""
-        if self.plain:
-            return True
-        columns = self.factor.take(basis, axis=1)
-        return linalg.well_conditioned(linalg.cholesky(columns.T @ columns), most_inflation)
+    def products(self, columns: Indices) -> Floats:
+        """The Gram matrix of some columns."""
+        if self._gram is not None:
+            return self._gram.take(columns, axis=0).take(columns, axis=1)
+        chosen = self.factor.take(columns, axis=1)
+        return chosen.T @ chosen
 
     def basis(self, columns: Indices) -> Indices:
         """Those of the columns that are not aliased with earlier ones."""
@@ -43,7 +44,7 @@ class GramFactor:
     def choose(self, layout: Layout, basis: Indices) -> Columns:
         """The columns to solve with: whitened, if their Gram matrix would lose digits."""
         columns = layout.choose(basis)
-        if self.is_conditioned(basis):
+        if self.plain or linalg.well_conditioned(linalg.cholesky(self.products(basis))):
             return columns
         return replace(columns, whitener=linalg.triangle(self.factor[:, basis]))
 
@@ -70,7 +71,7 @@ def factor_gram(layout: Layout, row_count: int, *, with_response: bool = False) 
         _check_range(gram.diagonal())
         factor, failed = dpotrf(gram) if len(gram) else (gram, False)
         if not failed and linalg.well_conditioned(factor):
-            return GramFactor(factor, plain=True)
+            return GramFactor(factor, plain=True, _gram=gram if with_response else None)
         if (found := (yield from _factor_with_aliases(view, gram))) is not None:
             return found
     (stacked,) = yield from read(partial(_triangle, view))

@@ -38,6 +38,12 @@ class Problem:
 
     def compressed(self) -> Problem:
         """For least squares: a few rows that give every model the same fit as all the rows do."""
+        rows, layout = self.rows, self.rows.layout
+        cells = rows.count * (len(layout.dense_columns) + len(layout.coded))
+        if isinstance(rows, LocalRows) and any(
+            len(its) ** 2 > 4 * cells for _, its in layout.coded
+        ):
+            return self  # A wide factor's codes are smaller than its part of the Gram matrix.
         *parts, response = self.gram.factor.T
         return replace(self, rows=LocalRows(Arrays(tuple(parts), response.copy()), packed=True))
 

@@ -79,8 +79,7 @@ class Submodel:
             return JointLikelihood(family, columns)
         if not family.quadratic or columns.whitener is not None:
             return Deviance(family, columns)
-        factor = self.problem.gram.factor[:, columns.numbers]
-        return Deviance(family, columns, factor.T @ factor)
+        return Deviance(family, columns, self.problem.gram.products(columns.numbers))
 
     def holding_extras(self, beta: Floats) -> Submodel:
         """The same model, with the extras of a solution in its family."""

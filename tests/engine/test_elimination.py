@@ -69,3 +69,22 @@ def test_a_fit_is_the_same_without_elimination(family, penalty, first_level_sepa
         known = plain.bse.notna()
         assert known.all() == bool(penalty)
     np.testing.assert_allclose(quick.params[known], plain.params[known], atol=1e-7)
+
+
+@pytest.mark.parametrize("family", ["gaussian", "binomial"])
+@pytest.mark.parametrize("spread", [0, 4])
+def test_a_search_with_a_wide_factor_ends_at_the_best_of_its_neighbours(family, spread):
+    random, level = np.random.default_rng(1), np.arange(2_400) % 300
+    x = random.normal(size=(len(level), 3))
+    y = x @ [1, 0.5, 0] + spread * random.normal(size=300)[level] + random.logistic(size=len(x))
+    data = pd.DataFrame(x, columns=list("abc")).assign(g=[f"level {n}" for n in level])
+    data["y"] = y if family == "gaussian" else 1 * (y > 0)
+    found = glmkit.stepwise(data, "y", candidates=list("abcg"), family=family)
+
+    def aic(terms):
+        return glmkit.glm("y ~ " + " + ".join(sorted(terms)), data, family=family).aic
+
+    chosen = set(found.terms)
+    assert ("g" in chosen) == bool(spread)
+    assert found.path["criterion"].iloc[-1] == pytest.approx(aic(chosen), rel=1e-9)
+    assert all(aic(chosen ^ {term}) > aic(chosen) for term in "abcg")
