@@ -116,7 +116,7 @@ def method(figures: Figures, *, tests: bool = True) -> str:
     if estimates.unbiased is not None:
         how = f"Intervals{both} of the average"
     elif found.method == "selective":
-        how += f"{both}, which allow for the search (hybrid method)"
+        how += f"{both}, which allow for the search (McCloskey, 2024)"
     elif tests:
         how += f"; p-values from {test} tests"
     said = ["; ".join(filter(None, [how, errors_name(record, robust)])) + "."]
