@@ -4,7 +4,7 @@ import itertools
 
 import numpy as np
 import pandas as pd
-from scipy import special, stats
+from scipy import special
 
 from tests.plain_fit import descend, span
 
@@ -14,7 +14,7 @@ LINKS = {
     "log": (np.exp, np.exp, np.log),
     "inverse": (lambda e: 1 / e, lambda e: -1 / e**2, lambda m: 1 / m),
     "logit": (special.expit, lambda e: special.expit(e) * special.expit(-e), special.logit),
-    "probit": (special.ndtr, stats.norm.pdf, special.ndtri),
+    "probit": (special.ndtr, lambda e: np.exp(-e * e / 2) / np.sqrt(2 * np.pi), special.ndtri),
     "cloglog": (
         lambda e: -np.expm1(-np.exp(e)),
         lambda e: np.exp(e - np.exp(e)),
@@ -52,8 +52,11 @@ def design(frame, terms, intercept=True):
     for term in terms:
         block = np.ones((len(frame), 1))
         for name in term.split(":"):
-            numeric = pd.api.types.is_numeric_dtype(frame[name])
-            part = (frame[[name]] if numeric else pd.get_dummies(frame[name])).to_numpy(float)
+            if pd.api.types.is_numeric_dtype(column := frame[name]):
+                part = column.to_numpy(float)[:, None]
+            else:
+                codes, levels = pd.factorize(column, sort=True)
+                part = codes[:, None] == np.arange(len(levels))
             block = (block[:, :, None] * part[:, None, :]).reshape(len(frame), -1)
         blocks.append(block)
     return np.hstack(blocks)
