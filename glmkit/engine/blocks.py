@@ -94,10 +94,17 @@ class Block:
         return len(self.y)
 
     @property
+    def row_weights(self) -> Floats:
+        return np.ones(len(self)) if self.weights is None else self.weights
+
+    @property
     def single_weights(self) -> Floats:
         """The weight of each one of the observations that a row stands for."""
-        weights = np.ones(len(self)) if self.weights is None else self.weights
-        return weights if self.repeats is None else weights / self.repeats
+        return self.row_weights if self.repeats is None else self.row_weights / self.repeats
+
+    def weighted(self, values: Any) -> Any:
+        """Each row's values times its weight."""
+        return values if self.weights is None else values * self.weights
 
     @cached_property
     def log_y(self) -> Floats:
@@ -122,7 +129,7 @@ class Block:
     @cached_property
     def largest_count(self) -> float:
         """The largest product of a response and its weight."""
-        return float((self.y if self.weights is None else self.y * self.weights).max(initial=0))
+        return float(self.weighted(self.y).max(initial=0))
 
     @cached_property
     def tally(self) -> tuple[Floats, Floats]:

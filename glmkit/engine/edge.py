@@ -14,7 +14,8 @@ import numpy as np
 from glmkit.engine.arrays import Floats
 from glmkit.engine.blocks import Block, Columns
 from glmkit.engine.jobs import Job, together
-from glmkit.engine.likelihood import Likelihood, Local, quick_exp
+from glmkit.engine.likelihood import Likelihood, Local
+from glmkit.engine.links import quick_exp
 from glmkit.engine.newton import Accuracy, Iterate, minimise
 from glmkit.engine.objective import Deviance, Objective, Point
 from glmkit.engine.problem import Problem

@@ -12,13 +12,13 @@ from glmkit.engine import linalg
 from glmkit.engine.arrays import Floats, Indices
 from glmkit.engine.descent import DescentHistory, GradientDescent, descend
 from glmkit.engine.elimination import decompose
-from glmkit.engine.inspection import Inspection, inspect
+from glmkit.engine.inspection import Inspection, inspect, null_model
 from glmkit.engine.jobs import Job, together
 from glmkit.engine.likelihood import Likelihood, Totals
 from glmkit.engine.newton import Iterate
-from glmkit.engine.null import null_model
-from glmkit.engine.objective import Objective, coefficient_numbers
+from glmkit.engine.objective import Objective
 from glmkit.engine.penalty import Penalty
+from glmkit.engine.positions import coefficient_numbers
 from glmkit.engine.problem import Problem
 from glmkit.engine.rows import LocalRows, Rows
 from glmkit.engine.submodel import ConvergenceError, Guess, Submodel

@@ -135,7 +135,7 @@ def _gram(columns: Columns, with_response: bool, block: Block) -> tuple[Floats]:
     gram = matrix.gram(block.weights)
     if with_response:
         response = _response(block)
-        weighted = response if block.weights is None else response * block.weights
+        weighted = block.weighted(response)
         border = np.append(matrix.transposed_times(weighted), response @ weighted)
         gram = np.vstack([np.column_stack([gram, border[:-1]]), border])
     return (gram,)
@@ -153,5 +153,5 @@ def _triangle(view: partial[Matrix], block: Block) -> tuple[Triangle]:
 def _leftovers(view: partial[Matrix], combinations: Floats, block: Block) -> tuple[Floats, Floats]:
     matrix = view(block)
     left = matrix.times(combinations)
-    weighted = left if block.weights is None else left * block.weights
+    weighted = block.weighted(left)
     return np.einsum("ij,ij->i", left, weighted), matrix.transposed_times(weighted)

@@ -2,20 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from glmkit.engine.arrays import Floats, weighted_sum
+from glmkit.engine.arrays import Floats
 from glmkit.engine.blocks import Block
 from glmkit.engine.links import LINKS
-
-# exp() of less than this is as good as zero, and going on to denormal numbers is very slow.
-LOWEST_ETA = -100.0
+from glmkit.engine.positions import Equations
 
 
 class Local(NamedTuple):
@@ -24,42 +20,6 @@ class Local(NamedTuple):
     loss: Floats
     score: Floats  # minus the first derivative
     curvature: Any  # the second, as observed; with several predictors, a `ClassCurvature`
-
-
-@dataclass(frozen=True)
-class ClassCurvature:
-    """Each row's matrix of curvatures. Both arrays have a row for each linear predictor."""
-
-    diagonal: Floats
-    # Entry (j, k) off the diagonal is -coupling[j] * coupling[k]. None where those are all zero.
-    coupling: Floats | None = None
-
-    def __mul__(self, weights: Floats) -> ClassCurvature:
-        coupling = None if self.coupling is None else self.coupling * np.sqrt(weights)
-        return ClassCurvature(self.diagonal * weights, coupling)
-
-    def items(self) -> Iterator[tuple[tuple[int, int], Floats]]:
-        """The entries on and above the diagonal that are not zero, made one at a time."""
-        for j, values in enumerate(self.diagonal):
-            yield (j, j), values
-            if self.coupling is not None:
-                for k in range(j):
-                    yield (k, j), -self.coupling[j] * self.coupling[k]
-
-
-@dataclass(frozen=True)
-class SharedCurvature:
-    """The same, for predictors that share their slopes, where only neighbours are coupled."""
-
-    diagonal: Floats
-    beside: Floats
-
-    def __mul__(self, weights: Floats) -> SharedCurvature:
-        return SharedCurvature(self.diagonal * weights, self.beside * weights)
-
-    def items(self) -> Iterator[tuple[tuple[int, int], Floats]]:
-        yield from (((j, j), values) for j, values in enumerate(self.diagonal))
-        yield from (((j, j + 1), values) for j, values in enumerate(self.beside))
 
 
 class ExtraTerms(NamedTuple):
@@ -82,7 +42,7 @@ class Totals(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Likelihood:
+class Likelihood(Equations):
     """A distribution with a link. Subclasses replace the general formulas where it pays."""
 
     link: str
@@ -95,46 +55,12 @@ class Likelihood:
     has_scale: ClassVar[bool] = False
     # Whether the loss is a sum of squares, so that a Gram matrix can replace the rows.
     quadratic: ClassVar[bool] = False
-    # Whether there are several linear predictors, with a row for each.
-    several_equations: ClassVar[bool] = False
-    # Whether those differ only in their intercepts, which every model must then have.
-    shares_slopes: ClassVar[bool] = False
-    # What the intercept's column holds. Thresholds are subtracted, so theirs holds -1.
-    intercept_column: ClassVar[float] = 1.0
     # Whether the observed curvature is the expected one, as under a canonical link.
     observed_is_expected: ClassVar[bool] = True
     # Whether `rates` is known, so that a search can discard candidates without fitting them.
     bounded: ClassVar[bool] = False
     # A limit on all `rates`, where there is one.
     steepness: ClassVar[float] = np.inf
-
-    @cached_property
-    def predictors(self) -> int:
-        """The number of linear predictors."""
-        return 1
-
-    @cached_property
-    def per_column(self) -> int:
-        """The number of coefficients that a term's column has."""
-        return 1 if self.shares_slopes else self.predictors
-
-    @cached_property
-    def surplus(self) -> int:
-        """How many more than that the intercept has."""
-        return self.predictors - self.per_column
-
-    def coefficient_count(self, columns: Any) -> Any:
-        """Of a model with so many columns."""
-        return columns * self.per_column + self.surplus
-
-    def first_intercepts(self) -> Floats:
-        """Where the solver starts, with several equations."""
-        return np.zeros(self.predictors)
-
-    @property
-    def coefficient_metric(self) -> Floats:
-        """The matrix M for which b'Mb is the squared size of one column's coefficients."""
-        return np.eye(self.per_column)
 
     @property
     def extra_count(self) -> int:
@@ -228,8 +154,7 @@ class Likelihood:
         """The expected curvature, from which standard errors come."""
         if self.observed_is_expected:
             return self.local(eta, block).curvature
-        expected = self.expected_curvature(eta)
-        return expected if block.weights is None else expected * block.weights
+        return block.weighted(self.expected_curvature(eta))
 
     def expected_curvature(self, eta: Floats) -> Floats:
         link = LINKS[self.link]
@@ -255,6 +180,7 @@ class Likelihood:
         return y == 0
 
     def constant(self, block: Block) -> float:
+        """The part of -2 log-likelihood that no model changes."""
         raise NotImplementedError
 
     def minus_two_loglik(self, deviance: Any, totals: Totals) -> Any:
@@ -284,12 +210,6 @@ class Likelihood:
         return (moves * moves * slack(reach)) @ self.local(eta, block).curvature
 
 
-def quick_exp(values: Floats, highest: float = np.inf) -> Floats:
-    # NumPy clips several times faster than it takes the maximum with a number.
-    clipped = values.clip(LOWEST_ETA, highest)
-    return np.exp(clipped, out=clipped)
-
-
 def slack(reach: Any) -> Any:
     """How far the cost of a move can exceed its quadratic part, when it uses `reach` of its room.
 
@@ -299,13 +219,3 @@ def slack(reach: Any) -> Any:
     if np.ndim(reach):
         factor[reach > 1] = np.nan
     return factor
-
-
-def totals_of(family: Likelihood, block: Block) -> Totals:
-    weight = len(block) if block.weights is None else block.weights.sum()
-    response, squares = (
-        weighted_sum(block.y, block.weights),
-        weighted_sum(block.y**2, block.weights),
-    )
-    rows = len(block) if block.repeats is None else float(block.repeats.sum())
-    return Totals(rows, float(weight), response, squares, family.constant(block))

@@ -10,6 +10,9 @@ from scipy import special
 
 from glmkit.engine.arrays import Floats
 
+# exp() of less than this is as good as zero, and going on to denormal numbers is very slow.
+LOWEST_ETA = -100.0
+
 
 @dataclass(frozen=True)
 class Link:
@@ -18,6 +21,12 @@ class Link:
     mean: Callable[[Floats], Floats]  # from the linear predictor
     derivative: Callable[[Floats], Floats]  # of the mean, against the linear predictor
     second_derivative: Callable[[Floats], Floats]
+
+
+def quick_exp(values: Floats, highest: float = np.inf) -> Floats:
+    # NumPy clips several times faster than it takes the maximum with a number.
+    clipped = values.clip(LOWEST_ETA, highest)
+    return np.exp(clipped, out=clipped)
 
 
 def normal_density(eta: Floats) -> Floats:

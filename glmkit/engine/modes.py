@@ -75,9 +75,7 @@ def _outliers(
     matrix = columns.of(block)
     eta = predictor(family, matrix, beta, block)
     local, miss = family.local(eta, block), eta - family.predictor(block.y)
-    leverage = (matrix.times(root.T) ** 2).sum(axis=0)
-    if block.weights is not None:
-        leverage *= block.weights
+    leverage = block.weighted((matrix.times(root.T) ** 2).sum(axis=0))
     influence = local.loss * leverage
     concave = (local.curvature < 0) & (np.abs(miss) > 1e-6 * np.abs(eta).mean())
     rows = np.flatnonzero(concave & (leverage > _LEAST_LEVERAGE))

@@ -9,14 +9,13 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from glmkit.engine.arrays import Floats, Indices
+from glmkit.engine.arrays import Floats
 from glmkit.engine.blocks import Block, Columns
+from glmkit.engine.curvature import weighted_gram
 from glmkit.engine.jobs import Job, read
-from glmkit.engine.likelihood import ClassCurvature, Likelihood, Local, SharedCurvature
+from glmkit.engine.likelihood import Likelihood, Local
 from glmkit.engine.matrix import Matrix
 from glmkit.engine.positions import by_predictor, gathered
-
-_PRODUCT_CELLS = 2**21
 
 
 class Point(NamedTuple):
@@ -126,53 +125,3 @@ def predictor(family: Likelihood, matrix: Matrix, beta: Floats, block: Block) ->
     if block.offset is not None:
         eta += block.offset
     return eta
-
-
-def weighted_gram(matrix: Matrix, curvature: Floats | ClassCurvature | SharedCurvature) -> Floats:
-    if isinstance(curvature, SharedCurvature):
-        return _shared_gram(matrix, curvature)
-    if not isinstance(curvature, ClassCurvature):
-        return matrix.gram(curvature)
-    count, coupling = len(curvature.diagonal), curvature.coupling
-    size = matrix.width * count
-    gram = np.zeros((size, size))
-    if coupling is not None and count > matrix.width:
-        # One product serves all the pairs of classes, which are too many to take in turn.
-        columns, rows = matrix.transposed(), 1 + _PRODUCT_CELLS // (size + 1)
-        for start in range(0, columns.shape[1], rows):
-            some = slice(start, start + rows)
-            products = columns[:, None, some] * coupling[:, some]
-            products = products.reshape(size, products.shape[-1])
-            gram -= products @ products.T
-        curvature = ClassCurvature(curvature.diagonal)
-    by_class = gram.reshape(matrix.width, count, matrix.width, count)
-    for (j, k), values in curvature.items():
-        # A Gram matrix is quickest with weights that are not negative.
-        by_class[:, j, :, k] = by_class[:, k, :, j] = (
-            matrix.gram(values) if j == k else -matrix.gram(-values)
-        )
-    return gram
-
-
-def _shared_gram(matrix: Matrix, curvature: SharedCurvature) -> Floats:
-    each, count = curvature.diagonal.copy(), len(curvature.diagonal)
-    each[1:] += curvature.beside
-    each[:-1] += curvature.beside
-    gram = np.zeros((count - 1 + matrix.width,) * 2)
-    gram[count:, count:] = matrix.gram(each.sum(axis=0))[1:, 1:]
-    constant = matrix.dense[0, :1].sum()  # the intercept's column
-    gram[:count, count:] = constant * matrix.transposed_times(each)[:, 1:]
-    gram[count:, :count] = gram[:count, count:].T
-    for (j, k), values in curvature.items():
-        gram[j, k] = gram[k, j] = constant**2 * values.sum()
-    return gram
-
-
-def coefficient_numbers(columns: Indices, family: Likelihood) -> Indices:
-    """Where the columns' coefficients lie in a flat vector."""
-    count = family.predictors
-    if family.surplus:
-        first = np.flatnonzero(columns == 0)
-        before = np.tile(np.arange(family.surplus), len(first))
-        return np.insert(columns + family.surplus, first.repeat(family.surplus), before)
-    return columns if count == 1 else (columns[:, None] * count + np.arange(count)).ravel()

@@ -15,8 +15,10 @@ import numpy as np
 
 from glmkit.engine.arrays import Floats, Indices
 from glmkit.engine.blocks import Block
+from glmkit.engine.curvature import weighted_gram
 from glmkit.engine.group_norms import ROUNDING, GroupNorms
-from glmkit.engine.objective import coefficient_numbers, predictor, weighted_gram
+from glmkit.engine.objective import predictor
+from glmkit.engine.positions import coefficient_numbers
 from glmkit.engine.problem import Problem
 from glmkit.engine.submodel import ConvergenceError
 
@@ -51,10 +53,7 @@ class FoldedLoss:
     @cached_property
     def weights(self) -> Floats:
         """The total weight that each fit has."""
-        each = [
-            its.sum(axis=1) if block.weights is None else its @ block.weights
-            for block, its in self.shares.items()
-        ]
+        each = [its @ block.row_weights for block, its in self.shares.items()]
         return np.sum(each, axis=0) if each else np.array([self.problem.totals.weight])
 
     def measure(self, fits: list[int], thetas: Sequence[Floats]) -> list[Measure]:

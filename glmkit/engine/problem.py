@@ -7,10 +7,11 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from glmkit.engine.arrays import Arrays
+from glmkit.engine.arrays import Arrays, weighted_sum
+from glmkit.engine.blocks import Block
 from glmkit.engine.gram_factor import GramFactor, factor_gram
 from glmkit.engine.jobs import Job, read, together
-from glmkit.engine.likelihood import Likelihood, Totals, totals_of
+from glmkit.engine.likelihood import Likelihood, Totals
 from glmkit.engine.newton import Accuracy
 from glmkit.engine.rows import LocalRows, Rows
 
@@ -24,7 +25,7 @@ class Problem:
 
     @classmethod
     def of(cls, rows: Rows, family: Likelihood, *, gram: GramFactor | None = None) -> Problem:
-        jobs: list[Job] = [read(partial(totals_of, family))]
+        jobs: list[Job] = [read(partial(_totals, family))]
         if gram is None:
             jobs.append(factor_gram(rows.layout, rows.count, with_response=family.quadratic))
         found = rows.run(together(jobs))
@@ -75,3 +76,14 @@ class Problem:
 
     def accuracy(self, *, exact: bool) -> Accuracy:
         return Accuracy(self.family.resolution(self.totals), exact)
+
+
+def _totals(family: Likelihood, block: Block) -> Totals:
+    y, weights = block.y, block.weights
+    return Totals(
+        rows=len(block) if block.repeats is None else float(block.repeats.sum()),
+        weight=float(len(block) if weights is None else weights.sum()),
+        response=weighted_sum(y, weights),
+        squares=weighted_sum(y * y, weights),
+        constant=family.constant(block),
+    )

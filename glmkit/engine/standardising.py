@@ -19,14 +19,8 @@ def standardised(
 ) -> tuple[sparse.csr_array, Indices]:
     """Make each group of columns orthonormal, after taking out those on which it builds.
 
-    A group's length then depends on neither its units nor its coding.
-
-    Args:
-        problem: The rows.
-        groups: The columns of each, and the others that it builds on, such as the intercept.
-
-    Returns:
-        The matrix from coordinates to coefficients, and the rank of each group.
+    A group's length then depends on neither its units nor its coding. The result is the matrix
+    from coordinates to coefficients, and the rank of each group.
     """
     gram, unit = problem.gram, np.sqrt(problem.totals.weight)
     rows, columns, values, ranks = [], [], [], []
@@ -50,13 +44,7 @@ def principal_axes(problem: Problem, weights: Floats) -> tuple[Floats, Floats]:
     """Orthonormal coordinates in which a weighted sum of squared coefficients stays diagonal.
 
     They never outnumber the rows. Only the first column may have no weight, and it stays first.
-
-    Args:
-        problem: The rows.
-        weights: Of each column's squared coefficient.
-
-    Returns:
-        The matrix from coordinates to coefficients, and each weighted axis's singular value.
+    The result is the matrix from coordinates to coefficients, and each weighted axis's spread.
     """
     free, factor = int((weights == 0).sum()), problem.gram.factor[:, : len(weights)]
     means = factor[:, :free].T @ factor[:, free:] / problem.totals.weight

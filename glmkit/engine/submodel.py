@@ -16,14 +16,8 @@ from glmkit.engine.jobs import Job, together
 from glmkit.engine.likelihood import Likelihood
 from glmkit.engine.modes import bend_to_outliers, lowest
 from glmkit.engine.newton import Accuracy, Iterate, minimise
-from glmkit.engine.objective import (
-    Deviance,
-    JointLikelihood,
-    Objective,
-    Point,
-    coefficient_numbers,
-)
-from glmkit.engine.positions import recoding
+from glmkit.engine.objective import Deviance, JointLikelihood, Objective, Point
+from glmkit.engine.positions import coefficient_numbers, recoding
 from glmkit.engine.problem import Problem
 from glmkit.engine.starts import one_step
 from glmkit.errors import GlmkitError

@@ -13,8 +13,8 @@ from glmkit.engine.arrays import Floats, Indices
 from glmkit.engine.blocks import Block
 from glmkit.engine.fit import fit_columns
 from glmkit.engine.group_norms import GroupNorms
-from glmkit.engine.objective import coefficient_numbers
 from glmkit.engine.penalty_path import FoldedLoss, MovingFit, settle_all
+from glmkit.engine.positions import coefficient_numbers
 from glmkit.engine.problem import Problem
 from glmkit.engine.rows import LocalRows
 from glmkit.engine.sampler import Sampler

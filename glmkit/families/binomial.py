@@ -11,9 +11,10 @@ from scipy.special import erfcx
 
 from glmkit.engine.arrays import Floats
 from glmkit.engine.blocks import Block
-from glmkit.engine.likelihood import LOWEST_ETA, Local, quick_exp
+from glmkit.engine.likelihood import Local
+from glmkit.engine.links import LOWEST_ETA, quick_exp
 from glmkit.families.counts import count_loss, saturated_loss
-from glmkit.families.family import ODDS_RATIO, Family, Ratio, RCall, Rule
+from glmkit.families.family import ODDS_RATIO, Family, Ratio, Rule
 from glmkit.families.poisson import growth_cost
 from glmkit.messages import say
 
@@ -25,7 +26,7 @@ _RATIOS = {
 
 
 class Binomial(Family):
-    distribution = "binomial"
+    distribution = r_family = "binomial"
     links = ("logit", "probit", "cloglog", "log")
     mean_range = (0, 1)
     for_events = True
@@ -68,12 +69,6 @@ class Binomial(Family):
 
         return binom(trials.round(), mean)
 
-    def in_r(self) -> RCall:
-        return self._r_glm("binomial", needs_start=self.link == "log")
-
-    def in_statsmodels(self) -> Any:
-        return self._statsmodels("Binomial")
-
     def variance(self, mu: Floats) -> Floats:
         return mu * (1 - mu)
 
@@ -83,11 +78,10 @@ class Binomial(Family):
     def constant(self, block: Block) -> float:
         if block.is_binary:
             return 0.0
-        weights = np.ones(len(block)) if block.weights is None else block.weights
         # As in R, the weights of a proportion are its trials unless those are given too.
         trials = block.single_weights if block.trials is None else block.trials
         events, others = saturated_loss(trials * block.y), saturated_loss(trials * (1 - block.y))
-        return 2 * float(weights @ ((events + others - saturated_loss(trials)) / trials))
+        return 2 * float(block.row_weights @ ((events + others - saturated_loss(trials)) / trials))
 
 
 class Logit(Binomial):
@@ -110,7 +104,7 @@ class Logit(Binomial):
 
     def dual_cost(self, moves: Floats, eta: Floats, block: Block) -> Floats:
         mu, rest = self.rates(eta, block)
-        weights = 2.0 if block.weights is None else 2 * block.weights
+        weights = block.weighted(2.0)
         events, others = moves * rest, moves * -mu
         events += 1
         others += 1

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import special
 
 from glmkit.engine.arrays import Floats
-from glmkit.engine.likelihood import quick_exp
+from glmkit.engine.links import quick_exp
 
 # Stirling's series has these multiples of 1/x, 1/x³, ... From here on it is exact to rounding.
 _SERIES = np.array([1 / 12, -1 / 360, 1 / 1260, -1 / 1680, 1 / 1188, -691 / 360_360])

@@ -63,6 +63,9 @@ class Family(Likelihood):
     regression: ClassVar[str | None] = None
     links: ClassVar[tuple[str, ...]]
     mean_range: ClassVar[tuple[float, float]] = (0, np.inf)
+    # Its name for R's glm, which statsmodels shares. See `RCall` for an exact step.
+    r_family: ClassVar[str | None] = None
+    exact_step_in_r: ClassVar[bool] = True
 
     # Whether the mean is the probability of an event, perhaps over several trials.
     for_events: ClassVar[bool] = False
@@ -213,15 +216,15 @@ class Family(Likelihood):
 
     def in_r(self) -> RCall | None:
         """None if R has no such fit."""
-        return None
+        if self.r_family is None:
+            return None
+        family = f'family = {"quasi" * self.is_quasi}{self.r_family}("{self.link}")'
+        needs_start = self.one_sided or not self.convex
+        return RCall("glm", (family,), needs_start, self.exact_step_in_r and not self.is_quasi)
 
     def in_statsmodels(self) -> Any:
         """The family for `smf.glm`, or None if it has none."""
-        return None
-
-    def _r_glm(self, name: str, *, needs_start: bool, exact_step: bool = True) -> RCall:
-        family = f'family = {"quasi" * self.is_quasi}{name}("{self.link}")'
-        return RCall("glm", (family,), needs_start, exact_step and not self.is_quasi)
+        return self.r_family and self._statsmodels(self.r_family.capitalize())
 
     def _statsmodels(self, name: str, **options: float) -> Any:
         from statsmodels.genmod import families

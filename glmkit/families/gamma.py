@@ -11,11 +11,13 @@ from glmkit.engine.arrays import Floats, weighted_sum
 from glmkit.engine.blocks import Block
 from glmkit.engine.likelihood import Local, Totals
 from glmkit.families.counts import saturated_loss
-from glmkit.families.family import Family, RCall, Rule
+from glmkit.families.family import Family, Rule
 
 
 class Gamma(Family):
     distribution = "gamma"
+    r_family = "Gamma"
+    exact_step_in_r = False
     links = ("inverse", "log", "identity")
     has_scale = True
     observed_is_expected = False
@@ -26,12 +28,6 @@ class Gamma(Family):
     def rules(self, y: Floats, trials: Floats | None, successes: bool) -> Iterator[Rule]:
         advice = "The gamma family takes only positive values. Try quasi-poisson or gaussian."
         yield Rule(y > 0, advice)
-
-    def in_r(self) -> RCall:
-        return self._r_glm("Gamma", needs_start=self.link != "log", exact_step=False)
-
-    def in_statsmodels(self) -> Any:
-        return self._statsmodels("Gamma")
 
     def variance(self, mu: Floats) -> Floats:
         return mu * mu

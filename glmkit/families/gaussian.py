@@ -9,11 +9,11 @@ import numpy as np
 from glmkit.engine.arrays import Floats, weighted_sum
 from glmkit.engine.blocks import Block
 from glmkit.engine.likelihood import Local, Totals
-from glmkit.families.family import Family, RCall
+from glmkit.families.family import Family
 
 
 class Gaussian(Family):
-    distribution = "gaussian"
+    distribution = r_family = "gaussian"
     aliases = ("normal",)
     links = ("identity", "log", "inverse")
     mean_range = (-np.inf, np.inf)
@@ -22,12 +22,6 @@ class Gaussian(Family):
 
     def form(self, link: str) -> type[Family]:
         return LeastSquares if link == "identity" else Gaussian
-
-    def in_r(self) -> RCall:
-        return self._r_glm("gaussian", needs_start=not self.quadratic)
-
-    def in_statsmodels(self) -> Any:
-        return self._statsmodels("Gaussian")
 
     def variance(self, mu: Floats) -> Floats:
         return np.ones_like(mu)
@@ -44,7 +38,7 @@ class Gaussian(Family):
     def unsettled(self, eta: Floats, block: Block, negligible: float) -> Floats:
         size = np.abs(self.mean(eta))
         change = size * (size + 2 * np.abs(block.y))  # in the deviance, if the mean were zero
-        return 1.0 - (change * (1 if block.weights is None else block.weights) <= negligible)
+        return 1.0 - (block.weighted(change) <= negligible)
 
     def inspect(
         self, eta: Floats, local: Local, information: Any, block: Block, negligible: float

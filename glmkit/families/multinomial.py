@@ -9,7 +9,9 @@ import numpy as np
 
 from glmkit.engine.arrays import Floats
 from glmkit.engine.blocks import Block
-from glmkit.engine.likelihood import ClassCurvature, Local, quick_exp
+from glmkit.engine.curvature import ClassCurvature
+from glmkit.engine.likelihood import Local
+from glmkit.engine.links import quick_exp
 from glmkit.families.binomial import yes_or_no
 from glmkit.families.family import ODDS_RATIO, Family, RCall
 from glmkit.limits import LimitError
@@ -86,8 +88,7 @@ class Multinomial(Classes):
         return Local(loss, np.where(members, rest, -mu[1:]), ClassCurvature(mu[1:] * rest, mu[1:]))
 
     def unsettled(self, eta: Floats, block: Block, negligible: float) -> Any:
-        weights = 1.0 if block.weights is None else block.weights
-        possible = (self.mean(eta) * weights > negligible) | (self.members(block) > 0)
+        possible = (block.weighted(self.mean(eta)) > negligible) | (self.members(block) > 0)
         even = possible / possible.sum(axis=0)
         return ClassCurvature(even[1:] * self._others(even), even[1:])
 
@@ -132,6 +133,5 @@ class OneVsRest(Classes):
         return Local(loss.sum(axis=0), score, ClassCurvature(curvature))
 
     def unsettled(self, eta: Floats, block: Block, negligible: float) -> Any:
-        weights = 1.0 if block.weights is None else block.weights
         loss = yes_or_no(eta, 1 - 2 * self.members(block)).loss
-        return ClassCurvature((loss * weights > negligible).astype(np.float64))
+        return ClassCurvature((block.weighted(loss) > negligible).astype(np.float64))

@@ -9,8 +9,8 @@ import numpy as np
 
 from glmkit.engine.arrays import Floats, weighted_sum
 from glmkit.engine.blocks import Block
-from glmkit.engine.likelihood import LOWEST_ETA, ExtraTerms, Local, Totals
-from glmkit.engine.links import LINKS
+from glmkit.engine.likelihood import ExtraTerms, Local, Totals
+from glmkit.engine.links import LINKS, LOWEST_ETA
 from glmkit.errors import GlmkitError
 from glmkit.families.counts import stirling_error
 from glmkit.families.family import Family, RCall
@@ -124,8 +124,7 @@ class NegativeBinomial(Poisson):
         cross = -pull / total * (mu if log_link else LINKS[self.link].derivative(eta))
         sums = _count_terms(theta, *block.tally)
         sums[1:] += weighted_sum(score, block.weights), weighted_sum(curvature, block.weights)
-        cross = cross if block.weights is None else cross * block.weights
-        return ExtraTerms(sums[0], sums[1:2], sums[2:, None], cross[None])
+        return ExtraTerms(sums[0], sums[1:2], sums[2:, None], block.weighted(cross)[None])
 
     def second_start(self, extra_loss: float, totals: Totals) -> tuple[float, ...]:
         """Near Poisson there may be one maximum at a finite theta and another at infinity."""

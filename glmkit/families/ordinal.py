@@ -10,7 +10,8 @@ import numpy as np
 
 from glmkit.engine.arrays import Arrays, Floats
 from glmkit.engine.blocks import Block, Layout
-from glmkit.engine.likelihood import Local, SharedCurvature
+from glmkit.engine.curvature import SharedCurvature
+from glmkit.engine.likelihood import Local
 from glmkit.engine.links import LINKS
 from glmkit.families.binomial import Logit, yes_or_no
 from glmkit.families.family import Family, Ratio, RCall

@@ -9,16 +9,17 @@ import numpy as np
 
 from glmkit.engine.arrays import Floats, weighted_sum
 from glmkit.engine.blocks import Block
-from glmkit.engine.likelihood import Local, quick_exp
+from glmkit.engine.likelihood import Local
+from glmkit.engine.links import quick_exp
 from glmkit.families.counts import count_loss, saturated_loss
-from glmkit.families.family import Family, Ratio, RCall, Rule
+from glmkit.families.family import Family, Ratio, Rule
 
 # Below this, the quicker form of the loss is accurate to about 1e-12.
 _LARGE_COUNT = 1_000
 
 
 class Poisson(Family):
-    distribution = "poisson"
+    distribution = r_family = "poisson"
     links = ("log", "identity", "sqrt")
     for_counts = True
     observed_is_expected = False
@@ -46,12 +47,6 @@ class Poisson(Family):
         from scipy.stats import poisson
 
         return poisson(mean)
-
-    def in_r(self) -> RCall:
-        return self._r_glm("poisson", needs_start=self.link != "log")
-
-    def in_statsmodels(self) -> Any:
-        return self._statsmodels("Poisson")
 
     def variance(self, mu: Floats) -> Floats:
         return mu
@@ -88,8 +83,7 @@ class PoissonLog(Poisson):
         return 0.0, 1.0
 
     def dual_cost(self, moves: Floats, eta: Floats, block: Block) -> Floats:
-        mu = quick_exp(eta)
-        weights = mu if block.weights is None else mu * block.weights
+        weights = block.weighted(quick_exp(eta))
         return 2 * (growth_cost(moves + 1, weights) - moves @ weights)
 
 

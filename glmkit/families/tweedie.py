@@ -11,7 +11,8 @@ import numpy as np
 
 from glmkit.engine.arrays import Floats, weighted_sum
 from glmkit.engine.blocks import Block
-from glmkit.engine.likelihood import ExtraTerms, Local, Totals, quick_exp
+from glmkit.engine.likelihood import ExtraTerms, Local, Totals
+from glmkit.engine.links import quick_exp
 from glmkit.errors import GlmkitError
 from glmkit.families.compound_poisson import log_density
 from glmkit.families.family import Family, RCall, Rule
@@ -180,9 +181,7 @@ class CompoundPoisson(Family):
     def extra_terms(self, eta: Floats, block: Block) -> ExtraTerms:
         p, unit, count = self._p, self._unit, self.extra_count
         loss, gradient, hessian = self._saturated(block)
-        weights = (
-            np.ones(len(block)) if block.weights is None else block.weights
-        ) / self.loss_scale
+        weights = block.row_weights / self.loss_scale
         least = _LEAST_LOSS * unit ** (2 - p) * weights.sum()
         # The rows' own loss is smooth in the power, so differences give its derivatives.
         below, here, above = (
@@ -202,7 +201,7 @@ class CompoundPoisson(Family):
     def _saturated(self, block: Block) -> tuple[float, Floats, Floats]:
         """The loss were each mean its own response, and derivatives in log scale and power."""
         rows, repeats = np.flatnonzero(block.y), self._repeats(block)
-        weights = np.ones(len(rows)) if block.weights is None else block.weights[rows]
+        weights = block.row_weights[rows]
         counts = np.ones(len(rows)) if repeats is None else repeats[rows]
         up, down, log_y = self._p - 1, 2 - self._p, block.log_y[rows]
         log_rate = down * log_y + np.log(weights / counts / self.loss_scale / down)

@@ -15,8 +15,7 @@ from glmkit.design import Design, Encoder, Recipe
 from glmkit.engine import linalg
 from glmkit.engine.arrays import Floats, Indices
 from glmkit.engine.jobs import Triangle
-from glmkit.engine.objective import coefficient_numbers
-from glmkit.engine.positions import recoding
+from glmkit.engine.positions import coefficient_numbers, recoding
 from glmkit.engine.problem import Problem
 from glmkit.engine.rows import for_each_row
 from glmkit.engine.submodel import Guess, Submodel

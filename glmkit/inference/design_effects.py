@@ -11,7 +11,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from glmkit.engine.objective import coefficient_numbers
+from glmkit.engine.positions import coefficient_numbers
 from glmkit.fitting.estimation import fit_design
 from glmkit.fitting.plan import SearchPlan
 from glmkit.fitting.record import Origin, Record

@@ -15,10 +15,11 @@ import numpy as np
 from glmkit.engine import linalg
 from glmkit.engine.arrays import Arrays, Floats, Indices
 from glmkit.engine.blocks import Block, Columns
+from glmkit.engine.curvature import weighted_gram
 from glmkit.engine.jobs import read
 from glmkit.engine.matrix import Matrix
-from glmkit.engine.objective import coefficient_numbers, predictor, weighted_gram
-from glmkit.engine.positions import by_predictor
+from glmkit.engine.objective import predictor
+from glmkit.engine.positions import by_predictor, coefficient_numbers
 from glmkit.engine.problem import Problem
 from glmkit.engine.rows import for_each_row
 from glmkit.engine.submodel import Guess, Submodel

@@ -15,10 +15,10 @@ from glmkit.design import Encoder
 from glmkit.design.roles import column_name
 from glmkit.engine.arrays import Arrays, Floats, Indices
 from glmkit.engine.blocks import Block, Columns
+from glmkit.engine.curvature import SharedCurvature, weighted_gram
 from glmkit.engine.jobs import read
-from glmkit.engine.likelihood import SharedCurvature
 from glmkit.engine.matrix import Matrix
-from glmkit.engine.objective import predictor, weighted_gram
+from glmkit.engine.objective import predictor
 from glmkit.engine.positions import gathered
 from glmkit.engine.rows import for_each_row
 from glmkit.errors import GlmkitError

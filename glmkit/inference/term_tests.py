@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from glmkit.engine.objective import coefficient_numbers
+from glmkit.engine.positions import coefficient_numbers
 from glmkit.fitting.record import Record
 from glmkit.inference.coefficients import Method
 from glmkit.inference.deletions import deletion_frame

@@ -8,12 +8,7 @@ from glmkit.errors import GlmkitError
 
 @contextmanager
 def connected(address: str, on_wait: Callable[[], None]) -> Iterator[None]:
-    """Send Dask's work inside the block to a cluster.
-
-    Args:
-        address: That of the cluster's scheduler.
-        on_wait: Called before waiting for a first worker, if the cluster has none.
-    """
+    """Send Dask's work inside the block to a cluster. `on_wait` is called if it has no workers."""
     from distributed import Client, KilledWorker
 
     try:

@@ -17,22 +17,15 @@ from glmkit.engine.submodel import Guess, Submodel
 
 @dataclass(frozen=True)
 class ElasticNet(Penalty):
-    """It involves every candidate, so the selector solves it, and a fit keeps that solution.
-
-    Args:
-        strength: On glmnet's scale.
-        l1_ratio: The lasso's share of the penalty, with a ridge for the rest.
-        df: The effective number of coefficients at the solution.
-        folds: Of the cross-validation that chose the strength, or 0 if it was given.
-    """
+    """It involves every candidate, so the selector solves it, and a fit keeps that solution."""
 
     kind = "lasso"
     shrinks = True
 
-    strength: float
-    l1_ratio: float
+    strength: float  # on glmnet's scale
+    l1_ratio: float  # the lasso's share of the penalty, with a ridge for the rest
     df: float
-    folds: int
+    folds: int  # of the cross-validation that chose the strength, or 0 if it was given
 
     @property
     def label(self) -> str:

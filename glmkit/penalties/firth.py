@@ -10,12 +10,13 @@ import numpy as np
 
 from glmkit.engine.arrays import Floats
 from glmkit.engine.blocks import Block, Columns
+from glmkit.engine.curvature import ClassCurvature, weighted_gram
 from glmkit.engine.elimination import decompose
 from glmkit.engine.jobs import Job, Largest, read
-from glmkit.engine.likelihood import ClassCurvature, Likelihood
+from glmkit.engine.likelihood import Likelihood
 from glmkit.engine.matrix import Matrix
 from glmkit.engine.newton import Iterate
-from glmkit.engine.objective import Objective, Point, predictor, weighted_gram
+from glmkit.engine.objective import Objective, Point, predictor
 from glmkit.engine.penalty import Penalty
 from glmkit.engine.submodel import Guess, Submodel
 from glmkit.errors import GlmkitError

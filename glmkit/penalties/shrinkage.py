@@ -21,20 +21,14 @@ from glmkit.messages import say
 
 @dataclass(frozen=True)
 class Shrinkage(Penalty):
-    """Multiplies the slopes of an earlier fit by one factor, and fits the intercept again.
-
-    Args:
-        factor: From 0 to 1.
-        validated: Whether the factor is the validated calibration slope.
-        earlier: The penalty of the earlier fit, if it had one.
-    """
+    """Multiplies the slopes of an earlier fit by one factor, and fits the intercept again."""
 
     kind = "shrinkage"
     shrinks = True
 
     factor: float
-    validated: bool = False
-    earlier: Penalty | None = None
+    validated: bool = False  # whether the factor is the validated calibration slope
+    earlier: Penalty | None = None  # that of the earlier fit
 
     def __post_init__(self) -> None:
         if not (isinstance(self.factor, Real) and 0 <= self.factor <= 1):

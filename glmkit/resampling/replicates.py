@@ -16,7 +16,8 @@ from glmkit.engine.blocks import Block
 from glmkit.engine.fit import fit_columns
 from glmkit.engine.gram_factor import GramFactor
 from glmkit.engine.mixture import Mixture
-from glmkit.engine.objective import coefficient_numbers, predictor
+from glmkit.engine.objective import predictor
+from glmkit.engine.positions import coefficient_numbers
 from glmkit.engine.problem import Problem
 from glmkit.engine.rows import LocalRows
 from glmkit.engine.submodel import Guess

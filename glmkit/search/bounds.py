@@ -23,7 +23,7 @@ from glmkit.engine.arrays import Floats, Indices
 from glmkit.engine.elimination import decompose
 from glmkit.engine.jobs import Job, read
 from glmkit.engine.likelihood import slack
-from glmkit.engine.objective import coefficient_numbers
+from glmkit.engine.positions import coefficient_numbers
 from glmkit.search.current_fit import CurrentFit, Derivatives, derivatives, try_steps
 from glmkit.search.ranges import Ranges
 from glmkit.search.space import Move

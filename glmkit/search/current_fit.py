@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 
 from glmkit.engine.arrays import Floats
 from glmkit.engine.blocks import Block, Columns
+from glmkit.engine.curvature import weighted_gram
 from glmkit.engine.jobs import Largest
 from glmkit.engine.likelihood import Likelihood, Local
-from glmkit.engine.objective import predictor, weighted_gram
+from glmkit.engine.objective import predictor
 from glmkit.engine.positions import gathered
 
 # Rows with less than this share of the average curvature have little room, and are moved less.

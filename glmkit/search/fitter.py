@@ -12,7 +12,7 @@ from glmkit.engine.arrays import Floats, Indices
 from glmkit.engine.jobs import Job
 from glmkit.engine.likelihood import slack
 from glmkit.engine.newton import Iterate
-from glmkit.engine.objective import coefficient_numbers
+from glmkit.engine.positions import coefficient_numbers
 from glmkit.engine.problem import Problem
 from glmkit.engine.rows import LocalRows
 from glmkit.engine.submodel import ConvergenceError, Guess, Submodel

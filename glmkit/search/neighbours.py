@@ -10,7 +10,7 @@ import numpy as np
 
 from glmkit.engine.arrays import Floats, Indices
 from glmkit.engine.jobs import Job, together
-from glmkit.engine.objective import coefficient_numbers
+from glmkit.engine.positions import coefficient_numbers
 from glmkit.search.bounds import NewtonSteps, newton_steps
 from glmkit.search.fitter import Fitted, Fitter
 from glmkit.search.space import Move
