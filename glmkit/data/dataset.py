@@ -66,6 +66,8 @@ def merge(first: Any, second: Any) -> Any:
     """By a `merge` method, else field by field or item by item. Sets unite, and the rest add."""
     if first is None or second is None:
         return second if first is None else first
+    if isinstance(first, pd.DataFrame):  # of totals, with a row for each label
+        return pd.concat([first, second]).groupby(level=0, sort=False, dropna=False).sum()
     if hasattr(first, "merge"):
         return first.merge(second)
     if is_dataclass(first) and not isinstance(first, type):

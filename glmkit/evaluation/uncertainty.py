@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -21,17 +20,6 @@ from glmkit.fitting.record import Record
 
 LEVEL = 0.95
 NORMAL_QUANTILE = float(special.ndtri((1 + LEVEL) / 2))
-
-
-@dataclass(frozen=True)
-class ClusterTotals:
-    """A row for each cluster, and a column for each metric."""
-
-    frame: pd.DataFrame
-
-    def merge(self, other: ClusterTotals) -> ClusterTotals:
-        both = pd.concat([self.frame, other.frame])
-        return ClusterTotals(both.groupby(level=0, sort=False, dropna=False).sum())
 
 
 def rows_with_clusters(record: Record, data: Any) -> Dataset | None:
@@ -62,10 +50,10 @@ def limits_of(
     gather = partial(_gather, Contributions(record, sums, metrics, threshold))
     variances, _ = dataset.scan(partial(of_frame, record, gather))
     quantile = NORMAL_QUANTILE
-    if isinstance(variances, ClusterTotals):
-        count = len(variances.frame)
+    if isinstance(variances, pd.DataFrame):
+        count = len(variances)
         quantile = float(special.stdtrit(count - 1, (1 + LEVEL) / 2))
-        variances = (variances.frame**2).sum() * count / max(count - 1, 1)
+        variances = (variances**2).sum() * count / max(count - 1, 1)
     assert variances is not None
     with np.errstate(all="ignore"):
         return {
@@ -105,7 +93,7 @@ def _limits(name: str, value: Any, variances: pd.Series, quantile: float) -> tup
     return float(low), float(high)
 
 
-def _gather(contributions: Contributions, scored: Scored) -> ClusterTotals | pd.Series:
+def _gather(contributions: Contributions, scored: Scored) -> pd.DataFrame | pd.Series:
     """Each cluster's total contributions or, without clusters, the rows' part in the variances."""
     record, arrays = contributions.record, scored.arrays
     y, weights = arrays.y, arrays.row_weights
@@ -121,11 +109,9 @@ def _gather(contributions: Contributions, scored: Scored) -> ClusterTotals | pd.
 
         if (cluster := record.recipe.cluster) is not None:
             assert scored.cells is not None
-            clusters = scored.cells.stored(cluster)
+            clusters = np.asarray(scored.cells.stored(cluster))
             totals = pd.DataFrame({name: weights * mean(name, 1) for name in names})
-            return ClusterTotals(
-                totals.groupby(np.asarray(clusters), sort=False, dropna=False).sum()
-            )
+            return totals.groupby(clusters, sort=False, dropna=False).sum()
         scale = weights**2 if arrays.repeats is None else weights**2 / arrays.repeats
         if trials is None:
             return pd.Series({name: scale @ mean(name, 1) ** 2 for name in names})

@@ -68,3 +68,25 @@ def test_refusals(data):
     assert search_scope(lazy, "y", Roles()).excluded["key"].message.startswith("identifier")
     with pytest.raises(GlmkitError, match="more than 10,000 levels"):
         model_design("y ~ key", lazy, Roles())
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_columns_are_screened_alike_however_the_rows_are_split(seed):
+    random = np.random.default_rng(seed)
+    order = random.permutation(60)
+    frame = pd.DataFrame(
+        {
+            "y": random.normal(size=60),
+            "from_zero": order,
+            "from_one": order + 1.0,
+            "with_a_gap": order + (order > 30),
+            "step": np.arange(60) // 30,  # constant within each partition
+            "same": 4.0,
+            "notes": np.where(order < 15, [f"see {n}" for n in order], (order / 7).astype(str)),
+        }
+    )
+    expected = {"from_zero": "identifier", "from_one": "identifier"}
+    expected |= {"same": "constant", "notes": "mixed"}
+    for rows in (frame, partitioned(frame, [30, 45])):
+        excluded = search_scope(rows, "y", Roles()).excluded
+        assert {name: note.kind for name, note in excluded.items()} == expected
