@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -41,19 +42,24 @@ class Aliasing:
         roots = linalg.column_norms(linalg.triangular_inverse(square).T)  # of the inflations
         # How far from the rest the aliased columns would be without each of the sound ones.
         reliance = abs(linalg.back_solve(square, factor[:rank, rank:])).sum(axis=1) / roots
-        is_clear = (roots**2 <= _MOST_INFLATION) & (reliance <= linalg.RANK_TOLERANCE / 100)
-        clear = order[:rank][is_clear]
+        is_free = (roots**2 <= _MOST_INFLATION) & (reliance <= linalg.RANK_TOLERANCE / 100)
+        clear = order[:rank][is_free]
         entangled = ~np.isin(np.arange(len(order)), clear)
         left = linalg.triangle(np.hstack([columns[:, clear], columns[:, entangled]]))[len(clear) :]
         core = np.zeros((len(left), len(order)))
         core[:, entangled] = left[:, len(clear) :]
         return cls(entangled, core)
 
+    @cached_property
+    def is_clear(self) -> bool:
+        """Whether no column is entangled."""
+        return not self.entangled.any()
+
     def basis(self, columns: Indices) -> Indices:
         """Those of the columns that are not aliased with earlier ones."""
-        is_kept = ~self.entangled[columns]
-        if is_kept.all():
+        if self.is_clear:
             return columns
+        is_kept = ~self.entangled[columns]
         doubtful = np.flatnonzero(~is_kept)
         # Most steps of a search leave the entangled columns as they were.
         if (key := columns[doubtful].tobytes()) not in self._bases:
@@ -65,7 +71,7 @@ class Aliasing:
 
     def entering(self, basis: Indices, candidates: Sequence[Indices]) -> Sequence[Indices]:
         """Of each candidate's columns, those that would add rank to the basis."""
-        if not self.entangled.any():
+        if self.is_clear:
             return candidates
         span = np.linalg.qr(self._core[:, basis[self.entangled[basis]]])[0]
         left = self._core - span @ (span.T @ self._core)
@@ -81,10 +87,11 @@ class Aliasing:
 
     def is_conditioned(self, basis: Indices) -> bool:
         """Whether a Gram matrix of these columns is sure to keep enough digits for a proof."""
-        core = self._core[:, basis[self.entangled[basis]]]
-        if not core.shape[1] or core.shape[1] > len(core):
-            return not core.shape[1]
-        factor = linalg.triangle(core)
+        if self.is_clear:
+            return True
+        factor = linalg.triangle(self._core[:, basis[self.entangled[basis]]])
+        if len(factor) < np.count_nonzero(self.entangled[basis]):
+            return False
         inflations = linalg.column_norms(linalg.triangular_inverse(factor).T) ** 2
         return bool(factor.diagonal().all() and (inflations <= _MOST_INFLATION).all())
 

@@ -36,7 +36,7 @@ class _EarlierRefit(NamedTuple):
 @dataclass
 class MoveChooser:
     fitter: Fitter
-    _earlier: dict[tuple[int, bool], _EarlierRefit] = field(default_factory=dict)
+    _earlier: dict[int, _EarlierRefit] = field(default_factory=dict)
     # The score statistic of each add at the time when no bound could be found for it.
     _unbounded: dict[int, float] = field(default_factory=dict)
 
@@ -69,7 +69,7 @@ class MoveChooser:
 
             move, steps = moves[number], neighbours.steps(number)
             newton = steps[0]
-            if earlier := self._earlier.get(move.key):
+            if earlier := self._earlier.get(move.term):
                 # Where rows are left out, the Newton step knows nothing of them.
                 steps.insert(
                     0, earlier.step if number in separating else newton + earlier.correction
@@ -84,7 +84,7 @@ class MoveChooser:
                 step = fitted.guess.coefficients - current.guess.coefficients
                 gain, statistic = current.misfit - fitted.misfit, neighbours.statistics[number]
                 separates = move.adds and self._separates(step)
-                self._earlier[move.key] = _EarlierRefit(
+                self._earlier[move.term] = _EarlierRefit(
                     step, step - newton, gain, statistic, separates
                 )
 
@@ -113,13 +113,14 @@ class MoveChooser:
         if len(fits) > 1:
             lowest = min(criterion(number, 0) for number in fits)
             winner = min(number for number in fits if criterion(number, -1) <= lowest)
+        self._earlier.pop(moves[winner].term, None)
         return moves[winner], fits[winner]
 
     def _estimates(self, neighbours: Neighbours, separating: dict[int, Floats]) -> Floats:
         """From the statistics, corrected by how far off they proved to be before."""
         estimates = neighbours.estimates
         for number, move in enumerate(neighbours.moves if self._earlier else ()):
-            if number not in separating and (earlier := self._earlier.get(move.key)):
+            if number not in separating and (earlier := self._earlier.get(move.term)):
                 # Under separation, the statistic of a drop says little.
                 scales = move.adds and earlier.statistic > 0
                 growth = neighbours.statistics[number] / earlier.statistic if scales else 1
@@ -135,12 +136,12 @@ class MoveChooser:
 
     def _separating_steps(self, current: Fitted, moves: Sequence[Move]) -> dict[int, Floats]:
         """The earlier steps of those adds that proved to separate the rows of a level."""
-        known = {key: earlier.step for key, earlier in self._earlier.items() if earlier.separates}
+        known = {term: each.step for term, each in self._earlier.items() if each.separates}
         is_conditioned = self.fitter.aliasing.is_conditioned
         return {
-            number: known[move.key]
+            number: known[move.term]
             for number, move in enumerate(moves if known else ())
-            if move.key in known and is_conditioned(current.basis_with([move]))
+            if move.adds and move.term in known and is_conditioned(current.basis_with([move]))
         }
 
     def _tighten(
@@ -152,14 +153,16 @@ class MoveChooser:
     ) -> Job[None]:
         """Seek bounds from the rows, but not where that failed and little has changed since."""
         moves, statistics = neighbours.moves, neighbours.statistics
-        usual = {n for n in chosen.tolist() if moves[n].adds and n not in separating}
-        hopeless = {
-            n for n in usual if statistics[n] >= 0.7 * self._unbounded.get(moves[n].term, np.inf)
-        }
-        yield from neighbours.bound_tightly(chosen[[n not in hopeless for n in chosen]], lengths)
-        for number in usual - hopeless:
-            if not neighbours.bounds[number]:
-                self._unbounded[moves[number].term] = statistics[number]
+
+        def is_hopeless(n: int) -> bool:
+            failed_at = self._unbounded.get(moves[n].term, np.inf)
+            return moves[n].adds and n not in separating and statistics[n] >= 0.7 * failed_at
+
+        if self._unbounded:
+            chosen = chosen[[not is_hopeless(number) for number in chosen.tolist()]]
+        yield from neighbours.bound_tightly(chosen, lengths)
+        for number in chosen[neighbours.bounds[chosen] == 0].tolist():
+            self._unbounded[moves[number].term] = statistics[number]
 
 
 def in_batches(

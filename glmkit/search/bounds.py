@@ -66,21 +66,23 @@ class NewtonSteps:
         self._own = decompose(own)
         signs = self._signs.repeat(sizes)
         added, each = signs > 0, np.arange(len(changed))
-        # The equation that each direction alone disturbs. Factors need contiguous columns.
+        # Its product with a direction is that direction's change to an add's score equation, or
+        # to a drop's coefficient.
         probes = (gram.take(changed, axis=0) * added[:, None]).T
         probes[changed, each] += ~added
         directions = self._solve(probes * -signs)
         directions[changed, each] += added
         # It costs nothing to drop a coefficient that only separated rows depend on.
         targets = fit.beta[changed] * (self._scale[changed] > 0)
-        targets = self._orthonormalise(directions, probes, targets, sizes)
+        targets = self._orthonormalise(directions, probes, targets, sizes, added)
 
         self._rest = self._solve(sums.gradient)  # what the current fit left undone
         pulls = signs * (_of(sums.gradient, self._owners) * self._directions).sum(axis=0) - targets
         self._steps = np.add.reduceat(self._directions * pulls, self._firsts, axis=1)
         # The score statistic of an add, and the Wald statistic of a drop.
         self.statistics = np.add.reduceat(pulls * pulls, self._firsts)
-        self.statistics += fit.deviance - sums.deviance if fit.separating is not None else 0
+        if fit.separating is not None:
+            self.statistics += fit.deviance - sums.deviance
 
     def step(self, move: int) -> Floats:
         return self._rest[:, 0] + self._steps[:, move]
@@ -104,13 +106,13 @@ class NewtonSteps:
         steps = _of(self._rest, moves) + self._steps[:, moves] * lengths
         earlier, clipped = None, 0.0
         # Where rows are left out, a correction seldom succeeds.
-        for _ in range(_ROUNDS if self.fit.separating is None else 1):
-            trial = partial(try_steps, self.fit, None if earlier is None else earlier.T, steps.T)
-            cost, sums = yield from read(trial)
+        for left in reversed(range(_ROUNDS if self.fit.separating is None else 1)):
+            before = None if earlier is None else earlier.T
+            cost, sums = yield from read(partial(try_steps, self.fit, before, steps.T, left > 0))
             moved = clipped + self._sums.gram @ steps
             bounds[open_] = self._bounds(moves[open_], steps, moved, cost)
             again = np.isnan(cost)
-            if not again.any():
+            if not (left and again.any()):
                 break
             earlier = (steps if earlier is None else earlier + steps)[:, again]
             open_, clipped = open_[again], sums[again].T
@@ -121,21 +123,25 @@ class NewtonSteps:
 
     def _solve(self, right: Floats) -> Floats:
         """The step in the current model's coefficients that meets its equations."""
-        step = np.zeros_like(right)
+        step = np.zeros(right.shape, order="F")
         step[self._active] = self._own.solve(right[self._active])
         return step
 
     def _orthonormalise(
-        self, directions: Floats, probes: Floats, targets: Floats, sizes: Indices
+        self,
+        directions: Floats,
+        probes: Floats,
+        targets: Floats,
+        sizes: Indices,
+        added: NDArray[np.bool_],
     ) -> Floats:
         """Keep the directions, and return the coefficients to drop in their units."""
         lengths = np.sqrt(np.einsum("ij,ij->j", probes, directions))
         self._directions, turned = directions / lengths, targets / lengths
         leaves_rows_out = self.fit.separating is not None
-        several = (sizes > 1) | leaves_rows_out
-        for first, size in zip(
-            self._firsts[several].tolist(), sizes[several].tolist(), strict=True
-        ):
+        for first, size in zip(self._firsts.tolist(), sizes.tolist(), strict=True):
+            if size == 1 and not leaves_rows_out:
+                continue
             span = slice(first, first + size)
             own = directions[:, span]
             products = probes[:, span].T @ own
@@ -145,8 +151,9 @@ class NewtonSteps:
                 turn = linalg.triangular_inverse(linalg.cholesky(products))
             self._directions[:, span], turned[span] = own @ turn, targets[span] @ turn
         # Rounding swamps a column that is nearly a combination of the others, or leaves no length.
-        most = np.where(self._signs[self._owners] > 0, 1e5, np.inf)
-        sound = (self._scale @ np.abs(self._directions) < most) & ((lengths > 0) | leaves_rows_out)
+        sound = self._scale @ np.abs(self._directions) < np.where(added, 1e5, np.inf)
+        if not leaves_rows_out:
+            sound &= lengths > 0
         self.trusted: NDArray[np.bool_] = np.logical_and.reduceat(sound, self._firsts)
         if not sound.all():
             doubtful = ~self.trusted[self._owners]

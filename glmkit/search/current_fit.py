@@ -88,9 +88,12 @@ def derivatives(fit: CurrentFit, block: Block) -> tuple[Floats, Floats, Floats, 
 
 
 def try_steps(
-    fit: CurrentFit, earlier: Floats | None, steps: Floats, block: Block
-) -> tuple[Floats, Floats]:
-    """The cost of the earlier steps, clipped, and then the new; and the sums for clipping both."""
+    fit: CurrentFit, earlier: Floats | None, steps: Floats, may_retry: bool, block: Block
+) -> tuple[Floats, Floats | None]:
+    """The cost of taking the `earlier` steps, clipped to the range, and then these.
+
+    A retry would clip the whole, so it needs what that does to the score equations.
+    """
     matrix, eta, local, share = fit.rows(block)
     up, down = fit.family.rates(eta, block)
     low, high = np.divide(-_CLIP, down), np.divide(_CLIP, up)
@@ -100,6 +103,8 @@ def try_steps(
         whole = before + moves
         moves += _clip(before, low, high)
     cost = fit.family.dual_cost(moves, eta, block)
+    if not may_retry:
+        return cost, None
     whole = _clip(whole, low, high)
     whole *= local.curvature
     return cost, matrix.transposed_times(whole)

@@ -40,7 +40,7 @@ class Fitted:
 
     def basis_with(self, moves: Sequence[Move]) -> Indices:
         """The basis, and the columns that these moves would add."""
-        return np.sort(np.concatenate([self.basis, *(m.columns for m in moves if m.adds)]))
+        return np.sort(np.concatenate([self.basis] + [m.columns for m in moves if m.adds]))
 
 
 def _never(low: float, high: float) -> bool:

@@ -56,9 +56,14 @@ class Neighbours:
             return (yield from newton_steps(fit, current.basis, some)), np.array(numbers)
 
         apart, every = separating or {}, range(0 if current.failure else len(moves))
-        kinds = [n for n in every if n not in apart], [n for n in every if n in apart]
+        kinds = [[n for n in every if n not in apart], [n for n in apart if n in every]]
         groups = yield from together(
-            [group_of(numbers) for kind in kinds for numbers in _groups(current, moves, kind)]
+            [
+                group_of(numbers)
+                for kind in kinds
+                if kind
+                for numbers in _groups(current, moves, kind)
+            ]
         )
         changes = np.array([move.change for move in moves])
         statistics = np.zeros(len(moves))
@@ -127,6 +132,8 @@ def _groups(current: Fitted, moves: Sequence[Move], numbers: list[int]) -> list[
     stepped = {n: moves[n] for n in numbers if 0 < len(moves[n].columns) <= _WIDEST_MOVE}
     entering = sum([move.change for move in stepped.values() if move.adds])
     count = max(round(entering / max(len(current.basis), _GROUP_COLUMNS)), 1)
+    if count == 1:
+        return [list(stepped)] if stepped else []
     groups: list[list[int]] = [[] for _ in range(count)]
     before = 0
     for number, move in stepped.items():

@@ -24,11 +24,6 @@ class Move(NamedTuple):
     # terms, only those that nothing can stand in for.
     columns: Indices = np.zeros(0, dtype=np.intp)
 
-    @property
-    def key(self) -> tuple[int, bool]:
-        """What stays the same from one step to the next."""
-        return self.term, self.adds
-
 
 @dataclass(frozen=True)
 class Space:
@@ -132,7 +127,7 @@ class Space:
         moves = [
             Move(t, False, -len(self.columns[t]), self.columns[t]) for t in self.droppable(terms)
         ]
-        if not aliasing.entangled.any() or len(columns := self.columns_of(terms)) == len(basis):
+        if aliasing.is_clear or len(columns := self.columns_of(terms)) == len(basis):
             return moves
         owners, entangled = self.owners[columns], aliasing.entangled
         for number, (term, _, _, own) in enumerate(moves):

@@ -58,7 +58,7 @@ class Shortlist:
         if doubted >= self.bar or rank >= fitter.problem.totals.rows:
             return
         # A term that adds no rank would only list the same model twice.
-        drops = fitter.moves(fitted, adds=False, drops=fitter.aliasing.entangled.any())
+        drops = [] if fitter.aliasing.is_clear else fitter.moves(fitted, adds=False, drops=True)
         if all(move.change for move in drops) and terms not in self.seen:
             self.seen.add(terms)
             value = float(self.criterion(fitted.misfit, rank, fitted.surcharge))
@@ -150,7 +150,7 @@ def _visit(shortlist: Shortlist, nodes: Nodes, held: Mask) -> _Branches:
 
 def _surcharges(fitter: Fitter, nodes: Nodes) -> Floats:
     space, aliasing = fitter.space, fitter.aliasing
-    if not aliasing.entangled.any() or not len(space.charges):
+    if aliasing.is_clear or not len(space.charges):
         return space.by_column(nodes.present) @ space.surcharges
     return np.array(
         [space.surcharge(aliasing, tuple(np.flatnonzero(row))) for row in nodes.present]

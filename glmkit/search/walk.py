@@ -45,17 +45,15 @@ def walk(
         behind = {min(gap) for model in visited if len(gap := model ^ here) == 1}
         visited.append(here)
         moves = fitter.moves(current, adds=adds, drops=drops)
+        fresh = [move for move in moves if move.term not in behind]
+        chosen: Choice | None
         if idle := [move for move in moves if not move.change]:
-            chosen: Choice | None = (
-                idle[-1],
-                rows.run(fitter.fit(space.after(current.terms, idle[-1]))),
-            )
+            # As in R, a term that adds no rank leaves first.
+            chosen = idle[-1], rows.run(fitter.fit(space.after(current.terms, idle[-1])))
+        elif answered and (asked := question(current, fresh)) in answered:
+            chosen = answered[asked]
         else:
-            fresh = [move for move in moves if move.term not in behind]
-            if (asked := question(current, fresh)) in answered:
-                chosen = answered[asked]
-            else:
-                chosen = rows.run(rule.choose(chooser, current, fresh))
+            chosen = rows.run(rule.choose(chooser, current, fresh))
         if chosen is None:
             if current.failure:
                 raise current.failure
