@@ -108,6 +108,20 @@ def test_validation_averages_again_and_finds_the_optimism(missing):
     assert "x0" in str(found.coefficient_table())
 
 
+@pytest.mark.parametrize("separated", [False, True])
+def test_a_resample_averages_the_same_fits(separated):
+    data = simulated(2, rows=80, width=4)
+    if separated:
+        data["x3"] = data["y"] * (data["x3"] > 1)
+    plan = glmkit.average(data, "y").record.search_history.plan
+    quick, full = (
+        plan.selector.run(plan.on(plan.own_rows()), resample=resample).mixture
+        for resample in (True, False)
+    )
+    assert (quick.covariance is None) != separated
+    assert_allclose(quick.members, full.members, atol=1e-7)
+
+
 @pytest.mark.parametrize(
     "use",
     [

@@ -178,7 +178,7 @@ def sampler_of(design: Design, groups: str | None, seed: int) -> Sampler:
 
 def _own_model(record: Record) -> Replicate:
     """The model that is being validated, as the replicate of all the rows."""
-    fit, arrays = record.fit, record.rows_for("validate()").held
+    fit, arrays = record.fit, record.rows_for(say("{validate()}")).held
     predict = partial(predictable_part, record.family, arrays, record.predicting, np.zeros((0, 0)))
     return Replicate(frozenset(), extras=fit.extras, predict=predict, unbounded=fit.separated)
 

@@ -30,7 +30,7 @@ class _EarlierRefit(NamedTuple):
     correction: Floats  # to the Newton step
     gain: float  # negative for a drop
     statistic: float
-    separates: bool  # the rows of a level
+    separates: bool  # whether it separated the rows of a level
 
 
 @dataclass
@@ -71,9 +71,8 @@ class MoveChooser:
             newton = steps[0]
             if earlier := self._earlier.get(move.term):
                 # Where rows are left out, the Newton step knows nothing of them.
-                steps.insert(
-                    0, earlier.step if number in separating else newton + earlier.correction
-                )
+                likeliest = earlier.step if number in separating else newton + earlier.correction
+                steps = [likeliest, *steps]
             fitted = yield from self.fitter.refit(current, move, steps, estimates[number], beaten)
             waiting[number] = False
             if fitted.failure:

@@ -66,8 +66,7 @@ class NewtonSteps:
         self._own = decompose(own)
         signs = self._signs.repeat(sizes)
         added, each = signs > 0, np.arange(len(changed))
-        # Its product with a direction is that direction's change to an add's score equation, or
-        # to a drop's coefficient.
+        # A probe measures a step's change to an add's score equation, or a drop's coefficient.
         probes = (gram.take(changed, axis=0) * added[:, None]).T
         probes[changed, each] += ~added
         directions = self._solve(probes * -signs)
@@ -106,13 +105,13 @@ class NewtonSteps:
         steps = _of(self._rest, moves) + self._steps[:, moves] * lengths
         earlier, clipped = None, 0.0
         # Where rows are left out, a correction seldom succeeds.
-        for left in reversed(range(_ROUNDS if self.fit.separating is None else 1)):
+        for retries in reversed(range(_ROUNDS if self.fit.separating is None else 1)):
             before = None if earlier is None else earlier.T
-            cost, sums = yield from read(partial(try_steps, self.fit, before, steps.T, left > 0))
+            cost, sums = yield from read(partial(try_steps, self.fit, before, steps.T, retries > 0))
             moved = clipped + self._sums.gram @ steps
             bounds[open_] = self._bounds(moves[open_], steps, moved, cost)
             again = np.isnan(cost)
-            if not (left and again.any()):
+            if not (retries and again.any()):
                 break
             earlier = (steps if earlier is None else earlier + steps)[:, again]
             open_, clipped = open_[again], sums[again].T

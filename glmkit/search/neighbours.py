@@ -43,7 +43,7 @@ class Neighbours:
     ) -> Job[Neighbours]:
         """Find every move's Newton step in one pass.
 
-        `separating` has the earlier steps of some adds, which leave out the rows that those
+        `separating` has earlier steps of some adds. Their bounds leave out the rows that those
         steps all but separated.
         """
 
@@ -55,16 +55,10 @@ class Neighbours:
                 fit = replace(fit, separating=np.array([apart[n][columns] for n in numbers]))
             return (yield from newton_steps(fit, current.basis, some)), np.array(numbers)
 
-        apart, every = separating or {}, range(0 if current.failure else len(moves))
-        kinds = [[n for n in every if n not in apart], [n for n in apart if n in every]]
-        groups = yield from together(
-            [
-                group_of(numbers)
-                for kind in kinds
-                if kind
-                for numbers in _groups(current, moves, kind)
-            ]
-        )
+        apart = separating or {}
+        usual = [number for number in range(len(moves)) if number not in apart]
+        numbered = _groups(current, moves, usual) + _groups(current, moves, list(apart))
+        groups = [] if current.failure else (yield from together(list(map(group_of, numbered))))
         changes = np.array([move.change for move in moves])
         statistics = np.zeros(len(moves))
         for each, numbers in groups:
@@ -132,8 +126,6 @@ def _groups(current: Fitted, moves: Sequence[Move], numbers: list[int]) -> list[
     stepped = {n: moves[n] for n in numbers if 0 < len(moves[n].columns) <= _WIDEST_MOVE}
     entering = sum([move.change for move in stepped.values() if move.adds])
     count = max(round(entering / max(len(current.basis), _GROUP_COLUMNS)), 1)
-    if count == 1:
-        return [list(stepped)] if stepped else []
     groups: list[list[int]] = [[] for _ in range(count)]
     before = 0
     for number, move in stepped.items():

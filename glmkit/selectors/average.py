@@ -15,11 +15,12 @@ from glmkit.engine.mixture import Mixture
 from glmkit.errors import GlmkitError
 from glmkit.families import Family
 from glmkit.fitting.estimation import rescue_for
+from glmkit.messages import say
 from glmkit.search.fitter import Fitted
 from glmkit.search.selector import Search, Selected
 from glmkit.search.walk import Step
 from glmkit.selectors.best_subset import BestSubset
-from glmkit.wording import counted
+from glmkit.wording import counted, shown
 
 # By default, the models that are left out have less than this weight between them.
 _NEGLIGIBLE = 1e-6
@@ -38,7 +39,9 @@ class Average(BestSubset):
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.within is not None and not (isinstance(self.within, Real) and self.within > 0):
-            raise GlmkitError(f"within is {self.within!r}. Give a distance above 0, such as 10.")
+            raise GlmkitError(
+                say("{within} is {}.", shown(self.within)), "Give a distance above 0, such as 10."
+            )
 
     def method(self, candidates: str, start: str, goal: str) -> str:
         return (

@@ -19,7 +19,7 @@ from glmkit.search.space import Move
 from glmkit.search.subsets import Shortlist, explore
 from glmkit.search.walk import Step
 from glmkit.selectors.stepwise import Stepwise
-from glmkit.wording import counted
+from glmkit.wording import counted, shown
 
 _SECONDS_BEFORE_WARNING = 10
 _WAY_OUT = say("Ctrl-C gives the best so far; {time_limit=} sets a limit.")
@@ -39,9 +39,13 @@ class BestSubset(Selector):
         super().__post_init__()
         top, limit = self.top, self.time_limit
         if not (isinstance(top, Integral) and top > 0):
-            raise GlmkitError(f"top is {top!r}. Give the number of models to list, such as 5.")
+            raise GlmkitError(
+                say("{top} is {}.", shown(top)), "Give the number of models to list, such as 5."
+            )
         if limit is not None and not (isinstance(limit, Real) and limit > 0):
-            raise GlmkitError(f"time_limit is {limit!r}. Give seconds above 0, or None.")
+            raise GlmkitError(
+                say("{time_limit} is {}.", shown(limit)), "Give seconds above 0, or no limit."
+            )
         if self.by_tests:
             raise GlmkitError(
                 say("P-values do not rank models. Give {best_subset} a criterion like 'bic'.")
