@@ -26,7 +26,12 @@ def one_step(problem: Problem, columns: Columns, share: float) -> Job[Floats]:
             unit = 1.0 if columns.whitener is None else columns.whitener[0, 0]
             beta[: family.predictors] = unit * family.first_intercepts()
         return beta
-    gram, products = yield from read(partial(_sums, family, columns, share, problem.typical_mean))
+    if family.quadratic and columns.whitener is None:
+        known = problem.gram.products(np.append(columns.numbers, -1))  # The response is last.
+        gram, products = known[:-1, :-1], known[:-1, -1]
+    else:
+        sums = partial(_sums, family, columns, share, problem.typical_mean)
+        gram, products = yield from read(sums)
     return decompose(gram).solve(products)
 
 
