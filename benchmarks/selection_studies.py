@@ -149,7 +149,8 @@ _FORWARD, _BACKWARD = _stepwise(direction="forward"), _stepwise(direction="backw
 _BEST = partial(glmkit.best_subset, top=1)
 _HALF, _CLOSE = normal(rho=0.5), normal(rho=0.8)
 _HOUSES, _CARS = data.from_r("MASS", "Boston", "medv"), data.from_r("datasets", "mtcars", "mpg")
-_MEATS = data.from_r("modeldata", "meats", "fat", "c(seq(1, 100, 7), 102)")
+_SPECTRA = data.from_r("modeldata", "meats", "fat")
+_WAVELENGTHS = [f"x_{number:03}" for number in range(1, 101, 7)]
 _STAFF = data.from_r("modeldata", "attrition", "Attrition == 'Yes'")
 STUDIES = {
     "Noise, ρ 0": Study(normal()),
@@ -179,7 +180,7 @@ STUDIES = {
     "Predictors of birthwt": Study(real(data.birthwt), FIVE_EFFECTS),
     "Predictors of Boston": Study(real(_HOUSES), FIVE_EFFECTS),
     "Predictors of mtcars, Gaussian": Study(real(_CARS), FIVE_EFFECTS, "gaussian"),
-    "Predictors of meats, Gaussian": Study(real(_MEATS), FIVE_EFFECTS, "gaussian"),
+    "Predictors of meats, Gaussian": Study(real(lambda small: _SPECTRA(small)[[*_WAVELENGTHS, "y"]]), FIVE_EFFECTS, "gaussian"),
     "Predictors of attrition": Study(real(_STAFF), FIVE_EFFECTS),
     "Predictors of spambase, 1,000 rows": Study(real(data.spambase, 1_000), FIVE_EFFECTS),
     "Gaussian, 40 clusters": Study(normal(400, rho=0.5), _WEAK, "gaussian", clusters=40),
