@@ -137,6 +137,11 @@ class Record:
         return self.penalty is not None and self.penalty.shrinks
 
     @property
+    def overstates_evidence(self) -> bool:
+        """Whether imputation, clusters or sampling weights make its likelihood favour noise."""
+        return bool(self.copies) or self.recipe.design_based
+
+    @property
     def rescued(self) -> bool:
         """Whether a penalty stands in for the estimates of a selected model that separates."""
         return not self.shrunk and any(note.kind == "penalised" for note in self.notes)

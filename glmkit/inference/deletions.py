@@ -28,7 +28,7 @@ def chosen_test(record: Record, test: str | None) -> str:
     record.require_one_model("A test of terms")
     if test not in (None, "LR", "F", "Wald"):
         raise GlmkitError(f"test is {test!r}. Give 'LR', 'F' or 'Wald', or leave it out.")
-    if test in ("LR", "F") and (record.recipe.design_based or record.copies):
+    if test in ("LR", "F") and record.overstates_evidence:
         cause = "imputed gaps" if record.copies else "clusters or sampling weights"
         raise GlmkitError(
             f"With {cause}, the likelihood overstates the evidence.",

@@ -81,7 +81,7 @@ def comparison_table(
     notes = [*_notes(every, names, shown), *curves]
     if criteria and _mixes_densities(records):
         notes.append("No AIC or BIC: a density and a probability are not on one scale.")
-    elif criteria and any(map(_flatters, records)):
+    elif criteria and any(record.overstates_evidence for record in records):
         notes.append(
             "A model with imputed gaps, clusters or sampling weights has no AIC or BIC here, "
             "since its likelihood overstates the evidence."
@@ -96,18 +96,13 @@ def _figures(records: Sequence[Record], criteria: bool) -> list[Row]:
     }
     if criteria:
         figures["Deviance"] = [number(0 if r.fit.perfect else r.fit.deviance) for r in records]
-        values = np.array([(np.nan,) * 2 if _flatters(r) else (r.aic, r.bic) for r in records])
+        values = np.array([(np.nan,) * 2 if r.overstates_evidence else (r.aic, r.bic) for r in records])
         if not _mixes_densities(records) and np.isfinite(values).any():
             figures["AIC"], figures["BIC"] = (list(map(number, each)) for each in values.T)
     return [
         Row([name, *(cell for value in values for cell in (value, ""))], rule=name == "n")
         for name, values in figures.items()
     ]
-
-
-def _flatters(record: Record) -> bool:
-    """Whether its likelihood overstates the evidence, so that AIC would favour noise."""
-    return bool(record.copies) or record.recipe.design_based
 
 
 def _mixes_densities(records: Sequence[Record]) -> bool:

@@ -89,7 +89,7 @@ def roles(record: Record) -> str:
 def fit_figures(record: Record, *, aic: bool = True) -> str:
     """The deviance and the other figures of the whole fit."""
     is_exact = record.fit.perfect and record.family.estimates_dispersion
-    has_aic = aic and math.isfinite(record.aic) and not is_exact
+    has_aic = aic and math.isfinite(record.aic) and not (is_exact or record.overstates_evidence)
     figures = [f"AIC {number(record.aic).text}"] * has_aic
     figures.append(f"deviance {deviance(record)} on {count(record.df_resid).text} df")
     if record.family.quadratic and record.recipe.intercept:

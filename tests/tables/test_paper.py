@@ -226,6 +226,7 @@ def test_compare_shows_no_criterion_that_would_flatter(births):
     table = glmkit.compare(*models)
     assert frame(table).loc["AIC"].dropna().tolist() == [models[0].aic]
     assert "overstates the evidence" in table.notes[-1]
+    assert ["AIC" in f"{model} {model.summary()}" for model in models] == [True, False]
 
 
 def test_variable_labels_reach_the_path_but_no_keyword_or_quoted_text(births):
