@@ -75,10 +75,14 @@ def decompose(gram: Floats) -> Decomposition:
 def null_space(gram: Floats, tolerance: float) -> Floats:
     """Columns that span it, for a matrix that is scaled to a diagonal of 1."""
     if (block := _diagonal_block(gram)) is None:
-        values, vectors = np.linalg.eigh(gram)
-        return vectors[:, values < tolerance]
+        return _flat_axes(gram, tolerance)
     _, _, multiples, left = _eliminate(gram, block)
-    return _extended(null_space(left, tolerance), block, multiples)
+    return _extended(_flat_axes(left, tolerance), block, multiples)
+
+
+def _flat_axes(gram: Floats, tolerance: float) -> Floats:
+    values, vectors = np.linalg.eigh(gram)
+    return vectors[:, values < tolerance]
 
 
 def _eliminate(gram: Floats, block: Indices) -> tuple[Indices, Floats, Floats, Floats]:

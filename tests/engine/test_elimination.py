@@ -40,6 +40,12 @@ def test_the_null_space_is_whole():
     np.testing.assert_allclose(x @ found, 0, atol=1e-10)
 
 
+def test_a_factor_nested_in_another_gives_a_null_direction_for_each_outer_level():
+    level = np.arange(750)
+    x = np.column_stack([np.eye(750), np.eye(250)[level // 3] / np.sqrt(3)])
+    assert elimination.null_space(x.T @ x, 1e-11).shape[1] == 250
+
+
 @pytest.mark.parametrize("first_level_separates", [False, True])
 @pytest.mark.parametrize(
     ("family", "penalty"),
