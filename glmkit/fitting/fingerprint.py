@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from functools import partial
-
 import numpy as np
 import pandas as pd
 
-from glmkit.design import Encoder
+from glmkit.data.cells import Cells
 from glmkit.engine.arrays import Arrays
 from glmkit.fitting.record import Record
 
@@ -19,21 +17,15 @@ def fingerprint(record: Record) -> str | None:
     """
     if record.design is None:
         return record.fingerprint
-    design = record.rows_for("A fingerprint")
-    if design.arrays is None:
-        total = design.dataset.scan(partial(_of_partition, design.encoder))
-    else:
-        total = _hash_sum(design.index, design.arrays)
+    total = record.rows_for("A fingerprint").scan(_hash_sum)
     return f"{total % 2**64:016x}"
 
 
-def _of_partition(encoder: Encoder, frame: pd.DataFrame) -> int:
-    return _hash_sum(encoder.rows(frame).index, encoder(frame))
-
-
-def _hash_sum(index: pd.Index, arrays: Arrays) -> int:
+def _hash_sum(cells: Cells, arrays: Arrays) -> int:
     # A proportion whose weights are its trials is the same data as successes out of trials.
     weights = 1.0 if arrays.weights is None else arrays.weights
     trials = weights if arrays.trials is None else arrays.trials
-    rows = pd.DataFrame({"y": arrays.y + 0.0, "weights": weights, "trials": trials}, index=index)
+    rows = pd.DataFrame(
+        {"y": arrays.y + 0.0, "weights": weights, "trials": trials}, index=cells.index
+    )
     return int(pd.util.hash_pandas_object(rows).to_numpy().sum(dtype=np.uint64))

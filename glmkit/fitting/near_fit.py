@@ -8,12 +8,11 @@ from functools import partial
 from itertools import groupby
 
 import numpy as np
-import pandas as pd
 
 from glmkit.data.cells import Cells
-from glmkit.design import Design, Encoder, Recipe
+from glmkit.design import Design, Recipe
 from glmkit.engine import linalg
-from glmkit.engine.arrays import Floats, Indices
+from glmkit.engine.arrays import Arrays, Floats, Indices
 from glmkit.engine.jobs import Triangle
 from glmkit.engine.positions import coefficient_numbers, recoding
 from glmkit.engine.problem import Problem
@@ -91,12 +90,11 @@ def _selected_columns(design: Design, fitted: Fitted, columns: Floats) -> Floats
     if places is not None:
         return columns[:, places]
     # Alone, these terms code some factor differently, so their columns are sums of the search's.
-    both = design.dataset.scan(partial(_side_by_side, design.encoder, selected.recipe)).factor
+    both = design.scan(partial(_side_by_side, selected.recipe)).factor
     shares = np.linalg.lstsq(both[:, fitted.basis], both[:, columns.shape[1] :], rcond=None)[0]
     return columns[:, fitted.basis] @ shares
 
 
-def _side_by_side(whole: Encoder, selected: Recipe, frame: pd.DataFrame) -> Triangle:
-    arrays, own = whole(frame), selected.arrays(Cells(whole.rows(frame)))
-    arrays = replace(arrays, parts=arrays.parts + own.parts)
+def _side_by_side(selected: Recipe, cells: Cells, arrays: Arrays) -> Triangle:
+    arrays = replace(arrays, parts=arrays.parts + selected.arrays(cells).parts)
     return Triangle.of(for_each_row(arrays, lambda matrix, block: matrix.transposed()).T)

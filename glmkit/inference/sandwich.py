@@ -11,7 +11,6 @@ import pandas as pd
 
 from glmkit.data.cells import Cells
 from glmkit.data.summaries import coded
-from glmkit.design import Encoder
 from glmkit.design.roles import column_name
 from glmkit.engine.arrays import Arrays, Floats, Indices
 from glmkit.engine.blocks import Block, Columns
@@ -113,7 +112,7 @@ def _cluster_sums(record: Record, name: str) -> Floats:
     design, record = record.rows_for(say("{cluster=}")), record.without_rows()
     if design.arrays is not None:
         return _sums_by_code(record, design.arrays, design.clusters(name))
-    sums = design.dataset.scan(partial(_partition_sums, record, design.encoder, name), _merged)
+    sums = design.scan(partial(_partition_sums, record, name))
     if len(sums) < 2 or sums.index.hasnans:
         raise GlmkitError(f"The cluster column {name!r} must have many values and no gaps.")
     return sums.to_numpy()
@@ -129,19 +128,13 @@ def _sums_by_code(record: Record, arrays: Arrays, codes: Indices) -> Floats:
     return sums
 
 
-def _partition_sums(
-    record: Record, encoder: Encoder, name: str, frame: pd.DataFrame
-) -> pd.DataFrame:
+def _partition_sums(record: Record, name: str, cells: Cells, arrays: Arrays) -> pd.DataFrame:
     """By the clusters' labels, since a cluster's rows may lie in many partitions."""
-    column = coded(Cells(encoder.rows(frame)).column(name))
+    column = coded(cells.column(name))
     held = column.values if column.missing is None else np.where(column.missing, -1, column.values)
     present, codes = np.unique(held, return_inverse=True)
     labels = pd.Index([*column.labels, None], dtype=object)[present]
-    return pd.DataFrame(_sums_by_code(record, encoder(frame), codes), labels)
-
-
-def _merged(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
-    return pd.concat([first, second]).groupby(level=0, sort=False, dropna=False).sum()
+    return pd.DataFrame(_sums_by_code(record, arrays, codes), labels)
 
 
 def _scores(family: Family, beta: Floats, matrix: Matrix, block: Block) -> Floats:

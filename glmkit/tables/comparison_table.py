@@ -96,7 +96,9 @@ def _figures(records: Sequence[Record], criteria: bool) -> list[Row]:
     }
     if criteria:
         figures["Deviance"] = [number(0 if r.fit.perfect else r.fit.deviance) for r in records]
-        values = np.array([(np.nan,) * 2 if r.overstates_evidence else (r.aic, r.bic) for r in records])
+        values = np.array(
+            [(np.nan,) * 2 if r.overstates_evidence else (r.aic, r.bic) for r in records]
+        )
         if not _mixes_densities(records) and np.isfinite(values).any():
             figures["AIC"], figures["BIC"] = (list(map(number, each)) for each in values.T)
     return [
