@@ -70,7 +70,7 @@ def main() -> int:
         chosen |= found
     cases = list(chosen.values())
     if options.list:
-        print("\n".join(f"{case.name:<32}{case.title}" for case in cases))
+        print("\n".join(f"{case.name:<36}{case.title}" for case in cases))
         return 0
 
     started, facts = datetime.now(UTC).isoformat(timespec="seconds"), machine.describe()

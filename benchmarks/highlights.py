@@ -25,6 +25,7 @@ HEADLINES = {
     "selection/best-of-12": "The best subset, 2,000 × 12",
     "selection/validate-5000": "One resample of a search's `validate`, 5,000 × 30",
     "feature/impute@10": "A fit over 20 imputations, 8,000 × 9",
+    "feature/impute-search@10": "A search over 20 imputations, 25,000 × 15",
     "feature/survey@10": "A fit with sampling weights and clusters, 120,000 × 18",
     "feature/lasso@10": "The cross-validated lasso, 30,000 × 45",
     "feature/average@1": "Model averaging, 700 × 10",
@@ -33,6 +34,7 @@ HEADLINES = {
     "feature/describe@10": "Table 1, 70,000 × 20",
     "cli/fit": "`glmkit fit` on 100 MB of CSV, from start to exit",
     "dask/dask-glm": "One logistic fit on Dask, 2,000,000 × 20",
+    "dask/parquet-binomial": "A logistic search on Dask, 20,000,000 × 20 of Parquet",
 }
 
 # For the cases that a pattern finds, a name for their work and the cause. The first match counts.
@@ -44,6 +46,26 @@ SHORTFALLS = {
     "^read/": (
         "Reading 100 MB of CSV, against pandas",
         "Every cell is first parsed as text, so that leading zeros and stray words are seen.",
+    ),
+    "read-(xls|ods)": (
+        "Reading xls and ods, against pandas",
+        "Each cell becomes text in Python, and then passes the same checks as a CSV file's.",
+    ),
+    "read-(dta|sav|xpt|rds)": (
+        "Reading the files of statistics packages",
+        "glmkit reads through pyreadstat or rdata, and then sorts out labels and missing codes.",
+    ),
+    "lasso-fixed": (
+        "The lasso at one strength, against glmnet",
+        "glmkit follows the path down to that strength, and records where each term enters.",
+    ),
+    "feature/evaluate": (
+        "`evaluate`, against pROC",
+        "glmkit gives intervals for a dozen measures, and pROC for one.",
+    ),
+    "feature/tweedie@": (
+        "A Tweedie fit, against R's `glm`",
+        "glmkit also sums the series of the likelihood, for an AIC that R leaves out.",
     ),
     "lasso-wide": (
         "The lasso on wide data",

@@ -2,31 +2,32 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from math import inf
 from pathlib import Path
 
 from benchmarks.chart import chart
 from benchmarks.highlights import CHARTED, HEADLINES, SHORTFALLS
 from benchmarks.rows import Row
 from benchmarks.suites import CASES, SUITES
-from benchmarks.wording import cells, number
+from benchmarks.wording import cells, number, size_of
 
 ROOT = Path(__file__).resolve().parents[1]
-NUMBERS = ("glmkit", "Peer's", "Ratio")
+NUMBERS = ("glmkit", "Peer's", "Ratio", "glmkit's time", "Peer's time", "glmkit's memory")
 
 
 def publish(rows: list[Row], setups: list[dict[str, str]], root: Path = ROOT) -> None:
     rows = [row for name in CASES for row in rows if row.case == name]
-    timed = [row for row in rows if row.ratio and row.unit == "seconds"]
-    searches = [row for row in timed if row.case in CHARTED and row.peer.startswith("R step")]
+    searches = [r for r in rows if r.case in CHARTED and r.peer.startswith("R step") and r.ratio]
     if searches:
         searches.sort(key=lambda row: -(row.ratio or 0))
         chart(searches).savefig(root / "docs/speedup.png", dpi=150)
     page = root / "docs/benchmarks.md"
     text = page.read_text(encoding="utf-8")
     for name, block in {
-        "headlines": headlines(timed),
+        "searches": f"These searches are {span(r.ratio for r in searches)} as quick as R's `step`.",
+        "headlines": headlines(rows),
         "shortfalls": shortfalls(rows),
-        "machine": "; ".join(dict.fromkeys(setup["Machine"] for setup in setups)) + ".",
+        "machine": f"Measured on: {'; '.join(sorted({setup['Machine'] for setup in setups}))}.",
     }.items():
         before, rest = text.split(start := f"<!-- {name} -->\n")
         text = f"{before}{start}{block}\n{rest[rest.index('<!-- end -->') :]}"
@@ -37,18 +38,22 @@ def publish(rows: list[Row], setups: list[dict[str, str]], root: Path = ROOT) ->
 def headlines(rows: list[Row]) -> str:
     lines = []
     for case, work in HEADLINES.items():
-        if found := [row for row in rows if row.case == case]:
-            row = min(found, key=lambda row: row.ratio or 0)  # against the quickest peer
-            lines.append([work + " (answers differ)" * row.differs, row.peer])
-            lines[-1] += [cells(row)[key] for key in NUMBERS]
-    return markdown(["Work", "Peer", *NUMBERS], lines)
+        found = [row for row in rows if row.case == case and not row.against_itself]
+        if found := [row for row in found if row.ours and row.unit == "seconds"]:
+            row = min(found, key=lambda row: row.ratio or inf)  # against the quickest peer
+            assert row.ours
+            text, title = cells(row), work + " (answers differ)" * row.differs
+            ours = text["glmkit"], size_of(row.ours.memory)
+            lines.append([title, *ours, row.peer, text["Peer's"], text["Ratio"]])
+    headings = ["Work", "glmkit's time", "glmkit's memory", "Peer", "Peer's time", "Ratio"]
+    return markdown(headings, lines)
 
 
 def falls_short(row: Row) -> bool:
     """A row misses its target, or has none and loses to another program by more than noise."""
     if row.met is not None:
         return not row.met
-    return row.ratio is not None and row.ratio < 0.9 and not row.peer.startswith("itself")
+    return row.ratio is not None and row.ratio < 0.9 and not row.against_itself
 
 
 def shortfalls(rows: list[Row]) -> str:

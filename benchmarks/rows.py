@@ -53,6 +53,10 @@ class Row:
         return None if self.ratio is None or self.target is None else self.ratio >= self.target
 
     @property
+    def against_itself(self) -> bool:
+        return self.peer.startswith("itself")
+
+    @property
     def differs(self) -> bool:
         return self.remark.startswith("DIFFER")
 

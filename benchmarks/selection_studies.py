@@ -180,7 +180,9 @@ STUDIES = {
     "Predictors of birthwt": Study(real(data.birthwt), FIVE_EFFECTS),
     "Predictors of Boston": Study(real(_HOUSES), FIVE_EFFECTS),
     "Predictors of mtcars, Gaussian": Study(real(_CARS), FIVE_EFFECTS, "gaussian"),
-    "Predictors of meats, Gaussian": Study(real(lambda small: _SPECTRA(small)[[*_WAVELENGTHS, "y"]]), FIVE_EFFECTS, "gaussian"),
+    "Predictors of meats, Gaussian": Study(
+        real(lambda small: _SPECTRA(small)[[*_WAVELENGTHS, "y"]]), FIVE_EFFECTS, "gaussian"
+    ),
     "Predictors of attrition": Study(real(_STAFF), FIVE_EFFECTS),
     "Predictors of spambase, 1,000 rows": Study(real(data.spambase, 1_000), FIVE_EFFECTS),
     "Gaussian, 40 clusters": Study(normal(400, rho=0.5), _WEAK, "gaussian", clusters=40),

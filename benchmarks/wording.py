@@ -45,5 +45,5 @@ def cells(row: Row) -> dict[str, str]:
 
 def line(name: str, texts: list[str]) -> str:
     """Fixed widths, so that each row can be printed as soon as it is measured."""
-    layout = "{:<28} {:<30} {:>9} {:>9} {:>8}  {:<13} {:<19} {:<7} {}"
+    layout = "{:<33} {:<32} {:>9} {:>9} {:>8}  {:<13} {:<19} {:<7} {}"
     return layout.format(name, *texts).rstrip()

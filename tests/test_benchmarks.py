@@ -79,11 +79,12 @@ def test_publishing_shows_every_shortfall_and_leaves_the_prose(tmp_path):
     publish(rows, [{"Machine": "An abacus"}], tmp_path)
 
     new = page.read_text(encoding="utf-8")
-    assert "| a quick peer | 1 s | 3 s | 3× |" in new
+    assert "| 1 s | – | a quick peer | 3 s | 3× |" in new
     assert "a slow peer" not in new
     assert "| search/fertility, against R step | 50× | 100× | The cause is not known. |" in new
     assert "| A small file, or one small fit | 0.25× |  |" in new
-    assert "200×" not in new
+    assert "are 50× to 200× as quick" in new
+    assert "spambase, against" not in new
     assert "An abacus" in new
     blocks = re.compile(r"<!-- \w+ -->.*?<!-- end -->", re.DOTALL)
     assert blocks.split(new) == blocks.split(old)

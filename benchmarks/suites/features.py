@@ -78,7 +78,7 @@ def table_one(frame: pd.DataFrame) -> Answer:
 
 def differences(table: glmkit.Table) -> Answer:
     rows = table.to_frame()
-    return {"differences": rows.loc[rows.iloc[:, 0].str.fullmatch(r"x\d+, .*\)"), "SMD"]}
+    return {"differences": rows.loc[rows.iloc[:, 0].str.fullmatch(r"x\d+, [^:]*"), "SMD"]}
 
 
 MUMIN = in_r(

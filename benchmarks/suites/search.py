@@ -152,11 +152,6 @@ CASES = [
         from_r("mlbench", "Satellite", 'classes == "damp grey soil"'),
     ),
     all_numeric(
-        "letters",
-        "LetterRecognition, 20,000 × 16, A to M",
-        from_r("mlbench", "LetterRecognition", "as.integer(lettr) <= 13"),
-    ),
-    all_numeric(
         "shuttle",
         "Shuttle, 58,000 × 9, radiator flow",
         from_r("mlbench", "Shuttle", 'Class == "Rad.Flow"'),
@@ -192,12 +187,6 @@ CASES = [
         "lending_club, 9,857 × 22",
         from_r("modeldata", "lending_club", 'Class == "bad"'),
         "binomial",
-    ),
-    with_factors(
-        "vocabulary",
-        "GSSvocab, 27,360 × 7",
-        from_r("carData", "GSSvocab", "vocab"),
-        "poisson",
     ),
     Case(
         "search/quality",
