@@ -18,7 +18,7 @@ REFERENCE = Path(__file__).parent / "reference"
 MUMIN = json.loads((REFERENCE / "averages.json").read_bytes())
 CASES = {
     "cars": ("mpg", {"criterion": "aicc"}),
-    "pima": ("type ~ glu * bmi + age + ped + npreg", {"link": "probit"}),
+    "boston": ("chas ~ nox * rm + age + dis + medv", {"link": "probit"}),
     "quine": ("Days ~ Eth * Age + Sex + Lrn", {"family": "poisson", "criterion": "qaicc"}),
     "warpbreaks": (
         "breaks ~ wool * tension",

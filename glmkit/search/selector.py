@@ -6,7 +6,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from math import inf
 from typing import ClassVar, Generic, TypeVar
 
 from glmkit.engine.arrays import Floats
@@ -108,10 +107,6 @@ class Selector(ABC):
     @abstractmethod
     def method(self, candidates: str, start: str, goal: str) -> str:
         """A sentence for a paper's methods, from phrases such as "12 candidate terms"."""
-
-    def distance(self, candidates: int, charge: float) -> float:
-        """How far behind the best a model can be, and still be ranked."""
-        return inf
 
     def ranking_note(
         self,

@@ -54,6 +54,10 @@ class BestSubset(Selector):
     def method(self, candidates: str, start: str, goal: str) -> str:
         return f"We searched the subsets of {candidates} by branch and bound, {goal}."
 
+    def distance(self, candidates: int, charge: float) -> float:
+        """How far behind the best a model can be, and still be ranked."""
+        return inf
+
     def ranking_note(
         self,
         criteria: Sequence[float],

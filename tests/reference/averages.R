@@ -19,12 +19,12 @@ quine <- table_of("quine")
 counts <- glm(Days ~ Eth * Age + Sex + Lrn, poisson, quine, control = control)
 chat <- sum(residuals(counts, "pearson")^2) / df.residual(counts)
 looms <- table_of("warpbreaks")
-pima <- na.omit(table_of("pima"))
+boston <- table_of("boston")
 jsonlite::write_json(list(
   cars = figures(dredge(lm(mpg ~ ., cars), rank = "AICc"), cars),
-  pima = figures(dredge(
-    glm(type ~ glu * bmi + age + ped + npreg, binomial("probit"), pima, control = control), rank = "AIC"
-  ), pima),
+  boston = figures(dredge(
+    glm(chas ~ nox * rm + age + dis + medv, binomial("probit"), boston, control = control), rank = "AIC"
+  ), boston),
   quine = figures(dredge(counts, rank = "QAICc", chat = chat), quine),
   warpbreaks = figures(dredge(
     glm(breaks ~ wool * tension, Gamma("log"), looms, control = control), rank = "BIC"
