@@ -16,8 +16,9 @@ import pyarrow.dataset as arrow
 from glmkit.errors import GlmkitError
 from glmkit.messages import Code, Message, say
 from glmkit.reading import read_file
+from glmkit.reading.columns import sampled
 from glmkit.reading.contents import noted
-from glmkit.reading.conversion import is_mostly_numbers, sampled
+from glmkit.reading.numbers import is_mostly_numbers
 from glmkit.reading.parquet import as_frame
 from glmkit.wording import listed
 

@@ -6,8 +6,8 @@ from functools import cache, partial
 from typing import Any
 
 from glmkit.errors import GlmkitError
+from glmkit.reading.contents import Sheet
 from glmkit.reading.unpacking import library_for
-from glmkit.reading.worksheet import Sheet
 
 LOCKED = "The workbook has a password. Save it without one."
 

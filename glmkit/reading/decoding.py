@@ -3,14 +3,12 @@
 import codecs
 import re
 
-import numpy as np
-
 from glmkit.errors import GlmkitError
 from glmkit.messages import say
 
 # The second byte of a cp932 pair may be as low as @. A word that a stretch cuts in two is left.
 _WORD = re.compile(rb"[@-\xff]++(?=.)", re.DOTALL)
-_STRETCH_BYTES, _STRETCHES = 1 << 15, 8
+_STRETCH = 1 << 15
 _CONTROL, _PLAIN = re.compile(r"[\0-\x08\x0e-\x19]"), re.compile(r"[ -~\t\r\n]")
 _NOT_TEXT = (
     "It is not text, nor a workbook, nor a file of Parquet, Stata, SPSS, SAS or R. "
@@ -18,16 +16,17 @@ _NOT_TEXT = (
 )
 
 
-def as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
-    """The text as UTF-8 with no byte-order mark, and the encoding that it came in."""
+def as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str, list[str]]:
+    """The text as UTF-8 with no byte-order mark, the encoding that it came in, and a remark."""
     if data.startswith(b"%PDF-"):
         raise GlmkitError(_NOT_TEXT)
     if encoding is None and data.isascii() and b"\0" not in data:
-        return data, "utf-8"
+        return data, "utf-8", []
     encoding = encoding or _detect(data)
     try:
         name = codecs.lookup(encoding).name.removesuffix("-sig")
-        text = data.decode(name).encode()  # For UTF-8, this checks it.
+        decoded = data.decode(name)
+        text = data if name == "utf-8" else decoded.encode()
     except LookupError:
         raise GlmkitError(f"There is no encoding {encoding!r}. Try 'cp1252'.") from None
     except UnicodeError as error:
@@ -40,7 +39,11 @@ def as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
         # These codecs write the mark again, which a spreadsheet needs to know the encoding.
         name = "utf-8-sig" if name == "utf-8" else name.removesuffix("-le").removesuffix("-be")
         text = text[marks.end() :]
-    return text, name
+    if name.startswith("utf-8"):
+        return text, name, []
+    # By a word that is not ASCII, the user can see whether the encoding is right.
+    word = re.search(r"[A-Za-z]{0,20}[^\0-\x7f][^\0-@\[-`{-\x7f]{0,20}", _sample(text).decode())
+    return text, name, [f"{name} (as in {word[0]!r})" if word else name]
 
 
 def row_at(data: bytes, offset: int) -> int:
@@ -49,33 +52,25 @@ def row_at(data: bytes, offset: int) -> int:
     return 1 + feeds + returns - both
 
 
-def foreign_word(text: bytes) -> str | None:
-    """A word that is not ASCII, by which the user can see that the encoding is right."""
-    words = b" ".join(_distinct_words(text)).decode()
-    word = re.search(r"[A-Za-z]{0,20}[^\0-\x7f][^\0-@\[-`{-\x7f]{0,20}", words)
-    return word[0] if word else None
-
-
 def _refusal(data: bytes, fault: str) -> GlmkitError:
     """The encoding is to blame only if the bytes could be text of some width."""
     for codec in ("latin-1", "utf-16-le", "utf-16-be", "utf-32-le"):
-        head = data[:_STRETCH_BYTES].decode(codec, "replace")
+        head = data[:_STRETCH].decode(codec, "replace")
         controls, plain = len(_CONTROL.findall(head)), len(_PLAIN.findall(head))
         if controls <= 1 + len(head) / 200 and plain * 10 > len(head):
             return GlmkitError(fault)
     return GlmkitError(_NOT_TEXT)
 
 
-def _distinct_words(data: bytes) -> list[bytes]:
-    """Those of some stretches that are not all ASCII, from the first to the last."""
-    starts = np.arange(0, len(data), _STRETCH_BYTES)
-    starts = starts[np.minimum.reduceat(np.frombuffer(data, np.int8), starts) < 0]
+def _sample(data: bytes) -> bytes:
+    """The distinct words of some stretches that are not all ASCII, from the first to the last."""
+    starts = [at for at in range(0, len(data), _STRETCH) if not data[at : at + _STRETCH].isascii()]
     words = []
-    for at in np.linspace(0, len(starts) - 1, min(len(starts), _STRETCHES)).astype(int):
-        start, stop = max(int(starts[at]) - 200, 0), int(starts[at]) + _STRETCH_BYTES + 200
+    for at in starts[:-1][:: len(starts) // 7 + 1] + starts[-1:]:
+        start, stop = max(at - 200, 0), at + _STRETCH + 200
         stretch = b"@" * bool(start) + data[start:stop] + b"\n" * (stop >= len(data))
         words += _WORD.findall(stretch)[bool(start) :]
-    return list(dict.fromkeys(words))
+    return b" ".join([*dict.fromkeys(words), b""])
 
 
 def _detect(data: bytes) -> str:
@@ -84,7 +79,7 @@ def _detect(data: bytes) -> str:
     # chardet knows prose, and digits and repeated labels would drown the few words of a table.
     # Offered cp932, it finds that in words such as Größe. So it is asked about Shift JIS.
     found = chardet.detect(
-        b" " * (data[0] < 0x80) + b" ".join([*_distinct_words(data), b""]),
+        b" " * (data[0] < 0x80) + _sample(data),
         include_encodings=["utf-8", "utf-8-sig", "utf-16", "cp1252", "shift_jis_2004"],
         no_match_encoding="shift_jis_2004",
         compat_names=False,

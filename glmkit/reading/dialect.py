@@ -1,11 +1,15 @@
-"""Which character parts the cells of a text file."""
+"""Delimited text, and which character parts its cells."""
 
 import re
 from itertools import groupby
 
 from glmkit.errors import GlmkitError
 from glmkit.messages import option, say
-from glmkit.reading.numerals import is_numeral
+from glmkit.reading.contents import Dialect, Options, Reading
+from glmkit.reading.decoding import as_utf8
+from glmkit.reading.numbers import is_number
+from glmkit.reading.records import find_records
+from glmkit.reading.tabulating import tabulated
 
 WHITESPACE = " "
 # The rarer a character is inside cells, the earlier it stands: the first wins a tie.
@@ -14,39 +18,28 @@ SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", WHITE
 _SEP_LINE = re.compile(rb'"?sep=([ -~\t])"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
 _QUOTED = re.compile(r'"(?<![^\s,;|]")(?:[^"]|"")*+"')
 _WORD = re.compile(rb'"(?:[^"\r\n]|"")*+"(?!\S)|\S+')
-_AS_SPACES = bytes.maketrans(b"\t\v\f", b"   ")
 _FENCED = re.compile(rb"```\w*([\r\n].*)```\s*", re.DOTALL)
 
 
-def declares_sep(data: bytes) -> bool:
-    """Whether the text starts with a line such as Excel's `sep=;`."""
-    return bool(_SEP_LINE.match(data))
-
-
-def separated(data: bytes, sep: str | None) -> tuple[bytes, str]:
-    """The text, with single spaces if white space parts its cells, and its separator."""
-    sep = {"tab": "\t", r"\t": "\t", "space": WHITESPACE, r"\s+": WHITESPACE}.get(sep or "", sep)
+def read_text(data: bytes, options: Options) -> Reading:
+    """The table in delimited text."""
+    sep = {"tab": "\t", r"\t": "\t", "space": " ", r"\s+": " "}.get(options.sep or "", options.sep)
     if sep is not None and (len(sep.encode()) != 1 or sep.isalnum() or sep in '"\r\n'):
         fault = say("{} cannot part cells.", option("sep", sep))
         raise GlmkitError(fault, "Give one sign, 'tab' or 'space'.")
+    data, encoding, remarks = as_utf8(data, options.encoding)
     if fenced := _FENCED.fullmatch(data):
         data = data[slice(*fenced.span(1))]
     if declared := _SEP_LINE.match(data):
         data, sep = data[declared.end() :], sep or declared[1].decode()
     sep = sep or _likeliest(data)
-    return (_single_spaced(data) if sep == WHITESPACE else data), sep
-
-
-def _single_spaced(text: bytes) -> bytes:
-    text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    tight = text.translate(_AS_SPACES).strip(b" ")
-    while b"  " in tight:
-        tight = tight.replace(b"  ", b" ")
-    tight = tight.replace(b" \n", b"\n").replace(b"\n ", b"\n")
-    if tight == text or b'"' not in text:
-        return tight
-    # Spaces within quotes must stay as they are.
-    return b"\n".join(b" ".join(_WORD.findall(line)) for line in text.splitlines())
+    if sep == WHITESPACE:
+        words = _WORD.findall if b'"' in data else bytes.split  # Spaces within quotes must stay.
+        data = b"\n".join(b" ".join(words(line)) for line in data.splitlines())
+    if sep != ",":
+        remarks.append(f"separated by {SEPARATORS.get(sep, repr(sep))}")
+    dialect = Dialect("text", encoding, sep, sep_line=bool(declared))
+    return tabulated(find_records(data, sep), dialect, remarks, options)
 
 
 def _likeliest(data: bytes) -> str:
@@ -56,7 +49,7 @@ def _likeliest(data: bytes) -> str:
     lines = [line for line in re.split(r"[\r\n]+", head, maxsplit=200)[:200] if line.strip()]
     runs = {sep: _longest_run([sep in line for line in lines]) for sep in SEPARATORS}
     runs[WHITESPACE] = _longest_run([_spaced_width(line) for line in lines])
-    if runs[WHITESPACE] and not any(is_numeral(word) for line in lines for word in line.split()):
+    if runs[WHITESPACE] and not any(is_number(word) for line in lines for word in line.split()):
         runs[WHITESPACE] = 0  # Labels of two words are likelier than a table with no number.
     best = max(runs, key=runs.__getitem__)
     if best in (WHITESPACE, "\t") and runs["\t"] * 2 > len(lines):
@@ -70,13 +63,13 @@ def _mixes_tabs_and_spaces(lines: list[str], spaced_run: int) -> bool:
         return False
     tabbed = [line for line in lines if "\t" in line]
     has_spaced_cells = sum(len(line.split()) > line.count("\t") + 1 for line in tabbed)
-    return has_spaced_cells * 2 > len(tabbed) or all(map(is_numeral, tabbed[0].split()))
+    return has_spaced_cells * 2 > len(tabbed) or all(map(is_number, tabbed[0].split()))
 
 
 def _spaced_width(line: str) -> int:
     words = line.split()
     signed = (word for word in words if re.search("[,;|]", word))
-    return len(words) if len(words) > 1 and all(map(is_numeral, signed)) else 0
+    return len(words) if len(words) > 1 and all(map(is_number, signed)) else 0
 
 
 def _longest_run(values: list[int]) -> int:

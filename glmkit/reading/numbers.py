@@ -1,8 +1,9 @@
-"""A column of numbers, written plainly or like $1,234.50."""
+"""Numbers as people write them: plainly, or like $1,234.50."""
 
 import re
-from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
@@ -10,14 +11,38 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from glmkit.errors import GlmkitError
-from glmkit.labels import members
 from glmkit.messages import option, say
-from glmkit.reading.contents import Dialect, Options
-from glmkit.reading.numerals import Numeral, numeral, proven_mark
+from glmkit.reading.contents import Dialect
 
 DECIMAL_COMMAS = "decimal commas"
 _EXACT_IN_A_FLOAT = 2**53
-_AS_ONES = bytes.maketrans(b"23456789", b"11111111")
+_ZEROS, _ONE = pa.array(["00", "1"], pa.large_string())
+_TO_ASCII = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | str.maketrans(
+    "−’\xa0\u202f\u2009\u3000￥", "-'    ¥"
+)
+_CURRENCY = r"(?:[A-Z]{0,2}\$|[€£¥₹₩₽₺円元\\]|USD|EUR|GBP|JPY|CHF|kr\.?|zł)"
+_GROUPED = r"[1-9]\d{0,2}(?:(?:'\d{3})+|(?: \d{3})+)"
+
+
+def _form(digits: str) -> re.Pattern[str]:
+    """These digits with a sign and a unit. A minus may trail, or be a pair of brackets."""
+    before, amount = (
+        f"{_CURRENCY} ?",
+        rf"(?:{digits})(?:[eE][-+]?\d\d?\d?)?(?: ?(?:%|{_CURRENCY}))?",
+    )
+    price = f"(?:{before})?{amount}"
+    return re.compile(
+        rf"(?:[-+]?{price}|{price}-|\({price}\)|{before}(?:-{amount}|\({amount}\)))", re.A
+    )
+
+
+# What is well formed with each decimal mark. Groups of two digits are Indian.
+_FORMS = {
+    ".": _form(
+        rf"(?:\d+|{_GROUPED}|[1-9](?:\d?\d?(?:,\d\d\d)*|\d?(?:,\d\d)+),\d\d\d)(?:\.\d*)?|\.\d+"
+    ),
+    ",": _form(rf"(?:\d+|{_GROUPED}|[1-9]\d?\d?(?:\.\d\d\d)+)(?:,\d+)?|,\d+"),
+}
 
 
 @dataclass(frozen=True)
@@ -25,137 +50,136 @@ class Conventions:
     """What is known of the whole file when one column is read."""
 
     rows: np.ndarray
-    options: Options
     dialect: Dialect
-    mark: str | None  # The decimal mark that was given, or that the columns agree on.
+    decimal: str | None  # The mark that the user gave.
+    shared: str | None  # The mark that the columns agree on.
 
     @property
-    def plain_mark(self) -> str | None:
+    def unproven(self) -> str | None:
         """The mark that needs no proof in a column. Between semicolons, 1.234 may be whole."""
-        if self.dialect.format != "text":  # A sheet's true numbers have points.
-            return self.options.decimal or "."
-        return self.mark or (None if self.dialect.sep == ";" else ".")
+        if self.dialect.sheet:  # Its true numbers have points.
+            return self.decimal or "."
+        return self.decimal or self.shared or (None if self.dialect.sep == ";" else ".")
 
 
-def plain_numbers(cells: pa.ChunkedArray, mark: str | None) -> pd.Series | None:
-    """The numbers, if each cell is one with no more than a sign, this mark and an exponent."""
-    zero_led = cells.filter(pc.and_(pc.greater(cells, "0/"), pc.less(cells, "1")))
-    if _has(zero_led, "^0[0-9xX]"):  # Codes such as 007, or 0x1F, which Arrow would take.
-        return None
-    if (whole := cast(cells, pa.int64())) is not None:
-        return whole_numbers(whole)
-    if mark is None or (mark == "," and pc.any(pc.match_substring(cells, ".")).as_py()):
-        return None
-    numbers = cast(pc.replace_substring(cells, ",", ".") if mark == "," else cells, pa.float64())
-    if numbers is None or pc.any(pc.is_nan(numbers)).as_py():
-        return None
-    if pc.all(pc.equal(numbers, pc.floor(numbers))).as_py():
-        if (whole := cast(pc.utf8_ltrim(cells, "+"), pa.int64())) is not None:
-            return whole_numbers(whole)
-        if _has(cells, r"^[-+]?\d{19,}$"):  # Serial numbers, which a float would round.
-            return None
-    return _series(numbers)
+def _narrow(cell: str) -> str:
+    return cell if cell.isascii() else cell.translate(_TO_ASCII)
 
 
-def whole_numbers(numbers: pa.ChunkedArray) -> pd.Series:
-    """Integers. With gaps they are floats, unless that would round some."""
-    values = _series(numbers)
-    if numbers.null_count and values.abs().max() >= _EXACT_IN_A_FLOAT:
-        return pd.Series(pd.arrays.ArrowExtensionArray(numbers)).convert_dtypes()
-    return values
+def is_number(cell: str) -> bool:
+    return bool(_FORMS["."].fullmatch(cell := _narrow(cell)) or _FORMS[","].fullmatch(cell))
+
+
+def is_mostly_numbers(cells: list[str]) -> bool:
+    """Whether half or more of the cells are numbers, so that any others are strays."""
+    return sum(map(is_number, cells)) * 2 >= len(cells)
+
+
+def proven_mark(cells: Iterable[str]) -> str | None:
+    """The decimal mark that more of the cells fit than the other."""
+    narrow = list(map(_narrow, cells))
+    points, commas = (sum(map(bool, map(form.fullmatch, narrow))) for form in _FORMS.values())
+    return None if points == commas else "." if points > commas else ","
 
 
 def cast(cells: pa.ChunkedArray, kind: pa.DataType) -> pa.ChunkedArray | None:
     """The cells as this type, or None if some are not of it."""
     try:
-        cells[:100].cast(kind)  # Failing on every cell of a long column is slow.
+        cells[:20].cast(kind)  # Failing on every cell of a long column is slow.
         return cells.cast(kind)
     except pa.ArrowInvalid:
         return None
+
+
+def plain_numbers(cells: pa.ChunkedArray, mark: str | None = ".") -> pd.Series | None:
+    """The numbers, if each cell is one with no more than a sign, this mark and an exponent."""
+    if mark != "." and pc.any(pc.match_substring(cells, ".")).as_py():
+        return None
+    cells = pc.replace_substring(cells, ",", ".") if mark == "," else cells
+    if (numbers := cast(cells, pa.int64()) or cast(cells, pa.float64())) is None:
+        return None
+    zero_led = pc.and_(pc.greater_equal(cells, _ZEROS), pc.less(cells, _ONE))
+    if pc.any(zero_led).as_py() and _has(cells.filter(zero_led), "^0[0-9xX]"):
+        return None  # Codes such as 007, or 0x1F, which Arrow takes for numbers.
+    if numbers.type == pa.int64():
+        return as_series(numbers)
+    if pc.any(pc.is_nan(numbers)).as_py():
+        return None
+    if pc.all(pc.equal(numbers[:100], pc.floor(numbers[:100])), min_count=0).as_py():
+        whole = cast(pc.utf8_ltrim(cells, "+"), pa.int64())
+        if whole is None and _has(cells, r"^[-+]?\d{19,}$"):  # A float would round these.
+            return None
+        numbers = whole or numbers
+    return as_series(numbers)
+
+
+def as_series(numbers: pa.ChunkedArray) -> pd.Series:
+    """Numbers that can be edited. Integers with gaps are floats, unless that would round some."""
+    values = pd.Series(np.require(numbers, requirements="W"), copy=False)
+    has_gaps = pa.types.is_integer(numbers.type) and numbers.null_count
+    if has_gaps and values.abs().max() >= _EXACT_IN_A_FLOAT:
+        return pd.Series(pd.arrays.ArrowExtensionArray(numbers)).convert_dtypes()
+    return values
 
 
 def _has(cells: pa.ChunkedArray, pattern: str) -> bool:
     return bool(pc.any(pc.match_substring_regex(cells, pattern)).as_py())
 
 
-def _series(numbers: pa.ChunkedArray) -> pd.Series:
-    """Arrow may lend its own memory, which cannot be edited."""
-    return pd.Series(np.require(numbers.to_numpy(), requirements="W"), copy=False)
+def as_numbers(name: str, cells: pd.Series, file: Conventions) -> tuple[pd.Series, list[str]]:
+    """Numbers, and notes on them. Beside a stray cell they stay text, but are written plainly."""
+    codes, distinct = cells.factorize()
+    text = pd.Series(distinct).map(_narrow)
+    fits = pd.DataFrame({mark: text.str.fullmatch(form.pattern) for mark, form in _FORMS.items()})
+    text, fits = text[fits.any(axis=1)], fits[fits.any(axis=1)]
+    units = text.str.replace(r"[eE][-+]?\d|[-+()\d.,' ]", "", regex=True)
+    if (text.str.match(r"[-+(]?0\d") & (units == "")).any():  # Codes such as 007.
+        return cells, []
+    bare = text.str.replace(f"{_CURRENCY} ?| ?(?:%|{_CURRENCY})|^[+]|[)]", "", regex=True)
+    bare = bare.str.replace(r"^\((.*)|(.*)-$", r"-\1\2", regex=True)
 
+    def refusal(at: int, *fault: str) -> GlmkitError:
+        row = file.rows[(codes == at).argmax()]
+        return GlmkitError(f"{distinct[at]!r} in column {name!r}, row {row},", *fault)
 
-def numbers_from_text(
-    name: str, column: pa.ChunkedArray, file: Conventions
-) -> tuple[pd.Series, list[str]]:
-    """Numbers; or, beside a stray cell, text in which only the stray is not a plain number."""
-    distinct = column.unique().drop_null()
-    codes, cells = pc.index_in(column, distinct), distinct.to_numpy(zero_copy_only=False)
-    groups = _written_alike(cells)
-    examples = [cells[group[0]] for group in groups]
-    numerals = [numeral(cell) for cell in examples]
-    found = [(each, group) for each, group in zip(numerals, groups, strict=True) if each]
-    if any(each.is_code for each, _ in found):
-        return pd.Series(column, dtype="str"), []
-
-    def place(group: np.ndarray) -> str:
-        row = file.rows[pc.index(codes, group[0]).as_py()]
-        return f"{cells[group[0]]!r} in column {name!r}, row {row},"
-
-    votes: Counter[Numeral] = Counter()
-    units: Counter[str] = Counter()
-    for each, group in found:
-        votes[each] += len(group)
-        units[each.unit] += len(group)
-    unit = max(filter(None, units), key=units.__getitem__, default="")
-    mark = file.options.decimal or proven_mark(votes)
-    for each, group in found:
-        if mark is None and each.is_ambiguous:
-            mark = _settle(each, file, place(group))
-    mark = mark or "."
-    plain = cells.copy()
-    for each, group in found:
-        # Left as it is, such a cell could later pass for a plain number of the wrong size.
-        if not _fits(each, mark, unit):
-            raise GlmkitError(
-                f"{place(group)} does not fit a column of numbers like {f'1{mark}5{unit}'!r}. "
-                "Write them all alike,",
-                say("check {decimal=}, or keep the column as text"),
-                say("with {}.", option("text", [name])),
+    mark = file.decimal or (fits.sum().idxmax() if not fits.all(axis=None) else None)
+    if mark is None and (is_marked := bare.str.contains("[.,]")).any():
+        first = bare[at := is_marked.idxmax()]
+        if not (mark := _settled("." in first, file)):
+            raise refusal(
+                at,
+                say("is ambiguous: it is {} with {decimal='.'}", first.replace(",", "")),
+                say("and {} with {decimal=','}.", first.replace(".", "").replace(",", ".")),
+                "Give one of the two.",
             )
-        plain[group] = each.all_plain(cells[group].tolist(), mark)
+    mark, unit = mark or ".", min(units[units != ""].mode(), default="")
+    # A bare number may stand among prices, but among percentages only zero is clear.
+    may_be_bare = (units == "") & ((unit != "%") | ~bare.str.contains("[1-9]"))
+    if not (is_alike := fits[mark] & ((units == unit) | may_be_bare)).all():
+        raise refusal(
+            is_alike.idxmin(),
+            f"does not fit a column of numbers like {f'1{mark}5{unit}'!r}. Write them all alike,",
+            say("check {decimal=}, or keep the column as text with {}.", option("text", [name])),
+        )
+    thousands = "[., ']".replace(mark, "")
+    plain = bare.str.replace(thousands, "", regex=True).str.replace(",", ".")
+    if unit == "%":  # Dividing a float by 100 would round it twice.
+        plain = plain.map(lambda number: str(Decimal(number).scaleb(-2)))
     notes = {
         DECIMAL_COMMAS: mark == ",",
-        "thousands separators": any(set(each.digits) & set("., '") - {mark} for each in votes),
+        "thousands separators": bare.str.contains(thousands).any(),
         "percentages as fractions (5% is 0.05)": unit == "%",
         f"{unit} signs dropped": unit not in ("", "%"),
-        "full-width digits": any(re.search("[０-９]", cell) for cell in examples),
+        "full-width digits": distinct.str.contains("[０-９]").any(),
     }
-    column = pa.array(plain, column.type).take(codes)
-    numbers = plain_numbers(column, ".")
-    told = [note for note, holds in notes.items() if holds]
-    return pd.Series(column, dtype="str") if numbers is None else numbers, told
+    written = plain.combine_first(pd.Series(distinct)).array.take(codes, allow_fill=True)
+    numbers, told = plain_numbers(pa.array(written)), [x for x in notes if notes[x]]
+    return pd.Series(written) if numbers is None else numbers, told
 
 
-def _written_alike(cells: np.ndarray) -> list[np.ndarray]:
-    """Groups of cells that differ only in digits other than 0, so that one can speak for all."""
-    shapes = "\0".join(cells).encode().translate(_AS_ONES).split(b"\0")
-    return members(pd.factorize(np.array(shapes, object))[0])
-
-
-def _settle(number: Numeral, file: Conventions, place: str) -> str:
+def _settled(has_point: bool, file: Conventions) -> str | None:
     """The decimal mark of a column in which all numbers are like 1,234 or like 1.234."""
-    has_point = "." in number.digits
-    if file.mark is None and has_point and file.dialect.sep != ";":
-        return "."
+    if has_point and file.shared is None:
+        return None if file.dialect.sep == ";" else "."
     # Between commas, a quoted "1,2" may be a list: too weak a reason to read 1.234 as 1234.
-    if file.mark and not (has_point and file.mark == file.dialect.sep):
-        return file.mark
-    raise GlmkitError(
-        say("{} is ambiguous: it is {} with {decimal='.'}", place, number.plain(".")),
-        say("and {} with {decimal=','}. Give one of the two.", number.plain(",")),
-    )
-
-
-def _fits(number: Numeral, mark: str, unit: str) -> bool:
-    """A bare number may stand among prices, but among percentages only zero is clear."""
-    is_bare = not number.unit and (unit != "%" or not number.digits.strip("0.,"))
-    return mark in number.marks and (number.unit == unit or is_bare)
+    return None if has_point and file.shared == file.dialect.sep else file.shared

@@ -3,7 +3,7 @@
 import re
 
 from glmkit.errors import GlmkitError
-from glmkit.reading.worksheet import cell_name
+from glmkit.reading.contents import cell_name
 
 # calamine holds every cell from a sheet's first value to its last, and ends the process if they
 # do not fit in memory.

@@ -5,7 +5,7 @@ import pyarrow as pa
 
 from glmkit.labels import with_sorted_categories
 from glmkit.reading.contents import Options, Reading
-from glmkit.reading.numbers import whole_numbers
+from glmkit.reading.numbers import as_series
 from glmkit.reading.unpacking import library_for
 from glmkit.reading.variables import from_frame
 
@@ -28,5 +28,5 @@ def as_frame(table: pa.Table, stored: pa.Schema, **options: bool) -> pd.DataFram
         frame = with_sorted_categories(frame)
     for name, column in zip(table.column_names, table.columns, strict=True):
         if pa.types.is_integer(column.type) and name in frame and frame[name].dtype == float:
-            frame[name] = whole_numbers(column).array
+            frame[name] = as_series(column).array
     return frame

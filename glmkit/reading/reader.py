@@ -4,17 +4,16 @@ import os
 import re
 import warnings
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import replace
-from numbers import Integral
+from dataclasses import asdict, replace
 from typing import Any, NamedTuple
 
 import pandas as pd
 
 from glmkit.errors import GlmkitError, GlmkitWarning
-from glmkit.messages import Code, option, say
+from glmkit.messages import Code, say
 from glmkit.reading import parquet, r_data, readstat, sheets
 from glmkit.reading.contents import Options, Reading, places
-from glmkit.reading.tabulating import read_text
+from glmkit.reading.dialect import read_text
 from glmkit.reading.unpacking import Source, load_bytes
 
 
@@ -79,81 +78,30 @@ def read(
         >>> read(io.BytesIO(b"plot,yield\n007,1.5\n012,NA\n")).to_dict("list")
         {'plot': ['007', '012'], 'yield': [1.5, nan]}
     """
-    reading = _read(
-        path, Options(encoding, sep, decimal, sheet, header, names, skip, missing, literal, text)
-    )
-    if absent := [name for name in _listed(text) if not places([name], reading.frame)]:
-        columns = [*reading.frame]
-        raise GlmkitError(
-            say("{text=} names {}, but the columns are {}.", repr(absent[0]), columns)
-        )
+    options = Options(encoding, sep, decimal, sheet, header, names, skip, missing, literal, text)
+    reading = read_file(path, **asdict(options))
+    if absent := [name for name in options.text if not places([name], reading.frame)]:
+        names = [*reading.frame]
+        raise GlmkitError(say("{text=} names {}, but the columns are {}.", repr(absent[0]), names))
     if reading.note:
         warnings.warn(GlmkitWarning(reading.note), stacklevel=2)
     return reading.frame
 
 
-def read_file(path: Source, **options: Any) -> Reading:
-    """Read a file as `read` does, but with no warning.
-
-    Args:
-        path: A path or a binary file object.
-        **options: Those of `read`. Names in `text` that the file lacks are passed over.
-
-    Returns:
-        The frame, with its note, row numbers, dialect and cell text.
-    """
-    return _read(path, Options(**options))
-
-
-def _read(path: Source, options: Options) -> Reading:
-    options = _checked(options)
+def read_file(path: Source, **given: Any) -> Reading:
+    """As `read`, but with no warning. Names in `text` that the file lacks are passed over."""
+    options = Options(**given)
     name = os.fspath(path) if isinstance(path, str | os.PathLike) else "the input"
     try:
         data = load_bytes(path)
         kind = next(kind for kind in _FORMATS if re.match(kind.signature, data))
-        for given, value in vars(options).items():
-            if value not in (None, []) and given not in ("missing", "text", *kind.options):
-                unsuited = say("{} does not apply to {} files.", Code(f"{given}="), kind.name)
+        for key, value in asdict(options).items():
+            if value not in (None, []) and key not in ("missing", "text", *kind.options):
+                unsuited = say("{} does not apply to {} files.", Code(f"{key}="), kind.name)
                 raise GlmkitError(unsuited, "Leave it out.")
         return replace(kind.read(data, options), name=name)
     except GlmkitError as error:
         raise GlmkitError(f"Cannot read {name}.", error.message) from error.__cause__
     except MemoryError:
         pass  # Raised from here, the error would keep alive all that was read.
-    raise GlmkitError(
-        f"Cannot read {name}. It does not fit in memory. Split it into smaller files."
-    )
-
-
-def _checked(options: Options) -> Options:
-    decimal, header, skip = options.decimal, options.header, options.skip
-    if decimal not in (None, ".", ","):
-        raise GlmkitError(
-            say("{} is no decimal mark. Give '.' or ','.", option("decimal", decimal))
-        )
-    if isinstance(options.names, str):
-        raise GlmkitError(say("{names=} takes a list, with a name for each column."))
-    if isinstance(skip, int):
-        raise GlmkitError(
-            say("{skip=} takes a list of rows, not a count."),
-            say("For row {} alone give {},", skip, option("skip", [skip])),
-            say("and to start below it give {}.", option("header", skip + 1)),
-        )
-    if header is not None and not (isinstance(header, Integral) and header >= 1):
-        raise GlmkitError(
-            f"header is {header!r}. Give the row of the names, counted from 1,",
-            say("or for a file with no header give {names=}."),
-        )
-    return replace(
-        options,
-        header=header and int(header),
-        names=None if options.names is None else list(options.names),
-        skip=list(skip),
-        missing=_listed(options.missing),
-        literal=_listed(options.literal),
-        text=_listed(options.text),
-    )
-
-
-def _listed(value: Collection[object] | float) -> list[str]:
-    return list(map(str, [value] if isinstance(value, str | int | float) else value))
+    raise GlmkitError(f"Cannot read {name}. It does not fit in memory. Split it into parts.")

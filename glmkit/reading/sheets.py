@@ -5,8 +5,7 @@ import datetime
 import io
 import re
 import zipfile
-from collections import Counter
-from itertools import islice
+from itertools import islice, zip_longest
 
 import numpy as np
 import pandas as pd
@@ -14,12 +13,11 @@ import pandas as pd
 from glmkit.errors import GlmkitError
 from glmkit.messages import say
 from glmkit.reading import calamine, ods, xlsx
-from glmkit.reading.contents import Dialect, Options, Reading
-from glmkit.reading.delimited import find_records
-from glmkit.reading.numerals import numeral, proven_mark
+from glmkit.reading.contents import Dialect, Options, Reading, Rows, Sheet, cell_name
+from glmkit.reading.numbers import proven_mark
+from glmkit.reading.records import find_records
 from glmkit.reading.tabulating import tabulated
 from glmkit.reading.unpacking import check_growth, library_for
-from glmkit.reading.worksheet import Rows, Sheet, cell_name
 from glmkit.wording import some
 
 _POINT_OR_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
@@ -36,7 +34,8 @@ def read(data: bytes, options: Options) -> Reading:
         remarks = [f"sheet {sheet.title!r}, one of {len(sheets)}"]
         remarks *= options.sheet is None and len(sheets) > 1
         remarks += _fill_merged(sheet, rows) + sheet.review(rows)
-    _refuse_ambiguous(rows, options.decimal)
+    if options.decimal is None:
+        _refuse_ambiguous(rows)
     width, text = max(map(len, rows.values()), default=0), io.StringIO()
     csv.writer(text).writerows(
         [_text(value, options.decimal) for value in row] + [""] * (width - len(row))
@@ -111,19 +110,16 @@ def _fill_merged(sheet: Sheet, rows: Rows) -> list[str]:
     return [f"merged cells filled down in {some(filled, 3)}"] * bool(filled)
 
 
-def _refuse_ambiguous(rows: Rows, decimal: str | None) -> None:
+def _refuse_ambiguous(rows: Rows) -> None:
     """As CSV, the text 1.200 would pass for a true number, whose point is no thousands mark."""
-    proven = set()
-    for number, row in rows.items() if decimal is None else ():
-        for at, value in enumerate(row):
-            if isinstance(value, str) and at not in proven and _POINT_OR_THOUSANDS.fullmatch(value):
-                column = (_text(other[at], None) for other in rows.values() if other[at:])
-                if not proven_mark(Counter(filter(None, map(numeral, column)))):
-                    raise GlmkitError(
-                        f"The text {value!r} in cell {cell_name(number, at + 1)} is ambiguous:",
-                        say("its point may part thousands. Give {decimal='.'} or {decimal=','}."),
-                    )
-                proven.add(at)
+    for at, column in enumerate(zip_longest(*rows.values()), 1):
+        odd = [x for x in column if isinstance(x, str) and _POINT_OR_THOUSANDS.fullmatch(x)]
+        if odd and not proven_mark(map(str, column)):
+            cell = cell_name(list(rows)[column.index(odd[0])], at)
+            raise GlmkitError(
+                f"The text {odd[0]!r} in cell {cell} is ambiguous: its point may part thousands.",
+                say("Give {decimal='.'} or {decimal=','}."),
+            )
 
 
 def _text(value: object, decimal: str | None) -> str:

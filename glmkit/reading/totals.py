@@ -1,12 +1,15 @@
 """Rows that sum or summarise other rows, and would pass for one more observation."""
 
+import math
 import re
 
 import numpy as np
 import pandas as pd
+import pyarrow.compute as pc
 
 from glmkit.errors import GlmkitError
 from glmkit.messages import option, say
+from glmkit.reading.columns import Column
 
 _TOTAL = (
     "(?:sub-?)?totals?|sum|summe|(?:ins)?gesamt|(?:gesamt)?ergebnis|totale|totaal|[合総小]?計|总计"
@@ -21,33 +24,36 @@ _STATISTIC = (
 _SUBTOTAL = "(?:^| )(?:(?:sub)?total|ergebnis|集計|計)|^(?:合計|小計|summe)"
 
 
-def find_totals(frame: pd.DataFrame, rows: np.ndarray) -> np.ndarray:
-    """The positions of the rows that are labelled as totals and do add up.
+def find_totals(frame: pd.DataFrame, columns: list[Column], rows: np.ndarray) -> list[int]:
+    """The numbers of the rows that are labelled as totals and do add up.
 
     Among totals or at the table's end, a row with only one of those two signs is refused.
     """
-    numbers = [column for _, column in frame.items() if column.dtype.kind in "if"]
-    for labels in (column for _, column in frame.items() if numbers and column.dtype == "str"):
+    series = [values for _, values in frame.items()]
+    numbers = [values.to_numpy() for values in series if values.dtype.kind in "if"]
+    for labels, column in zip(series, columns, strict=True):
+        if labels.dtype != "str" or not numbers:
+            continue
         ending = _summaries_at_end(labels)
         # A spreadsheet's subtotals end as its last row does: East Average, and Grand Average.
         grand = re.fullmatch("Grand( [A-Za-z]+)", labels.iloc[-1]) if ending else None
-        pattern = f"{_SUBTOTAL}|{grand[1]}" if grand else _SUBTOTAL
-        is_marked = np.array(labels.str.contains(f"(?:{pattern})$", case=False))
-        is_marked[len(labels) - ending :] = True
-        if not len(marked := np.flatnonzero(is_marked)):
+        pattern = f"(?i)(?:{_SUBTOTAL}|{grand[1]})$" if grand else f"(?i)(?:{_SUBTOTAL})$"
+        if not ending and not pc.any(pc.match_substring_regex(column.labels, pattern)).as_py():
             continue
-        adds_up = _sums_shown(numbers, marked) > 0
-        if adds_up.all():
-            return marked
-        # Otherwise "Total" is a level like any other.
-        if ending or adds_up.mean() >= 0.5:
-            doubtful = marked[~adds_up]
+        is_marked = np.array(labels.str.contains(pattern))
+        is_marked[len(labels) - ending :] = True
+        marked = np.flatnonzero(is_marked)
+        if not len(doubtful := marked[_sums_shown(numbers, marked) == 0]):
+            return rows[marked].tolist()
+        if ending or len(doubtful) * 2 <= len(marked):  # Else "Total" is a level like any other.
             raise _refusal(rows[doubtful], f"is labelled {labels.iloc[doubtful[0]]!r}")
-    # One sum may be chance, unless the rest of its row is empty.
-    needed = 1 if frame.iloc[-1].count() == 1 < frame.shape[1] else 2
-    if numbers and len(rows) > 4 and _sums_shown(numbers, np.array([len(rows) - 1])) >= needed:
-        raise _refusal(rows[-1:], "holds the sums of the rows above")
-    return np.empty(0, int)
+    sums = ((x[:-1].sum(where=np.isfinite(x[:-1])), x[-1]) for x in numbers)
+    if len(rows) > 4 and any(math.isclose(*pair, rel_tol=2e-3) for pair in sums):
+        # One sum may be chance, unless the rest of its row is empty.
+        needed = 1 if frame.iloc[-1].count() == 1 < frame.shape[1] else 2
+        if _sums_shown(numbers, np.array([len(rows) - 1])) >= needed:
+            raise _refusal(rows[-1:], "holds the sums of the rows above")
+    return []
 
 
 def _summaries_at_end(labels: pd.Series) -> int:
@@ -61,15 +67,14 @@ def _summaries_at_end(labels: pd.Series) -> int:
     return len(found) * is_sure
 
 
-def _sums_shown(numbers: list[pd.Series], marked: np.ndarray) -> np.ndarray:
+def _sums_shown(numbers: list[np.ndarray], marked: np.ndarray) -> np.ndarray:
     """For each marked row, how many of its numbers sum the rows since the mark before, or all rows.
 
     It is 0 where under half of them do. The others may be means.
     """
     sums, telling, filled = np.zeros((3, len(marked)), int)
     for column in numbers:
-        parts = column.to_numpy(float)
-        parts = np.where(np.isfinite(parts), parts, 0)
+        parts = np.where(np.isfinite(column), column, 0.0)
         shown, parts[marked] = parts[marked], 0
         since = np.add.reduceat(parts[: marked[-1] + 1], np.append(0, marked[:-1] + 1))
         fits = np.isclose([since, np.full_like(since, parts.sum())], shown, 1e-3, 0).any(axis=0)

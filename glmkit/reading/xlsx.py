@@ -9,22 +9,18 @@ import re
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
-from xml.etree import ElementTree
 from zipfile import ZipFile
 
 from glmkit.errors import GlmkitError
-from glmkit.reading.worksheet import Rows, Sheet, cell_name
+from glmkit.reading.contents import Rows, Sheet, cell_name
 from glmkit.wording import some
 
 _TAG = rb"<(?:\w+:)?"
-_TRUE = rb'="(?:1|true)"'
 _EMPTY_CELL = re.compile(_TAG + rb'c r="\w+"[^<>]*+(?:(?<=/)>|></(?:\w+:)?c>)')
 _FORMULA = re.compile(
     _TAG
     + rb"c( [^<>]*+)?>\s*%bf\b[^<>]*+(?:(?<=/)>|>[^<]*+<[^<>]*+>)\s*(?:%bv>([^<]*))?" % (_TAG, _TAG)
 )
-_MERGED_DOWN = re.compile(rb'mergeCell ref="(([A-Z]+)\d+:\2\d+)"')
-_HIDDEN = re.compile(_TAG + rb"(?:row|col)(?= )[^<>]* hidden%b[^<>]*" % _TRUE)
 _ESCAPE = re.compile("_x(?!0000|[dD][89a-fA-F])([0-9A-Fa-f]{4})_")
 _STRICT = re.compile(rb'(?<=")http://purl\.oclc\.org/ooxml/(\w+)/')
 
@@ -36,8 +32,8 @@ def sheets(archive: ZipFile) -> list[Sheet]:
     book = ExcelReader(_normalised(archive), read_only=True, data_only=True, keep_links=False)
     book.read()
     paths = {sheet.name: link.target for sheet, link in book.parser.find_sheets()}
-    settings = book.archive.read(book.parser.workbook_part_name)
-    is_stale = bool(re.search(b"fullCalcOnLoad" + _TRUE, settings))
+    settings = _tags(book.archive.read(book.parser.workbook_part_name), b"calcPr")
+    is_stale = any(tag.get("fullCalcOnLoad") in ("1", "true") for tag in settings)
     return [
         Sheet(
             sheet.title,
@@ -78,33 +74,32 @@ def _value(cell: Any) -> object:
     return value
 
 
-def _merged_down(archive: ZipFile, path: str) -> Iterator[tuple[int, int, int]]:
+def _tags(xml: bytes, start: bytes) -> list[dict[str, str]]:
+    """The attributes of each tag that starts with this pattern."""
+    found = re.findall(rb"%b(?:%b)(?=\s)[^<>]*" % (_TAG, start), xml)
+    return [dict(re.findall(r'(\w+)="([^"]*)"', tag.decode())) for tag in found]
+
+
+def _merged_down(archive: ZipFile, path: str) -> list[tuple[int, int, int]]:
     from openpyxl.utils import range_boundaries
 
-    for name, _ in _MERGED_DOWN.findall(archive.read(path)):
-        column, first, _, last = range_boundaries(name.decode())
-        yield column, first, last
+    ranges = (range_boundaries(tag["ref"]) for tag in _tags(archive.read(path), b"mergeCell"))
+    return [(left, top, bottom) for left, top, right, bottom in ranges if left == right]
 
 
 def _review(archive: ZipFile, path: str, is_stale: bool, rows: Rows) -> list[str]:
-    xml = archive.read(path)
-    totals = _clear_totals(archive, path, rows)
+    xml, totals = archive.read(path), _clear_totals(archive, path, rows)
     _refuse_uncalculated(xml, is_stale, totals)
     width = max(map(len, rows.values()), default=0)
     hidden: dict[str, list[str]] = {"rows": [], "columns": []}
-    for tag in _HIDDEN.findall(xml):
-        first, last, row = (int(_attribute(tag, name) or 0) for name in ("min", "max", "r"))
+    for tag in _tags(xml, rb'(?:row|col)(?=[^<>]* hidden="(?:1|true)")'):
+        first, last, row = (int(tag.get(name, 0)) for name in ("min", "max", "r"))
         hidden["rows"] += [str(row)] * (row in rows)
         hidden["columns"] += [cell_name("", at) for at in range(first, min(last, width) + 1) if at]
-    return [
-        *(f"a table's totals in row {row} left out" for row in totals),
-        *(f"hidden {kind} ({some(names, 3)}) included" for kind, names in hidden.items() if names),
+    remarks = [
+        f"hidden {kind} ({some(found, 3)}) included" for kind, found in hidden.items() if found
     ]
-
-
-def _attribute(tag: bytes, name: str) -> str:
-    found = re.search(rf' {name}="(\w+)"', tag.decode())
-    return found[1] if found else ""
+    return [f"a table's totals in row {row} left out" for row in totals] + remarks
 
 
 def _clear_totals(archive: ZipFile, path: str, rows: Rows) -> list[int]:
@@ -113,14 +108,14 @@ def _clear_totals(archive: ZipFile, path: str, rows: Rows) -> list[int]:
     from openpyxl.utils import range_boundaries
 
     has_links, cleared = get_rels_path(path) in archive.namelist(), []
-    for link in get_dependents(archive, get_rels_path(path)) if has_links else ():
-        if link.Type.endswith("/table"):
-            table = ElementTree.fromstring(archive.read(link.target))
-            first, _, last, row = range_boundaries(table.attrib["ref"])
-            if table.get("totalsRowCount", "0") != "0":
-                cells = rows.get(row, [])
-                cells[first - 1 : last] = [None] * len(cells[first - 1 : last])
-                cleared.append(row)
+    links = get_dependents(archive, get_rels_path(path)) if has_links else ()
+    tables = b"".join(archive.read(link.target) for link in links if link.Type.endswith("/table"))
+    for table in _tags(tables, b"table"):
+        if table.get("totalsRowCount", "0") != "0":
+            first, _, last, row = range_boundaries(table["ref"])
+            cells = rows.get(row, [])
+            cells[first - 1 : last] = [None] * len(cells[first - 1 : last])
+            cleared.append(row)
     return cleared
 
 
@@ -129,11 +124,10 @@ def _refuse_uncalculated(xml: bytes, is_stale: bool, left_out: list[int]) -> Non
     doubted: dict[str, str] = {}
     calculated = set()
     for tag, result in _FORMULA.findall(xml):
-        cell = _attribute(tag, "r")
-        column = cell.rstrip("0123456789")
-        if int(cell.removeprefix(column) or 0) in left_out:
+        cell, column, row = [*re.findall(r' r="(([A-Z]+)(\d+))"', tag.decode()), ("", "", 0)][0]
+        if int(row) in left_out:
             continue
-        if not result and _attribute(tag, "t") != "str":
+        if not result and b' t="str"' not in tag:
             doubted.setdefault(cell, cell)
         elif is_stale and result == b"0":
             doubted.setdefault(column, cell)

@@ -14,7 +14,7 @@ import pytest
 
 from glmkit.errors import GlmkitError, GlmkitWarning
 from glmkit.messages import Code, Message
-from glmkit.reading import delimited, read, read_file
+from glmkit.reading import read, read_file, records
 
 CLEAN = "g,x,n\na,1.5,1200\nNone,2.25,3\nb,-0.5,41\na,1234.5,17\nb,8.5,9\n"
 TABLE = {
@@ -104,7 +104,7 @@ REFUSED = {
 
 @pytest.fixture
 def small_chunks(monkeypatch):
-    monkeypatch.setattr(delimited, "_BLOCK_BYTES", 150)
+    monkeypatch.setattr(records, "_BLOCK_BYTES", 150)
 
 
 def workbook(*sheets):
@@ -508,3 +508,14 @@ def test_rows_keep_their_numbers_among_blank_and_ragged_ones(saved, small_chunks
         lines += added
     reading = read_file(saved(end.join(lines)), header=1)
     assert reading.rows.tolist() == reading.frame["row"].tolist() == expected
+
+
+@pytest.mark.parametrize("size", range(50, 70))
+def test_a_quoted_line_end_is_whole_wherever_a_block_ends(saved, monkeypatch, size):
+    monkeypatch.setattr(records, "_BLOCK_BYTES", size)
+    assert read(saved("g,x\n" + '"a\r\nb",1\n' * 40))["g"].tolist() == ["a\r\nb"] * 40
+
+
+def test_blank_cells_at_the_end_may_be_quoted_but_a_quote_is_no_blank(saved):
+    frame = read_file(saved('g,h\na,"b,"," "\n"",""\n"""",\nc,d,,\n'), header=1).frame
+    assert frame.fillna("").to_numpy().tolist() == [["a", "b,"], ['"', ""], ["c", "d"]]
