@@ -28,7 +28,7 @@ class ExtraTerms(NamedTuple):
     loss: float  # beyond the rows' own
     score: Floats
     curvature: Floats
-    cross: Floats | None  # with each row's linear predictor; None where they are orthogonal
+    cross: Floats  # with each row's linear predictor
 
 
 class Totals(NamedTuple):

@@ -76,19 +76,21 @@ class JointLikelihood:
     columns: Columns
 
     def __call__(self, beta: Floats, hessian: bool) -> Job[Point]:
-        slopes, extras = np.split(beta, [-self.family.extra_count])
+        size = len(beta) - self.family.extra_count
+        slopes, extras = beta[:size], beta[size:]
         family = self.family.with_solved_extras(extras)
         loss, gradient, gram, extra, score, curvature, cross = yield from read(
             partial(_measure_jointly, family, self.columns, slopes, hessian)
         )
-        scale = family.loss_scale
+        scale, joint = family.loss_scale, None
         if hessian:
             # A floor on the curvature keeps each extra's step to about one unit.
             np.fill_diagonal(curvature, np.maximum(curvature.diagonal(), np.abs(score)))
-            cross = np.zeros((len(extras), len(slopes))) if cross is None else cross
-            gram = np.block([[gram / scale, cross.T], [cross, curvature]])
+            joint = np.empty((len(beta), len(beta)))
+            joint[:size, :size], joint[size:, size:] = gram / scale, curvature
+            joint[size:, :size], joint[:size, size:] = cross, cross.T
         value = 2 * (loss / scale + extra) if np.isfinite(loss + extra) else np.inf
-        return Point(beta, value, np.append(gradient / scale, score), gram, 2 * loss)
+        return Point(beta, value, np.append(gradient / scale, score), joint, 2 * loss)
 
 
 def _measure_jointly(
@@ -97,7 +99,7 @@ def _measure_jointly(
     matrix = columns.of(block)
     eta = predictor(family, matrix, beta, block)
     *own, cross = family.extra_terms(eta, block)
-    crossed = None if cross is None else matrix.transposed_times(cross)
+    crossed = matrix.transposed_times(cross)
     return *_sums(family, matrix, family.local(eta, block), hessian), *own, crossed
 
 

@@ -9,7 +9,7 @@ from __future__ import annotations
 import numpy as np
 
 from glmkit.engine.arrays import Floats
-from glmkit.families.counts import stirling_error
+from glmkit.families.counts import stirling_errors
 
 # With a larger log rate, the normal limit is right to eight digits.
 _NORMAL_FROM = 18.0
@@ -21,8 +21,9 @@ def log_density(log_rate: Floats, shape: float) -> tuple[Floats, Floats, Floats]
     rate = np.exp(capped)
     counts, strides, which = _counts(rate, shape)
     shapes = shape * counts
-    errors = stirling_error(counts) + stirling_error(shapes) - np.log(strides)
-    first, second = shapes * stirling_error(shapes, 1), shapes**2 * stirling_error(shapes, 2)
+    errors, first, second = stirling_errors(shapes)
+    errors += stirling_errors(counts)[0] - np.log(strides)
+    first, second = shapes * first, shapes**2 * second
     counts, errors, first, second = (x.take(which, axis=1) for x in (counts, errors, first, second))
 
     excess = counts - rate

@@ -12,7 +12,7 @@ from glmkit.engine.blocks import Block
 from glmkit.engine.likelihood import ExtraTerms, Local, Totals
 from glmkit.engine.links import LINKS, LOWEST_ETA
 from glmkit.errors import GlmkitError
-from glmkit.families.counts import stirling_error
+from glmkit.families.counts import stirling_errors
 from glmkit.families.family import Family, RCall
 from glmkit.families.poisson import Poisson
 from glmkit.messages import say
@@ -147,7 +147,7 @@ def _log_ratio(difference: Floats, top: Floats, bottom: Floats) -> Floats:
 def _count_terms(theta: float, counts: Floats, weights: Floats) -> Floats:
     """The loss, score and curvature in log(theta) of the terms that hold no mean."""
     shifted, share = np.append(theta, theta + counts), counts / (theta + counts)
-    errors = np.array([stirling_error(shifted, order) for order in range(3)])
+    errors = stirling_errors(shifted)
     value, first, second = errors[:, :1] - errors[:, 1:]
     loss = np.log1p(counts / theta) / 2 + value
     curvature = share * (1 - share) / 2 + theta * (first + theta * second)
