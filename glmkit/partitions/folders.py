@@ -30,14 +30,10 @@ _UNNAMED_INDEX = re.compile(r"__index_level_\d+__|__null_dask_index__")
 def read_files(
     files: Mapping[str, int], options: Mapping[str, Any]
 ) -> tuple[dd.DataFrame, list[Message]]:
-    """Make a partition of each file. All are read once now, to hear what the reader says.
+    """A partition for each file, and a note for each set of files that were unusual alike.
 
-    Args:
-        files: Each absolute path, with the number that is added to its row numbers to label them.
-        options: Those of `glmkit.read`.
-
-    Returns:
-        The frame, and a note for each set of files that were unusual in the same way.
+    `files` has each absolute path, with the number that is added to its row numbers to label them.
+    All are read once now, to hear what the reader says.
     """
     paths = list(files)
     shared = os.path.commonpath(paths)
@@ -68,15 +64,7 @@ def read_files(
 
 
 def read_parquet_files(files: Mapping[str, int], options: Mapping[str, Any]) -> dd.DataFrame:
-    """Cut Parquet files into partitions. A folder named as `year=2024` gives a column.
-
-    Args:
-        files: As for `read_files`.
-        options: Those of `glmkit.read`. Any but `text` is refused.
-
-    Returns:
-        The frame.
-    """
+    """Cut Parquet files into partitions. A folder named as `year=2024` gives a column."""
     if odd := [name for name, value in options.items() if value and name != "text"]:
         raise GlmkitError(
             say("{} does not apply to several Parquet files. Leave it out.", Code(f"{odd[0]}="))

@@ -93,10 +93,9 @@ class Column:
         """A label that is another with a full stop after it: likely a slip, but maybe a code."""
         labels = self.labels.to_pylist() if len(self.labels) <= _FEW_LABELS else []
         twins = [label for label in labels if label.endswith((".", "。")) and label[:-1] in labels]
-        firsts = {twin: rows[pc.index(self.cells, twin).as_py()] for twin in twins[:3]}
         return [
-            f"{twin!r} (row {row}) and {twin[:-1]!r} kept as two labels"
-            for twin, row in firsts.items()
+            f"{x!r} (row {rows[pc.index(self.cells, x).as_py()]}) and {x[:-1]!r} kept as two labels"
+            for x in twins[:3]
         ]
 
 

@@ -56,6 +56,8 @@ def _parsed(text: pd.Index) -> pd.DatetimeIndex | None:
 
 def dates_from_numbers(name: str, numbers: pd.Series) -> tuple[pd.Series | None, str]:
     """Dates that pass for numbers: a spreadsheet's days from 1954 to 2064, or 20240131."""
+    if (numbers.to_numpy()[:100] < 20_000).any():  # Most columns end here.
+        return None, ""
     is_named, low = bool(_DATE_NAME.search(name)), numbers.min()
     if is_named and 20_000 <= low <= numbers.max() <= 60_000:
         dates = pd.to_datetime(numbers, unit="D", origin="1899-12-30").dt.round("s")

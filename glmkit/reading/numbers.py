@@ -21,28 +21,20 @@ _TO_ASCII = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | str.maketr
     "−’\xa0\u202f\u2009\u3000￥", "-'    ¥"
 )
 _CURRENCY = r"(?:[A-Z]{0,2}\$|[€£¥₹₩₽₺円元\\]|USD|EUR|GBP|JPY|CHF|kr\.?|zł)"
-_GROUPED = r"[1-9]\d{0,2}(?:(?:'\d{3})+|(?: \d{3})+)"
+# The digits that are well formed with each decimal mark. Groups of two are Indian.
+_WHOLE = r"\d+|[1-9]\d?\d?(?:(?:'\d\d\d)+|(?: \d\d\d)+)"
+_POINT = rf"(?:{_WHOLE}|[1-9](?:\d?\d?(?:,\d\d\d)*|\d?(?:,\d\d)+),\d\d\d)(?:\.\d*)?|\.\d+"
+_COMMA = rf"(?:{_WHOLE}|[1-9]\d?\d?(?:\.\d\d\d)+)(?:,\d+)?|,\d+"
 
 
 def _form(digits: str) -> re.Pattern[str]:
     """These digits with a sign and a unit. A minus may trail, or be a pair of brackets."""
-    before, amount = (
-        f"{_CURRENCY} ?",
-        rf"(?:{digits})(?:[eE][-+]?\d\d?\d?)?(?: ?(?:%|{_CURRENCY}))?",
-    )
-    price = f"(?:{before})?{amount}"
-    return re.compile(
-        rf"(?:[-+]?{price}|{price}-|\({price}\)|{before}(?:-{amount}|\({amount}\)))", re.A
-    )
+    amount = rf"(?:{digits})(?:[eE][-+]?\d\d?\d?)?(?: ?(?:%|{_CURRENCY}))?"
+    price, late_sign = f"(?:{_CURRENCY} ?)?{amount}", rf"{_CURRENCY} ?(?:-{amount}|\({amount}\))"
+    return re.compile(rf"(?:[-+]?{price}|{price}-|\({price}\)|{late_sign})", re.ASCII)
 
 
-# What is well formed with each decimal mark. Groups of two digits are Indian.
-_FORMS = {
-    ".": _form(
-        rf"(?:\d+|{_GROUPED}|[1-9](?:\d?\d?(?:,\d\d\d)*|\d?(?:,\d\d)+),\d\d\d)(?:\.\d*)?|\.\d+"
-    ),
-    ",": _form(rf"(?:\d+|{_GROUPED}|[1-9]\d?\d?(?:\.\d\d\d)+)(?:,\d+)?|,\d+"),
-}
+_FORMS = {".": _form(_POINT), ",": _form(_COMMA)}
 
 
 @dataclass(frozen=True)

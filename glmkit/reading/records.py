@@ -27,6 +27,7 @@ class Records:
     lines: pa.LargeStringArray  # With their line ends.
     rows: np.ndarray  # The file's own numbers, from 1.
     sep: str
+    has_quotes: bool
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -66,7 +67,8 @@ class Records:
         _, offsets, data = self.lines.buffers()
         bounds = np.frombuffer(offsets, np.int64, len(self) + 1, 8 * self.lines.offset)
         text, names = data[bounds[0] : bounds[-1]], list(map(str, range(width)))
-        size = max(_BLOCK_BYTES, np.diff(bounds).max())
+        # Each block makes a chunk of each column, so a wide table needs larger ones.
+        size = max(_BLOCK_BYTES * (1 + width // 200), np.diff(bounds).max())
         # Arrow loses half of a quoted CRLF that two of its blocks share.
         while _CR in np.frombuffer(text, np.uint8)[size - 1 :: size]:
             size += size // 50
@@ -74,7 +76,7 @@ class Records:
         return csv.read_csv(
             text,
             csv.ReadOptions(column_names=names, block_size=size),
-            csv.ParseOptions(delimiter=self.sep, newlines_in_values=True),
+            csv.ParseOptions(delimiter=self.sep, newlines_in_values=self.has_quotes),
             csv.ConvertOptions(
                 column_types=as_text,
                 null_values=missing,
@@ -90,7 +92,7 @@ def find_records(data: bytes, sep: str, rows: np.ndarray | None = None) -> Recor
     starts, numbers = _starts(data)
     bounds = np.append(starts, len(data))
     lines = pa.LargeStringArray.from_buffers(len(starts), pa.py_buffer(bounds), pa.py_buffer(data))
-    records = Records(lines, numbers if rows is None else rows, sep)
+    records = Records(lines, numbers if rows is None else rows, sep, b'"' in data)
     long = records[np.diff(bounds) >= _MOST_COLUMNS]
     if len(too_wide := long.rows[long.widths() > _MOST_COLUMNS]):
         raise GlmkitError(

@@ -12,7 +12,7 @@ import pandas as pd
 
 from glmkit.errors import GlmkitError
 from glmkit.messages import say
-from glmkit.reading import calamine, ods, xlsx
+from glmkit.reading import calamine, ods
 from glmkit.reading.contents import Dialect, Options, Reading, Rows, Sheet, cell_name
 from glmkit.reading.numbers import proven_mark
 from glmkit.reading.records import find_records
@@ -60,6 +60,8 @@ def _sheets(data: bytes) -> list[Sheet]:
             "It is a zip archive, but no workbook in xlsx or ods.",
             "Take the table out of it, or save it as xlsx.",
         )
+    from glmkit.reading import xlsx  # openpyxl is slow to import.
+
     return xlsx.sheets(archive)
 
 

@@ -11,6 +11,10 @@ from functools import partial
 from typing import Any
 from zipfile import ZipFile
 
+from openpyxl.packaging.relationship import get_dependents, get_rels_path
+from openpyxl.reader.excel import ExcelReader
+from openpyxl.utils import range_boundaries
+
 from glmkit.errors import GlmkitError
 from glmkit.reading.contents import Rows, Sheet, cell_name
 from glmkit.wording import some
@@ -27,8 +31,6 @@ _STRICT = re.compile(rb'(?<=")http://purl\.oclc\.org/ooxml/(\w+)/')
 
 def sheets(archive: ZipFile) -> list[Sheet]:
     """The worksheets, in their order."""
-    from openpyxl.reader.excel import ExcelReader
-
     book = ExcelReader(_normalised(archive), read_only=True, data_only=True, keep_links=False)
     book.read()
     paths = {sheet.name: link.target for sheet, link in book.parser.find_sheets()}
@@ -81,8 +83,6 @@ def _tags(xml: bytes, start: bytes) -> list[dict[str, str]]:
 
 
 def _merged_down(archive: ZipFile, path: str) -> list[tuple[int, int, int]]:
-    from openpyxl.utils import range_boundaries
-
     ranges = (range_boundaries(tag["ref"]) for tag in _tags(archive.read(path), b"mergeCell"))
     return [(left, top, bottom) for left, top, right, bottom in ranges if left == right]
 
@@ -104,9 +104,6 @@ def _review(archive: ZipFile, path: str, is_stale: bool, rows: Rows) -> list[str
 
 def _clear_totals(archive: ZipFile, path: str, rows: Rows) -> list[int]:
     """Empty the totals row of each table that declares one, and give those rows' numbers."""
-    from openpyxl.packaging.relationship import get_dependents, get_rels_path
-    from openpyxl.utils import range_boundaries
-
     has_links, cleared = get_rels_path(path) in archive.namelist(), []
     links = get_dependents(archive, get_rels_path(path)) if has_links else ()
     tables = b"".join(archive.read(link.target) for link in links if link.Type.endswith("/table"))
@@ -124,7 +121,8 @@ def _refuse_uncalculated(xml: bytes, is_stale: bool, left_out: list[int]) -> Non
     doubted: dict[str, str] = {}
     calculated = set()
     for tag, result in _FORMULA.findall(xml):
-        cell, column, row = [*re.findall(r' r="(([A-Z]+)(\d+))"', tag.decode()), ("", "", 0)][0]
+        place = re.search(r' r="(([A-Z]+)(\d+))"', tag.decode())
+        cell, column, row = place.groups() if place else ("", "", "0")
         if int(row) in left_out:
             continue
         if not result and b' t="str"' not in tag:

@@ -519,3 +519,9 @@ def test_a_quoted_line_end_is_whole_wherever_a_block_ends(saved, monkeypatch, si
 def test_blank_cells_at_the_end_may_be_quoted_but_a_quote_is_no_blank(saved):
     frame = read_file(saved('g,h\na,"b,"," "\n"",""\n"""",\nc,d,,\n'), header=1).frame
     assert frame.fillna("").to_numpy().tolist() == [["a", "b,"], ['"', ""], ["c", "d"]]
+
+
+@pytest.mark.parametrize("first", ["1,5", "1.234"])
+def test_unnamed_fractions_are_no_row_names(saved, first):
+    text = f";x\n{first};1\n{first.replace('1', '2')};3\n"
+    assert list(read_file(saved(text), decimal=first[1]).frame) == ["column1", "x"]
