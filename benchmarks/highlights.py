@@ -39,6 +39,30 @@ HEADLINES = {
 
 # For the cases that a pattern finds, a name for their work and the cause. The first match counts.
 SHORTFALLS = {
+    "search/spambase": (
+        "The search of spambase",
+        "Its columns have such heavy tails that about 15 candidates a step must be refitted.",
+    ),
+    "search/caravan": (
+        "The search of ticdata",
+        "About 45 factors have a level with no events, and such a refit must run to its end.",
+    ),
+    "search/shuttle": (
+        "The search of Shuttle",
+        "Extreme outliers leave most candidates with no bound, so they are refitted.",
+    ),
+    "search/(attrition|.*churn)": (
+        "Short searches of factors",
+        "A step takes 2 to 3 ms, and about half of that is the fixed cost of small NumPy calls.",
+    ),
+    "search/ames": (
+        "The search of ames",
+        "Each of 54 steps solves for up to 276 columns. Updating would need a second search.",
+    ),
+    "dask/parquet-binomial": (
+        "A logistic search of Parquet on Dask, against version 0.1.0",
+        "It reads the files 13 times, and most of each reading is Dask's decoding.",
+    ),
     "read/small|fit/birthwt": (
         "A small file, or one small fit",
         "Checking the input takes a few milliseconds, whatever its size.",
@@ -69,7 +93,7 @@ SHORTFALLS = {
     ),
     "lasso-wide": (
         "The lasso on wide data",
-        "Each step factorises the active columns' Gram matrix afresh.",
+        "Its peers run compiled loops. glmkit takes Newton steps from Python, at each strength.",
     ),
     "gradient-descent": (
         "Gradient descent, against a plain loop",

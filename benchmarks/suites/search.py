@@ -172,8 +172,8 @@ CASES = [
         250,
     ),
     AMES,
-    leavers("attrition", "1,470 × 30", 'Attrition == "Yes"'),
-    leavers("mlc_churn", "5,000 × 19", 'churn == "yes"'),
+    leavers("attrition", "1,470 × 30, fictional", 'Attrition == "Yes"'),
+    leavers("mlc_churn", "5,000 × 19, artificial", 'churn == "yes"'),
     leavers("wa_churn", "7,032 × 19", 'churn == "Yes"'),
     with_factors("mushroom", "mushroom, 8,124 × 21, separable", data.mushroom, "binomial"),
     with_factors(
