@@ -1,50 +1,106 @@
-"""Is multiple imputation right, and how quick is it?
+"""Is multiple imputation right?
 
-Run `python -m benchmarks.imputation PART`. The parts are `estimates`, `search` and `validation`,
-which are seeded simulations, and `pbc`, `rare` and `timing`, which need R with mice and survival.
+Run `python -m benchmarks.imputation PART [SETS]`. The parts `estimates`, `terms`, `clusters`,
+`search` and `validation` are seeded simulations. `pbc` and `like_pbc` need R with mice.
 """
 
 import argparse
 import io
 import tempfile
-import time
 import warnings
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
+from scipy.optimize import brentq
+from scipy.special import expit, logit
 
 import glmkit
 from benchmarks.rscript import evaluate_in_r
 
-ROWS = 500
-TRUTH = pd.Series(
-    [-0.5, 0.5, -0.4, 0.3, 0.3, 0.5, -0.4, 0.6],
-    ["intercept", "a", "b", "complete", "skewed", "second level", "third level", "flag"],
-)
-FORMULA = "y ~ a + b + complete + skewed + group + flag"
+# Each family's mean, and its variance at that mean.
+MEANS = {"gaussian": np.positive, "binomial": expit, "poisson": np.exp}
+VARIANCES = {"gaussian": np.ones_like, "binomial": lambda m: m * (1 - m), "poisson": np.positive}
 # Poisson effects are smaller, so that each family's counts or odds span a like range.
-EFFECTS = {"gaussian": 1.0, "binomial": 1.0, "poisson": 0.6}
+SCALES = {"gaussian": 1.0, "binomial": 1.0, "poisson": 0.6}
+EFFECTS = [-0.5, 0.5, -0.4, 0.3, 0.3, 0.5, -0.4, 0.6]
+GAPPY = ["a", "b", "skewed", "group", "flag"]
 
 
-def simulate(rng: np.random.Generator, family: str) -> pd.DataFrame:
-    a, b, complete, other = 0.84 * rng.normal(size=(4, ROWS)) + 0.55 * rng.normal(size=ROWS)
-    skewed = np.exp(other / 2)
-    group = (np.outer(complete, [0, 0.5, -0.5]) + rng.gumbel(size=(ROWS, 3))).argmax(axis=1)
-    flag = rng.logistic(size=ROWS) < 0.7 * a - 1
-    x = np.column_stack([np.ones(ROWS), a, b, complete, skewed, group == 1, group == 2, flag])
-    eta = x @ TRUTH.to_numpy() * EFFECTS[family]
-    y = {
-        "gaussian": eta + rng.normal(size=ROWS),
-        "binomial": rng.binomial(1, expit(eta)),
-        "poisson": rng.poisson(np.exp(eta)),
-    }[family]
-    numbers = {"y": y, "a": a, "b": b, "complete": complete, "skewed": skewed}
-    return pd.DataFrame(numbers).assign(
-        group=pd.Categorical.from_codes(group, ["p", "q", "r"]),
-        flag=pd.Categorical.from_codes(flag.astype(int), ["no", "yes"]),
-    )
+@dataclass(frozen=True)
+class Study:
+    """`curved` adds a square and an interaction. `clusters` adds an effect for each of so many."""
+
+    family: str
+    share: float = 0.2
+    curved: bool = False
+    clusters: int = 0
+    rows: int = 500
+
+    @property
+    def formula(self) -> str:
+        return "y ~ a + b + complete + skewed + group + flag" + " + I(b^2) + a:flag" * self.curved
+
+    @property
+    def truth(self) -> np.ndarray:
+        return np.array(EFFECTS + [-0.3, -0.6] * self.curved) * SCALES[self.family]
+
+    def simulate(self, rng: np.random.Generator) -> tuple[pd.DataFrame, np.ndarray]:
+        """The complete data, and the linear part of its estimates' error, whose mean is zero."""
+        rows, effect = self.rows, 0
+        cluster = np.arange(rows) % (self.clusters or rows)
+        a, b, complete, other = 0.84 * rng.normal(size=(4, rows)) + 0.55 * rng.normal(size=rows)
+        if self.clusters:
+            # Half of the variance of `a` lies between clusters, and all of that of `b`.
+            a, b = (a + rng.normal(size=rows)[cluster]) / 2**0.5, b[cluster]
+            effect = 0.7 * rng.normal(size=rows)[cluster]
+        skewed = np.exp(other / 2)
+        group = (np.outer(complete, [0, 0.5, -0.5]) + rng.gumbel(size=(rows, 3))).argmax(axis=1)
+        flag = rng.logistic(size=rows) < 0.7 * a - 1
+        columns = [np.ones(rows), a, b, complete, skewed, group == 1, group == 2, flag]
+        x = np.column_stack(columns + [b**2, a * flag] * self.curved)
+        mean = MEANS[self.family](x @ self.truth)
+        y = {
+            "gaussian": lambda: rng.normal(mean + effect),
+            "binomial": lambda: rng.binomial(1, mean),
+            "poisson": lambda: rng.poisson(mean),
+        }[self.family]()
+        frame = {
+            **{"y": y, "a": a, "b": b, "complete": complete, "skewed": skewed},
+            "group": pd.Categorical.from_codes(group, ["p", "q", "r"]),
+            "flag": pd.Categorical.from_codes(flag.astype(int), ["no", "yes"]),
+            **({"cluster": cluster} if self.clusters else {}),
+        }
+        information = (x.T * VARIANCES[self.family](mean)) @ x
+        return pd.DataFrame(frame), np.linalg.solve(information, (y - mean) @ x)
+
+    def measure(self, sets: int, seed: int, copies: int = 5) -> pd.DataFrame:
+        """Each coefficient's bias in standard errors, and the coverage of its 95% interval."""
+        options = {"family": self.family, "cluster": "cluster" if self.clusters else None}
+        found = []
+        for number in range(sets):
+            rng = np.random.default_rng([seed, list(MEANS).index(self.family), number])
+            whole, chance = self.simulate(rng)
+            frame = with_gaps(rng, whole, GAPPY, self.share)
+            if self.clusters:
+                # Some clusters never recorded `b`, more often where their outcomes are high.
+                lacking = with_gaps(rng, whole.groupby("cluster").mean(True), ["b"], self.share)
+                frame["b"] = frame["b"].mask(frame["cluster"].map(lacking["b"].isna()))
+            model = glmkit.glm(
+                self.formula, frame, missing=glmkit.Impute(copies, number), **options
+            )
+            unblanked = glmkit.glm(self.formula, whole, **options)
+            tables = model.tidy(), unblanked.tidy()
+            covered = [(t["conf_low"] < self.truth) & (self.truth < t["conf_high"]) for t in tables]
+            # Taking away the error that has no mean leaves the bias, with far less noise.
+            error = model.params - self.truth - chance
+            found.append([error, model.params - unblanked.params, model.bse, *covered])
+        (bias, due, bse, coverage, usual), spread = np.mean(found, axis=0), np.std(found, axis=0)[0]
+        columns = {"bias": bias / bse, "due to gaps": due / bse, "noise": spread / bse / sets**0.5}
+        return pd.DataFrame(
+            {**columns, "coverage": coverage, "without gaps": usual, "SE": bse}, model.params.index
+        )
 
 
 def with_gaps(
@@ -52,50 +108,36 @@ def with_gaps(
 ) -> pd.DataFrame:
     """Blank that share of each named column, more often where `y` and `complete` are high."""
     score = 0.6 * (frame["y"] - frame["y"].mean()) / frame["y"].std() + 0.5 * frame["complete"]
-    chances = expit(score.to_numpy() - np.linspace(-3, 6, 901)[:, None])
-    chance = chances[np.abs(chances.mean(axis=1) - share).argmin()]
+    shift = brentq(lambda shift: expit(score.to_numpy() - shift).mean() - share, -10, 10)
+    chance = expit(score.to_numpy() - shift)
     return frame.assign(**{n: frame[n].mask(rng.random(len(frame)) < chance) for n in names})
 
 
-def estimates(sets: int = 400, copies: int = 10, shares: tuple[float, ...] = (0.08, 0.2)) -> None:
-    for share in shares:
-        for number, (family, effect) in enumerate(EFFECTS.items()):
-            errors, unblanked, bse, covered = [], [], [], []
-            truth = TRUTH.to_numpy() * effect
-            for seed in range(sets):
-                rng = np.random.default_rng([3025, number, seed])
-                whole = simulate(rng, family)
-                frame = with_gaps(rng, whole, ["a", "b", "skewed", "group", "flag"], share)
-                model = glmkit.glm(
-                    FORMULA, frame, family=family, missing=glmkit.Impute(copies, seed)
-                )
-                low, high = model.tidy()[["conf_low", "conf_high"]].to_numpy().T
-                errors.append(model.params.to_numpy() - truth)
-                unblanked.append(
-                    glmkit.glm(FORMULA, whole, family=family).params.to_numpy() - truth
-                )
-                bse.append(model.bse.to_numpy())
-                covered.append((low < truth) & (truth < high))
-            table = {
-                "bias": np.mean(errors, axis=0) / np.mean(bse, axis=0),
-                "bias due to gaps": np.mean(np.subtract(errors, unblanked), axis=0)
-                / np.mean(bse, axis=0),
-                "coverage": np.mean(covered, axis=0),
-            }
-            print(f"\n{sets} simulated {family} sets, with {share:.0%} gaps in five columns")
-            print(
-                f"Biases are in standard errors. Chance moves the first by about {sets**-0.5:.2f}."
-            )
-            print(pd.DataFrame(table, TRUTH.index).round(3).to_string(), flush=True)
+def report(studies: list[Study], sets: int) -> None:
+    for study in studies:
+        print(f"\n{sets} simulated sets of {study}")
+        print(study.measure(sets, seed=4025).round(3).to_string(), flush=True)
 
 
-def search(sets: int = 300) -> None:
-    for number, family in enumerate(EFFECTS):
+def estimates(sets: int = 1_000) -> None:
+    report([Study(family) for family in MEANS], sets)
+
+
+def terms(sets: int = 100) -> None:
+    report([Study(family, curved=True) for family in MEANS], sets)
+
+
+def clusters(sets: int = 300) -> None:
+    report([Study("gaussian", clusters=50)], sets)
+
+
+def search(sets: int = 150) -> None:
+    for number, family in enumerate(MEANS):
         chosen = []
         for seed in range(sets):
-            rng = np.random.default_rng([3026, number, seed])
-            frame = simulate(rng, family)
-            frame[["gappy", "whole"]] = rng.normal(size=(ROWS, 2))
+            rng = np.random.default_rng([4026, number, seed])
+            frame = Study(family).simulate(rng)[0]
+            frame[["gappy", "whole"]] = rng.normal(size=(len(frame), 2))
             frame = with_gaps(rng, frame, ["gappy"], 0.4)
             missing = glmkit.Impute(seed=seed)
             terms = glmkit.stepwise(frame, "y", family=family, missing=missing).params.index
@@ -120,122 +162,136 @@ def validation(sets: int = 60) -> None:
     print(pd.DataFrame(aucs).agg(["mean", "sem"]).round(3).to_string())
 
 
-def in_r(code: str) -> pd.DataFrame:
-    program = f"suppressMessages(library(mice)); write.csv({{{code}}}, row.names = FALSE)"
-    return pd.read_csv(io.StringIO(evaluate_in_r(program, ("mice", "survival"))))
+FACTORS = ["ascites", "hepato", "spiders", "stage"]
+NUMBERS = [
+    "age",
+    "edema",
+    "bili",
+    "chol",
+    "albumin",
+    "copper",
+    "ast",
+    "trig",
+    "platelet",
+    "protime",
+]
+# The five predictors of the Mayo risk score, and four more that have gaps.
+MAYO = ["age", "edema", "log(bili)", "log(albumin)", "log(protime)"]
+MAYO += ["log(copper)", "log(ast)", "log(chol)", "hepato"]
+# By default mice adds made-up rows to each model of a factor. Its other methods add none.
+METHODS = {
+    "mice": '"pmm", "logreg", "polyreg", "polr"',
+    "mice, pmm": 'rep("pmm", 4)',
+    "mice, boot": '"pmm", "logreg.boot", "pmm", "pmm"',
+}
 
 
-def pbc(copies: int = 100) -> None:
-    """Death in the Mayo Clinic's trial in primary biliary cholangitis, from R's survival."""
-    numbers = [
-        "age",
-        "edema",
-        "bili",
-        "chol",
-        "albumin",
-        "copper",
-        "ast",
-        "trig",
-        "platelet",
-        "protime",
-    ]
-    factors = ["ascites", "hepato", "spiders", "stage"]
-    names = ", ".join(f"'{name}'" for name in factors + numbers)
-    table = f"""d <- cbind(dead = +(survival::pbc$status == 2), survival::pbc[c({names})])
-        d[2:5] <- lapply(d[2:5], factor)"""
-    frame = in_r(f"{table}; d").astype(dict.fromkeys(factors, "category"))
-    formula = "dead ~ " + " + ".join(factors + numbers)
-    model = glmkit.glm(formula, frame, missing=glmkit.Impute(copies))
-    seeded = [glmkit.glm(formula, frame, missing=glmkit.Impute(seed=s)).params for s in range(10)]
-    moves = np.std(seeded, axis=0, ddof=1) / model.bse
-    print(f"With 20 copies the seed moves an estimate by {moves.median():.2f} standard errors,")
-    print(f"and the worst by {moves.max():.2f} (standard deviations over 10 seeds).")
-    # By default mice adds made-up rows to each logistic model. Its `logreg.boot` does not.
-    for method in ("logreg", "logreg.boot"):
-        mice = in_r(f"""{table}
-            methods <- c("pmm", "{method}", "polyreg", "polr")
-            made <- mice(d, m = {copies}, defaultMethod = methods, seed = 1, printFlag = FALSE)
-            fits <- lapply(complete(made, "all"), function(copy) glm(dead ~ ., binomial, copy))
-            pool(fits)$pooled""").set_index(model.params.index)
-        difference, bse = model.params - mice["estimate"], np.sqrt(mice["t"])
-        columns = {
-            "glmkit": model.params,
-            f"mice, {method}": mice["estimate"],
-            "difference / SE": difference / bse,
-            "difference / Monte Carlo error": difference / np.sqrt(2 * mice["b"] / copies),
-            "ratio of SEs": model.bse / bse,
-        }
-        print(pd.DataFrame(columns).round(3).to_string(), flush=True)
+def pbc_deaths(terms: list[str]) -> pd.DataFrame:
+    """Death in the Mayo Clinic's trial in primary biliary cholangitis, with a column a term."""
+    data = glmkit.datasets.load("pbc")
+    data[FACTORS] = data[FACTORS].astype("category")
+    columns = {term: data[term] if term in data else data.eval(term) for term in terms}
+    return pd.DataFrame({"dead": 1 * (data["status"] == 2), **columns})
 
 
-def rare(sets: int = 200, copies: int = 10) -> None:
-    """A rare column with a log odds ratio of 2, in data of pbc's shape. Is mice nearer right?"""
-    warnings.simplefilter("ignore", glmkit.GlmkitWarning)  # sets that separate are counted below
-    frames, found = [], []
-    for seed in range(sets):
-        rng = np.random.default_rng([2029, seed])
-        x = 0.84 * rng.normal(size=(420, 15)) + 0.55 * rng.normal(size=(420, 1))
-        flag = 1.0 * (rng.logistic(size=420) < 0.7 * x[:, :4].sum(axis=1) - 3.7)
-        y = 1 * (rng.logistic(size=420) < 0.4 * x[:, 2:6].sum(axis=1) + 2 * flag - 0.8)
-        whole = pd.DataFrame(x).add_prefix("x").assign(flag=flag, y=y)
-        frames.append(whole.assign(flag=whole["flag"].mask(whole.index < 105)))
-        formula = "y ~ C(flag) + " + " + ".join(whole.columns[:-2])
-        for method, frame in (("no gaps", whole), ("glmkit", frames[-1])):
-            model = glmkit.glm(formula, frame, missing=glmkit.Impute(copies, seed))
-            design = model.record.design
-            filled = [each.frame for each in design.imputed()] if design.copies else [whole]
-            share = np.mean([each["flag"][:105] for each in filled])
-            found.append((method, seed, model.params.iloc[1], model.bse.iloc[1], share))
+def by_mice(frames: list[pd.DataFrame], method: str, copies: int) -> list[pd.DataFrame]:
+    """For each frame, the pooled logistic regression of its first column on the others."""
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "gaps.csv")
-        pd.concat(frames).to_csv(path, index=False)
-        # With gaps in one column, one round is enough.
-        mice = in_r(f"""all <- transform(read.csv("{path.as_posix()}"), flag = factor(flag))
-            do.call(rbind, lapply(1:{sets} - 1, function(seed) {{
-                own <- all[420 * seed + 1:420, ]
-                made <- mice(own, {copies}, maxit = 1, seed = seed, printFlag = FALSE)
-                each <- sapply(complete(made, "all"), function(copy) c(
-                    coef(summary(glm(y ~ ., binomial, copy)))["flag1", 1:2],
-                    mean(copy$flag[1:105] == 1)))
-                pooled <- pool.scalar(each[1, ], each[2, ]^2)
-                data.frame(method = "mice", seed, estimate = pooled$qbar, error = sqrt(pooled$t),
-                    share = mean(each[3, ]))
-            }}))""")
-    table = pd.concat([pd.DataFrame(found, columns=mice.columns), mice])
-    # Where the rows that are seen separate, there is no estimate to judge.
-    kept = [s for s, frame in enumerate(frames) if frame.groupby("flag")["y"].min().max() == 0]
-    table = table[table["seed"].isin(kept)].drop(columns="seed")
-    miss = (table["estimate"] - 2).abs()
-    table = table.assign(miss=miss, coverage=miss < 1.96 * table["error"])
-    print(f"Means over the {len(kept)} of {sets} simulated sets that do not separate")
-    print(table.groupby("method", sort=False).mean().round(3).to_string())
+        pd.concat(frames, keys=range(len(frames)), names=["set", None]).droplevel(1).to_csv(path)
+        code = f"""suppressMessages(library(mice)); set.seed(1)
+            all <- read.csv("{path.as_posix()}")
+            factors <- names(all) %in% c{tuple(FACTORS)}
+            all[factors] <- lapply(all[factors], factor)
+            pooled <- lapply(split(all[-1], all$set), function(own) {{
+                made <- mice(own, {copies}, defaultMethod = c({METHODS[method]}), printFlag = FALSE)
+                filled <- complete(made, "all")
+                fits <- lapply(filled, function(copy) glm(dead ~ ., binomial, copy))
+                values <- sapply(fits, coef)
+                between <- apply(values, 1, var)
+                within <- rowMeans(sapply(fits, function(fit) diag(vcov(fit))))
+                data.frame(estimate = rowMeans(values), between,
+                    error = sqrt(within + (1 + 1 / {copies}) * between))
+            }})
+            write.csv(do.call(rbind, pooled), row.names = FALSE)"""
+        table = pd.read_csv(io.StringIO(evaluate_in_r(code, ("mice",))))
+    return [part for _, part in table.groupby(table.index * len(frames) // len(table))]
 
 
-def timing() -> None:
-    for rows, width in ((5_000, 15), (200_000, 30)):
-        rng = np.random.default_rng(2028)
-        x = rng.normal(size=(rows, width)) + 0.7 * rng.normal(size=(rows, 1))
-        y = rng.binomial(1, expit(x[:, :4].sum(axis=1) / 2))
-        frame = pd.DataFrame(x).add_prefix("x").mask(rng.random(x.shape) < 0.08).assign(y=y)
-        glmkit.stepwise(frame.head(200), "y", missing="impute")  # loads the modules
-        start = time.perf_counter()
-        glmkit.stepwise(frame, "y", missing="impute")
-        seconds = time.perf_counter() - start
-        print(f"Simulated {rows:,} × {width}: 20 copies and a search took {seconds:.2f} s.")
-        if rows == 5_000:
-            with tempfile.TemporaryDirectory() as folder:
-                path = Path(folder, "gaps.csv")
-                frame.to_csv(path, index=False)
-                code = f"""d <- read.csv("{path.as_posix()}")
-                    system.time(mice(d, m = 20, printFlag = FALSE))[["elapsed"]]"""
-                print(f"R's mice took {in_r(code).iloc[0, 0]:.2f} s for the copies alone.")
+def by_glmkit(frame: pd.DataFrame, copies: int, seed: int = 0) -> pd.DataFrame:
+    model = glmkit.glm("dead ~ .", frame, missing=glmkit.Impute(copies, seed))
+    # The pooled variance exceeds the mean of the copies' own by their spread.
+    between = (model.bse**2 - model.record.covariance.diagonal()) / (1 + 1 / copies)
+    return pd.DataFrame({"estimate": model.params, "between": between, "error": model.bse})
+
+
+def pbc(copies: int = 200) -> None:
+    for terms in (FACTORS + NUMBERS, MAYO):
+        frame = pbc_deaths(terms)
+        ours = by_glmkit(frame, copies)
+        table = {"complete rows": glmkit.glm("dead ~ .", frame).params, "glmkit": ours["estimate"]}
+        for method in METHODS:
+            theirs = by_mice([frame], method, copies)[0].set_index(ours.index)
+            difference = ours["estimate"] - theirs["estimate"]
+            chance = np.sqrt((ours["between"] + theirs["between"]) / copies)
+            table[method] = theirs["estimate"]
+            table[f"SEs from {method}"] = difference / ours["error"]
+            table[f"Monte Carlo errors from {method}"] = difference / chance
+        print(pd.DataFrame(table).round(3).to_string(), flush=True)
+
+
+def like_pbc(sets: int = 60, copies: int = 5) -> None:
+    """Rows drawn from pbc's complete ones get simulated ascites and deaths, and pbc's gaps."""
+    warnings.simplefilter("ignore", glmkit.GlmkitWarning)  # sets that separate are left out below
+    real = pbc_deaths(FACTORS + NUMBERS)
+    complete = real.dropna()
+    ascites = glmkit.glm("ascites ~ edema + albumin + bili + protime + age", complete)
+    deaths = glmkit.glm("dead ~ .", complete)
+    without = complete.assign(ascites=complete["ascites"].cat.categories[0])
+    for truth in (1.3, 2.2):  # about what mice and glmkit find in pbc
+        wholes, frames = [], []
+        for seed in range(sets):
+            rng = np.random.default_rng([2029, seed])
+            rows = complete.index[rng.integers(len(complete), size=len(real))]
+            has = rng.random(len(rows)) < ascites.predict()[rows].to_numpy()
+            eta = logit(deaths.predict(without)[rows].to_numpy()) + truth * has
+            whole = complete.loc[rows].reset_index(drop=True)
+            whole["ascites"] = pd.Categorical.from_codes(1 * has, dtype=real["ascites"].dtype)
+            whole["dead"] = rng.binomial(1, expit(eta))
+            frame = whole.mask(real.isna())
+            # Where the rows that are seen separate, there is no estimate to judge.
+            if all(pd.crosstab(frame[name], frame["dead"]).min(axis=None) for name in FACTORS):
+                wholes.append(whole)
+                frames.append(frame)
+        found = {
+            "no gaps": [by_glmkit(whole, 2) for whole in wholes],
+            "glmkit": [by_glmkit(frame, copies, seed) for seed, frame in enumerate(frames)],
+            "mice": by_mice(frames, "mice", copies),
+        }
+        print(f"\nTrue log odds ratio {truth}, in the {len(frames)} sets that do not separate")
+        for name in ("ascites[1]", "edema"):
+            at = deaths.params.index.get_loc(name)
+            target = deaths.params[name] if name == "edema" else truth
+            fits = {way: pd.DataFrame([t.iloc[at] for t in each]) for way, each in found.items()}
+            for way, fit in fits.items():
+                miss = fit["estimate"] - target
+                due = fit["estimate"] - fits["no gaps"]["estimate"].to_numpy()
+                print(
+                    f"{name}, {way}: mean {fit['estimate'].mean():.2f} for {target:.2f}, due to "
+                    f"gaps {due.mean():.2f} ± {due.sem():.2f}, mean miss {miss.abs().mean():.2f}, "
+                    f"SE {fit['error'].mean():.2f}, "
+                    f"coverage {(miss.abs() < 1.96 * fit['error']).mean():.0%}"
+                )
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (estimates, search, validation, pbc, rare, timing)}
+    every = (estimates, terms, clusters, search, validation, pbc, like_pbc)
+    parts = {part.__name__: part for part in every}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
-    parts[parser.parse_args().part]()
+    parser.add_argument("sets", type=int, nargs="?", help="or for pbc, the copies")
+    given = parser.parse_args()
+    parts[given.part](*filter(None, [given.sets]))
 
 
 if __name__ == "__main__":

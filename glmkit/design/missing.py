@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, TypeAlias
@@ -25,7 +26,7 @@ from glmkit.errors import GlmkitError
 from glmkit.formula.algebra import Product
 from glmkit.formula.arguments import columns_read
 from glmkit.formula.calculator import Calculator, unwrapped
-from glmkit.formula.expressions import column
+from glmkit.formula.expressions import Expression, column
 from glmkit.imputation.field import Field
 from glmkit.imputation.options import Impute
 from glmkit.imputation.outcome import Outcome
@@ -61,9 +62,8 @@ def most_missing(missing: Missing) -> float:
 
 def model_design(formula: str, data: Any, roles: Roles, missing: Missing = "drop") -> Design:
     draft, dataset = model_draft(formula, data, roles)
-    return build_with_gaps(draft, dataset, survey(dataset, draft.inputs), missing, searching=False)[
-        0
-    ]
+    surveyed = survey(dataset, draft.inputs)
+    return build_with_gaps(draft, dataset, surveyed, missing, searching=False)[0]
 
 
 def build_with_gaps(
@@ -103,6 +103,11 @@ def build_with_gaps(
         some([f"{name} ({gaps[name]:,})" for name in gappy]),
         base.counts.used - complete,
     )
+
+    def built(filling: Gaps) -> tuple[Design, list[Product]]:
+        filled = Dataset.of(dataset.map(filling.fill), to_keep=True)
+        return build(draft, filled, surveyed, searching=searching)
+
     copies = None
     if missing == "indicator":
         filling: Gaps = _indicator(sources, gaps, summaries, places_of(dataset.frame))
@@ -119,11 +124,21 @@ def build_with_gaps(
         # In the frame's order, so that the order of the terms does not change the draws.
         places = places_of(dataset.frame)
         sources = tuple(sorted(sources, key=lambda source: places[source.name]))
-        copies = _copies(base, draft, sources, options, complete).drawn(progress)
+        copies = _copies(base, sources, options, complete)
+        linear = replace(copies, outcome=None)
+        if not all(map(_is_plain, draft.products)):
+            # Knots and levels are learnt from filled rows, so a rough filling comes first.
+            rough = replace(linear, options=Impute(2, options.seed)).drawn().regressions
+            recipe = built(rough)[0].recipe
+            terms = [t for t in recipe.terms if not _is_plain([v.expression for v in t.variables])]
+            copies = replace(copies, derived=recipe.with_terms(terms))
+        elif base.recipe.response.family.classes:
+            # Classes with plain terms suit a linear model of each predictor, which is quicker.
+            copies = linear
+        copies = copies.drawn(progress)
         filling = copies.regressions
         note = Note.of("imputed", rows=rows, columns=columns, copies=options.copies)
-    filled = Dataset.of(dataset.map(filling.fill), to_keep=True)
-    design, constant = build(draft, filled, surveyed, searching=searching)
+    design, constant = built(filling)
     return replace(
         design,
         recipe=replace(design.recipe, gaps=filling),
@@ -195,9 +210,7 @@ def _indicator(
     return found
 
 
-def _copies(
-    base: Design, draft: Draft, sources: tuple[Source, ...], options: Impute, complete: int
-) -> Copies:
+def _copies(base: Design, sources: tuple[Source, ...], options: Impute, complete: int) -> Copies:
     if base.arrays is None:
         raise GlmkitError(
             f"Only {complete:,} of {base.counts.used:,} rows are complete, and imputing needs the "
@@ -221,13 +234,11 @@ def _copies(
                 say("Choose {missing='drop'} or {missing='indicator'}."),
             )
     fields += [*(Field(values) for values in beside if values is not None), *own]
-    outcome = None
-    # The likelihood is that of the plain columns, so it would flatten curves and interactions.
-    plain = all(len(each) == 1 and unwrapped(each[0]).kind == "column" for each in draft.products)
-    # Classes and least squares do not need it: they suit a linear model of each predictor.
-    if plain and not (family.classes or family.quadratic):
-        weights = arrays.weights if base.recipe.weight_type == "precision" else arrays.trials
-        outcome = Outcome(
-            family, Arrays((), arrays.y, weights, arrays.offset, arrays.trials), len(own)
-        )
-    return Copies(options, base.frame.copy(), sources, fields, arrays.repeats, outcome)
+    weights = arrays.weights if base.recipe.weight_type == "precision" else arrays.trials
+    single = Arrays((), arrays.y, weights, arrays.offset, arrays.trials)
+    outcome = Outcome(family, single, len(own), dispersed=not family.classes)
+    return Copies(options, base.frame.copy(), sources, fields, arrays.repeats, base.units, outcome)
+
+
+def _is_plain(product: Sequence[Expression]) -> bool:
+    return len(product) == 1 and unwrapped(product[0]).kind == "column"

@@ -11,7 +11,9 @@ import numpy as np
 from scipy.optimize import minimize
 
 from glmkit.engine.arrays import Floats, Indices
-from glmkit.imputation.encoding import Singles
+from glmkit.engine.linalg import cholesky, solve
+from glmkit.imputation.encoding import Singles, Target
+from glmkit.imputation.normal import ridge
 
 _NEIGHBOURS = 5
 # A prior standard deviation of 2.5 keeps the log odds of a separated level finite.
@@ -20,11 +22,21 @@ _LOGIT_RIDGE = 1 / 2.5**2
 
 @dataclass(frozen=True)
 class Equation:
-    """The columns that predict a field, their Gram matrix where it is observed, and a ridge."""
+    """The columns that predict a field, their Gram matrix, and a ridge."""
 
     columns: Indices
     gram: Floats
     penalty: Floats
+
+    @classmethod
+    def of(cls, target: Target, gram: Floats) -> Equation:
+        columns = np.delete(np.arange(len(gram)), target.block)
+        penalty = np.where(columns > 0, ridge(len(columns), target.count), 0)
+        return cls(columns, gram[columns][:, columns], penalty)
+
+    def solve(self, products: Floats) -> Floats:
+        """Least squares for the column that has these products with the design's."""
+        return solve(cholesky(self.gram + np.diag(self.penalty)), products[self.columns])
 
     def predict(self, design: Singles, beta: Floats) -> Singles:
         # Zeros for the other columns save a copy of the design.
@@ -56,6 +68,7 @@ def match(
 def borrow(
     values: Singles,
     means: Singles,
+    residuals: Singles,
     seen: Indices,
     gaps: Indices,
     weights: Floats,
@@ -71,7 +84,7 @@ def borrow(
     like = line[places[gaps] + rng.integers(size // 4, size=len(gaps))]
     donors = seen[np.argsort(values[seen])]
     midpoints = (values[donors[1:]] + values[donors[:-1]]) / 2
-    return donors[midpoints.searchsorted(means[gaps] + (values - means)[like])]
+    return donors[midpoints.searchsorted(means[gaps] + residuals[like])]
 
 
 def fit_logits(
@@ -101,7 +114,7 @@ def fit_logits(
         gradient = (odds @ design)[:, model.columns] + beta * penalty
         return value, (gradient @ axes * units).ravel()
 
-    stop = {"gtol": 0.1, "ftol": 0, "maxiter": 30}
+    stop = {"gtol": 0.1, "ftol": 0, "maxiter": 100}
     return moved(minimize(loss, np.zeros(units.size), jac=True, method="L-BFGS-B", options=stop).x)
 
 

@@ -12,6 +12,8 @@ from glmkit.engine.arrays import Floats, Indices
 
 # A factor's rarer levels count as one, since time grows with the square of the columns.
 MOST_LEVELS = 100
+# With too many, the means would identify a row's cluster, and so betray the row's own value.
+_CLUSTERS_A_MEAN = 5
 
 
 @dataclass(frozen=True)
@@ -41,3 +43,23 @@ class Field:
         # Dividing first keeps the squares of huge or tiny numbers in range.
         reach = float(np.abs(seen - centre).max())
         return centre, reach * float(np.std((seen - centre) / reach)) if reach else 1.0
+
+
+def cluster_means(fields: list[Field], clusters: Indices, repeats: Floats | None) -> list[Field]:
+    """For each number and each level but one, the mean of the other rows in a row's cluster."""
+    counts = np.ones(len(clusters)) if repeats is None else repeats
+
+    def others(values: Floats) -> Floats:
+        return np.bincount(clusters, values)[clusters] - values
+
+    means = []
+    for field in fields:
+        if field.levels:
+            columns = [field.values == level for level in field.common_levels(counts)[1:]]
+        else:
+            columns = [np.nan_to_num(field.values)]
+        weights = counts * ~field.is_gap
+        totals = np.where(others(1.0 * ~field.is_gap) > 0, others(weights), np.nan)
+        if not np.isnan(totals).all():
+            means += [Field(others(weights * column) / totals) for column in columns]
+    return means[: np.count_nonzero(np.bincount(clusters) > 1) // _CLUSTERS_A_MEAN]

@@ -40,16 +40,7 @@ class Filler:
         donors: Sequence[Indices | None],
         repeats: Floats | None = None,
     ) -> Filler:
-        """Learn the moments from completed copies.
-
-        Args:
-            fields: The columns, without the outcome.
-            donors: What `impute` gave for each of them.
-            repeats: How many observations each row stands for.
-
-        Returns:
-            A filler for the same fields in the same order.
-        """
+        """The moments of the copies that `donors` complete. `fields` leaves out the outcome."""
         size = len(fields[0].values) if fields else 1
         counts = np.ones(size) if repeats is None else repeats
         columns: list[tuple[float, ...]] = []
@@ -79,14 +70,7 @@ class Filler:
         return cls(owners, codes, lows, highs, means, scales, correlations, float(counts.sum()))
 
     def narrowed(self, positions: Sequence[int]) -> Filler:
-        """Keep some of the fields.
-
-        Args:
-            positions: Those to keep, in their new order.
-
-        Returns:
-            A filler for those fields alone.
-        """
+        """A filler for these fields alone, in this order."""
         owners, kept = np.nonzero(np.equal.outer(positions, self.owners))
         lows, highs, means, scales = (
             array[kept] for array in (self.lows, self.highs, self.means, self.scales)
@@ -97,15 +81,7 @@ class Filler:
         )
 
     def fill(self, fields: Sequence[Field]) -> list[NDArray[Any]]:
-        """Fill each gap by linear regression on what its row has.
-
-        Args:
-            fields: New rows of this filler's fields.
-
-        Returns:
-            Each field's values, where a gap has the expected number, kept within the range seen,
-            or the likeliest level.
-        """
+        """Each gap gets its expected number, kept within the range seen, or its likeliest level."""
         filled = [field.values.copy() for field in fields]
         is_gap = np.array([field.is_gap for field in fields]).T
         if not is_gap.any():

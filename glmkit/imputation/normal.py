@@ -1,4 +1,4 @@
-"""The expected values of a row's gaps, if the standardized columns were jointly normal."""
+"""Expected values and draws for a row's gaps, if the columns were jointly normal."""
 
 from __future__ import annotations
 
@@ -9,6 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glmkit.engine.arrays import Floats, Indices
+from glmkit.engine.linalg import cholesky, inverse
+from glmkit.imputation.encoding import Singles
 
 # Rows are taken a few at a time, so that no temporary has many more cells than this.
 _CELLS = 1 << 20
@@ -42,6 +44,21 @@ def batches(is_gap: NDArray[np.bool_], owners: Indices) -> Iterator[Batch]:
             _, first, choices = np.unique(keys[rows], return_index=True, return_inverse=True)
             patterns = np.nonzero(is_gap[rows[first]][:, owners])[1].reshape(-1, size)
             yield Batch(rows, patterns, choices)
+
+
+def draw_jointly(
+    columns: Singles, lacking: list[Batch], weights: Floats, rng: np.random.Generator
+) -> None:
+    """Redraw the gaps in `columns` from the normal distribution that has their present moments."""
+    shares = weights / weights.sum()
+    means = shares @ columns
+    scales, correlations = standardized((columns.T * shares) @ columns, means)
+    root = cholesky(shrunk(correlations, weights.sum()))
+    precision = inverse(root)
+    for batch in lacking:
+        noise = rng.standard_normal((len(batch.rows), len(root))) @ root
+        scores = (columns[batch.rows] - means) / scales
+        columns[batch.rows] = means + (batch.completed(scores - noise, precision) + noise) * scales
 
 
 def parts(rows: Indices, width: int) -> list[Indices]:

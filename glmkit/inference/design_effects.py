@@ -43,7 +43,9 @@ def charged(plan: SearchPlan) -> SearchPlan:
 
 
 def _fitted(plan: SearchPlan, terms: tuple[int, ...]) -> Record:
-    return concluded(fit_design(plan.scope.design.restrict(terms)[0], Origin("glm", "", {})))
+    record = fit_design(plan.scope.design.restrict(terms)[0], Origin("glm", "", {}))
+    # Where no estimate exists there are no errors, so fitting each copy would measure nothing.
+    return concluded(record) if np.isfinite(record.errors).any() else record
 
 
 def _groups(plan: SearchPlan, most: float) -> Iterator[tuple[int, ...]]:
