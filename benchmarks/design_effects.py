@@ -59,7 +59,7 @@ def shares_taken(study, sets, seed, *, respected=True):
 
 
 if __name__ == "__main__":
-    sets = int(sys.argv[1]) if sys.argv[1:] else 300
+    sets = int(sys.argv[1]) if sys.argv[1:] else 500
     print(
         "| Simulated data | First three | Other three | First three, if ignored |\n"
         + "| --- " * 4
@@ -67,7 +67,7 @@ if __name__ == "__main__":
     )
     for name in STUDIES:
         shares = [
-            *shares_taken(name, sets, 2027),
-            shares_taken(name, sets // 3, 2027, respected=False)[0],
+            *shares_taken(name, sets, 4027),
+            shares_taken(name, sets // 3, 4027, respected=False)[0],
         ]
         print(f"| {name} | " + " | ".join(f"{share:.1%}" for share in shares) + " |", flush=True)

@@ -132,7 +132,7 @@ def test_counts_that_tell_unequal_amounts_are_imputed_without_bias(role):
     whole = glmkit.glm(FORMULA, data, **{role: "size"})
     for name in ("x", "z", "g"):
         data[name] = data[name].mask(random.random(rows) < np.where(data["y"] > 0, 0.3, 0.1))
-    found = glmkit.glm(FORMULA, data, missing=Impute(3), **{role: "size"})
+    found = glmkit.glm(FORMULA, data, missing=Impute(8), **{role: "size"})
     np.testing.assert_allclose(found.params, whole.params, atol=0.03)
 
 

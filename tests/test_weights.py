@@ -93,6 +93,16 @@ def test_where_readings_differ_much_it_asks():
         glmkit.glm("binomial ~ x", data, weight_type="sampling")
 
 
+@pytest.mark.parametrize("response", ["gaussian", "binomial"])
+def test_weights_beside_clusters_are_taken_for_a_surveys(response):
+    data = simulated().assign(w=lambda frame: 500 + 800 * frame["w"], site=np.arange(150) % 30)
+    options = {"weights": "w", "cluster": "site"}
+    guessed = glmkit.glm(f"{response} ~ x", data, **options)
+    told = glmkit.glm(f"{response} ~ x", data, weight_type="sampling", **options)
+    assert guessed.tidy().equals(told.tidy())
+    assert "taken for sampling weights" in " ".join(str(guessed).split())
+
+
 @pytest.mark.parametrize("gaussian", [False, True])
 @pytest.mark.parametrize("verb", [glmkit.stepwise, glmkit.best_subset])
 def test_the_scale_of_sampling_weights_changes_nothing(verb, gaussian):

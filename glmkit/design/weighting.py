@@ -18,8 +18,8 @@ from glmkit.errors import GlmkitError
 from glmkit.messages import say
 from glmkit.notes import Note
 
-# Counts and sampling weights give errors that differ by more than this only at the user's word.
-_MOST_DOUBT = 2.0
+# Where two readings give errors that differ by more than this factor, the user must choose.
+MOST_DOUBT = 2.0
 
 
 def with_weighting(
@@ -29,14 +29,17 @@ def with_weighting(
     name, response, meaning = roles.weights, recipe.response, roles.weight_type
     if name is None:
         return recipe
-    # A free dispersion absorbs the weights' unit, and a rate or a share is weighted by its base.
-    counted = response.whole and not response.family.estimates_dispersion
-    if meaning == "precision" or not (meaning or counted or response.classes):
+    if meaning is None and response.family.estimates_dispersion and not response.classes:
+        # A free dispersion absorbs the weights' unit. Weights beside clusters suggest a survey.
+        meaning = "precision" if roles.cluster is None else "sampling"
+    elif meaning is None and not (response.whole or response.classes):
+        meaning = "precision"  # a rate or a share is weighted by its base
+    if meaning == "precision":
         return replace(recipe, weight_type="precision")
     spread = dataset.read(partial(_spread, name, recipe, rule))
     assert spread is not None
-    if meaning is None:
-        meaning = _guess(name, spread, dataset)
+    meaning = meaning or _guess(name, spread, dataset, clustered=roles.cluster is not None)
+    if roles.weight_type is None:
         notes.append(Note.of(f"{meaning} weights", column=name))
     if meaning == "frequency" and not spread.whole:
         raise GlmkitError(
@@ -52,12 +55,14 @@ def _spread(name: str, recipe: Recipe, rule: RowRule, given: Cells) -> Spread | 
     return Spread.of(rule.apply(recipe.calculator, given)[0].numbers(name))
 
 
-def _guess(name: str, spread: Spread, dataset: Dataset) -> str:
+def _guess(name: str, spread: Spread, dataset: Dataset, *, clustered: bool) -> str:
     if not spread.whole:
         return "sampling"
     doubt = np.sqrt(spread.mean + spread.squares / spread.count / spread.mean)
-    if doubt <= _MOST_DOUBT or (dataset.in_memory and _is_table(dataset.frame, name)):
+    if doubt <= MOST_DOUBT or (dataset.in_memory and _is_table(dataset.frame, name)):
         return "frequency"
+    if clustered:
+        return "sampling"  # both readings then give the same errors
     raise GlmkitError(
         f"The weights in {name!r} are whole numbers from {spread.low:,.0f} to {spread.high:,.0f}. "
         f"As sampling weights they give errors about {doubt:,.0f} times as large as they do as "

@@ -11,11 +11,17 @@ from dataclasses import replace
 
 import numpy as np
 
+from glmkit.data.cells import Cells
+from glmkit.design.design import Design
+from glmkit.design.weighting import MOST_DOUBT
+from glmkit.engine.arrays import Arrays, Floats
 from glmkit.engine.positions import coefficient_numbers
+from glmkit.errors import GlmkitError
 from glmkit.fitting.estimation import fit_design
 from glmkit.fitting.plan import SearchPlan
 from glmkit.fitting.record import Origin, Record
 from glmkit.inference.concluding import concluded
+from glmkit.messages import say
 
 # A model for design effects has at most this many coefficients for each row or cluster.
 _MOST_SHARE = 0.25
@@ -28,7 +34,9 @@ def charged(plan: SearchPlan) -> SearchPlan:
     if not (design.recipe.design_based or design.copies) or not design.recipe.terms:
         return plan
     first = _fitted(plan, ())
-    units = (first.robust and first.robust.clusters) or first.nobs
+    units: float = (first.robust and first.robust.clusters) or first.nobs
+    if design.recipe.weight_type == "sampling":
+        units = min(units, _effective_rows(design))
     effects: dict[frozenset[str], float] = {}
     for terms in _groups(plan, _MOST_SHARE * units):
         record = _fitted(plan, terms)
@@ -40,6 +48,32 @@ def charged(plan: SearchPlan) -> SearchPlan:
     # A term that is aliased or separated has no effect to measure.
     usual = np.nanmedian(charges) if np.isfinite(charges).any() else 1.0
     return replace(plan, charges=tuple(np.where(charges > 0, charges, usual).tolist()))
+
+
+def check_precisions(record: Record) -> Record:
+    """Ask what weights mean, if they were taken for precisions and the residuals disagree."""
+    recipe, fit = record.recipe, record.fit
+    guessed = recipe.weight_type == "precision" and "weight_type" not in record.origin.options
+    if not (guessed and record.family.estimates_dispersion) or fit.perfect or record.shrunk:
+        return record
+    if (doubt := np.sqrt(fit.sandwich_ratio / record.dispersion)) > MOST_DOUBT:
+        raise GlmkitError(
+            f"As sampling weights, those in {recipe.weights!r} give errors about {doubt:,.1f} "
+            "times as large as they do as precisions.",
+            say("Give {weight_type='sampling'} or {weight_type='precision'}."),
+        )
+    return record
+
+
+def _effective_rows(design: Design) -> float:
+    """The number of equal rows whose sandwich would run as low. Heavy rows pull a fit to them."""
+
+    def sums(cells: Cells, arrays: Arrays) -> Floats:
+        weights = cells.numbers(design.recipe.weights or "") / design.recipe.weight_unit
+        return np.array([(weights**power).sum() for power in (1, 2, 3)])
+
+    total, squares, cubes = design.scan(sums)
+    return max(float(1 / (2 * cubes / squares / total - squares / total**2)), 1 / _MOST_SHARE)
 
 
 def _fitted(plan: SearchPlan, terms: tuple[int, ...]) -> Record:
