@@ -70,6 +70,10 @@ _WORDING: dict[str, tuple[str, str | Callable[..., str]]] = {
         "The weights in {column!r} are fractions, and were taken for sampling weights.",
         "",
     ),
+    "survey weights": (
+        "The weights in {column!r} were taken for sampling weights, since the model has clusters.",
+        "",
+    ),
     "frequency weights": (
         "The weights in {column!r} were taken for counts of rows.",
         say("For survey weights give {weight_type='sampling'}."),
@@ -110,6 +114,7 @@ _UNDER_THE_TABLE = {
     *("date", "duration", "merged spellings", "similar levels", "markers", "rare word"),
     *("small counts", "counts", "single successes", "constant terms"),
     *("imputed", "stacked", "flagged", "sampling weights", "frequency weights", "penalised"),
+    "survey weights",
 }
 # These are findings too: each one's name there, and whether it is serious.
 FINDINGS = {

@@ -93,6 +93,21 @@ def test_where_readings_differ_much_it_asks():
         glmkit.glm("binomial ~ x", data, weight_type="sampling")
 
 
+@pytest.mark.parametrize("verb", ["glm", "stepwise"])
+def test_it_asks_of_gaussian_weights_only_where_the_residuals_deny_that_they_are_precisions(verb):
+    survey = weighted(np.random.default_rng(0), gaussian=True, spread=1.5)[0][["y", "x", "w"]]
+    precise = survey.assign(y=survey["x"] + (survey["y"] - survey["x"]) / survey["w"] ** 0.5)
+
+    def fit(data, **options):
+        arguments = ("y ~ x", data) if verb == "glm" else (data, "y")
+        return getattr(glmkit, verb)(*arguments, weights="w", **options)
+
+    with pytest.raises(GlmkitError, match=r"about 2\.\d times.*weight_type='sampling'"):
+        fit(survey)
+    assert fit(survey, weight_type="precision").nobs == 1_000
+    assert fit(precise).bse.equals(fit(precise, weight_type="precision").bse)
+
+
 @pytest.mark.parametrize("response", ["gaussian", "binomial"])
 def test_weights_beside_clusters_are_taken_for_a_surveys(response):
     data = simulated().assign(w=lambda frame: 500 + 800 * frame["w"], site=np.arange(150) % 30)

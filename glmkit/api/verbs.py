@@ -19,7 +19,7 @@ from glmkit.fitting.record import Origin, Record
 from glmkit.fitting.selecting import select
 from glmkit.imputation.options import Impute
 from glmkit.inference.concluding import concluded
-from glmkit.inference.design_effects import charged
+from glmkit.inference.design_effects import charged, check_precisions
 from glmkit.resampling.splitting import split_of
 from glmkit.search.criteria import PValues
 from glmkit.search.selector import Selector
@@ -79,7 +79,7 @@ def glm(
     design = model_design(formula, data, roles, checked_missing(missing))
     options = {"missing": missing, "penalty": penalty, "solver": solver}
     origin = _origin(glm, formula, data, roles, options)
-    return Model(examined(concluded(fit_design(design, origin, penalty, solver))))
+    return Model(examined(concluded(check_precisions(fit_design(design, origin, penalty, solver)))))
 
 
 def stepwise(
@@ -320,7 +320,7 @@ def _select(
         settled["start"] = "null" if selector.adds else "full"
     plan = SearchPlan(search_scope(data, response, roles, progress=progress, **settled), selector)
     origin = _origin(verb, response, data, roles, options | vars(selector))
-    return concluded(select(charged(plan), origin, progress))
+    return concluded(check_precisions(select(charged(plan), origin, progress)))
 
 
 def _scope_options(**options: Any) -> dict[str, Any]:

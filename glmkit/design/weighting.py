@@ -29,7 +29,8 @@ def with_weighting(
     name, response, meaning = roles.weights, recipe.response, roles.weight_type
     if name is None:
         return recipe
-    if meaning is None and response.family.estimates_dispersion and not response.classes:
+    free_scale = response.family.estimates_dispersion and not response.classes
+    if meaning is None and free_scale:
         # A free dispersion absorbs the weights' unit. Weights beside clusters suggest a survey.
         meaning = "precision" if roles.cluster is None else "sampling"
     elif meaning is None and not (response.whole or response.classes):
@@ -40,7 +41,10 @@ def with_weighting(
     assert spread is not None
     meaning = meaning or _guess(name, spread, dataset, clustered=roles.cluster is not None)
     if roles.weight_type is None:
-        notes.append(Note.of(f"{meaning} weights", column=name))
+        by_clusters = meaning == "sampling" and (spread.whole or free_scale)
+        notes.append(
+            Note.of("survey weights" if by_clusters else f"{meaning} weights", column=name)
+        )
     if meaning == "frequency" and not spread.whole:
         raise GlmkitError(
             f"{name!r} is not all whole numbers, so it cannot count rows.",

@@ -59,7 +59,7 @@ def cluster_means(fields: list[Field], clusters: Indices, repeats: Floats | None
         else:
             columns = [np.nan_to_num(field.values)]
         weights = counts * ~field.is_gap
-        totals = np.where(others(1.0 * ~field.is_gap) > 0, others(weights), np.nan)
+        totals = np.where(others((~field.is_gap).astype(float)) > 0, others(weights), np.nan)
         if not np.isnan(totals).all():
             means += [Field(others(weights * column) / totals) for column in columns]
     return means[: np.count_nonzero(np.bincount(clusters) > 1) // _CLUSTERS_A_MEAN]

@@ -23,7 +23,8 @@ def pooled(record: Record, fits: list[Record]) -> Record:
     apart = np.where(known, values - values.mean(axis=0), 0).T
     between = apart * np.sqrt((1 + 1 / count) / (count - 1))
     within = np.hstack([estimates.root for estimates in each]) / np.sqrt(count) * known[:, None]
-    root = linalg.triangle(np.hstack([within, between]).T).T
+    # Laid out as a loaded model's is, so that their sums round alike.
+    root = np.ascontiguousarray(linalg.triangle(np.hstack([within, between]).T).T)
     with np.errstate(all="ignore"):
         share = np.nan_to_num((between**2).sum(axis=1) / (root**2).sum(axis=1))
     whole = min(float(np.min(each[0].df)), fits[0].df_resid)
