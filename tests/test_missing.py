@@ -136,6 +136,53 @@ def test_counts_that_tell_unequal_amounts_are_imputed_without_bias(role):
     np.testing.assert_allclose(found.params, whole.params, atol=0.03)
 
 
+@pytest.mark.parametrize("family", ["gaussian", "binomial", "ordinal", "multinomial"])
+def test_curves_and_interactions_keep_their_strength(family):
+    random, rows = np.random.default_rng(6), 6_000
+    x, z, u = random.normal(size=(3, rows))
+    eta = x * z + np.abs(u)
+    latent = eta + random.logistic(size=rows)
+    y = {
+        "gaussian": latent,
+        "binomial": latent > 1,
+        "ordinal": np.digitize(latent, [0, 2]),
+        "multinomial": (np.outer(eta, [0, 1, -1]) + random.gumbel(size=(rows, 3))).argmax(axis=1),
+    }[family]
+    data = pd.DataFrame({"x": x, "z": z, "u": u, "y": y})
+    formula = "y ~ x * z + ns(u, knots=c(-0.5, 0.5))"
+    whole = glmkit.glm(formula, data, family=family)
+    data[["x", "u"]] = data[["x", "u"]].mask(random.random((rows, 2)) < 0.3)
+    found = glmkit.glm(formula, data, family=family, missing=Impute(3))
+    np.testing.assert_array_less(np.abs(found.params - whole.params), 3 * whole.bse)
+
+
+def test_a_gap_is_imputed_from_the_rest_of_its_cluster():
+    random, site = np.random.default_rng(7), np.arange(400) % 40
+    size = random.normal(size=40)[site]
+    data = pd.DataFrame({"size": size, "site": site, "y": size / 4 + random.normal(size=400)})
+    data["size"] = data["size"].mask(random.random(400) < 0.3)
+    model = glmkit.glm("y ~ size", data, cluster="site", missing=Impute(3))
+    for copy in model.record.design.imputed():
+        assert np.abs(copy.frame["size"] - size).mean() < 0.03
+
+
+@pytest.mark.parametrize("size", [1, 2, 100])
+def test_clusters_of_any_size_leave_imputed_values_their_spread(size):
+    data = simulated(share=0.3).assign(site=np.arange(400) // size)
+    model = glmkit.glm(FORMULA, data, cluster="site", missing=Impute(4))
+    drawn = [copy.frame["x"][data["x"].isna()] for copy in model.record.design.imputed()]
+    assert np.std(drawn) == pytest.approx(1, abs=0.15)
+
+
+@pytest.mark.parametrize("share", [0, 0.15])
+def test_the_stacked_copies_have_the_deviance_of_all_the_copies_written_out(share):
+    data = simulated().assign(x=simulated(share)["x"])
+    model = glmkit.glm(FORMULA, data, missing=Impute(5))
+    written = pd.concat(copy.frame for copy in model.record.design.imputed())
+    expected = smf.glm(FORMULA, written.reset_index(), family=sm.families.Binomial()).fit()
+    assert model.deviance == pytest.approx(expected.deviance / 5, rel=1e-9)
+
+
 def test_imputation_is_seeded():
     fits = [glmkit.glm(FORMULA, simulated(), missing=Impute(3, seed)).params for seed in (1, 1, 2)]
     assert fits[0].equals(fits[1])

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, TypeAlias
@@ -20,6 +20,7 @@ from glmkit.design.draft import Draft, model_draft
 from glmkit.design.gaps import MISSING_LEVEL, Gaps, Indicator, Source
 from glmkit.design.imputed import Copies
 from glmkit.design.levels import Matcher, find_levels
+from glmkit.design.recipe import Recipe
 from glmkit.design.roles import Roles
 from glmkit.engine.arrays import Arrays, Floats
 from glmkit.errors import GlmkitError
@@ -99,10 +100,8 @@ def build_with_gaps(
     levels = {n: tuple(find_levels(n, summaries[n], notes)) for n in names if factors[n]}
     sources = tuple(Source(name, levels.get(name), name in dates) for name in names)
     gappy = sorted((name for name in names if gaps[name]), key=lambda name: -gaps[name])
-    columns, rows = (
-        some([f"{name} ({gaps[name]:,})" for name in gappy]),
-        base.counts.used - complete,
-    )
+    columns = some([f"{name} ({gaps[name]:,})" for name in gappy])
+    rows = base.counts.used - complete
 
     def built(filling: Gaps) -> tuple[Design, list[Product]]:
         filled = Dataset.of(dataset.map(filling.fill), to_keep=True)
@@ -112,9 +111,8 @@ def build_with_gaps(
     if missing == "indicator":
         filling: Gaps = _indicator(sources, gaps, summaries, places_of(dataset.frame))
         # A term is.na(x) is a flag already.
-        own = {
-            x for p in draft.products if len(p) == 1 and p[0].calls("is.na") for x in p[0].inputs
-        }
+        singles = [product[0] for product in draft.products if len(product) == 1]
+        own = {name for node in singles if node.calls("is.na") for name in node.inputs}
         flags = [(column(flag),) for flag, name in filling.flags.items() if name not in own]
         draft = replace(draft, products=sorted([*draft.products, *flags], key=len))
         surveyed = surveyed | dict.fromkeys(filling.flags, Contents(rows, {"number": rows}))
@@ -125,26 +123,14 @@ def build_with_gaps(
         places = places_of(dataset.frame)
         sources = tuple(sorted(sources, key=lambda source: places[source.name]))
         copies = _copies(base, sources, options, complete)
-        linear = replace(copies, outcome=None)
-        if not all(map(_is_plain, draft.products)):
-            # Knots and levels are learnt from filled rows, so a rough filling comes first.
-            rough = replace(linear, options=Impute(2, options.seed)).drawn().regressions
-            recipe = built(rough)[0].recipe
-            terms = [t for t in recipe.terms if not _is_plain([v.expression for v in t.variables])]
-            copies = replace(copies, derived=recipe.with_terms(terms))
-        elif base.recipe.response.family.classes:
-            # Classes with plain terms suit a linear model of each predictor, which is quicker.
-            copies = linear
-        copies = copies.drawn(progress)
+        copies = _suited(copies, draft, lambda filling: built(filling)[0].recipe).drawn(progress)
         filling = copies.regressions
         note = Note.of("imputed", rows=rows, columns=columns, copies=options.copies)
     design, constant = built(filling)
-    return replace(
-        design,
-        recipe=replace(design.recipe, gaps=filling),
-        notes=tuple(dict.fromkeys([*[note] * bool(rows), *notes, *design.notes])),
-        copies=copies if rows else None,
-    ), constant
+    if rows:
+        design, notes = replace(design, copies=copies), [note, *notes]
+    said = tuple(dict.fromkeys([*notes, *design.notes]))
+    return replace(design, recipe=replace(design.recipe, gaps=filling), notes=said), constant
 
 
 def _is_factor(name: str, draft: Draft, contents: Contents) -> bool:
@@ -191,15 +177,11 @@ def _indicator(
         if source.levels is None:
             stand_in = float(summary[0] / summary[1])
             flagged += [source.name] * bool(gaps[source.name])
+        elif gaps[source.name]:
+            levels = tuple(dict.fromkeys([*source.levels, MISSING_LEVEL]))
+            source, stand_in = replace(source, levels=levels), Matcher(levels).find(MISSING_LEVEL)
         else:
-            if gaps[source.name]:
-                source = replace(
-                    source, levels=tuple(dict.fromkeys([*source.levels, MISSING_LEVEL]))
-                )
-            label = (
-                MISSING_LEVEL if gaps[source.name] else max(summary.counts, key=summary.counts.get)
-            )
-            stand_in = Matcher(source.levels or ()).find(label)
+            stand_in = Matcher(source.levels).find(max(summary.counts, key=summary.counts.get))
         widened.append(source)
         stand_ins.append(stand_in)
     found = Indicator(tuple(widened), tuple(stand_ins), tuple(flagged))
@@ -238,6 +220,18 @@ def _copies(base: Design, sources: tuple[Source, ...], options: Impute, complete
     single = Arrays((), arrays.y, weights, arrays.offset, arrays.trials)
     outcome = Outcome(family, single, len(own), dispersed=not family.classes)
     return Copies(options, base.frame.copy(), sources, fields, arrays.repeats, base.units, outcome)
+
+
+def _suited(copies: Copies, draft: Draft, recipe_of: Callable[[Gaps], Recipe]) -> Copies:
+    """With as much of a model for the outcome as the draft's terms need."""
+    linear = replace(copies, outcome=None)
+    if all(map(_is_plain, draft.products)):
+        # Classes suit a linear model of each predictor, which is quicker.
+        return copies if copies.outcome and copies.outcome.dispersed else linear
+    # Knots and levels are learnt from filled rows, so a rough filling comes first.
+    recipe = recipe_of(replace(linear, options=Impute(2, copies.options.seed)).drawn().regressions)
+    terms = [t for t in recipe.terms if not _is_plain([v.expression for v in t.variables])]
+    return replace(copies, derived=recipe.with_terms(terms))
 
 
 def _is_plain(product: Sequence[Expression]) -> bool:
