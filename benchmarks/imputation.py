@@ -123,11 +123,11 @@ def estimates(sets: int = 1_000) -> None:
     report([Study(family) for family in MEANS], sets)
 
 
-def terms(sets: int = 100) -> None:
+def terms(sets: int = 60) -> None:
     report([Study(family, curved=True) for family in MEANS], sets)
 
 
-def clusters(sets: int = 300) -> None:
+def clusters(sets: int = 200) -> None:
     report([Study("gaussian", clusters=50)], sets)
 
 
@@ -240,7 +240,7 @@ def pbc(copies: int = 200) -> None:
         print(pd.DataFrame(table).round(3).to_string(), flush=True)
 
 
-def like_pbc(sets: int = 60, copies: int = 5) -> None:
+def like_pbc(sets: int = 50, copies: int = 5) -> None:
     """Rows drawn from pbc's complete ones get simulated ascites and deaths, and pbc's gaps."""
     warnings.simplefilter("ignore", glmkit.GlmkitWarning)  # sets that separate are left out below
     real = pbc_deaths(FACTORS + NUMBERS)
