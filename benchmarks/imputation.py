@@ -259,8 +259,8 @@ def like_pbc(sets: int = 50, copies: int = 5) -> None:
             whole["ascites"] = pd.Categorical.from_codes(1 * has, dtype=real["ascites"].dtype)
             whole["dead"] = rng.binomial(1, expit(eta))
             frame = whole.mask(real.isna())
-            # Where the rows that are seen separate, there is no estimate to judge.
-            if all(pd.crosstab(frame[name], frame["dead"]).min(axis=None) for name in FACTORS):
+            # Where ascites separates the rows that are seen, there is no estimate to judge.
+            if pd.crosstab(frame["ascites"], frame["dead"]).min(axis=None):
                 wholes.append(whole)
                 frames.append(frame)
         found = {
