@@ -13,6 +13,8 @@ from glmkit.fitting.record import Record
 from glmkit.messages import say
 
 _SINGLE_PRECISION = 2.0**-23
+# Of the deviance: about what rounding to six significant figures leaves, and no measurement does.
+_ROUNDING_SHARE = 1e-10
 
 
 def rounding_evidence(record: Record, design: Design) -> dict[str, float]:
@@ -34,7 +36,9 @@ def rounding_evidence(record: Record, design: Design) -> dict[str, float]:
 
 
 def perfect_fit(record: Record) -> Iterator[Finding]:
-    if not record.fit.perfect and "rounding unit" not in record.evidence:
+    fit = record.fit
+    all_but = 1 - fit.deviance_explained < _ROUNDING_SHARE and not (fit.separated or record.rescued)
+    if not (fit.perfect or "rounding unit" in record.evidence or (all_but and record.df_resid > 0)):
         return
     if record.df_resid <= 0:
         message = "the model has a coefficient for every row, so it would fit any data exactly."

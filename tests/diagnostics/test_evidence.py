@@ -131,6 +131,13 @@ def test_a_leak_is_found_however_it_was_rounded(stored):
     assert str(model).startswith("Perfect fit")
 
 
+@pytest.mark.parametrize("stored", [np.float32, lambda value: float(f"{value:g}")])
+def test_a_leak_is_found_where_every_column_keeps_only_a_few_figures(stored):
+    data = simulated().eval("total = x + z")[["x", "z", "total"]].map(stored)
+    with pytest.warns(glmkit.GlmkitWarning, match="but for rounding"):
+        glmkit.stepwise(data, "total")
+
+
 def test_a_precise_measurement_is_no_leak():
     data = simulated().eval("total = 1.7e9 + 1e4 * x + y - x")
     assert glmkit.glm("total ~ x", data).record.fit.deviance_explained > 0.9999999
