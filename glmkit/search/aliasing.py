@@ -36,6 +36,8 @@ class Aliasing:
         if gram.plain:
             return cls(entangled, np.zeros((0, len(entangled))))
         columns = gram.factor / np.where(gram.norms > 0, gram.norms, 1)
+        if 2 * len(columns) < len(entangled):  # Most are aliased, so few if any can be clear.
+            return cls(~entangled, columns)
         factor, order = qr(columns, mode="r", pivoting=True, check_finite=False)
         rank = np.count_nonzero(abs(factor.diagonal()) > linalg.RANK_TOLERANCE)
         square = factor[:rank, :rank]
