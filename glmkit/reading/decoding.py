@@ -3,6 +3,8 @@
 import codecs
 import re
 
+import pyarrow as pa
+
 from glmkit.errors import GlmkitError
 from glmkit.messages import say
 
@@ -25,8 +27,7 @@ def as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str, list[str]]:
     encoding = encoding or _detect(data)
     try:
         name = codecs.lookup(encoding).name.removesuffix("-sig")
-        decoded = data.decode(name)
-        text = data if name == "utf-8" else decoded.encode()
+        text = data if name == "utf-8" and _is_utf8(data) else data.decode(name).encode()
     except LookupError:
         raise GlmkitError(f"There is no encoding {encoding!r}. Try 'cp1252'.") from None
     except UnicodeError as error:
@@ -50,6 +51,16 @@ def row_at(data: bytes, offset: int) -> int:
     """The number of the line that holds a byte."""
     feeds, returns, both = (data.count(end, 0, offset) for end in (b"\n", b"\r", b"\r\n"))
     return 1 + feeds + returns - both
+
+
+def _is_utf8(data: bytes) -> bool:
+    """Arrow checks this with no copy, but does not say where it fails."""
+    bounds = pa.array([0, len(data)]).buffers()[1]
+    try:
+        pa.LargeStringArray.from_buffers(1, bounds, pa.py_buffer(data)).validate(full=True)
+    except pa.ArrowInvalid:
+        return False
+    return True
 
 
 def _refusal(data: bytes, fault: str) -> GlmkitError:
