@@ -177,8 +177,12 @@ def fit_columns(
 
 
 def _covariance(model: Submodel, seen: Inspection) -> Floats:
-    inverse = decompose(seen.information).inverse()
-    covariance = model.unwhiten(model.unwhiten(inverse).T)
+    if model.columns.whitener is None:
+        covariance = decompose(seen.information).inverse()
+    else:
+        # Unwhitening the inverse would let the huge variances of separated columns swamp the rest.
+        root = model.unwhiten(linalg.triangular_inverse(linalg.cholesky(seen.information)))
+        covariance = root @ root.T
     covariance[seen.undetermined] = covariance[:, seen.undetermined] = np.nan
     return covariance
 

@@ -202,3 +202,14 @@ def test_scikit_learn_keeps_the_order_of_the_classes():
 def test_refusals(formula, options, message):
     with pytest.raises(glmkit.GlmkitError, match=message):
         wine(formula, simulated(7, 603).assign(many=np.arange(603) % 201), **options)
+
+
+@pytest.mark.filterwarnings("ignore::glmkit.GlmkitWarning")
+def test_a_columns_origin_changes_no_error_beside_a_separated_term():
+    random = np.random.default_rng(2)
+    data = pd.DataFrame(random.normal(size=(200, 3)), columns=list("abc"))
+    latent = data["a"] + data["b"] + random.logistic(size=200)
+    data["y"] = pd.cut(latent, [-99, -1, 1, 99], labels=list("lmh"))
+    data["sure"] = 1.0 * ((data["y"] == "h") & (data.index % 7 == 0))
+    near, far = (glmkit.glm(f"y ~ I(b + {origin}) + a + sure + c", data) for origin in (0, 10**6))
+    assert far.bse["a"] == pytest.approx(near.bse["a"], rel=1e-8)
