@@ -20,6 +20,7 @@ from glmkit.inference.information import by_slices, predictor_covariances, unit_
 from glmkit.messages import say
 
 FULL_LEVERAGE = 1 - 1e-9
+_FULL_IF_PENALISED = 1 - 1e-6  # Firth's fit ends with a longer step than Newton's does.
 _ADDED = (".fitted", ".class", ".resid", ".deviance_resid", ".std_resid", ".hat", ".cooksd")
 
 
@@ -105,7 +106,8 @@ def _figures(record: Record, root: Floats | None, matrix: Matrix, block: Block) 
         leverage = (variance[0, 0] * family.information(eta, block)).clip(max=1)
         shift = variance[0, 0] * (local.score / (1 - leverage)) ** 2
     # What is left of a residual is rounding, where a row or the whole model fits exactly.
-    exact = (leverage > FULL_LEVERAGE) & (count == 1) | record.fit.perfect
+    full = FULL_LEVERAGE if record.penalty is None else _FULL_IF_PENALISED
+    exact = (leverage > count * full) | record.fit.perfect
     scale = np.where(exact, np.nan, record.dispersion)
     standardised = deviance / np.sqrt(scale * (1 - leverage / count))
     return np.array(

@@ -124,3 +124,14 @@ def test_with_very_many_classes_influence_is_said_to_be_unchecked():
     data = simulated(rows=4_000).assign(kind=lambda d: (d.index % 70).map("c{}".format))
     (note,) = glmkit.glm("kind ~ x", data).check().notes
     assert note.startswith("Not checked: influential rows")
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_a_row_alone_in_its_level_has_no_distance_under_firths_penalty(classes):
+    for seed in range(8):
+        random = np.random.default_rng(seed)
+        data = pd.DataFrame({"x": random.normal(size=60)})
+        data["g"] = ["solo", *random.choice(list("abcd"), 59)]
+        data["y"] = pd.Categorical(random.integers(0, classes, 60))
+        distances = glmkit.glm("y ~ x + g", data, penalty=glmkit.Firth()).augment()[".cooksd"]
+        assert distances.isna().tolist() == [True] + [False] * 59
