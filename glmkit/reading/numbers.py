@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from pyarrow import acero
 
 from glmkit.errors import GlmkitError
 from glmkit.messages import option, say
@@ -16,7 +17,8 @@ from glmkit.reading.contents import Dialect
 
 DECIMAL_COMMAS = "decimal commas"
 _EXACT_IN_A_FLOAT = 2**53
-_ZEROS, _ONE = pa.array(["00", "1"], pa.large_string())
+_CELL = pc.field("cell")
+_ZERO_LED = pc.and_kleene(_CELL >= "00", _CELL < "1")
 _TO_ASCII = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | str.maketrans(
     "−’\xa0\u202f\u2009\u3000￥", "-'    ¥"
 )
@@ -74,11 +76,20 @@ def proven_mark(cells: Iterable[str]) -> str | None:
     return None if points == commas else "." if points > commas else ","
 
 
+def _computed(cells: pa.ChunkedArray, expression: pc.Expression) -> pa.ChunkedArray:
+    """Arrow runs an expression on its threads, which it does not do for a function."""
+    source = acero.Declaration(
+        "table_source", acero.TableSourceNodeOptions(pa.table({"cell": cells}))
+    )
+    plan = acero.Declaration("project", acero.ProjectNodeOptions([expression]), [source])
+    return plan.to_table(use_threads=len(cells) > 50_000).column(0)
+
+
 def cast(cells: pa.ChunkedArray, kind: pa.DataType) -> pa.ChunkedArray | None:
     """The cells as this type, or None if some are not of it."""
     try:
         cells[:20].cast(kind)  # Failing on every cell of a long column is slow.
-        return cells.cast(kind)
+        return _computed(cells, _CELL.cast(kind))
     except pa.ArrowInvalid:
         return None
 
@@ -90,7 +101,7 @@ def plain_numbers(cells: pa.ChunkedArray, mark: str | None = ".") -> pd.Series |
     cells = pc.replace_substring(cells, ",", ".") if mark == "," else cells
     if (numbers := cast(cells, pa.int64()) or cast(cells, pa.float64())) is None:
         return None
-    zero_led = pc.and_(pc.greater_equal(cells, _ZEROS), pc.less(cells, _ONE))
+    zero_led = _computed(cells, _ZERO_LED)
     if pc.any(zero_led).as_py() and _has(cells.filter(zero_led), "^0[0-9xX]"):
         return None  # Codes such as 007, or 0x1F, which Arrow takes for numbers.
     if numbers.type == pa.int64():

@@ -8,6 +8,7 @@ from dataclasses import asdict, replace
 from typing import Any, NamedTuple
 
 import pandas as pd
+import pyarrow as pa
 
 from glmkit.errors import GlmkitError, GlmkitWarning
 from glmkit.messages import Code, say
@@ -102,6 +103,9 @@ def read_file(path: Source, **given: Any) -> Reading:
         return replace(kind.read(data, options), name=name)
     except GlmkitError as error:
         raise GlmkitError(f"Cannot read {name}.", error.message) from error.__cause__
-    except MemoryError:
-        pass  # Raised from here, the error would keep alive all that was read.
+    except (MemoryError, pa.ArrowException) as error:
+        # Arrow raises its base class when there is no room to start a thread.
+        if not isinstance(error, MemoryError) and type(error) is not pa.ArrowException:
+            raise
+    # Raised inside the handler, the error would keep alive all that was read.
     raise GlmkitError(f"Cannot read {name}. It does not fit in memory. Split it into parts.")

@@ -6,10 +6,12 @@ import io
 import lzma
 import pickle
 import random
+from unittest.mock import Mock
 
 import numpy as np
 import openpyxl
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 from glmkit.errors import GlmkitError, GlmkitWarning
@@ -525,3 +527,18 @@ def test_blank_cells_at_the_end_may_be_quoted_but_a_quote_is_no_blank(saved):
 def test_unnamed_fractions_are_no_row_names(saved, first):
     text = f";x\n{first};1\n{first.replace('1', '2')};3\n"
     assert list(read_file(saved(text), decimal=first[1]).frame) == ["column1", "x"]
+
+
+def test_long_columns_keep_their_order_on_threads(saved, monkeypatch):
+    monkeypatch.setattr(records, "_BLOCK_BYTES", 10_000)
+    rows = "".join(f"{n},{n}.5,{n},{n}\n" for n in range(60_000))
+    frame = read(saved(f"n,x,code,stray\n{rows}60000,60000.5,007,word\n"))
+    assert frame["n"].tolist() == (frame["x"] - 0.5).tolist() == list(range(60_001))
+    assert frame.iloc[-1, 2:].tolist() == ["007", "word"]
+
+
+@pytest.mark.parametrize("error", [MemoryError, pa.ArrowException])
+def test_running_out_of_memory_or_threads_is_told(saved, monkeypatch, error):
+    monkeypatch.setattr(records.csv, "read_csv", Mock(side_effect=error))
+    with pytest.raises(GlmkitError, match="does not fit in memory"):
+        read(saved(CLEAN))
