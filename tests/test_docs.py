@@ -30,6 +30,11 @@ def anchors(page):
     return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
+def words_and_numbers(text):
+    parts = re.split(r"(\d+\.\d+)", text)
+    return [float(part) if place % 2 else part for place, part in enumerate(parts)]
+
+
 def phrases():
     """The code in the last column of each of the phrase book's tables that ends "In glmkit"."""
     tables = re.findall(r"In glmkit \|\n((?:\|.*\n)+)", read(DOCS / "from-r.md"))
@@ -44,7 +49,11 @@ def scratch_folder(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("page", [p for p in PAGES if "```python" in read(p)], ids=lambda p: p.name)
 def test_examples_run_and_print_what_is_shown(page):
-    assert read(page) == renewed(page), "Renew the printouts with: python -m tools.printouts"
+    shown, real = read(page), renewed(page)
+    if page.name == "walk-through-prediction.md":
+        # Imputed resamples differ a little between processors, which can move a last digit.
+        shown, real = words_and_numbers(shown), pytest.approx(words_and_numbers(real), abs=0.011)
+    assert shown == real, "Renew the printouts with: python -m tools.printouts"
 
 
 def test_a_stale_printout_is_renewed_and_other_text_is_kept(tmp_path):
