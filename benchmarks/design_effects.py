@@ -61,7 +61,7 @@ def shares_taken(study, sets, seed, *, respected=True):
 if __name__ == "__main__":
     sets = int(sys.argv[1]) if sys.argv[1:] else 500
     print(
-        "| Simulated data | First three | Other three | First three, if ignored |\n"
+        "| Simulated data | Tied to the design | Other columns | Tied, if ignored |\n"
         + "| --- " * 4
         + "|"
     )

@@ -181,7 +181,8 @@ def _indicator(
             levels = tuple(dict.fromkeys([*source.levels, MISSING_LEVEL]))
             source, stand_in = replace(source, levels=levels), Matcher(levels).find(MISSING_LEVEL)
         else:
-            stand_in = Matcher(source.levels).find(max(summary.counts, key=summary.counts.get))
+            commonest = max(summary.counts, key=summary.counts.get)
+            stand_in = Matcher(source.levels or ()).find(commonest)
         widened.append(source)
         stand_ins.append(stand_in)
     found = Indicator(tuple(widened), tuple(stand_ins), tuple(flagged))
