@@ -85,8 +85,9 @@ def test_a_rate_weighted_by_its_exposure_has_the_errors_of_its_count():
 
 def test_where_readings_differ_much_it_asks():
     data = simulated().assign(w=lambda frame: 500 + 800 * frame["w"])
-    with pytest.raises(GlmkitError, match=r"500 to 2,900.*weight_type='sampling'"):
-        glmkit.glm("binomial ~ x", data, weights="w")
+    for frame in (data, data[["binomial", "x", "w"]]):
+        with pytest.raises(GlmkitError, match=r"500 to 2,900.*weight_type='sampling'"):
+            glmkit.glm("binomial ~ x", frame, weights="w")
     with pytest.raises(GlmkitError, match="cannot count rows"):
         glmkit.glm("binomial ~ x", data.assign(w=0.5), weights="w", weight_type="frequency")
     with pytest.raises(GlmkitError, match="Give weights= too"):

@@ -80,7 +80,9 @@ def _is_table(frame: pd.DataFrame, weights: str) -> bool:
     cells, codes, size = Cells(frame), np.zeros(len(frame), dtype=np.int64), 1
     for name in places_of(frame).keys() - {weights}:
         own, levels = pd.factorize(cells.column(name).values, use_na_sentinel=False)
-        if (size := size * len(levels)) > 4 * len(frame):
+        # A measurement or an identifier makes all the rows different, but classifies nothing.
+        is_measured = len(levels) > max(0.75 * len(frame), 10)
+        if is_measured or (size := size * len(levels)) > 4 * len(frame):
             return False
         codes = codes * len(levels) + own
     return len(np.unique(codes)) == len(frame)
