@@ -74,6 +74,10 @@ _WORDING: dict[str, tuple[str, str | Callable[..., str]]] = {
         "The weights in {column!r} were taken for sampling weights, since the model has clusters.",
         "",
     ),
+    "precision weights": (
+        "The weights in {column!r} were taken for precisions, and not for survey weights.",
+        say("For survey weights give {weight_type='sampling'}."),
+    ),
     "frequency weights": (
         "The weights in {column!r} were taken for counts of rows.",
         say("For survey weights give {weight_type='sampling'}."),
@@ -113,8 +117,8 @@ _WORDING: dict[str, tuple[str, str | Callable[..., str]]] = {
 _UNDER_THE_TABLE = {
     *("date", "duration", "merged spellings", "similar levels", "markers", "rare word"),
     *("small counts", "counts", "single successes", "constant terms"),
-    *("imputed", "stacked", "flagged", "sampling weights", "frequency weights", "penalised"),
-    "survey weights",
+    *("imputed", "stacked", "flagged", "penalised"),
+    *("sampling weights", "survey weights", "precision weights", "frequency weights"),
 }
 # These are findings too: each one's name there, and whether it is serious.
 FINDINGS = {

@@ -74,7 +74,7 @@ def test_the_one_reading_that_makes_sense(response, weights, meaning):
     told = glmkit.glm(f"{response} ~ x", data, weight_type=meaning, **options)
     assert guessed.tidy().equals(told.tidy())
     assert guessed.glance().equals(told.glance())
-    assert ("taken for" in str(guessed)) == (meaning != "precision")
+    assert ["taken for" in str(model) for model in (guessed, told)] == [True, False]
 
 
 def test_a_rate_weighted_by_its_exposure_has_the_errors_of_its_count():
@@ -106,7 +106,9 @@ def test_it_asks_of_gaussian_weights_only_where_the_residuals_deny_that_they_are
     with pytest.raises(GlmkitError, match=r"about 2\.\d times.*weight_type='sampling'"):
         fit(survey)
     assert fit(survey, weight_type="precision").nobs == 1_000
-    assert fit(precise).bse.equals(fit(precise, weight_type="precision").bse)
+    guessed, told = fit(precise), fit(precise, weight_type="precision")
+    assert guessed.bse.equals(told.bse)
+    assert ["taken for precisions" in str(each) for each in (guessed, told)] == [True, False]
 
 
 @pytest.mark.parametrize("response", ["gaussian", "binomial"])

@@ -36,6 +36,8 @@ def with_weighting(
     elif meaning is None and not (response.whole or response.classes):
         meaning = "precision"  # a rate or a share is weighted by its base
     if meaning == "precision":
+        if roles.weight_type is None and response.family.has_scale:
+            notes.append(Note.of("precision weights", column=name))
         return replace(recipe, weight_type="precision")
     spread = dataset.read(partial(_spread, name, recipe, rule))
     assert spread is not None
