@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
+from glmkit.design import Term
 from glmkit.engine.jobs import Job, together
 from glmkit.engine.positions import combinations
 from glmkit.engine.problem import Problem
@@ -69,16 +70,21 @@ def wald_test(record: Record, estimates: Estimates, columns: Sequence[int]) -> t
     return estimates.combined(contrasts @ record.fit.coefficients, contrasts).joint_test()
 
 
-def deletion_frame(record: Record, test: str | None) -> pd.DataFrame:
-    """As R's `drop1`: a term that is part of an interaction in the model is not tested."""
-    test, fit, terms = chosen_test(record, test), record.fit, record.recipe.terms
+def droppable(record: Record, least_width: int = 1) -> list[Term]:
+    """The terms of at least so many columns that are no part of an interaction in the model."""
+    terms = record.recipe.terms
+    wider = [term.key for term in terms if len(term.variables) > 1]
+    return [t for t in terms if len(t.columns) >= least_width and not any(map(t.key.__lt__, wider))]
+
+
+def deletion_frame(record: Record, test: str | None, least_width: int = 1) -> pd.DataFrame:
+    """As R's `drop1`, with a row for each `droppable` term."""
+    test, fit, tested = chosen_test(record, test), record.fit, droppable(record, least_width)
     problem = Problem.of(
         rows_of(record.rows_for(say("{drop1()}")), many_passes=True), record.family
     )
     if record.family.quadratic:
         problem = problem.compressed()
-    wider = [term.key for term in terms if len(term.variables) > 1]
-    tested = [term for term in terms if not any(map(term.key.__lt__, wider))]
     fits: list[tuple[int, float, float]] = []
     for start in range(0, len(tested), _AT_ONCE):
         jobs = [_without(record, problem, t.columns) for t in tested[start : start + _AT_ONCE]]

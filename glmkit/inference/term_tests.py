@@ -7,7 +7,7 @@ import numpy as np
 from glmkit.engine.positions import coefficient_numbers
 from glmkit.fitting.record import Record
 from glmkit.inference.coefficients import Method
-from glmkit.inference.deletions import deletion_frame
+from glmkit.inference.deletions import deletion_frame, droppable
 from glmkit.inference.estimates import Estimates
 
 
@@ -15,14 +15,13 @@ def joint_tests(
     record: Record, estimates: Estimates, method: Method
 ) -> tuple[dict[str, float], str]:
     """P-values by term, and the test's name. As in `drop1`, an interaction's parts have none."""
-    terms = record.recipe.terms
-    wide = [t for t in terms if len(t.columns) > 1 and not any(t.key < u.key for u in terms)]
+    wide = droppable(record, least_width=2)
     if not wide or record.mixture or not record.family.is_joint:
         return {}, ""
     plain = not (record.penalty or record.recipe.design_based or record.family.quadratic)
     if method == "profile" and plain:
-        found = record.remembered(deletion_frame, "LR").set_index("term")["p_value"]
-        return {term.label: found[term.label] for term in wide}, "likelihood-ratio"
+        found = record.remembered(deletion_frame, "LR", 2)
+        return dict(zip(found["term"], found["p_value"], strict=True)), "likelihood-ratio"
     p_values = {}
     for term in wide:
         own = coefficient_numbers(np.array(term.columns), record.family)
