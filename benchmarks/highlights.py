@@ -25,7 +25,8 @@ HEADLINES = {
     "selection/best-of-12": "The best subset, 2,000 × 12",
     "selection/validate-5000": "One resample of a search's `validate`, 5,000 × 30",
     "feature/impute@10": "A fit over 20 imputations, 8,000 × 9",
-    "feature/impute-search@10": "A search over 20 imputations, 25,000 × 15",
+    "corner/impute-binomial": "A search over 20 imputations, 5,000 × 15",
+    "corner/impute-large": "The same, 200,000 × 30",
     "feature/survey@10": "A fit with sampling weights and clusters, 120,000 × 18",
     "feature/lasso@10": "The cross-validated lasso, 30,000 × 45",
     "feature/average@1": "Model averaging, 700 × 10",
@@ -54,6 +55,14 @@ SHORTFALLS = {
     "search/(attrition|.*churn)": (
         "Short searches of factors",
         "A step takes 2 to 3 ms, and about half of that is the fixed cost of small NumPy calls.",
+    ),
+    "search/mushroom": (
+        "The search of mushroom",
+        "Its model separates, so glmkit ends with a fit by Firth's method, which R does not make.",
+    ),
+    "search/gaussian-backward": (
+        "A backward search by least squares, against leaps",
+        "The whole call takes 14 ms, which includes checking the columns.",
     ),
     "search/ames": (
         "The search of ames",

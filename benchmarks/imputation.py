@@ -121,9 +121,10 @@ def report(studies: list[Study], sets: int) -> None:
 
 def estimates(sets: int = 1_000) -> None:
     report([Study(family) for family in MEANS], sets)
+    report([Study("binomial", rows=2_000)], sets // 2)
 
 
-def terms(sets: int = 60) -> None:
+def terms(sets: int = 300) -> None:
     report([Study(family, curved=True) for family in MEANS], sets)
 
 

@@ -50,10 +50,9 @@ def headlines(rows: list[Row]) -> str:
 
 
 def falls_short(row: Row) -> bool:
-    """A row misses its target, or has none and loses to another program by more than noise."""
-    if row.met is not None:
-        return not row.met
-    return row.ratio is not None and row.ratio < 0.9 and not row.against_itself
+    """A row misses its target, or loses to another program by more than noise."""
+    loses = row.ratio is not None and row.ratio < 0.9 and not row.against_itself
+    return loses or row.met is False
 
 
 def shortfalls(rows: list[Row]) -> str:

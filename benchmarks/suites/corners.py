@@ -7,7 +7,7 @@ import pandas as pd
 
 import glmkit
 from benchmarks import data
-from benchmarks.case import Case, Contender, Data, Python, in_release, threads
+from benchmarks.case import Case, Contender, Data, Python, in_r, in_release, threads
 from benchmarks.data import Simulated
 from benchmarks.stopwatch import order
 from benchmarks.suites.fit import fit
@@ -66,6 +66,13 @@ def many_classes(smoke: bool) -> pd.DataFrame:
 FIVE_HUNDRED_LEVELS = Simulated(50_000, 9, levels=500)
 OUTPUTS = Python(prepare=lambda frame: fit(frame, "poisson"), run=three_outputs, fresh=True)
 CLASSES = stepwise("multinomial")
+MICE_ALONE = in_r(
+    "mice, imputing alone",
+    setup="library(mice)",
+    run="mice(frame, m = 20, printFlag = FALSE)",
+    answer="list(copies = result$m)",
+    target=5,
+)
 
 CASES = [
     sooner(
@@ -96,9 +103,25 @@ CASES = [
     sooner("classes-search", "Search, simulated 5,000 × 10, 100 classes", many_classes, CLASSES, 5),
     sooner(
         "classes-check",
-        "check, simulated 5,000 × 10, 100 classes",
+        "check, simulated 5,000 × 10, 100 classes (it now skips influential rows)",
         many_classes,
         Python(prepare=CLASSES.run, run=lambda selection: selection.check(), fresh=True),
         5,
+    ),
+    *(
+        corner(
+            f"impute-{family}",
+            f"A search over 20 imputations, simulated 5,000 × 15, 8% gaps, {family}",
+            Simulated(5_000, 14, family, levels=4, gaps=0.08),
+            stepwise(family),
+            MICE_ALONE,
+        )
+        for family in ("binomial", "gaussian")
+    ),
+    corner(
+        "impute-large",
+        "A search over 20 imputations, simulated 200,000 × 30, 8% gaps",
+        Simulated(200_000, 29, levels=4, gaps=0.08),
+        stepwise("binomial"),
     ),
 ]

@@ -45,6 +45,15 @@ PANDAS = reader(pd.read_csv, name="pandas.read_csv", needs=("polars",), target=1
 ONE_THREAD = replace(PANDAS, run=on_one_thread, name="pandas.read_csv, not in parallel")
 
 
+def with_labels(smoke: bool) -> pd.DataFrame:
+    frame = Simulated(1_350_000, 10)(smoke)
+    for name in frame.columns[:5]:
+        frame[name] = pd.cut(
+            frame[name], [-9, -0.5, 0.5, 9], labels=["north east", "south", "west"]
+        )
+    return frame
+
+
 def like_an_export(smoke: bool) -> pd.DataFrame:
     frame = Simulated(1_000_000, 8)(smoke)
     seconds = pd.to_timedelta(frame.index * 97, unit="s")
@@ -84,6 +93,9 @@ CASES = [
         ),
     ),
     other_kind("motor", "freMTPL2freq, repeated to 100 MB", repeated(data.motor_claims, 4), None),
+    other_kind("bike", "bike_hour, repeated to 100 MB", repeated(data.bike_hour, 140), None),
+    other_kind("long-numbers", "Simulated, 100 MB at full precision", Simulated(250_000, 20), None),
+    other_kind("labels", "Simulated, 100 MB, half of it labels", with_labels, 4),
     other_kind("wide", "Simulated, 100 MB in 1,000 columns", Simulated(13_500, 1_000), 4),
     other_kind("export", "Simulated, 100 MB with gaps, ids, times and accents", like_an_export, 4),
     Case(
