@@ -9,6 +9,15 @@ from glmkit import datasets
 os.environ["GLMKIT_MIRROR"] = "offline://tests"
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Keep tests that share fitted models in one process: those of a file, or of all studies."""
+    for item in items:
+        folder = item.path.parent.name
+        group = folder if folder == "analyses" else f"{folder}.{item.path.stem}"
+        item.add_marker(pytest.mark.xdist_group(group))
+
+
 @pytest.fixture(scope="session")
 def original():
     """Loads an original data set by name."""

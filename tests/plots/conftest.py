@@ -6,6 +6,7 @@ from matplotlib.figure import Figure
 @pytest.fixture(autouse=True)
 def no_windows():
     pyplot.switch_backend("agg")
+    pyplot.close("all")  # A test in another folder may have left a figure open.
     yield
     pyplot.close("all")
 
